@@ -1,0 +1,62 @@
+# How every target of the project is declared.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+endif()
+
+# Intel's CPU runtime needs a newer libstdc++ than Debian's, and vanishes from any process that
+# loaded the system's first. Whatever may load a driver links these flags.
+set(CLWHY_STATIC_RUNTIME -static-libstdc++ -static-libgcc)
+
+# Adds each folder below `parent` that has a CMakeLists.txt.
+function(clwhy_add_subdirectories parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+function(clwhy_defaults target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=300)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+endfunction()
+
+# The static library clwhy_<name>, from every source in and below the current folder. The other
+# arguments are what it links.
+function(clwhy_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(clwhy_${name} STATIC ${sources})
+  clwhy_defaults(clwhy_${name})
+  target_link_libraries(clwhy_${name} PUBLIC ${ARGN})
+endfunction()
+
+# A program that the tests or benchmarks run: build/checks/<name>, with line tables.
+function(clwhy_check_program name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
+  clwhy_defaults(${name})
+  target_compile_options(${name} PRIVATE -g1)
+  target_link_options(${name} PRIVATE ${CLWHY_STATIC_RUNTIME})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/checks)
+  add_dependencies(checks ${name})
+endfunction()
+
+# The GoogleTest program <name>_test, from the current folder's *_test.cpp. The other arguments are
+# what it links.
+function(clwhy_unit_tests name)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  clwhy_check_program(${name}_test ${sources})
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE GTest::gtest_main ${ARGN})
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+endfunction()
