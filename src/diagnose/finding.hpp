@@ -1,0 +1,62 @@
+// What the rules conclude.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "model/ids.hpp"
+
+namespace clwhy::diagnose {
+
+enum class Severity : uint8_t { note, warning, error };
+enum class Confidence : uint8_t { possible, likely, certain };
+std::string_view name_of(Severity severity);
+std::string_view name_of(Confidence confidence);
+
+// What following the remedy would do to one occurrence, for the what-if.
+enum class Change : uint8_t {
+  unknown,             // only an experiment can tell, or it is no matter of speed
+  call_stops_waiting,  // the call loses `cost` of waiting; its command still waits for earlier work
+  call_shorter,        // the call loses `cost` of work of its own
+  command_sooner,      // the command starts `cost` earlier
+  command_shorter,     // the command runs `cost` less
+};
+
+struct Occurrence {
+  model::CallId call;
+  model::CommandId command;  // the one that was late, slow or wrong
+  model::CommandId other;    // the one that it waited for, or raced with
+  model::Duration cost{};
+  Change change = Change::unknown;
+};
+
+// Keys of durations end in _ns; they and the values' types are public interface.
+using EvidenceValue =
+    std::variant<bool, int64_t, double, std::string, model::Duration, std::vector<std::string>>;
+using EvidenceList = std::vector<std::pair<std::string, EvidenceValue>>;
+
+// One cause at one place in the program. The words describe its worst occurrence.
+struct Finding {
+  std::string_view rule;
+  Severity severity = Severity::warning;
+  Confidence confidence = Confidence::likely;
+  std::string headline;  // what happened: one short line, no full stop, no site
+  std::string
+      explanation;     // why: a few sentences; lines that start with two spaces are not wrapped
+  std::string remedy;  // what to change: sentences that follow "Fix: ", so in lower case
+  std::string gain;    // follows "Gain: "; written by the what-if
+  model::CallId call;  // the call that stalled, failed or blocked; none for the whole run
+  std::vector<std::string> kernels;
+  uint64_t count = 1;
+  model::Duration cost{};
+  std::optional<model::Duration> saving;
+  EvidenceList evidence;
+  std::vector<Occurrence> occurrences;  // by time; a rule may stop listing those that cost nothing
+  bool minor = false;                   // too small to matter: in JSON, but not in the summary
+};
+
+}  // namespace clwhy::diagnose

@@ -1,0 +1,63 @@
+// The catalogue of rules, and how they report.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "diagnose/finding.hpp"
+#include "model/model.hpp"
+
+namespace clwhy::diagnose {
+
+struct Rule {
+  std::string_view id;
+  std::string_view symptom;     // one line
+  std::string_view background;  // for `clwhy explain TRACE RULE`: paragraphs, not wrapped
+};
+
+// Rules that are looked for together, each family in a folder of rules/.
+struct Family {
+  std::string_view title;  // "A call stalled"
+  std::span<const Rule* const> rules;
+  // Appends to `findings`, which holds those of the families before it.
+  void (*find)(const model::Model& model, std::vector<Finding>& findings);
+};
+
+std::span<const Family* const> families();
+const Rule* find_rule(std::string_view id);
+
+// Folds occurrences into one finding for each rule, place in the program and cause.
+class Folder {
+ public:
+  // Fills in the words, severity, confidence and evidence of the worst occurrence, the first of
+  // equals. The finding already has its rule, call, kernels, count, cost and occurrences.
+  using Describe = std::function<void(Finding&, const Occurrence& worst)>;
+
+  explicit Folder(const model::Model& model) : model_(model) {}
+
+  // `describe` is copied only for a new worst, and runs in finish(): capture locals by value.
+  template <class F>
+  void add(const Rule& rule, const Occurrence& occurrence, const F& describe, uint64_t cause = 0) {
+    if (Describe* slot = count(rule, occurrence, cause)) *slot = describe;
+  }
+  void finish(std::vector<Finding>& findings);
+
+ private:
+  struct Group {
+    Finding finding;
+    Occurrence worst;
+    Describe describe;
+    std::vector<uint32_t> kernel_names;
+  };
+  using Key = std::tuple<std::string_view, model::SiteId, uint64_t>;
+  Describe* count(const Rule& rule, const Occurrence& occurrence, uint64_t cause);
+
+  const model::Model& model_;
+  std::map<Key, Group> groups_;
+};
+
+}  // namespace clwhy::diagnose

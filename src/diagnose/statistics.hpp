@@ -1,0 +1,41 @@
+// Counts and totals by call and by kernel.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/model.hpp"
+
+namespace clwhy::diagnose {
+
+struct Spread {
+  model::Duration total{}, min{}, median{}, p99{}, max{};
+};
+// Reorders `samples`. Of an even count, the median is the upper middle one.
+Spread spread_of(std::vector<model::Duration>& samples);
+
+struct CallStatistics {
+  model::Api api{};
+  uint64_t count = 0, failed = 0;
+  model::Duration total{}, max{};
+};
+
+struct KernelStatistics {
+  std::string name;
+  uint64_t launches = 0, timed_launches = 0;
+  Spread device;                      // over the timed launches
+  model::Duration estimated_total{};  // with each other launch at its shape's median
+  bool sampled() const { return timed_launches && timed_launches < launches; }
+};
+
+struct Statistics {
+  std::vector<CallStatistics> calls;      // most time first
+  std::vector<KernelStatistics> kernels;  // most time first
+  uint64_t launches = 0, timed_launches = 0;
+  model::Duration overhead{};  // an estimate of what recording added to the program's threads
+};
+
+Statistics compute_statistics(const model::Model& model);
+
+}  // namespace clwhy::diagnose

@@ -1,0 +1,141 @@
+// Everything that a trace says about a run, as tables. It states facts and judges nothing.
+//
+// Ten million calls must load and be analysed within 5 s and 1 GiB. The model takes about 2 s and
+// 600 MiB of that, so an analysis makes few passes, and keeps a few bytes per command at most.
+// A trace may be damaged: any id not marked "never none" may be none.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/calls.hpp"
+#include "model/commands.hpp"
+#include "model/objects.hpp"
+
+namespace clwhy::model {
+
+struct Run {
+  std::string path;                                        // of the trace
+  std::vector<std::pair<std::string, std::string>> facts;  // see docs/trace-format.md
+  Time end;                                                // the run starts at Time{}
+  int64_t start_monotonic_ns = 0;
+  trace::run_end::How how{};
+  int code = 0;  // the exit status or the signal
+  uint64_t dropped_records = 0;
+  std::vector<std::string> missing;  // why the trace is incomplete, a clause each
+
+  bool complete() const { return missing.empty(); }
+  std::string fact(std::string_view key) const;  // the first, or empty
+  std::vector<std::string> all_facts(std::string_view key) const;
+};
+
+struct Model {
+  Run run;
+  Table<Process> processes;
+  Table<Thread> threads;
+  Table<Site> sites;
+  Table<Call> calls;  // in order of entry, across threads
+  Table<Command> commands;
+  Table<Object> objects;
+
+  // By Object::detail; use the accessors below. Users see memories numbered from 1.
+  std::vector<Platform> platforms;
+  std::vector<Device> devices;
+  std::vector<Context> contexts;
+  std::vector<Queue> queues;
+  std::vector<Memory> memories;
+  std::vector<Program> programs;
+
+  Table<Function> functions;
+  std::vector<std::string> kernel_names;
+  Table<Shape> shapes;
+  Table<Arguments> argument_sets;
+  Table<Argument> argument_values;
+  std::string large_scalars;
+  Table<Transfer> transfers;
+  Table<Stamps> stamps;
+  Table<CommandId> wait_lists, waited;
+  Table<Blob> blobs;
+
+  Table<Wait> waits;               // by call
+  std::vector<Evidence> evidence;  // by call
+  std::vector<CallId> slow_calls;  // of `slow_call` or longer, by id
+  std::vector<CallId> failed_calls, unreturned_calls;
+  std::vector<Misuse> misuses;
+  std::vector<Callback> callbacks;
+  std::vector<Range> ranges;
+  std::vector<OwnWork> own_work;
+  std::vector<Content> contents;
+  // Kept for calls that never returned, for the first few that failed or misused a handle at each
+  // site, and for as many others as LoadOptions asks.
+  std::unordered_map<CallId, CallDetail> details;
+
+  static constexpr Duration slow_call = std::chrono::microseconds(200);
+
+  // Each needs an object of that type.
+  const Platform& platform(ObjectId id) const { return platforms[objects[id].detail]; }
+  const Device& device(ObjectId id) const { return devices[objects[id].detail]; }
+  const Context& context(ObjectId id) const { return contexts[objects[id].detail]; }
+  const Queue& queue(ObjectId id) const { return queues[objects[id].detail]; }
+  const Memory& memory(ObjectId id) const { return memories[objects[id].detail]; }
+  const Program& program(ObjectId id) const { return programs[objects[id].detail]; }
+  FunctionId function_of_kernel(ObjectId id) const { return FunctionId(objects[id].detail); }
+  CommandId command_of_event(ObjectId id) const { return CommandId(objects[id].detail); }
+
+  const CallDetail* detail(CallId call) const;
+  const Evidence* evidence_of(CallId call) const;
+  const Wait* wait_of(CallId call) const;
+  // The first call that began at or after `time`; its index is calls.size() if there is none.
+  CallId first_call_from(Time time) const;
+
+  const Call& call_of(CommandId id) const { return calls[commands[id].call]; }
+  const Device* device_of(CommandId id) const;
+  const Function* function_of(CommandId id) const;  // null unless it is a launch
+  const Transfer* transfer_of(CommandId id) const;
+  std::span<const Argument> arguments_of(CommandId id) const;
+  std::string_view scalar_bytes(const Argument& argument) const;
+  // Without the entries that were no live events.
+  std::span<const CommandId> wait_list(CommandId id) const {
+    const uint32_t begin = commands[id].waits_begin;
+    const size_t end =
+        id.next().index() < commands.size() ? commands[id.next()].waits_begin : wait_lists.size();
+    return wait_lists[Slice{begin, static_cast<uint32_t>(end - begin)}];
+  }
+  template <class Visit>
+  void for_each_prerequisite(CommandId id, Visit visit) const {
+    if (commands[id].previous) visit(commands[id].previous);
+    for (const CommandId prerequisite : wait_list(id)) visit(prerequisite);
+  }
+  // Visits each memory object that the command names, perhaps more than once.
+  template <class Visit>
+  void for_each_memory(CommandId id, Visit visit) const {
+    for (const Argument& argument : arguments_of(id))
+      if (argument.object && argument.form != Argument::Form::sampler) visit(argument.object);
+    if (const Transfer* transfer = transfer_of(id))
+      for (const ObjectId side : {transfer->src.memory, transfer->dst.memory})
+        if (side) visit(side);
+  }
+
+  // END - START as the driver gave them; empty if it was not timed or the stamps are unusable.
+  std::optional<Duration> run_time(CommandId id) const {
+    const StampsId timed = commands[id].stamps;
+    if (!timed || !stamps[timed].usable()) return std::nullopt;
+    return Duration(stamps[timed].end - stamps[timed].start);
+  }
+  std::optional<Times> times(CommandId id) const;
+
+  // The buffer or allocation that holds `memory`, which may be itself.
+  ObjectId root_of(ObjectId memory) const;
+  // Empty for a program that was made from anything but source. A link joins its inputs'.
+  std::string source_of(ObjectId program) const;
+  std::string build_log(ObjectId program, ObjectId device) const;
+  // A CL_KERNEL_* work-group value, such as CL_KERNEL_PRIVATE_MEM_SIZE; null if unknown.
+  const Properties::Value* work_group_value(FunctionId function, ObjectId device,
+                                            uint32_t name) const;
+  opencl::Limits limits(FunctionId function, ObjectId device) const;
+};
+
+}  // namespace clwhy::model

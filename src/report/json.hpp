@@ -1,0 +1,24 @@
+// The JSON form of an analysis. Its keys are public interface: add to them, never change one.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "diagnose/diagnosis.hpp"
+
+namespace clwhy::report {
+
+using Json = nlohmann::ordered_json;
+inline constexpr int json_schema = 1;
+
+Json site_json(const model::Model& model, model::CallId call);
+Json finding_json(const model::Model& model, const diagnose::Finding& finding);
+Json kernel_json(const diagnose::KernelStatistics& kernel);
+Json system_json(const model::Model& model);
+Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis);
+
+// Indented, with a final newline. Bytes that are not UTF-8 become U+FFFD.
+std::string to_text(const Json& json);
+std::string report_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis);
+
+}  // namespace clwhy::report
