@@ -32,6 +32,8 @@ function(clwhy_defaults target)
   endif()
   target_compile_features(${target} PRIVATE cxx_std_${arg_STANDARD})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  # GCC 12 sees overlapping copies in correct uses of std::string.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=300)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endfunction()
