@@ -3,6 +3,8 @@
 
 #include <vector>
 
+#include "diagnose/accounting/accounting.hpp"
+#include "diagnose/accounting/schedule.hpp"
 #include "diagnose/finding.hpp"
 #include "diagnose/statistics.hpp"
 #include "model/model.hpp"
@@ -11,6 +13,8 @@ namespace clwhy::diagnose {
 
 struct Diagnosis {
   Statistics statistics;
+  Schedule schedule;
+  Accounting accounting;
   std::vector<Finding> findings;  // worst first; users number them from 1
 };
 

@@ -24,6 +24,7 @@ enum class Change : uint8_t {
   call_shorter,        // the call loses `cost` of work of its own
   command_sooner,      // the command starts `cost` earlier
   command_shorter,     // the command runs `cost` less
+  command_removed,     // the command and its enqueue go, but for any work beyond `cost`
 };
 
 struct Occurrence {
@@ -55,8 +56,9 @@ struct Finding {
   model::Duration cost{};
   std::optional<model::Duration> saving;
   EvidenceList evidence;
-  std::vector<Occurrence> occurrences;  // by time; a rule may stop listing those that cost nothing
-  bool minor = false;                   // too small to matter: in JSON, but not in the summary
+  std::vector<Occurrence> occurrences;   // by time; a rule may stop listing those that cost nothing
+  std::vector<Occurrence> side_effects;  // what else the remedy changes, for the what-if
+  bool minor = false;                    // too small to matter: in JSON, but not in the summary
 };
 
 }  // namespace clwhy::diagnose

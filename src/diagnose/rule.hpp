@@ -13,6 +13,8 @@
 
 namespace clwhy::diagnose {
 
+class Graph;
+
 struct Rule {
   std::string_view id;
   std::string_view symptom;     // one line
@@ -25,6 +27,8 @@ struct Family {
   std::span<const Rule* const> rules;
   // Appends to `findings`, which holds those of the families before it.
   void (*find)(const model::Model& model, std::vector<Finding>& findings);
+  // Instead of `find`, for rules that ask when commands ran and what they waited for.
+  void (*find_in_graph)(const Graph& graph, std::vector<Finding>& findings) = nullptr;
 };
 
 std::span<const Family* const> families();

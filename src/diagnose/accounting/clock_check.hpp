@@ -1,0 +1,38 @@
+// Tests a device's stamps against the host's clock, which bounds them independently.
+#pragma once
+
+#include <vector>
+
+#include "model/ids.hpp"
+
+namespace clwhy::model {
+struct Model;
+}
+
+namespace clwhy::diagnose {
+
+struct ClockCheck {
+  enum class Fault : uint8_t {
+    none,
+    unusable,    // zero, or END before START
+    frozen,      // they do not advance with the host's clock
+    wrong_rate,  // they advance at another rate
+    too_long,    // a command ran for longer than the host waited for it
+    too_short,   // kernels take a nanosecond or so, whatever their size
+    coarse,      // a tick is as long as the commands
+  };
+  model::ObjectId device;
+  Fault fault = Fault::none;
+  uint64_t checked = 0, faulty = 0;  // commands
+  model::CommandId example;          // a faulty one
+  double rate = 1;                   // device time for each unit of host time
+  model::Duration tick{};            // the smallest step that the stamps take
+
+  // A few bad stamps spoil only their own commands, and coarse ones are still right on the whole.
+  bool trusted() const { return fault == Fault::coarse || faulty * 2 <= checked; }
+};
+
+// One for each of Model::devices.
+std::vector<ClockCheck> check_clocks(const model::Model& model);
+
+}  // namespace clwhy::diagnose
