@@ -1,0 +1,234 @@
+#include "probe/measure.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <ctime>
+#include <functional>
+#include <vector>
+
+#include "probe/session.hpp"
+
+namespace clwhy::probe {
+namespace {
+
+constexpr double timing_ns = 20e6;  // long enough to hide a launch's own cost and a coarse clock
+constexpr unsigned reads_per_item = 16;
+constexpr size_t most_arithmetic_items = size_t{1} << 23;
+
+// Each variant is a program of its own: one that is too large for a small device fails alone.
+std::string preamble(const std::string& scalar, unsigned width) {
+  std::string text = scalar == "double" ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
+  text += "typedef " + scalar + " S;\n";
+  text += "typedef " + scalar + (width > 1 ? std::to_string(width) : "") + " V;\n";
+  text += "#define ID ((uint)(get_global_id(1) * get_global_size(0) + get_global_id(0)))\n";
+  // Every lane reaches the result, so that none is optimised away.
+  text += "#define SUM(v) (0";
+  for (unsigned lane = 0; lane < width; lane++)
+    text += width > 1 ? std::string(" + (v).s") + "0123456789abcdef"[lane] : " + (v)";
+  return text + ")\n";
+}
+
+std::string repeated(const std::string& text, unsigned times) {
+  std::string all;
+  for (unsigned i = 0; i < times; i++) all += text;
+  return all;
+}
+
+// Neighbouring work-items read neighbouring elements, either within their group's own block or
+// across the whole buffer.
+std::string reading_source(unsigned width, bool by_group) {
+  return preamble("float", width) +
+         "__kernel void probe(__global const V* in, __global float* out) {\n" +
+         (by_group ? "uint step = get_local_size(0), lane = get_local_id(0);\n"
+                     "in += (ID - lane) * " +
+                         std::to_string(reads_per_item) + " + lane;\n"
+                   : "uint step = get_global_size(0) * get_global_size(1);\nin += ID;\n") +
+         "V sum = 0;\n" + repeated("sum += *in; in += step;\n", reads_per_item) +
+         "out[ID] = SUM(sum);\n}\n";
+}
+
+constexpr unsigned operations_per_item = 4096, steps_per_turn = 16;
+
+// x = x * x + c settles on an ordinary number, and no compiler can shorten it.
+std::string arithmetic_source(const std::string& scalar, unsigned width, unsigned chains) {
+  std::string lanes = "0", start, turn, total = "x0";
+  for (unsigned lane = 1; lane < width; lane++) lanes += ", " + std::to_string(lane);
+  for (unsigned chain = 0; chain < chains; chain++) {
+    const std::string x = "x" + std::to_string(chain);
+    start += "V " + x + " = c + (S)" + std::to_string(chain) + " * unit;\n";
+    turn += scalar == "uint" ? x + " = " + x + " * " + x + " + c;\n"
+                             : x + " = mad(" + x + ", " + x + ", c);\n";
+    if (chain) total += " + " + x;
+  }
+  return preamble(scalar, width) + "__kernel void probe(__global float* out) {\n" +
+         "S unit = " + (scalar == "uint" ? "3" : "0.002f") + ";\n" + "V c = ((V)(" + lanes +
+         ") + (S)(1 + (ID & 63))) * unit;\n" + start + "for (int i = 0; i < " +
+         std::to_string(operations_per_item / (2 * width * steps_per_turn)) + "; i++) {\n" +
+         repeated(turn, steps_per_turn / chains) + "}\nV all = " + total +
+         ";\nout[ID] = SUM(all);\n}\n";
+}
+
+// Finds which of several kernels does the most work in a second.
+class Race {
+ public:
+  explicit Race(const Session& session) : session_(session) {}
+
+  // The launch grows from `items` up to `most_items` while it is too short to time.
+  void enter(const std::string& source, std::initializer_list<cl_mem> buffers, double work_per_item,
+             size_t items, size_t most_items) {
+    try {
+      Entry entry{session_.kernel(source, buffers), items, work_per_item};
+      session_.time(entry.kernel.get(), items);  // may compile
+      double taken = session_.time(entry.kernel.get(), items);
+      while (taken < timing_ns / 2 && entry.items < most_items) {
+        entry.items = std::min(entry.items * 4, most_items);
+        taken = session_.time(entry.kernel.get(), entry.items);
+      }
+      entry.repeats = static_cast<unsigned>(std::clamp(timing_ns / taken, 1.0, 200.0));
+      entry.rate = std::max(rate_of(entry), rate_of(entry));
+      entries_.push_back(std::move(entry));
+    } catch (const CallFailed& error) {
+      failure_ = error.what();
+    }
+  }
+
+  // Other users of the machine only ever slow a timing down, so this is the upper quartile.
+  uint64_t best_rate() const {
+    if (entries_.empty()) return 0;
+    const Entry& best =
+        *std::max_element(entries_.begin(), entries_.end(),
+                          [](const Entry& a, const Entry& b) { return a.rate < b.rate; });
+    std::vector<double> rates(12);
+    for (double& rate : rates) rate = rate_of(best);
+    std::sort(rates.begin(), rates.end());
+    return static_cast<uint64_t>(rates[rates.size() * 3 / 4]);
+  }
+
+  uint64_t required_rate() const {
+    if (entries_.empty()) throw CallFailed(failure_);
+    return best_rate();
+  }
+
+ private:
+  struct Entry {
+    Owned<cl_kernel> kernel;
+    size_t items = 0;
+    double work_per_item = 0;
+    unsigned repeats = 1;
+    double rate = 0;
+  };
+  double rate_of(const Entry& entry) const {
+    return 1e9 * entry.work_per_item * entry.items * entry.repeats /
+           session_.time(entry.kernel.get(), entry.items, entry.repeats);
+  }
+
+  const Session& session_;
+  std::vector<Entry> entries_;
+  std::string failure_;
+};
+
+bool is_cpu(const DeviceQueries& device) {
+  return device.number<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+}
+
+size_t affordable_bytes(const DeviceQueries& device) {
+  const bool embedded = device.text(CL_DEVICE_PROFILE) != "FULL_PROFILE" || sizeof(size_t) == 4;
+  const cl_ulong wanted = cl_ulong{embedded ? 16U : is_cpu(device) ? 512U : 2048U} << 20;
+  const cl_ulong allowed = std::min(device.number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                                    device.number<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 9);
+  return static_cast<size_t>(std::bit_floor(std::clamp<cl_ulong>(allowed, 1 << 16, wanted)));
+}
+
+uint64_t measure_bandwidth(const Session& session, size_t bytes) {
+  const Owned<cl_mem> in = session.buffer(bytes), out = session.buffer(bytes / reads_per_item);
+  // Untouched pages would all be the same page of zeros, and some GPUs compress equal values.
+  const auto fill = session.kernel(preamble("float", 4) +
+                                       "__kernel void probe(__global V* out) {\n"
+                                       "out[ID] = (V)(1, 3, 5, 7) * (S)(ID * 2654435761u); }",
+                                   {in.get()});
+  session.time(fill.get(), bytes / sizeof(cl_float4));
+  Race race(session);
+  for (const unsigned width : {1U, 4U, 16U})
+    for (const bool by_group : {true, false}) {
+      const size_t item_bytes = reads_per_item * width * sizeof(cl_float);
+      race.enter(reading_source(width, by_group), {in.get(), out.get()}, item_bytes,
+                 bytes / item_bytes, bytes / item_bytes);
+    }
+  return race.required_rate();
+}
+
+// How many cores this process kept busy during `work`.
+double cores_used(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t used = std::clock();
+  work();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return static_cast<double>(std::clock() - used) / CLOCKS_PER_SEC / taken.count();
+}
+
+void measure_arithmetic(const Session& session, const DeviceQueries& device, Ceilings& ceilings) {
+  const size_t items = std::min(most_arithmetic_items, affordable_bytes(device) / sizeof(cl_float));
+  const Owned<cl_mem> out = session.buffer(items * sizeof(cl_float));
+  const auto race = [&](const char* scalar, unsigned chains,
+                        std::initializer_list<unsigned> widths) {
+    Race all(session);
+    for (const unsigned width : widths)
+      all.enter(arithmetic_source(scalar, width, chains), {out.get()}, operations_per_item, 1024,
+                items);
+    return all;
+  };
+  const Race chained = race("float", 1, {1, 4, 16});
+  const double cores = cores_used([&] { ceilings.flops_per_second = chained.required_rate(); });
+  if (is_cpu(device) && ceilings.device.compute_units)
+    ceilings.busy_percent =
+        static_cast<uint64_t>(100 * std::max(0.0, 1 - cores / ceilings.device.compute_units));
+  ceilings.peak_flops_per_second =
+      std::max(ceilings.flops_per_second, race("float", 4, {1, 4, 16}).best_rate());
+  ceilings.integer_operations_per_second = race("uint", 4, {1, 16}).best_rate();
+  if (device.text(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos)
+    ceilings.double_flops_per_second = race("double", 4, {1, 8}).best_rate();
+}
+
+// The median of the means of several batches: a typical launch, not the luckiest.
+uint64_t typical_time(const std::function<double()>& time_once) {
+  std::vector<double> means(9);
+  for (double& mean : means) {
+    unsigned count = 0;
+    for (; count < 200 && mean < timing_ns; count++) mean += time_once();
+    mean /= count;
+  }
+  std::sort(means.begin(), means.end());
+  return static_cast<uint64_t>(means[means.size() / 2]);
+}
+
+void measure_launches(const Session& session, Ceilings& ceilings) {
+  const size_t items =
+      std::bit_floor(std::clamp<size_t>(ceilings.device.compute_units, 1, 128)) * 256;
+  const Owned<cl_mem> out = session.buffer(items * sizeof(cl_float));
+  const auto kernel = session.kernel(
+      "__kernel void probe(__global float* out) { out[get_global_id(0)] = 0; }", {out.get()});
+  session.time(kernel.get(), items, 10);
+  ceilings.launch_latency_ns = typical_time([&] { return session.latency(kernel.get(), items); });
+  ceilings.round_trip_ns = typical_time([&] { return session.time(kernel.get(), items); });
+}
+
+}  // namespace
+
+DeviceIdentity identify(void* library, cl_device_id device) {
+  const DeviceQueries queries{{library}, device};
+  return {queries.text(CL_DEVICE_NAME), queries.text(CL_DRIVER_VERSION),
+          queries.number<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)};
+}
+
+Ceilings measure_ceilings(void* library, cl_device_id device) {
+  const DeviceQueries queries{{library}, device};
+  const Session session(queries);
+  Ceilings ceilings{identify(library, device)};
+  ceilings.bytes_per_second = measure_bandwidth(session, affordable_bytes(queries));
+  measure_arithmetic(session, queries, ceilings);
+  measure_launches(session, ceilings);
+  return ceilings;
+}
+
+}  // namespace clwhy::probe
