@@ -174,6 +174,7 @@ struct Content {
   CallId call;
   BlobId blob;  // equal ids mean equal bytes
   trace::content::Direction direction{};
+  std::optional<uint32_t> crc;  // of what a capture read back
 };
 
 }  // namespace clwhy::model

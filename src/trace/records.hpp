@@ -191,9 +191,10 @@ enum Key : uint8_t { what };
 }  // namespace own_work
 
 // Identifies bytes that crossed the API in the thread's open or latest call, or, if `ticket` is
-// nonzero, in that earlier command. `stored`: a blob has them.
+// nonzero, in that earlier command. `stored`: a blob has them. Rectangles and images count as
+// tightly packed. `crc`, for what a capture reads back, is their CRC-32 with bit 32 set.
 namespace content {
-enum Word { hash_low, hash_high, size, stored, direction, ticket };
+enum Word { hash_low, hash_high, size, stored, direction, ticket, crc };
 enum class Direction : uint8_t { to_device, to_host };
 }  // namespace content
 
