@@ -57,7 +57,8 @@ class Folder {
     Describe describe;
     std::vector<uint32_t> kernel_names;
   };
-  using Key = std::tuple<std::string_view, model::SiteId, uint64_t>;
+  using Key = std::tuple<const Rule*, model::SiteId, size_t, uint64_t>;
+  static constexpr size_t max_free_occurrences = 1000;
   Describe* count(const Rule& rule, const Occurrence& occurrence, uint64_t cause);
 
   const model::Model& model_;

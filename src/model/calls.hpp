@@ -51,6 +51,8 @@ struct Site {
   std::vector<Frame> frames;  // innermost first; empty before the symbol step
   std::vector<Address> addresses;
   SiteId place;  // the first site with the same `shown`: fold findings by this
+
+  const Address* shown_address() const;  // the innermost in the shown frame's module
 };
 
 struct Call {
@@ -99,7 +101,7 @@ struct CallDetail {
 struct Evidence {
   CallId call;
   Duration span{};
-  std::optional<Duration> cpu, run_queue;
+  std::optional<Duration> cpu, run_queue, process_user, process_system;
   std::optional<uint64_t> voluntary_switches, involuntary_switches, thread_faults, process_faults,
       process_faults_total, libraries_loaded, libraries_loaded_total;
   std::optional<int> own_status;  // of the call's command, at return: 0 is complete
@@ -166,6 +168,7 @@ struct Blob {
   Hash hash;
   uint64_t size = 0;
   std::string bytes;  // shorter than `size` if it was not stored, or not loaded
+  bool is_code = false;
   bool whole() const { return bytes.size() == size; }
 };
 

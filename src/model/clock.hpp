@@ -45,7 +45,8 @@ class DeviceClock::Fitter {
  private:
   struct Window {
     uint64_t stamp;
-    int64_t low, high;  // the offsets that its bounds allow, less `base_`
+    int64_t low, high;         // the offsets that its bounds allow, less `base_`
+    int64_t disagreement = 0;  // between its bounds, where they allow none
   };
   void close_window();
 

@@ -69,6 +69,7 @@ class FlatVector {
     if (size_ == capacity_) grow();
     data_[size_++] = value;
   }
+  void pop_back() { size_--; }
   size_t size() const { return size_; }
   T* data() const { return data_; }
 
@@ -98,6 +99,7 @@ class Table {
     rows_.push_back(std::move(row));
     return Id<Key>(rows_.size() - 1);
   }
+  void remove_last() { rows_.pop_back(); }
   T& operator[](Id<Key> id) { return rows_.data()[id.index()]; }
   const T& operator[](Id<Key> id) const { return rows_.data()[id.index()]; }
   std::span<const T> operator[](Slice slice) const { return {begin() + slice.begin, slice.size}; }

@@ -20,7 +20,7 @@ struct Object {
   CallId created;       // none if it was first seen in use, or in a query's answer
   CallId released;      // the call that dropped the program's last reference
   ObjectId context;
-  uint32_t detail = 0;  // the row in its type's table; for an event, its command
+  uint32_t detail = 0;  // the row in its type's table; an event's command, a cmdbuf's queue
   int32_t references = 1;
   Type type{};  // SVM and USM allocations are `mem`
 };

@@ -20,6 +20,8 @@ Page::Page(FILE* stream) : stream_(stream) {
     columns_ = std::clamp<size_t>(size.ws_col, 50, 110);
 }
 
+size_t Page::lines() const { return std::count(text_.begin(), text_.end(), '\n'); }
+
 void Page::blank() {
   if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
 }

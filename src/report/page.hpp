@@ -22,7 +22,8 @@ class Page {
   explicit Page(FILE* stream);
 
   size_t columns() const { return columns_; }
-  void blank();  // never two in a row, nor one at the top
+  size_t lines() const;  // added so far
+  void blank();          // never two in a row, nor one at the top
   void line(const std::vector<Span>& spans);
   void heading(std::string_view text);
   void paragraph(std::string_view text, std::string_view indent = "", Style style = Style::plain);

@@ -22,6 +22,7 @@ class Merger {
   // Hands on every record that the batch's mark covers, and holds back the rest.
   void add_batch(const std::shared_ptr<const std::string>& batch);
   void finish();
+  int64_t last_mark_ns() const { return static_cast<int64_t>(mark_.ns); }
   uint64_t gaps() const { return gaps_; }
 
  private:

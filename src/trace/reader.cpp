@@ -106,6 +106,7 @@ ReadResult read(const std::string& path, Sink& sink, const Progress& progress) {
   }
   merger.finish();
   result.gaps = merger.gaps();
+  result.last_mark_ns = merger.last_mark_ns();
   return result;
 }
 

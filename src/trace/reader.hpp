@@ -29,6 +29,7 @@ struct ReadResult {
   uint64_t intact_end = 0;     // where the last good frame ends: append here
   uint64_t damaged_bytes = 0;  // skipped between good frames
   uint64_t gaps = 0;           // places where a stream lost records
+  int64_t last_mark_ns = 0;    // the trace knows of the run up to this time
   bool truncated() const { return intact_end < file_bytes; }
 };
 

@@ -169,6 +169,8 @@ enum Word {
   libraries_loaded,
   libraries_loaded_total,
   own_status,
+  process_user_ns,
+  process_system_ns,
 };
 // own_status: the execution status of the call's command when the call had just returned.
 enum Known : uint8_t { usage = 1, run_queue = 2, libraries = 4, status = 8 };

@@ -1,0 +1,36 @@
+#include "cli/summary.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+
+#include "report/summary.hpp"
+
+namespace clwhy::cli {
+
+model::Model load_trace(const std::string& path, model::LoadOptions options) {
+  using namespace std::chrono_literals;
+  auto next_update = std::chrono::steady_clock::now() + 400ms;
+  bool shown = false;
+  if (isatty(STDERR_FILENO))
+    options.progress = [&](double fraction) {
+      if (std::chrono::steady_clock::now() < next_update) return;
+      next_update = std::chrono::steady_clock::now() + 100ms;
+      shown = true;
+      fmt::print(stderr, "\rReading the trace: {:.0f}%", fraction * 100);
+    };
+  model::Model model = model::load(path, options);
+  if (shown) fmt::print(stderr, "\r{:24}\r", "");
+  return model;
+}
+
+void print_run_summary(const std::string& trace_path) {
+  const model::Model model = load_trace(trace_path);
+  report::Page page(stderr);
+  report::write_brief_summary(page, model, diagnose::diagnose(model));
+  fputc('\n', stderr);
+  page.print();
+}
+
+}  // namespace clwhy::cli

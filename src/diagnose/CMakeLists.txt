@@ -1,0 +1,1 @@
+clwhy_module(diagnose clwhy_model)

@@ -1,0 +1,113 @@
+#include "diagnose/statistics.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace clwhy::diagnose {
+namespace {
+
+using model::Duration;
+
+void count_calls(const model::Model& model, Statistics& statistics) {
+  std::vector<CallStatistics> rows(trace::api_count);
+  for (const model::Call& call : model.calls) {
+    CallStatistics& row = rows[static_cast<size_t>(call.api)];
+    row.api = call.api;
+    row.count++;
+    row.failed += call.status != 0;
+    row.total += call.duration();
+    row.max = std::max(row.max, call.duration());
+  }
+  std::erase_if(rows, [](const CallStatistics& row) { return !row.count; });
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& a, const auto& b) { return a.total > b.total; });
+  statistics.calls = std::move(rows);
+}
+
+// Sampling times every long launch but few of the tiny ones, so each untimed launch counts as its
+// own shape's median, and only failing that as its kernel's.
+void estimate_untimed(const model::Model& model, const std::vector<uint32_t>& untimed,
+                      std::vector<KernelStatistics>& rows) {
+  std::unordered_map<model::ShapeId, std::vector<Duration>> samples;
+  for (const model::CommandId id : model.commands.ids()) {
+    const model::ShapeId shape = model.commands[id].shape();
+    if (const auto run = shape && untimed[shape.index()] ? model.run_time(id) : std::nullopt)
+      samples[shape].push_back(*run);
+  }
+  for (const model::ShapeId shape : model.shapes.ids()) {
+    if (!untimed[shape.index()]) continue;
+    KernelStatistics& row = rows[model.functions[model.shapes[shape].function].name_index];
+    const auto own = samples.find(shape);
+    row.estimated_total += untimed[shape.index()] *
+                           (own == samples.end() ? row.device : spread_of(own->second)).median;
+  }
+}
+
+void count_kernels(const model::Model& model, Statistics& statistics) {
+  std::vector<KernelStatistics> rows(model.kernel_names.size());
+  std::vector<std::vector<Duration>> samples(rows.size());
+  std::vector<uint32_t> untimed(model.shapes.size());
+  for (const model::CommandId id : model.commands.ids()) {
+    if (model.commands[id].kind != model::CommandKind::launch) continue;
+    const uint32_t name = model.function_of(id)->name_index;
+    rows[name].launches++;
+    if (const auto run = model.run_time(id))
+      samples[name].push_back(*run);
+    else
+      untimed[model.commands[id].shape().index()]++;
+  }
+  for (size_t name = 0; name < rows.size(); name++) {
+    KernelStatistics& row = rows[name];
+    row.name = model.kernel_names[name];
+    row.timed_launches = samples[name].size();
+    row.device = spread_of(samples[name]);
+    row.estimated_total = row.device.total;
+    statistics.launches += row.launches;
+    statistics.timed_launches += row.timed_launches;
+  }
+  if (statistics.timed_launches < statistics.launches) estimate_untimed(model, untimed, rows);
+  std::erase_if(rows, [](const KernelStatistics& row) { return !row.launches; });
+  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.estimated_total, a.launches) > std::tie(b.estimated_total, b.launches);
+  });
+  statistics.kernels = std::move(rows);
+}
+
+Duration estimate_overhead(const model::Model& model) {
+  double call_ns = 0, timing_ns = 0;
+  for (const model::Process& process : model.processes) {
+    call_ns = std::max(call_ns, process.call_cost_ns);
+    timing_ns = std::max(timing_ns, process.timing_cost_ns);
+  }
+  const double ns = call_ns * static_cast<double>(model.calls.size()) +
+                    timing_ns * static_cast<double>(model.stamps.size());
+  Duration overhead(static_cast<int64_t>(std::min(ns, 1e18)));
+  for (const model::OwnWork& work : model.own_work) overhead += work.end - work.begin;
+  return overhead;
+}
+
+}  // namespace
+
+Spread spread_of(std::vector<Duration>& samples) {
+  if (samples.empty()) return {};
+  const auto ranked = [&](size_t rank) {
+    const auto nth = samples.begin() + static_cast<ptrdiff_t>(rank);
+    std::nth_element(samples.begin(), nth, samples.end());
+    return *nth;
+  };
+  const auto [min, max] = std::minmax_element(samples.begin(), samples.end());
+  Spread spread{std::accumulate(samples.begin(), samples.end(), Duration()), *min, {}, {}, *max};
+  spread.median = ranked(samples.size() / 2);
+  spread.p99 = ranked((samples.size() * 99 + 99) / 100 - 1);
+  return spread;
+}
+
+Statistics compute_statistics(const model::Model& model) {
+  Statistics statistics;
+  count_calls(model, statistics);
+  count_kernels(model, statistics);
+  statistics.overhead = estimate_overhead(model);
+  return statistics;
+}
+
+}  // namespace clwhy::diagnose

@@ -1,0 +1,64 @@
+// Takes records as they come, and keeps track of processes, threads and their open calls.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "model/build/interpreter.hpp"
+#include "model/build/sites.hpp"
+#include "model/load.hpp"
+
+namespace clwhy::model::build {
+
+class Builder final : public trace::Sink {
+ public:
+  Builder(Model& model, const LoadOptions& options);
+
+  void on_record(const trace::Record& record) override;
+  void on_gap(uint32_t stream) override;
+  void finish(const trace::ReadResult& read);
+
+ private:
+  struct ProcessState {
+    ProcessId id;
+    Sites sites;
+    Interpreter interpreter;
+  };
+  struct ThreadState {
+    ThreadId id;
+    ProcessState* process = nullptr;
+    std::vector<OpenCall> calls;  // the first `depth` are open; the rest keep their buffers
+    size_t depth = 0;
+    CallId latest;                          // the call that last returned
+    std::vector<size_t> callbacks, ranges;  // the open ones' rows
+  };
+
+  Time time_of(const trace::Record& record);
+  ProcessState& process_of(uint32_t number, Time time);
+  ThreadState& thread_of(const trace::Record& record, Time time);
+
+  void on_run_record(const trace::Record& record, Time time);
+  void on_thread_record(ThreadState& thread, const trace::Record& record, Time time);
+  void enter(ThreadState& thread, const trace::Record& record, Time time);
+  void leave(ThreadState& thread, const trace::Record& record, Time time);
+  void keep_detail(const OpenCall& call, const trace::Record* result, const ProcessState& process);
+  void describe_process(ProcessState& process, const trace::Record& record);
+  void begin_callback(ThreadState& thread, const trace::Record& record, Time time);
+  void close_thread(ThreadState& thread, Time time);
+  void distrust_handles();
+
+  Model& model_;
+  size_t call_details_;
+  Catalog catalog_;
+  Queues queues_;
+  std::map<uint32_t, std::unique_ptr<ProcessState>> processes_;
+  std::unordered_map<uint32_t, ThreadState> threads_;
+  std::pair<uint32_t, ThreadState*> latest_thread_;
+  std::map<std::pair<SiteId, int>, unsigned> details_kept_;  // by site and status
+  uint32_t threads_with_calls_ = 0;
+  Time latest_entry_;
+  bool started_ = false, ended_ = false, lost_records_ = false;
+};
+
+}  // namespace clwhy::model::build

@@ -1,0 +1,51 @@
+#include "model/build/catalog.hpp"
+
+namespace clwhy::model::build {
+namespace {
+
+// A blob's record does not say whether it is a source or captured data. Sources are not this large.
+constexpr uint64_t max_source_size = uint64_t{64} << 20;
+
+}  // namespace
+
+Catalog::Catalog(Model& model, bool keep_data) : model_(model), keep_data_(keep_data) {
+  function({}, "(unnamed)");
+}
+
+BlobId Catalog::blob(Hash hash, uint64_t size) {
+  const auto [found, added] = blobs_.try_emplace(hash);
+  if (added) found->second = model_.blobs.add({hash, size});
+  return found->second;
+}
+
+void Catalog::add_blob_part(const trace::Record& record) {
+  using namespace trace::blob;
+  Blob& whole = model_.blobs[blob({record[hash_low], record[hash_high]}, record[size])];
+  const std::string_view part = record.payload.text(bytes);
+  if (!keep_data_ && whole.size > max_source_size) return;
+  if (record[offset] == whole.bytes.size() && part.size() <= whole.size - whole.bytes.size())
+    whole.bytes += part;
+}
+
+void Catalog::add_content(const trace::Record& record, CallId call) {
+  namespace content = trace::content;
+  const BlobId id =
+      blob({record[content::hash_low], record[content::hash_high]}, record[content::size]);
+  if (!keep_data_ && !model_.blobs[id].is_code) std::string().swap(model_.blobs[id].bytes);
+  if (!call) return;
+  model_.contents.push_back(
+      {call, id, static_cast<content::Direction>(record[content::direction])});
+  if (record[content::crc] >> 32)
+    model_.contents.back().crc = static_cast<uint32_t>(record[content::crc]);
+}
+
+FunctionId Catalog::function(ObjectId program, std::string_view name) {
+  const auto [named, new_name] =
+      names_.try_emplace(std::string(name), static_cast<uint32_t>(names_.size()));
+  if (new_name) model_.kernel_names.emplace_back(name);
+  const auto [found, added] = functions_.try_emplace({program, named->second});
+  if (added) found->second = model_.functions.add({std::string(name), named->second, program});
+  return found->second;
+}
+
+}  // namespace clwhy::model::build

@@ -1,0 +1,30 @@
+// Things that are stored once however many processes use them: blobs and kernel functions.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "model/model.hpp"
+
+namespace clwhy::model::build {
+
+class Catalog {
+ public:
+  Catalog(Model& model, bool keep_data);
+
+  BlobId blob(Hash hash, uint64_t size);
+  void add_blob_part(const trace::Record& record);
+  void add_content(const trace::Record& record, CallId call);
+
+  FunctionId function(ObjectId program, std::string_view name);
+
+ private:
+  Model& model_;
+  bool keep_data_;
+  std::map<Hash, BlobId> blobs_;
+  std::map<std::pair<ObjectId, uint32_t>, FunctionId> functions_;
+  std::unordered_map<std::string, uint32_t> names_;
+};
+
+}  // namespace clwhy::model::build

@@ -1,0 +1,231 @@
+#include "model/build/handles.hpp"
+
+#include <algorithm>
+
+#include "opencl/cl.hpp"
+
+namespace clwhy::model::build {
+namespace {
+
+using Problem = Misuse::Problem;
+
+// Platforms and devices outlive the program's references, and may be null to mean "the default".
+bool is_permanent(Type type) { return type == Type::platform || type == Type::device; }
+
+Type type_of_answer(uint64_t query) {
+  switch (query) {
+    case CL_QUEUE_CONTEXT:
+    case CL_MEM_CONTEXT:
+    case CL_SAMPLER_CONTEXT:
+    case CL_PROGRAM_CONTEXT:
+    case CL_KERNEL_CONTEXT:
+    case CL_EVENT_CONTEXT: return Type::context;
+    case CL_EVENT_COMMAND_QUEUE:
+    case CL_QUEUE_DEVICE_DEFAULT: return Type::queue;
+    case CL_MEM_ASSOCIATED_MEMOBJECT:
+    case CL_IMAGE_BUFFER: return Type::mem;
+    case CL_KERNEL_PROGRAM: return Type::program;
+    default: return Type::nothing;
+  }
+}
+
+}  // namespace
+
+ObjectId Handles::find(uint64_t handle) const {
+  const auto found = objects_.find(handle);
+  return found == objects_.end() ? ObjectId() : found->second;
+}
+
+ObjectId Handles::adopt(uint64_t handle, Type type) {
+  if (!handle) return {};
+  const ObjectId known = find(handle);
+  return known && model_.objects[known].type == type ? known : create(handle, type, {}, {});
+}
+
+ObjectId Handles::create(uint64_t handle, Type type, CallId created, ObjectId context) {
+  return objects_[handle] = add_object(handle, type, created, context);
+}
+
+ObjectId Handles::create_event(uint64_t handle, CallId created, ObjectId context,
+                               CommandId command) {
+  return objects_[handle] =
+             model_.objects.add({handle, created, {}, context, command.index(), 1, Type::event});
+}
+
+ObjectId Handles::add_object(uint64_t handle, Type type, CallId created, ObjectId context) {
+  const ObjectId id(model_.objects.size());
+  if (type == Type::context) context = id;
+  return model_.objects.add({handle, created, {}, context, add_row(type, id), 1, type});
+}
+
+uint32_t Handles::add_row(Type type, ObjectId object) {
+  const auto append = [](auto& table, auto row) {
+    table.push_back(std::move(row));
+    return static_cast<uint32_t>(table.size() - 1);
+  };
+  switch (type) {
+    case Type::platform: return append(model_.platforms, Platform{});
+    case Type::device: return append(model_.devices, Device{object});
+    case Type::context: return append(model_.contexts, Context{});
+    case Type::queue: return append(model_.queues, Queue{object});
+    case Type::mem: return append(model_.memories, Memory{object});
+    case Type::program: return append(model_.programs, Program{object});
+    case Type::event: {
+      Command stand_in{CallId(model_.calls.size() - 1)};
+      stand_in.kind = CommandKind::foreign;
+      stand_in.waits_begin = static_cast<uint32_t>(model_.wait_lists.size());
+      return model_.commands.add(stand_in).index();
+    }
+    case Type::kernel: return 0;  // the unnamed function
+    default: return ObjectId().index();
+  }
+}
+
+void Handles::enter(OpenCall& call, ObjectId excused) {
+  call.objects.fill({});
+  call.listed.clear();
+  call.misused = false;
+  call.first_misuse = model_.misuses.size();
+  for (const int8_t parameter : call.layout->handles) {
+    const trace::Parameter& declared = call.signature().parameters[parameter];
+    if (declared.is_array())
+      resolve_list(call, parameter, excused);
+    else
+      call.objects[parameter] =
+          resolve(call, {{}, {}, parameter, -1, call.at(parameter)}, declared.type, excused);
+  }
+  if (call.has(Role::waits) || trace::enqueues(call.signature().action)) check_contexts(call);
+  // The driver may hand the handle to another thread before this call returns.
+  if (call.signature().action == Action::release) release(call);
+}
+
+void Handles::note_misuse(OpenCall& call, Misuse misuse) {
+  misuse.call = call.id;
+  model_.misuses.push_back(misuse);
+  call.misused = true;
+}
+
+ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excused) {
+  const uint64_t handle = place.handle;
+  if (is_permanent(type)) return adopt(handle, type);
+  const ObjectId id = find(handle);
+  const bool typed = id && model_.objects[id].type == type;
+  if (typed && (!model_.objects[id].released || id == excused)) return id;
+
+  // Commands of a command buffer take a null queue.
+  if (!handle && type == Type::queue && call.signature().parameters[0].type == Type::cmdbuf)
+    return {};
+  if (handle && lenient_) return create(handle, type, {}, {});
+  place.problem = !handle                              ? Problem::null
+                  : typed                              ? Problem::released
+                  : id && !model_.objects[id].released ? Problem::wrong_type
+                                                       : Problem::unknown;
+  if (place.problem != Problem::unknown) place.object = id;
+  note_misuse(call, place);
+  // A released queue or buffer often still works, and the command then belongs to it.
+  return typed && place.entry < 0 ? id : ObjectId();
+}
+
+void Handles::resolve_list(OpenCall& call, int parameter, ObjectId excused) {
+  const trace::Parameter& declared = call.signature().parameters[parameter];
+  const bool counted = static_cast<uint32_t>(call.at(declared.counted_by)) != 0;
+  const bool given = call.at(parameter) != 0;
+  if (!counted && !given) return;
+  const auto bytes = trace::Payload(call.inputs).find(parameter);
+  if (!counted || !bytes) {
+    const Problem problem = !counted ? Problem::list_without_count
+                            : given  ? Problem::unreadable_list
+                                     : Problem::count_without_list;
+    return note_misuse(call, {{}, problem, static_cast<int8_t>(parameter), -1, call.at(parameter)});
+  }
+  const trace::List handles(*bytes);
+  for (size_t i = 0; i < handles.size(); i++) {
+    const Misuse place{{}, {}, static_cast<int8_t>(parameter), static_cast<int32_t>(i), handles[i]};
+    call.listed.emplace_back(parameter, resolve(call, place, declared.type, excused));
+  }
+}
+
+void Handles::check_contexts(OpenCall& call) {
+  ObjectId expected;
+  const auto check = [&](int parameter, int entry, ObjectId id) {
+    const ObjectId context = id ? model_.objects[id].context : ObjectId();
+    if (!expected) expected = context;
+    if (context && context != expected)
+      note_misuse(call, {{},
+                         Problem::other_context,
+                         static_cast<int8_t>(parameter),
+                         entry,
+                         model_.objects[id].handle,
+                         id});
+  };
+  for (const int parameter : call.layout->handles) check(parameter, -1, call.objects[parameter]);
+  for (size_t i = 0, first = 0; i < call.listed.size(); i++) {
+    if (call.listed[i].first != call.listed[first].first) first = i;
+    check(call.listed[i].first, static_cast<int>(i - first), call.listed[i].second);
+  }
+}
+
+void Handles::release(OpenCall& call) {
+  if (!call.objects[0]) return;
+  Object& object = model_.objects[call.objects[0]];
+  // The count of an object of unknown origin is unknown too.
+  if (is_permanent(object.type) || !object.created || object.released) return;
+  if (--object.references <= 0) object.released = call.id;
+}
+
+void Handles::leave(OpenCall& call, const trace::Record& result) {
+  const Action action = call.signature().action;
+  const bool succeeded = result[trace::call_return::status] == CL_SUCCESS;
+  if (succeeded && call.misused) accept_strangers(call);
+  if (succeeded && action == Action::query) note_answer(call, result[trace::call_return::value]);
+  if (action != Action::retain || !succeeded || !call.objects[0]) return;
+  Object& object = model_.objects[call.objects[0]];
+  if (call.misused) return;
+  object.references = std::max(object.references, 0) + 1;
+  object.released = {};
+}
+
+// A driver that accepts an unknown handle knows it, from an extension that is not recorded. Wait
+// lists are the exception: some drivers accept anything there.
+void Handles::accept_strangers(OpenCall& call) {
+  auto& misuses = model_.misuses;
+  const auto accepted = [&](const Misuse& misuse) {
+    if (misuse.call != call.id || misuse.problem != Problem::unknown) return false;
+    const Type type = call.signature().parameters[misuse.parameter].type;
+    if (!trace::is_handle(type) || misuse.parameter == call.index(Role::waits)) return false;
+    const ObjectId adopted = create(misuse.handle, type, {}, {});
+    if (misuse.entry < 0) call.objects[misuse.parameter] = adopted;
+    return true;
+  };
+  const auto first =
+      misuses.begin() + static_cast<ptrdiff_t>(std::min(call.first_misuse, misuses.size()));
+  misuses.erase(std::remove_if(first, misuses.end(), accepted), misuses.end());
+}
+
+// Objects keep others alive, and a query hands those back even after the program's last release.
+void Handles::note_answer(const OpenCall& call, uint64_t answer) {
+  if (!answer || !call.has(Role::value)) return;
+  const Type type = type_of_answer(call[Role::name]);
+  if (type != Type::nothing) model_.objects[adopt(answer, type)].released = {};
+}
+
+ObjectId Handles::allocate(uint64_t address, CallId created, ObjectId context) {
+  return allocations_[address] = add_object(address, Type::mem, created, context);
+}
+
+ObjectId Handles::free(uint64_t address, CallId call) {
+  const auto node = allocations_.extract(address);
+  if (!node) return {};
+  model_.objects[node.mapped()].released = call;
+  model_.objects[node.mapped()].references = 0;
+  return node.mapped();
+}
+
+ObjectId Handles::allocation_at(uint64_t address) const {
+  auto found = allocations_.upper_bound(address);
+  if (found == allocations_.begin()) return {};
+  --found;
+  return address - found->first < model_.memory(found->second).size ? found->second : ObjectId();
+}
+
+}  // namespace clwhy::model::build

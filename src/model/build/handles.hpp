@@ -1,0 +1,57 @@
+// One process's handles and addresses: which object each stands for at this moment.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "model/build/open_call.hpp"
+#include "model/model.hpp"
+
+namespace clwhy::model::build {
+
+class Handles {
+ public:
+  explicit Handles(Model& model) : model_(model) {}
+
+  // From now on an unknown handle may be an object whose creation is not in the trace.
+  void expect_strangers() { lenient_ = true; }
+
+  ObjectId find(uint64_t handle) const;
+  // The object of that type, which is added as one of unknown origin if need be. None for null.
+  ObjectId adopt(uint64_t handle, Type type);
+  // A new generation of the handle, with a fresh row in its type's table.
+  ObjectId create(uint64_t handle, Type type, CallId created, ObjectId context);
+  ObjectId create_event(uint64_t handle, CallId created, ObjectId context, CommandId command);
+
+  // At a call's entry: fills in its objects, notes misuses, and counts a release. `excused` is the
+  // object whose callback is making the call, which the driver keeps alive meanwhile.
+  void enter(OpenCall& call, ObjectId excused);
+  void leave(OpenCall& call, const trace::Record& result);
+  // For a handle that the signature does not declare: a kernel argument.
+  ObjectId resolve_as(OpenCall& call, int parameter, uint64_t handle, Type type) {
+    return resolve(call, {{}, {}, static_cast<int8_t>(parameter), -1, handle}, type, {});
+  }
+  void note_misuse(OpenCall& call, Misuse misuse);
+
+  ObjectId allocate(uint64_t address, CallId created, ObjectId context);
+  ObjectId free(uint64_t address, CallId call);
+  ObjectId allocation_at(uint64_t address) const;
+
+ private:
+  ObjectId add_object(uint64_t handle, Type type, CallId created, ObjectId context);
+  uint32_t add_row(Type type, ObjectId object);
+  // `place` holds the parameter, entry and handle.
+  ObjectId resolve(OpenCall& call, Misuse place, Type type, ObjectId excused);
+  void resolve_list(OpenCall& call, int parameter, ObjectId excused);
+  void check_contexts(OpenCall& call);
+  void release(OpenCall& call);
+  void accept_strangers(OpenCall& call);
+  void note_answer(const OpenCall& call, uint64_t answer);
+
+  Model& model_;
+  std::unordered_map<uint64_t, ObjectId> objects_;
+  std::map<uint64_t, ObjectId> allocations_;
+  bool lenient_ = false;
+};
+
+}  // namespace clwhy::model::build

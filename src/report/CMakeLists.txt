@@ -1,0 +1,1 @@
+clwhy_module(report clwhy_diagnose)

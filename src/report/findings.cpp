@@ -1,0 +1,182 @@
+#include "report/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "model/describe.hpp"
+#include "report/json.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::report {
+namespace {
+
+using diagnose::Finding;
+using model::Model;
+
+constexpr std::string_view finding_indent = "   ";
+constexpr size_t max_listed_occurrences = 200;
+
+Style style_of(diagnose::Severity severity) {
+  constexpr Style styles[] = {Style::cyan, Style::yellow, Style::red};
+  return styles[static_cast<size_t>(severity)];
+}
+
+// "warning, likely · first-use-migration · 6 times, 299 ms in all"
+std::string tag_line(const Model& model, const Finding& finding) {
+  std::vector<std::string> tags = {
+      fmt::format("{}, {}", name_of(finding.severity), name_of(finding.confidence)),
+      std::string(finding.rule)};
+  if (finding.count > 1)
+    tags.push_back(text::count(finding.count, "time") +
+                   (finding.cost.count() ? ", " + text::duration(finding.cost) + " in all" : ""));
+  if (finding.call && !model.sites[model.calls[finding.call].site].shown.line) {
+    const model::Call& call = model.calls[finding.call];
+    if (const model::Function* function =
+            call.command() ? model.function_of(call.command()) : nullptr)
+      tags.push_back(fmt::format(
+          "launch {} of `{}`", text::count(launch_number(model, call.command())), function->name));
+    tags.push_back(describe_thread(model, call.thread));
+  }
+  return text::join(tags, " · ");
+}
+
+struct EvidenceText {
+  std::string operator()(bool value) const { return value ? "yes" : "no"; }
+  std::string operator()(int64_t value) const {
+    return value < 0 ? std::to_string(value) : text::count(value);
+  }
+  std::string operator()(double value) const { return fmt::format("{:.3g}", value); }
+  std::string operator()(const std::string& value) const { return value; }
+  std::string operator()(model::Duration value) const { return text::duration(value); }
+  std::string operator()(const std::vector<std::string>& values) const {
+    return text::join(values, "; ");
+  }
+};
+
+void write_evidence(Page& page, const Finding& finding) {
+  if (!finding.evidence.empty()) page.paragraph("Evidence:", finding_indent);
+  for (const auto& [key, value] : finding.evidence) {
+    std::string label = key.ends_with("_ns") ? key.substr(0, key.size() - 3) : key;
+    std::replace(label.begin(), label.end(), '_', ' ');
+    page.paragraph(label + ": " + std::visit(EvidenceText(), value), "     ");
+  }
+}
+
+void write_stack(Page& page, const Model& model, const Finding& finding) {
+  if (!finding.call) return;
+  const std::vector<model::Frame>& frames = model.sites[model.calls[finding.call].site].frames;
+  if (!frames.empty()) page.paragraph("Called from:", finding_indent);
+  for (const model::Frame& frame : frames) {
+    const std::string place =
+        frame.line ? fmt::format("{}:{}", frame.file, frame.line) : frame.module;
+    page.line(
+        {{"     " + place},
+         {frame.function.empty() ? ""
+                                 : "  " + frame.function.substr(0, frame.function.find('(', 1)),
+          Style::dim}});
+    if (frame.function == "main") break;
+  }
+}
+
+void write_occurrences(Page& page, const Model& model, const Finding& finding) {
+  std::vector<std::vector<std::string>> rows = {{"At", "Cost", "Thread", "What", "With"}};
+  for (const diagnose::Occurrence& occurrence : finding.occurrences) {
+    if (rows.size() > max_listed_occurrences) break;
+    if (!occurrence.call) continue;
+    const model::Call& call = model.calls[occurrence.call];
+    rows.push_back({text::duration(call.begin.time_since_epoch()),
+                    occurrence.cost.count() ? text::duration(occurrence.cost) : "",
+                    std::to_string(model.threads[call.thread].number),
+                    describe_call(model, occurrence.call),
+                    occurrence.other ? describe_command(model, occurrence.other) : ""});
+  }
+  if (rows.size() == 1) return;
+  page.blank();
+  page.table("rrrll", rows, finding_indent);
+  if (finding.occurrences.size() > max_listed_occurrences)
+    page.paragraph(fmt::format("These are the first {}; --json lists {}.", max_listed_occurrences,
+                               text::count(finding.occurrences.size())),
+                   finding_indent, Style::dim);
+}
+
+Json occurrence_json(const Model& model, const diagnose::Occurrence& occurrence) {
+  const model::Call* call = occurrence.call ? &model.calls[occurrence.call] : nullptr;
+  return {{"call", call ? call->name() : ""},
+          {"at_ns", call ? Json(call->begin.time_since_epoch().count()) : Json()},
+          {"thread", call ? Json(model.threads[call->thread].number) : Json()},
+          {"cost_ns", occurrence.cost.count()},
+          {"with", occurrence.other ? Json(describe_command(model, occurrence.other)) : Json()}};
+}
+
+}  // namespace
+
+void write_finding_headline(Page& page, const Model& model, const Finding& finding, size_t number) {
+  const std::string site = finding.call ? describe_site(model, finding.call) : "";
+  std::vector<std::string> lines =
+      text::split(text::wrap(finding.headline, page.columns() - 3), '\n');
+  // The site goes at the right edge, of a line of its own if need be.
+  if (lines.empty() || 3 + text::width(lines.back()) + 2 + text::width(site) > page.columns())
+    lines.emplace_back();
+  for (const std::string& line : lines) {
+    std::vector<Span> spans = {
+        {&line == lines.data() ? fmt::format("{:<2} ", number) : "   ", style_of(finding.severity)},
+        {line, Style::bold}};
+    const size_t used = 3 + text::width(line) + text::width(site);
+    if (&line == &lines.back() && !site.empty())
+      spans.push_back(
+          {std::string(page.columns() - std::min(used, page.columns()), ' ') + site, Style::cyan});
+    if (!line.empty() || !site.empty()) page.line(spans);
+  }
+}
+
+void write_finding(Page& page, const Model& model, const Finding& finding, size_t number) {
+  page.blank();
+  write_finding_headline(page, model, finding, number);
+  page.paragraph(tag_line(model, finding), finding_indent, Style::dim);
+  page.paragraph(finding.explanation, finding_indent);
+  if (!finding.remedy.empty())
+    page.paragraph("Fix: " + finding.remedy, finding_indent, Style::green);
+  if (!finding.gain.empty()) page.paragraph("Gain: " + finding.gain, finding_indent);
+}
+
+void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagnosis,
+                const diagnose::Rule& rule) {
+  page.heading(fmt::format("{}: {}", rule.id, rule.symptom));
+  page.blank();
+  page.paragraph(rule.background);
+  bool found = false;
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.rule != rule.id) continue;
+    found = true;
+    write_finding(page, model, finding, &finding - diagnosis.findings.data() + 1);
+    write_evidence(page, finding);
+    write_stack(page, model, finding);
+    write_occurrences(page, model, finding);
+  }
+  if (found) return;
+  page.blank();
+  page.paragraph("It does not occur in this trace.");
+}
+
+std::string rule_json_text(const Model& model, const diagnose::Diagnosis& diagnosis,
+                           const diagnose::Rule& rule) {
+  Json json = {{"schema", json_schema},
+               {"rule", rule.id},
+               {"symptom", rule.symptom},
+               {"background", rule.background},
+               {"findings", Json::array()}};
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.rule != rule.id) continue;
+    Json entry = finding_json(model, finding);
+    Json& occurrences = entry["occurrences"] = Json::array();
+    for (const diagnose::Occurrence& occurrence : finding.occurrences)
+      occurrences.push_back(occurrence_json(model, occurrence));
+    json["findings"].push_back(std::move(entry));
+  }
+  return to_text(json);
+}
+
+}  // namespace clwhy::report

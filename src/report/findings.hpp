@@ -1,0 +1,21 @@
+// Findings on a terminal.
+#pragma once
+
+#include "diagnose/diagnosis.hpp"
+#include "diagnose/rule.hpp"
+#include "report/page.hpp"
+
+namespace clwhy::report {
+
+void write_finding(Page& page, const model::Model& model, const diagnose::Finding& finding,
+                   size_t number);
+void write_finding_headline(Page& page, const model::Model& model, const diagnose::Finding& finding,
+                            size_t number);
+
+// Every occurrence of one rule, with its evidence and background.
+void write_rule(Page& page, const model::Model& model, const diagnose::Diagnosis& diagnosis,
+                const diagnose::Rule& rule);
+std::string rule_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis,
+                           const diagnose::Rule& rule);
+
+}  // namespace clwhy::report

@@ -1,0 +1,140 @@
+#include "report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "model/describe.hpp"
+#include "report/system.hpp"
+
+namespace clwhy::report {
+namespace {
+
+Json frame_json(const model::Frame& frame) {
+  return {{"file", frame.file},
+          {"line", frame.line},
+          {"function", frame.function},
+          {"module", frame.module}};
+}
+
+Json evidence_json(const diagnose::EvidenceList& evidence) {
+  Json json = Json::object();
+  for (const auto& entry : evidence)
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, model::Duration>)
+            json[entry.first] = value.count();
+          else
+            json[entry.first] = value;
+        },
+        entry.second);
+  return json;
+}
+
+Json calls_json(const diagnose::Statistics& statistics) {
+  Json json = Json::object();
+  for (const diagnose::CallStatistics& call : statistics.calls)
+    json[std::string(trace::name_of(call.api))] = {{"count", call.count},
+                                                   {"total_ns", call.total.count()},
+                                                   {"max_ns", call.max.count()},
+                                                   {"failed", call.failed}};
+  return json;
+}
+
+Json run_json(const model::Run& run) {
+  using How = trace::run_end::How;
+  return {{"command", run.all_facts("argument")},
+          {"wall_ns", run.end.time_since_epoch().count()},
+          {"exit_status", run.how == How::exited ? Json(run.code) : Json()},
+          {"signal", run.how == How::signalled ? Json(run.code) : Json()}};
+}
+
+}  // namespace
+
+Json site_json(const model::Model& model, model::CallId call) {
+  return frame_json(model.sites[call ? model.calls[call].site : model::SiteId(0)].shown);
+}
+
+Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
+  const model::Call* call = finding.call ? &model.calls[finding.call] : nullptr;
+  Json json = {{"rule", finding.rule},
+               {"severity", name_of(finding.severity)},
+               {"confidence", name_of(finding.confidence)},
+               {"headline", finding.headline},
+               {"message", finding.headline + ". " + finding.explanation},
+               {"remedy", finding.remedy},
+               {"gain", finding.gain},
+               {"call", call ? call->name() : ""},
+               {"kernels", finding.kernels},
+               {"site", site_json(model, finding.call)},
+               {"stack", Json::array()},
+               {"thread", call ? Json(model.threads[call->thread].number) : Json()},
+               {"launch", Json()},
+               {"count", finding.count},
+               {"cost_ns", finding.cost.count()},
+               {"saving_ns", finding.saving ? Json(finding.saving->count()) : Json()},
+               {"minor", finding.minor},
+               {"evidence", evidence_json(finding.evidence)}};
+  if (!call) return json;
+  for (const model::Frame& frame : model.sites[call->site].frames)
+    json["stack"].push_back(frame_json(frame));
+  if (call->command() && model.function_of(call->command()))
+    json["launch"] = launch_number(model, call->command());
+  return json;
+}
+
+Json kernel_json(const diagnose::KernelStatistics& kernel) {
+  const diagnose::Spread& device = kernel.device;
+  return {{"name", kernel.name},
+          {"launches", kernel.launches},
+          {"timed_launches", kernel.timed_launches},
+          {"device_ns",
+           {{"total", device.total.count()},
+            {"min", device.min.count()},
+            {"median", device.median.count()},
+            {"p99", device.p99.count()},
+            {"max", device.max.count()}}},
+          {"estimated", kernel.sampled()},
+          {"estimated_total_ns", kernel.estimated_total.count()}};
+}
+
+Json system_json(const model::Model& model) {
+  Json json = {{"facts", Json::object()}, {"devices", Json::array()}};
+  for (const auto& [key, value] : model.run.facts) json["facts"][key].push_back(value);
+  for (const DeviceFacts& device : device_facts(model))
+    json["devices"].push_back(
+        {{"name", device.name},
+         {"type", device.type},
+         {"platform", device.platform},
+         {"version", device.version},
+         {"driver", device.driver},
+         {"used", device.used},
+         {"clock_error_ns", device.clock_error ? Json(device.clock_error->count()) : Json()}});
+  return json;
+}
+
+Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
+  Json json = {{"schema", json_schema},
+               {"complete", model.run.complete()},
+               {"missing", model.run.missing},
+               {"dropped_records", model.run.dropped_records},
+               {"run", run_json(model.run)},
+               {"system", system_json(model)},
+               {"estimated_overhead_ns", diagnosis.statistics.overhead.count()},
+               {"calls", calls_json(diagnosis.statistics)},
+               {"kernels", Json::array()},
+               {"findings", Json::array()}};
+  for (const auto& kernel : diagnosis.statistics.kernels)
+    json["kernels"].push_back(kernel_json(kernel));
+  for (const auto& finding : diagnosis.findings)
+    json["findings"].push_back(finding_json(model, finding));
+  return json;
+}
+
+std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string report_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
+  return to_text(report_json(model, diagnosis));
+}
+
+}  // namespace clwhy::report

@@ -1,0 +1,155 @@
+#include "report/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/findings.hpp"
+#include "report/system.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::report {
+namespace {
+
+using diagnose::Diagnosis;
+using model::Model;
+
+struct SummaryLimits {
+  size_t explained, listed, kernels;
+};
+constexpr SummaryLimits brief_limits{3, 7, 3}, full_limits{30, 200, 200};
+// After this many lines, a brief summary's further findings get only their headlines.
+constexpr size_t brief_lines = 22;
+
+void write_head(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  page.heading(run_headline(model, diagnosis.statistics));
+  write_missing(page, model.run);
+  if (!model.devices.empty()) return;
+  const std::vector<std::string> hints = model.run.all_facts("hint");
+  if (!hints.empty()) page.blank();
+  for (const std::string& hint : hints) page.paragraph(hint, "", Style::yellow);
+}
+
+void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
+                    SummaryLimits limits, size_t max_lines) {
+  size_t shown = 0, unlisted = 0, minor = 0;
+  bool explaining = true;
+  for (const diagnose::Finding& finding : diagnosis.findings) {
+    const size_t number = &finding - diagnosis.findings.data() + 1;
+    if (finding.minor || shown == limits.listed) {
+      (finding.minor ? minor : unlisted)++;
+      continue;
+    }
+    if (explaining && shown && (shown == limits.explained || page.lines() > max_lines)) {
+      explaining = false;
+      page.blank();
+    }
+    (explaining ? write_finding : write_finding_headline)(page, model, finding, number);
+    shown++;
+  }
+  if (unlisted)
+    page.paragraph(fmt::format("and {} more", text::count(unlisted)), "   ", Style::dim);
+  if (shown || model.calls.empty()) return;
+  page.blank();
+  page.paragraph(minor ? fmt::format("No findings that matter; `report --json` lists {}.",
+                                     text::count(minor, "minor one"))
+                       : "No findings: no stalled call, mistake or wasteful pattern.",
+                 "", Style::green);
+}
+
+void write_kernels(Page& page, const diagnose::Statistics& statistics, size_t limit) {
+  if (statistics.kernels.empty()) return;
+  std::vector<std::vector<std::string>> rows = {
+      {"Kernel", "Launches", "Timed", "Device time", "Min", "Median", "p99", "Max"}};
+  bool estimates = false;
+  for (const diagnose::KernelStatistics& kernel :
+       std::span(statistics.kernels).first(std::min(limit, statistics.kernels.size()))) {
+    auto& row = rows.emplace_back(
+        std::vector{kernel.name, text::count(kernel.launches), text::count(kernel.timed_launches)});
+    estimates |= kernel.sampled();
+    const diagnose::Spread& device = kernel.device;
+    for (const model::Duration time :
+         {kernel.estimated_total, device.min, device.median, device.p99, device.max})
+      row.push_back(kernel.timed_launches ? (kernel.sampled() ? "~" : "") + text::duration(time)
+                                          : "-");
+  }
+  if (statistics.kernels.size() > limit)
+    rows.push_back({fmt::format("and {} more", text::count(statistics.kernels.size() - limit))});
+  page.blank();
+  page.table("lrrrrrrr", rows, "");
+  if (estimates)
+    page.paragraph("~ is an estimate from the timed launches; --timing=all times every one.", "",
+                   Style::dim);
+}
+
+void write_calls(Page& page, const diagnose::Statistics& statistics) {
+  if (statistics.calls.empty()) return;
+  std::vector<std::vector<std::string>> rows = {
+      {"Call", "Count", "Failed", "Total", "Mean", "Max"}};
+  for (const diagnose::CallStatistics& call : statistics.calls)
+    rows.push_back({std::string(trace::name_of(call.api)), text::count(call.count),
+                    call.failed ? text::count(call.failed) : "", text::duration(call.total),
+                    text::duration(call.total / call.count), text::duration(call.max)});
+  page.blank();
+  page.table("lrrrrr", rows, "");
+}
+
+void write_system(Page& page, const Model& model) {
+  page.blank();
+  for (const auto& [label, value] : system_rows(model))
+    page.line({{fmt::format("{:15}", label), Style::dim}, {value}});
+}
+
+void write_foot(Page& page, const Model& model, const Diagnosis& diagnosis, bool brief) {
+  if (model.calls.empty()) return;
+  const diagnose::Statistics& statistics = diagnosis.statistics;
+  const double share = static_cast<double>(statistics.overhead.count()) /
+                       std::max(1.0, static_cast<double>(model.run.end.time_since_epoch().count()));
+  page.blank();
+  page.paragraph(fmt::format("Recorded {}, at an estimated overhead of {} ({} of the run).",
+                             text::count(model.calls.size(), "call"),
+                             text::duration(statistics.overhead), text::percent(share)),
+                 "", Style::dim);
+  const std::string trace = text::shell_word(model.run.path);
+  std::string_view lead = "Next: ";
+  const auto suggest = [&](const std::string& command) {
+    page.line({{std::string(std::exchange(lead, "      ")), Style::dim}, {command}});
+  };
+  if (brief) suggest("clwhy report " + trace);
+  if (!diagnosis.findings.empty() && !diagnosis.findings[0].minor)
+    suggest(fmt::format("clwhy explain {} {}", trace, diagnosis.findings[0].rule));
+  else if (!statistics.kernels.empty())
+    suggest(
+        fmt::format("clwhy explain {} {}", trace, text::shell_word(statistics.kernels[0].name)));
+}
+
+}  // namespace
+
+void write_missing(Page& page, const model::Run& run) {
+  if (run.complete()) return;
+  const std::string dropped =
+      run.dropped_records ? fmt::format(" Records dropped: {}.", text::count(run.dropped_records))
+                          : "";
+  page.paragraph(
+      fmt::format("The trace is incomplete: {}.{}", text::join(run.missing, "; "), dropped), "",
+      Style::yellow);
+}
+
+void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  write_head(page, model, diagnosis);
+  write_findings(page, model, diagnosis, brief_limits, brief_lines);
+  write_kernels(page, diagnosis.statistics, brief_limits.kernels);
+  write_foot(page, model, diagnosis, true);
+}
+
+void write_full_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  write_head(page, model, diagnosis);
+  write_findings(page, model, diagnosis, full_limits, SIZE_MAX);
+  write_kernels(page, diagnosis.statistics, full_limits.kernels);
+  write_calls(page, diagnosis.statistics);
+  write_system(page, model);
+  write_foot(page, model, diagnosis, false);
+}
+
+}  // namespace clwhy::report

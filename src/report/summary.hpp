@@ -1,0 +1,20 @@
+// The summary of a run, on a terminal.
+#pragma once
+
+#include "diagnose/diagnosis.hpp"
+#include "report/page.hpp"
+
+namespace clwhy::report {
+
+// One screen, for the end of `clwhy run`.
+void write_brief_summary(Page& page, const model::Model& model,
+                         const diagnose::Diagnosis& diagnosis);
+
+// Every finding that matters, the kernel and call tables, and the system.
+void write_full_summary(Page& page, const model::Model& model,
+                        const diagnose::Diagnosis& diagnosis);
+
+// Says what the trace lacks, if anything.
+void write_missing(Page& page, const model::Run& run);
+
+}  // namespace clwhy::report
