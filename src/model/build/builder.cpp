@@ -185,7 +185,7 @@ void Builder::enter(ThreadState& thread, const Record& record, Time time) {
   const SiteId site = thread.process->sites.find(record[trace::call::site]);
   const bool in_callback = !thread.callbacks.empty();
   call.id = model_.calls.add(
-      {time, time, thread.id, site, UINT32_MAX, 0, call.api(), false, in_callback, false});
+      Call{time, time, thread.id, site, UINT32_MAX, 0, call.api(), false, in_callback, false});
   if (uint32_t& number = model_.threads[thread.id].number; !number) number = ++threads_with_calls_;
   thread.process->interpreter.enter(
       call, in_callback ? model_.callbacks[thread.callbacks.back()].object : ObjectId());
