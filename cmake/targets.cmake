@@ -67,3 +67,13 @@ function(clwhy_unit_tests name)
   target_link_libraries(${name}_test PRIVATE GTest::gtest_main ${ARGN})
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
+
+# build/bin/example-<name>: the current folder's cases, on the rig of examples/common.
+function(clwhy_example name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(example-${name} ${sources})
+  clwhy_defaults(example-${name})
+  # A tail call would leave a case's own line out of the stack.
+  target_compile_options(example-${name} PRIVATE -O1 -fno-optimize-sibling-calls)
+  target_link_libraries(example-${name} PRIVATE example_rig)
+endfunction()

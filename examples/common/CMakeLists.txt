@@ -1,0 +1,8 @@
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+add_library(example_rig STATIC rig.cpp cases.cpp)
+clwhy_defaults(example_rig)
+target_compile_options(example_rig PUBLIC -g1)
+target_include_directories(example_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
+target_link_libraries(example_rig PUBLIC OpenCL::OpenCL Threads::Threads)
+target_link_options(example_rig INTERFACE ${CLWHY_STATIC_RUNTIME})
