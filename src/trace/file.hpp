@@ -33,7 +33,7 @@ inline constexpr size_t max_frame_size = size_t{80} << 20;  // stored or decoded
 struct FileHeader {
   char magic[8] = {'\x89', 'c', 'l', 'w', 'h', 'y', '\r', '\n'};
   uint32_t version = format_version;
-  uint32_t reserved = 0;
+  uint32_t run = 0;  // random; names the pool from which an unfinished trace can be recovered
 };
 
 enum class Codec : uint16_t { none, zstd };

@@ -130,7 +130,8 @@ class Stream {
   trace::Chunk* chunk_;
   uint64_t waited_ticks_;  // for a free chunk, and not yet on record
   uint32_t exit_rounds_;
-  bool busy_, ended_;
+  bool ended_;     // its thread may vanish without notice, so it keeps no chunk
+  bool orphaned_;  // it belongs to the parent of this process
   trace::Encoder encoder_;
 };
 

@@ -1,0 +1,48 @@
+// What OpenCL is installed, and what of it works.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "collect/isolated.hpp"
+
+namespace clwhy::collect {
+
+// A driver that is registered with the loader.
+struct Driver {
+  std::string file, library;  // the .icd file, and what it names
+  std::string problem;        // "does not load: ..."; empty if none was found
+};
+
+struct Device {
+  std::string name;
+  Facts properties;
+};
+
+struct Platform {
+  std::string name;
+  Facts properties;
+  std::vector<Device> devices;
+};
+
+struct Inventory {
+  Facts machine;
+  std::string loader, loader_problem;
+  bool loader_failed = false;  // it crashed or hung, and the platforms come from each driver alone
+  std::vector<Driver> drivers;
+  std::vector<Platform> platforms;
+};
+
+// Loads the drivers, in children. It takes as long as they take to start.
+Inventory take_inventory();
+
+// The facts `loader` and `icd`, without starting any driver.
+void describe_installation(drain::FactSink add);
+
+// Where the loader looks for .icd files.
+std::string vendors_place();
+
+std::string value_of(const Facts& facts, std::string_view key);  // the first, or empty
+
+}  // namespace clwhy::collect

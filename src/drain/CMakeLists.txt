@@ -1,0 +1,7 @@
+# Needs libc alone: a recorder without a launcher links it too, and is its own collector.
+clwhy_module(drain)
+set_target_properties(clwhy_drain PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                             CXX_VISIBILITY_PRESET hidden)
+target_compile_options(clwhy_drain PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
+target_compile_definitions(clwhy_drain PUBLIC _FILE_OFFSET_BITS=64
+                                              CLWHY_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,39 @@
+// Addresses to files, lines and inlined functions, from one module's DWARF.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "symbols/frame.hpp"
+
+namespace clwhy::symbols {
+
+// Reads only the units that are asked about, so a huge module costs little.
+class LineTables {
+ public:
+  explicit LineTables(Dwarf* dwarf);
+  bool empty() const { return units_.empty(); }
+
+  // Innermost first, without modules. Empty if no unit covers the address.
+  std::vector<Frame> frames_at(uint64_t address);
+
+ private:
+  struct Range {
+    uint64_t begin, end;
+    Dwarf_Die die, split_unit;
+  };
+  using Ranges = std::vector<Range>;  // sorted
+
+  static void add_ranges(Dwarf_Die die, Dwarf_Die split_unit, Ranges& ranges);
+  static void add_functions(Dwarf_Die parent, int depth, Ranges& ranges);
+  static void sort(Ranges& ranges);
+  static const Range* find(const Ranges& ranges, uint64_t address);
+
+  Ranges units_;
+  std::map<const void*, Ranges> functions_by_unit_;
+};
+
+}  // namespace clwhy::symbols

@@ -1,0 +1,119 @@
+#include "symbols/resolver.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "symbols/elf_file.hpp"
+
+namespace clwhy::symbols {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Stops a sysroot of `/` from taking minutes.
+constexpr size_t max_listed_files = 500'000;
+
+std::string path_by_build_id(const std::string& build_id) {
+  std::string path = "/usr/lib/debug/.build-id/";
+  for (size_t i = 0; i < build_id.size(); i++) {
+    const auto byte = static_cast<uint8_t>(build_id[i]);
+    path += {"0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+    if (i == 0) path += '/';
+  }
+  return path + ".debug";
+}
+
+}  // namespace
+
+struct Resolver::Module {
+  std::vector<std::unique_ptr<ElfFile>> files;  // all of the recorded build
+  std::map<uint64_t, std::vector<Frame>> frames;
+  std::string other_build;
+
+  bool has_lines() { return !files.empty() && !files.back()->lines().empty(); }
+
+  // Takes the file if it is the recorded build, and then the debug file that it names.
+  void consider(const fs::path& path, const ModuleName& name, const std::string& root) {
+    if (!take(path, name) || has_lines()) return;
+    const fs::path folder = path.parent_path(), recorded = fs::path(name.path).parent_path();
+    std::string link = files.back()->debug_link();
+    if (link.empty()) link = path.filename().string() + ".debug";
+    take(folder / link, name);
+    take(folder / ".debug" / link, name);
+    take(root + "/usr/lib/debug" + (recorded / link).string(), name);
+  }
+
+  bool take(const std::string& path, const ModuleName& name) {
+    std::unique_ptr<ElfFile> file = has_lines() ? nullptr : ElfFile::open(path);
+    if (!file) return false;
+    if (file->build_id() != name.build_id) {
+      other_build = path;
+      return false;
+    }
+    files.push_back(std::move(file));
+    return true;
+  }
+
+  std::vector<Frame> look_up(uint64_t return_address) {
+    if (files.empty()) return {Frame{}};
+    // The call is the instruction before; on ARM the lowest bit only marks Thumb code.
+    const uint64_t address = (return_address & ~uint64_t{files[0]->is_arm()}) - 1;
+    std::vector<Frame> found = files.back()->lines().frames_at(address);
+    if (found.empty()) found.emplace_back();
+    // Debug information leaves the namespace and class off the names of local functions.
+    for (const auto& file : files)
+      if (std::string name = file->function_at(address); !name.empty()) {
+        found.back().function = std::move(name);
+        break;
+      }
+    return found;
+  }
+};
+
+Resolver::Resolver(std::vector<std::string> sysroots) : sysroots_(std::move(sysroots)) {}
+Resolver::~Resolver() = default;
+
+const std::vector<Frame>& Resolver::frames_at(const ModuleName& name, uint64_t return_address) {
+  std::unique_ptr<Module>& module = modules_[name];
+  if (!module) find_files(name, *(module = std::make_unique<Module>()));
+  std::vector<Frame>& frames = module->frames[return_address];
+  if (frames.empty()) {
+    frames = module->look_up(return_address);
+    for (Frame& frame : frames) frame.module = name.path;
+  }
+  return frames;
+}
+
+void Resolver::find_files(const ModuleName& name, Module& module) {
+  if (name.path.empty()) return;  // code that was made at run time
+  std::vector<std::string> roots = sysroots_;
+  roots.emplace_back();
+  for (const std::string& root : roots) {
+    module.consider(root.empty() ? name.path : root + "/" + name.path, name, root);
+    if (!name.build_id.empty()) module.take(root + path_by_build_id(name.build_id), name);
+  }
+  // Without a build id, nothing tells a namesake from the module.
+  if (!module.has_lines() && (!name.build_id.empty() || module.files.empty())) {
+    const std::vector<std::string> namesakes = files_named(fs::path(name.path).filename());
+    if (!name.build_id.empty() || namesakes.size() == 1)
+      for (const std::string& path : namesakes) module.consider(path, name, "");
+  }
+  if (module.files.empty()) missing_.push_back({name.path, module.other_build});
+}
+
+std::vector<std::string> Resolver::files_named(const std::string& name) {
+  if (!std::exchange(sysroots_are_listed_, true))
+    for (const std::string& root : sysroots_) {
+      std::error_code error;
+      fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied, error);
+      for (size_t left = max_listed_files; left && at != fs::end(at); left--, at.increment(error))
+        files_in_sysroots_.emplace(at->path().filename(), at->path());
+    }
+  std::vector<std::string> paths;
+  for (const std::string& wanted : {name, name + ".debug"})
+    for (auto [at, end] = files_in_sysroots_.equal_range(wanted); at != end; ++at)
+      paths.push_back(at->second);
+  return paths;
+}
+
+}  // namespace clwhy::symbols
