@@ -53,9 +53,9 @@ bool concerns_opencl(std::string_view entry) {
   const std::string_view name(entry.data(), strcspn(entry.data(), "="));
   for (const char* secret : {"KEY", "TOKEN", "SECRET", "PASS"})
     if (name.find(secret) != std::string_view::npos) return false;
-  for (const char* prefix :
-       {"OCL_", "OPENCL_", "CL_", "POCL_", "RUSTICL_", "OCLGRIND_", "PYOPENCL_", "OPENCV_OPENCL_",
-        "CUDA_VISIBLE_", "CUDA_CACHE_", "ROCR_VISIBLE_", "GPU_", "AMD_OCL_", "VIV_", "CLWHY_DEVICE"})
+  for (const char* prefix : {"OCL_", "OPENCL_", "CL_", "POCL_", "RUSTICL_", "OCLGRIND_",
+                             "PYOPENCL_", "OPENCV_OPENCL_", "CUDA_VISIBLE_", "CUDA_CACHE_",
+                             "ROCR_VISIBLE_", "GPU_", "AMD_OCL_", "VIV_", "CLWHY_DEVICE"})
     if (name.starts_with(prefix)) return true;
   return false;
 }

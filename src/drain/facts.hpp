@@ -13,7 +13,8 @@ class FactSink {
  public:
   template <class Callable>
   FactSink(const Callable& callable)
-      : callable_(&callable), call_([](const void* it, std::string_view key, std::string_view value) {
+      : callable_(&callable),
+        call_([](const void* it, std::string_view key, std::string_view value) {
           (*static_cast<const Callable*>(it))(key, value);
         }) {}
   void operator()(std::string_view key, std::string_view value) const {

@@ -38,7 +38,8 @@ class Output {
   void add_note(trace::Kind kind, uint64_t ticks, std::initializer_list<uint64_t> words,
                 std::initializer_list<std::string_view> texts = {});
 
-  // These return 0 or an errno. The batch is gone either way, and a failure leaves no partial frame.
+  // These return 0 or an errno. The batch is gone either way, and a failure leaves no partial
+  // frame.
   enum class Room { keep_reserve, use_reserve };
   int write_file_header(uint32_t run);
   int write_frame(trace::Mark mark, Room room);

@@ -41,7 +41,7 @@ bool process_is_locked(const Descriptor& file, uint32_t process) {
 bool pid_exists(uint32_t pid) { return kill(static_cast<pid_t>(pid), 0) == 0 || errno != ESRCH; }
 
 uint32_t random_run() {
-  const uint64_t seed = trace::monotonic_ns() ^ uint64_t{static_cast<uint32_t>(getpid())} << 40;
+  const uint64_t seed = trace::monotonic_ns() ^ uint64_t { static_cast<uint32_t>(getpid()) } << 40;
   return static_cast<uint32_t>(seed * 0x9E37'79B9'7F4A'7C15 >> 32) | 1;
 }
 
@@ -60,7 +60,7 @@ std::array<const char*, 4> pool_folders() {
 }
 
 void name_pool(Path& path, const char* folder, uint32_t run) {
-  snprintf(path, sizeof path, "%s/%s%08x", folder, pool_name_prefix, run);
+  snprintf(path, sizeof path, "%.4000s/%s%08x", folder, pool_name_prefix, run);
 }
 
 Descriptor Pool::create(size_t size, const trace::RecordingSettings& settings) {

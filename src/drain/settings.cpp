@@ -59,7 +59,8 @@ std::optional<uint64_t> parse_duration_ns(const char* text) {
 
 std::optional<uint64_t> parse_bytes(const char* text) {
   return parse_quantity(
-      text, {{" b bytes ", 1}, {"k kb kib ", 1 << 10}, {"m mb mib ", 1 << 20}, {"g gb gib ", 1 << 30}});
+      text,
+      {{" b bytes ", 1}, {"k kb kib ", 1 << 10}, {"m mb mib ", 1 << 20}, {"g gb gib ", 1 << 30}});
 }
 
 std::optional<trace::process::Timing> parse_timing(const char* text) {

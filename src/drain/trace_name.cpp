@@ -16,7 +16,8 @@ Descriptor create_numbered_trace(const char* stem, Path& path) {
     const size_t size = snprintf(path, sizeof path, "%s%s%s%s.clwhy", stem, infix,
                                  rank ? ".rank" : "", rank ? rank : "");
     errno = ENAMETOOLONG;
-    Descriptor file = size < sizeof path ? open_file(path, O_WRONLY | O_CREAT | O_EXCL) : Descriptor();
+    Descriptor file =
+        size < sizeof path ? open_file(path, O_WRONLY | O_CREAT | O_EXCL) : Descriptor();
     if (file || errno != EEXIST) return file;
   }
 }

@@ -95,8 +95,9 @@ bool StreamLife::find_pool() {
 void StreamLife::adopt_settings() {
   const trace::PoolHeader& header = membership.pool.header();
   const trace::RecordingSettings& asked = header.settings;
-  current_settings = {header.tick_source, asked.timing, asked.capture, asked.hash_transfers,
-                      header.ns_per_tick, 0,            UINT64_MAX,    asked.hang_after_ns};
+  current_settings = {header.tick_source,   asked.timing,       asked.capture,
+                      asked.hash_transfers, header.ns_per_tick, 0,
+                      UINT64_MAX,           asked.hang_after_ns};
   if (asked.delay_ns)
     current_settings.window_begin = header.start.ticks + ns_to_ticks(asked.delay_ns);
   if (asked.duration_ns)

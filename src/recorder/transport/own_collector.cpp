@@ -68,7 +68,8 @@ drain::Descriptor create_own_trace(drain::Path& path) {
   std::string_view name = request.output;
   if (name.ends_with(".clwhy")) name.remove_suffix(strlen(".clwhy"));
   if (name.ends_with('/') || (stat(request.output, &status) == 0 && S_ISDIR(status.st_mode)))
-    snprintf(stem, sizeof stem, "%s/%s.%d", request.output, program_invocation_short_name, getpid());
+    snprintf(stem, sizeof stem, "%s/%s.%d", request.output, program_invocation_short_name,
+             getpid());
   else
     snprintf(stem, sizeof stem, "%.*s", static_cast<int>(name.size()), name.data());
   return drain::create_numbered_trace(stem, path);
