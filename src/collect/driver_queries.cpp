@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 
 #include <cstring>
+#include <stdexcept>
 #include <vector>
 
 #include "collect/files.hpp"
 #include "opencl/cl.hpp"
+#include "probe/measure.hpp"
 
 namespace clwhy::collect {
 namespace {
@@ -22,6 +24,13 @@ struct Queries {
 template <class Function>
 Function symbol_in(void* library, const char* name) {
   return reinterpret_cast<Function>(dlsym(library, name));
+}
+
+Queries queries_of(void* loader) {
+  return {symbol_in<decltype(cl.platforms)>(loader, "clGetPlatformIDs"),
+          symbol_in<decltype(cl.platform_info)>(loader, "clGetPlatformInfo"),
+          symbol_in<decltype(cl.devices)>(loader, "clGetDeviceIDs"),
+          symbol_in<decltype(cl.device_info)>(loader, "clGetDeviceInfo")};
 }
 
 template <class Query, class Handle>
@@ -69,17 +78,22 @@ void tell_device(const Queries& cl, cl_device_id device, drain::FactSink tell) {
   tell("extensions", text(CL_DEVICE_EXTENSIONS));
 }
 
+std::vector<cl_device_id> devices_of(const Queries& cl, cl_platform_id platform) {
+  cl_uint count = 0;
+  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_device_id> devices(count);
+  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS)
+    return {};
+  return devices;
+}
+
 void tell_platform(const Queries& cl, cl_platform_id platform, drain::FactSink tell) {
   const auto text = [&](cl_uint name) { return text_answer(cl.platform_info, platform, name); };
   const std::string name = text(CL_PLATFORM_NAME);
   tell("platform", name.empty() ? "(no name)" : name);
   tell("vendor", text(CL_PLATFORM_VENDOR));
   tell("version", text(CL_PLATFORM_VERSION));
-  cl_uint count = 0;
-  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || !count) return;
-  std::vector<cl_device_id> devices(count);
-  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) == CL_SUCCESS)
-    for (cl_device_id device : devices) tell_device(cl, device, tell);
+  for (cl_device_id device : devices_of(cl, platform)) tell_device(cl, device, tell);
 }
 
 std::vector<cl_platform_id> ask_for_platforms(decltype(&clGetPlatformIDs) query,
@@ -113,10 +127,7 @@ void* open_loader(drain::FactSink tell) {
 void list_through_loader(drain::FactSink tell) {
   void* loader = open_loader(tell);
   if (!loader) return;
-  const Queries cl = {symbol_in<decltype(cl.platforms)>(loader, "clGetPlatformIDs"),
-                      symbol_in<decltype(cl.platform_info)>(loader, "clGetPlatformInfo"),
-                      symbol_in<decltype(cl.devices)>(loader, "clGetDeviceIDs"),
-                      symbol_in<decltype(cl.device_info)>(loader, "clGetDeviceInfo")};
+  const Queries cl = queries_of(loader);
   for (cl_platform_id platform : ask_for_platforms(cl.platforms, tell))
     tell_platform(cl, platform, tell);
 }
@@ -130,6 +141,18 @@ void list_through_driver(const std::string& library, drain::FactSink tell) {
   for (cl_platform_id platform :
        ask_for_platforms(reinterpret_cast<decltype(&clGetPlatformIDs)>(query), tell))
     tell_platform(**reinterpret_cast<const Queries* const*>(platform), platform, tell);
+}
+
+void measure_device(size_t platform, size_t device, drain::FactSink tell) {
+  void* loader = open_loader(tell);
+  if (!loader) return;
+  const Queries cl = queries_of(loader);
+  try {
+    const auto devices = devices_of(cl, ask_for_platforms(cl.platforms, tell).at(platform));
+    tell(probe::ceilings_fact, probe::to_line(probe::measure_ceilings(loader, devices.at(device))));
+  } catch (const std::exception& error) {
+    tell("problem", error.what());
+  }
 }
 
 }  // namespace clwhy::collect

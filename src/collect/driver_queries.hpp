@@ -15,4 +15,7 @@ void* open_loader(drain::FactSink tell);
 void list_through_loader(drain::FactSink tell);
 void list_through_driver(const std::string& library, drain::FactSink tell);
 
+// Measures a device, by its place in the loader's lists, and tells `ceilings` or `problem`.
+void measure_device(size_t platform, size_t device, drain::FactSink tell);
+
 }  // namespace clwhy::collect

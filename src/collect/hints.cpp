@@ -62,12 +62,15 @@ std::string platform_names(const Inventory& inventory) {
 
 std::string why_no_platform(const Inventory& inventory) {
   if (inventory.drivers.empty())
-    return "There is no OpenCL platform, because no driver is registered: there is no .icd file in " +
-           vendors_place() + ". Install your device's OpenCL driver, or pocl-opencl-icd for the CPU.";
+    return "There is no OpenCL platform, because no driver is registered: there is no .icd file "
+           "in " +
+           vendors_place() +
+           ". Install your device's OpenCL driver, or pocl-opencl-icd for the CPU.";
   if (const std::string problems = driver_problems(inventory); !problems.empty())
     return "There is no OpenCL platform. " + problems;
   return "There is no OpenCL platform, although each driver works alone: the loader " +
-         inventory.loader + " passes them over. OCL_ICD_DEBUG=15 or OCL_ICD_ENABLE_TRACE=1 may "
+         inventory.loader +
+         " passes them over. OCL_ICD_DEBUG=15 or OCL_ICD_ENABLE_TRACE=1 may "
          "make it say why.";
 }
 
@@ -119,7 +122,8 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
   const std::string works = "OpenCL works on this machine (" + platform_names(inventory) + ")";
   if (made_calls)
     return works +
-           ", so something in the program's own process may hide it: a loader of its own, a changed "
+           ", so something in the program's own process may hide it: a loader of its own, a "
+           "changed "
            "environment, or an older libstdc++ than the driver needs.";
   return works +
          ". The program may need an option to use it, or may leave the work to a process that does "

@@ -11,7 +11,7 @@ namespace clwhy::collect {
 namespace {
 
 constexpr char default_vendors[] = "/etc/OpenCL/vendors";
-constexpr int driver_seconds = 30, loader_seconds = 2;
+constexpr int driver_seconds = 30, loader_seconds = 2, measuring_seconds = 600;
 
 // Loaders strip one final newline and nothing else, so neither may we.
 Driver read_icd_file(const std::string& file) {
@@ -96,7 +96,23 @@ Inventory take_inventory() {
   return inventory;
 }
 
+void measure_ceilings(Inventory& inventory) {
+  for (size_t p = 0; p < inventory.platforms.size(); p++)
+    for (size_t d = 0; d < inventory.platforms[p].devices.size(); d++) {
+      Device& device = inventory.platforms[p].devices[d];
+      const Isolated measured = run_isolated(
+          [&](drain::FactSink tell) { measure_device(p, d, tell); }, measuring_seconds);
+      device.ceilings = probe::parse_ceilings(value_of(measured.facts, probe::ceilings_fact));
+      if (!device.ceilings)
+        device.ceilings_problem = "not measured: " + problem_in(measured);
+      else if (!probe::store_in_cache(*device.ceilings))
+        device.ceilings_problem =
+            "not saved for later traces: set XDG_CACHE_HOME to a writable folder";
+    }
+}
+
 void describe_installation(drain::FactSink add) {
+  for (const std::string& line : probe::cached_lines()) add(probe::ceilings_fact, line);
   add("loader", value_of(run_isolated(open_loader, loader_seconds).facts, "loader"));
   for (const Driver& driver : registered_drivers()) add("icd", driver.file + ": " + driver.library);
 }

@@ -1,11 +1,13 @@
 // What OpenCL is installed, and what of it works.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "collect/isolated.hpp"
+#include "probe/ceilings.hpp"
 
 namespace clwhy::collect {
 
@@ -18,6 +20,8 @@ struct Driver {
 struct Device {
   std::string name;
   Facts properties;
+  std::optional<probe::Ceilings> ceilings;
+  std::string ceilings_problem;
 };
 
 struct Platform {
@@ -37,7 +41,10 @@ struct Inventory {
 // Loads the drivers, in children. It takes as long as they take to start.
 Inventory take_inventory();
 
-// The facts `loader` and `icd`, without starting any driver.
+// Measures each device for some seconds, and caches the results for later traces to carry.
+void measure_ceilings(Inventory& inventory);
+
+// The facts `loader`, `icd` and `ceilings`, without starting any driver.
 void describe_installation(drain::FactSink add);
 
 // Where the loader looks for .icd files.

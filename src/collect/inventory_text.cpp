@@ -16,7 +16,8 @@ std::string labelled(std::string label, const std::string& value) {
 
 std::string whole_units(const std::string& bytes) {
   const uint64_t size = strtoull(bytes.c_str(), nullptr, 10);
-  return size >= 10 << 20 ? std::to_string(size >> 20) + " MiB" : std::to_string(size >> 10) + " KiB";
+  return size >= 10 << 20 ? std::to_string(size >> 20) + " MiB"
+                          : std::to_string(size >> 10) + " KiB";
 }
 
 std::string device_text(const std::string& number, const Device& device) {
@@ -25,15 +26,20 @@ std::string device_text(const std::string& number, const Device& device) {
   text += labelled("    Vendor", get("vendor"));
   text += labelled("    Driver", get("driver_version"));
   text += labelled("    Version", get("version"));
-  text += labelled("    Language", get("opencl_c_version") +
-                                       (get("profile") == "EMBEDDED_PROFILE" ? ", embedded profile" : ""));
+  text += labelled(
+      "    Language",
+      get("opencl_c_version") + (get("profile") == "EMBEDDED_PROFILE" ? ", embedded profile" : ""));
   if (get("timer_resolution_ns").empty()) return text;  // the driver failed part of the way through
   text += labelled("    Compute", get("compute_units") + " units at " + get("clock_mhz") +
                                       " MHz, work-groups up to " + get("max_work_group_size"));
   text += labelled("    Memory", whole_units(get("global_memory_bytes")) + " global, " +
                                      whole_units(get("local_memory_bytes")) + " local, " +
                                      whole_units(get("max_allocation_bytes")) + " in one buffer");
-  return text + labelled("    Timer", get("timer_resolution_ns") + " ns resolution");
+  text += labelled("    Timer", get("timer_resolution_ns") + " ns resolution");
+  if (device.ceilings)
+    for (const auto& [what, figure] : probe::describe(*device.ceilings))
+      text += labelled("    Measured", what + ": " + figure);
+  return text + labelled("    Ceilings", device.ceilings_problem);
 }
 
 std::string machine_text(const Facts& machine) {

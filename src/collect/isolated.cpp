@@ -81,7 +81,8 @@ Isolated run_isolated(const std::function<void(drain::FactSink)>& work, int seco
   else
     result.failure = "ended the process";
   const std::vector<std::string> parts = split_at(bytes, std::string_view("\0", 1));
-  for (size_t i = 1; i + 1 < parts.size(); i += 2) result.facts.emplace_back(parts[i], parts[i + 1]);
+  for (size_t i = 1; i + 1 < parts.size(); i += 2)
+    result.facts.emplace_back(parts[i], parts[i + 1]);
   return result;
 }
 

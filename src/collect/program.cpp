@@ -27,7 +27,8 @@ std::string search_path(const std::string& name) {
   if (is_regular_file(name))
     cannot_run(name, "it is not on the PATH; did you mean ./" + name + "?", not_found);
   if (name.find(' ') != std::string::npos)
-    cannot_run("`" + name + "`", "no such program; give its arguments as separate words", not_found);
+    cannot_run("`" + name + "`", "no such program; give its arguments as separate words",
+               not_found);
   cannot_run("`" + name + "`", "no such program on the PATH", not_found);
 }
 

@@ -65,8 +65,9 @@ void Recording::start(const RunOptions& options, const std::string& recorder,
 void Recording::drain_to_end(const std::function<void()>& on_hang) {
   const trace::PoolHeader& header = pool_.header();
   const trace::RecordingSettings settings = header.settings;
-  const uint64_t window_end_ns =
-      settings.duration_ns ? header.start.ns + settings.delay_ns + settings.duration_ns : UINT64_MAX;
+  const uint64_t window_end_ns = settings.duration_ns
+                                     ? header.start.ns + settings.delay_ns + settings.duration_ns
+                                     : UINT64_MAX;
   for (uint64_t counted_ns = trace::monotonic_ns();;) {
     const uint32_t seen = header.wanted;
     if (const auto ending = program_->check()) return finish(*ending);

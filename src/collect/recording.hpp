@@ -31,7 +31,6 @@ class Recording {
 
   // Gives the status to exit with. Until then, signals go to the program.
   int wait_for_exit();
-  bool program_has_ended() { return !program_ || program_->check(); }
 
   int write_error() const { return pool_.header().write_error; }
 

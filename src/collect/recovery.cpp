@@ -61,7 +61,9 @@ class AbandonedPool {
 
   Recovery drain_into(const std::string& trace_path) {
     const drain::Descriptor trace = drain::open_file(trace_path.c_str(), O_WRONLY);
-    if (!trace) fail("cannot add the records that were left in " + std::string(pool_.path()) + " to " + trace_path);
+    if (!trace)
+      fail("cannot add the records that were left in " + std::string(pool_.path()) + " to " +
+           trace_path);
     // A copy that was taken earlier, or cut short, would leave a hole.
     if (static_cast<uint64_t>(lseek(trace.get(), 0, SEEK_END)) < pool_.header().file_end)
       return Recovery::no_pool;
@@ -98,6 +100,15 @@ void sweep_pool(const std::string& path) {
 }
 
 }  // namespace
+
+const char* describe(Recovery outcome) {
+  switch (outcome) {
+    case Recovery::being_recorded: return "it is still being recorded";
+    case Recovery::program_lives: return "it has the records so far; the program is still running";
+    case Recovery::recovered: return "recovered the records that were left in shared memory";
+    default: return "nothing was left to recover on this machine";
+  }
+}
 
 Recovery recover(const std::string& trace_path) {
   const uint32_t run = run_of_trace(trace_path);

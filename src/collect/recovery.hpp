@@ -6,11 +6,13 @@
 namespace clwhy::collect {
 
 enum class Recovery {
-  no_pool,          // the trace is finished, was made elsewhere, or is no trace
-  being_recorded,   // its collector lives
-  program_lives,    // it has all records so far, and the pool stays for those to come
+  no_pool,         // the trace is finished, was made elsewhere, or is no trace
+  being_recorded,  // its collector lives
+  program_lives,   // it has all records so far, and the pool stays for those to come
   recovered,
 };
+
+const char* describe(Recovery outcome);
 
 // Quick when there is nothing to do. Throws if there is a pool but the trace cannot be written.
 Recovery recover(const std::string& trace_path);

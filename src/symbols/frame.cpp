@@ -31,9 +31,9 @@ bool is_wrapper(const Frame& frame) {
   if (name == "opencl.hpp" || name == "cl.hpp" || name == "cl2.hpp") return true;
   if (contains_any(frame.file, {"/src/launch/", "/src/opencl/"}))
     return frame.function.starts_with("clwhy::");
-  return contains_any(frame.file, {"/boost/compute/", "/include/clwhy/", "/usr/include/",
-                                   "/usr/local/include/", "/include/c++/", "/usr/lib/gcc/",
-                                   "/.cargo/registry/", "/rustc/"});
+  return contains_any(frame.file,
+                      {"/boost/compute/", "/include/clwhy/", "/usr/include/", "/usr/local/include/",
+                       "/include/c++/", "/usr/lib/gcc/", "/.cargo/registry/", "/rustc/"});
 }
 
 bool starts_threads(const Frame& frame) {

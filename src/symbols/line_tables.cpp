@@ -128,8 +128,9 @@ void LineTables::sort(Ranges& ranges) {
 }
 
 const LineTables::Range* LineTables::find(const Ranges& ranges, uint64_t address) {
-  const auto after = std::upper_bound(ranges.begin(), ranges.end(), address,
-                                      [](uint64_t at, const Range& range) { return at < range.begin; });
+  const auto after =
+      std::upper_bound(ranges.begin(), ranges.end(), address,
+                       [](uint64_t at, const Range& range) { return at < range.begin; });
   return after != ranges.begin() && address < after[-1].end ? &after[-1] : nullptr;
 }
 

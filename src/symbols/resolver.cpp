@@ -105,7 +105,8 @@ std::vector<std::string> Resolver::files_named(const std::string& name) {
   if (!std::exchange(sysroots_are_listed_, true))
     for (const std::string& root : sysroots_) {
       std::error_code error;
-      fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied, error);
+      fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied,
+                                          error);
       for (size_t left = max_listed_files; left && at != fs::end(at); left--, at.increment(error))
         files_in_sysroots_.emplace(at->path().filename(), at->path());
     }

@@ -108,7 +108,8 @@ Symbolized symbolize(const std::string& trace_path, const std::vector<std::strin
     const trace::List addresses(site.addresses);
     std::vector<Frame> frames;
     for (size_t i = 0; i + 1 < addresses.size(); i += 2) {
-      const auto& found = resolver.frames_at(survey.modules[{id.first, addresses[i]}], addresses[i + 1]);
+      const auto& found =
+          resolver.frames_at(survey.modules[{id.first, addresses[i]}], addresses[i + 1]);
       frames.insert(frames.end(), found.begin(), found.end());
     }
     Knowledge found;

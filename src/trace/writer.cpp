@@ -1,9 +1,14 @@
 #include "trace/writer.hpp"
 
+#include <sys/file.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
 #include <stdexcept>
+#include <system_error>
 
 namespace clwhy::trace {
 namespace {
@@ -62,6 +67,28 @@ std::string_view FrameBuilder::finish(Mark mark, int zstd_level) {
 std::string_view file_header_bytes() {
   static constexpr FileHeader header;
   return {reinterpret_cast<const char*>(&header), sizeof header};
+}
+
+void append_notes(const std::string& path, std::span<const std::string> chunks) {
+  if (chunks.empty()) return;
+  constexpr size_t chunks_in_a_frame = 256;
+  std::string frames;
+  FrameBuilder frame;
+  for (size_t i = 1; i <= chunks.size(); i++) {
+    frame.add({}, chunks[i - 1]);
+    if (i == chunks.size() || i % chunks_in_a_frame == 0) frames += frame.finish({}, 3);
+  }
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), "r+be"), fclose);
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot add to " + path);
+  const int descriptor = fileno(file.get());
+  flock(descriptor, LOCK_EX);
+  const off_t end = lseek(descriptor, 0, SEEK_END);
+  errno = ENOSPC;  // the cause of a short write
+  if (write(descriptor, frames.data(), frames.size()) == static_cast<ssize_t>(frames.size()))
+    return;
+  const int error = errno;
+  throw std::system_error(ftruncate(descriptor, end) == 0 ? error : errno, std::generic_category(),
+                          "cannot add to " + path);
 }
 
 }  // namespace clwhy::trace

@@ -60,4 +60,7 @@ class FrameBuilder {
 
 std::string_view file_header_bytes();
 
+// Adds chunks of stream 0 to the end of a finished trace: all of them, or none and it throws.
+void append_notes(const std::string& path, std::span<const std::string> chunks);
+
 }  // namespace clwhy::trace
