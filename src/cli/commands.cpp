@@ -3,13 +3,21 @@
 namespace clwhy::cli {
 
 // Each is defined in the file of its name.
+Command run_command();
 Command report_command();
 Command explain_command();
+Command info_command();
+Command symbolize_command();
+Command recover_command();
 
 std::span<const Command> commands() {
   static const std::vector<Command> all = {
+      run_command(),
       report_command(),
       explain_command(),
+      info_command(),
+      symbolize_command(),
+      recover_command(),
   };
   return all;
 }

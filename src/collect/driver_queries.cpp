@@ -27,10 +27,10 @@ Function symbol_in(void* library, const char* name) {
 }
 
 Queries queries_of(void* loader) {
-  return {symbol_in<decltype(cl.platforms)>(loader, "clGetPlatformIDs"),
-          symbol_in<decltype(cl.platform_info)>(loader, "clGetPlatformInfo"),
-          symbol_in<decltype(cl.devices)>(loader, "clGetDeviceIDs"),
-          symbol_in<decltype(cl.device_info)>(loader, "clGetDeviceInfo")};
+  return {symbol_in<decltype(Queries::platforms)>(loader, "clGetPlatformIDs"),
+          symbol_in<decltype(Queries::platform_info)>(loader, "clGetPlatformInfo"),
+          symbol_in<decltype(Queries::devices)>(loader, "clGetDeviceIDs"),
+          symbol_in<decltype(Queries::device_info)>(loader, "clGetDeviceInfo")};
 }
 
 template <class Query, class Handle>
