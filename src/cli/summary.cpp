@@ -5,12 +5,14 @@
 
 #include <chrono>
 
+#include "cli/recover.hpp"
 #include "report/summary.hpp"
 
 namespace clwhy::cli {
 
 model::Model load_trace(const std::string& path, model::LoadOptions options) {
   using namespace std::chrono_literals;
+  recover_if_cut_off(path);
   auto next_update = std::chrono::steady_clock::now() + 400ms;
   bool shown = false;
   if (isatty(STDERR_FILENO))
