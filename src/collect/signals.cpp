@@ -80,10 +80,10 @@ void SignalRelay::restore() const {
 }
 
 pid_t SignalRelay::fork_undisturbed() {
+  start_witness();
+  came_before_program_ = signals_noted;
   const pid_t child = fork_with_signals_blocked();
   if (child == 0) restore();
-  // Only now: a signal to the group before the program was in it must be passed on.
-  if (child > 0) start_witness();
   return child;
 }
 
@@ -108,9 +108,12 @@ void SignalRelay::pass_on(pid_t program) {
   for (const int signal : relayed_signals) {
     if (!(signals_noted & 1U << signal)) continue;
     // A program that has left our group, as `timeout` does, hears only what we pass on.
-    if (!witness_got(signal) || getpgid(program) != getpgrp()) kill(program, signal);
+    if (!witness_got(signal) || came_before_program_ & 1U << signal ||
+        getpgid(program) != getpgrp())
+      kill(program, signal);
     signals_noted &= ~(1U << signal);
   }
+  came_before_program_ = 0;
 }
 
 }  // namespace clwhy::collect

@@ -29,6 +29,7 @@ class SignalRelay {
 
   struct sigaction before_[NSIG] = {};
   sigset_t mask_before_{};
+  uint32_t came_before_program_ = 0;  // a bit for each signal
   // A terminal, `timeout` or a batch system signals the whole process group, so the program has the
   // signal already. Nothing in a signal says so, but a second idle process in the group can tell.
   pid_t witness_ = -1;

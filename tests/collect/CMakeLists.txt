@@ -2,6 +2,8 @@
 file(GLOB transport CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/recorder/transport/*.cpp)
 clwhy_check_program(emitter emitter.cpp ${transport})
 target_link_libraries(emitter PRIVATE clwhy_drain -pthread)
+# pthread_exit needs the shared unwinder.
+set_target_properties(emitter PROPERTIES LINK_OPTIONS "")
 
 clwhy_check_program(trace_digest trace_digest.cpp)
 target_link_libraries(trace_digest PRIVATE clwhy_trace)

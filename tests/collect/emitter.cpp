@@ -129,7 +129,8 @@ void store_twice(bool as_capture) {
   const recorder::Hash hash = recorder::hash_of(bytes.data(), bytes.size());
   for (int i = 0; i < 2; i++)
     if (as_capture)
-      puts(recorder::this_stream()->store_capture(hash, bytes.data(), bytes.size()) ? "stored" : "refused");
+      puts(recorder::this_stream()->store_capture(hash, bytes.data(), bytes.size()) ? "stored"
+                                                                                    : "refused");
     else
       recorder::this_stream()->store_blob(hash, bytes.data(), bytes.size());
 }
@@ -160,12 +161,18 @@ const std::map<std::string, void (*)()> steps = {
     {"payload", [] { emit(1, patterned(take_number())); }},
     {"threads", busy_threads},
     {"idle-threads", idle_threads},
-    {"short-threads", [] { for (auto left = take_number(); left; left--) on_threads(1, [] { emit(2); }); }},
+    {"short-threads",
+     [] {
+       for (auto left = take_number(); left; left--) on_threads(1, [] { emit(2); });
+     }},
     {"late-destructors", write_from_late_destructor},
     {"fork-under-load", fork_under_load},
     {"fork-within-call", fork_within_call},
     {"exec", [] { execv("/proc/self/exe", remaining_words - 1); }},
-    {"close-all", [] { for (int i = 0; i < 1024; i++) close(i); }},
+    {"close-all",
+     [] {
+       for (int i = 0; i < 1024; i++) close(i);
+     }},
     {"clear-environment", [] { clearenv(); }},
     {"exit-thread", [] { pthread_exit(nullptr); }},
     {"exit", [] { exit(static_cast<int>(take_number())); }},

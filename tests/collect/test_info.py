@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from harness import RUNTIMES, check_program
+from support.harness import RUNTIMES, check_program
 
 
 def vendors(clwhy, **files):

@@ -10,8 +10,8 @@ import subprocess
 import time
 
 import pytest
-from digest import EMITTER, EXITED, UNKNOWN, Digest
-from harness import TOOL
+from support.digest import EMITTER, EXITED, UNKNOWN, Digest
+from support.harness import TOOL
 
 # A longer shake-down sets this to 1000.
 KILLS = int(os.environ.get("CLWHY_KILLS", 24))

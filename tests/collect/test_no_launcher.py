@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from digest import EMITTER, EXITED, STILL_RUNNING, UNKNOWN, Digest
+from support.digest import EMITTER, EXITED, STILL_RUNNING, UNKNOWN, Digest
 
 
 def emit(clwhy, steps, **variables):

@@ -6,8 +6,8 @@ import signal
 import subprocess
 
 import pytest
-from digest import EMITTER, Digest
-from harness import BUILD, TOOL, check_program
+from support.digest import EMITTER, Digest
+from support.harness import BUILD, TOOL, check_program
 
 ONE = [EMITTER, "emit", "1"]
 

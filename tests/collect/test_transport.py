@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from digest import EMITTER, EXITED, SIGNALLED, STILL_RUNNING, Digest
+from support.digest import EMITTER, EXITED, SIGNALLED, STILL_RUNNING, Digest
 
 SMALL = ["--buffer", "64KiB"]
 

@@ -3,7 +3,7 @@
 import subprocess
 from collections import defaultdict, namedtuple
 
-from harness import check_program
+from support.harness import check_program
 
 EMITTER = check_program("emitter")
 UNKNOWN, EXITED, SIGNALLED, STILL_RUNNING = range(4)
