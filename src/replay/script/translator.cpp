@@ -145,6 +145,7 @@ std::vector<Step> Translator::steps_of(const Source& source) {
 Step Translator::generic_step(const Source& source) {
   const model::CallDetail& detail = source.detail;
   Step step{.api = core_equivalent(source.call.api), .misuse = misuses_.contains(source.id)};
+  step.unreturned = !source.call.returned;
   const bool answers_later = step.does(Action::build) && detail.argument("notify");
   if (source.call.returned && !step.does(Action::query) && !answers_later)
     step.status = source.call.status;

@@ -1,0 +1,110 @@
+#include "replay/engine/playback.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "replay/engine/engine.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::replay {
+
+using SteadyClock = std::chrono::steady_clock;
+
+struct Journal::Head {
+  char device[512];
+  std::atomic<bool> hung, finished;
+
+  StepResult* results() { return reinterpret_cast<StepResult*>(this) + slots; }
+  static constexpr size_t slots = 64;  // of the results' size, which it takes up
+};
+
+PlaySettings settings_for(const model::Model& model, const Script& script, std::string device) {
+  PlaySettings settings{std::move(device), script.device ? model.device(script.device).name : ""};
+  for (const model::CallId call : model.slow_calls)
+    if (model.calls[call].returned)
+      settings.step_limit = std::max(settings.step_limit, 10 * model.calls[call].duration());
+  return settings;
+}
+
+std::optional<size_t> Outcome::last_open_step() const {
+  for (size_t i = results.size(); i--;)
+    if (results[i].begun && !results[i].done) return i;
+  return std::nullopt;
+}
+
+Journal::Journal(const Script& script, const std::string& file)
+    : script_(script), memory_((Head::slots + script.steps.size()) * sizeof(StepResult), file) {
+  static_assert(sizeof(Head) <= Head::slots * sizeof(StepResult));
+}
+
+size_t Journal::steps_begun() {
+  const StepResult* results = memory_.as<Head>()->results();
+  while (begun_ < script_.steps.size() && results[begun_].state != StepResult::waiting) begun_++;
+  return begun_;
+}
+
+void Journal::perform(const PlaySettings& settings) {
+  Head& head = *memory_.as<Head>();
+  std::jthread watchdog([&](const std::stop_token& stop) {
+    size_t seen = 0;
+    for (auto since = SteadyClock::now(); !stop.stop_requested(); usleep(20'000)) {
+      if (steps_begun() != seen) seen = begun_, since = SteadyClock::now();
+      const bool expected = script_.ending == Script::Ending::hang && seen == script_.steps.size();
+      if (SteadyClock::now() - since < (expected ? settings.hang_limit : settings.step_limit))
+        continue;
+      head.hung = true;
+      kill(getpid(), SIGKILL);
+    }
+  });
+  const Cl cl = open_opencl(settings.library);
+  const Device device = choose_device(cl, settings.device, settings.recorded_device);
+  snprintf(head.device, sizeof head.device, "%s", device.name.c_str());
+  Engine(script_, cl, device, head.results()).run(script_.steps.size());
+  for (size_t i = 0; script_.ending != Script::Ending::normal && i < script_.steps.size(); i++)
+    while (head.results()[i].state != StepResult::done) usleep(1000);
+  head.finished = true;
+}
+
+Outcome Journal::outcome(int signal) const {
+  Head& head = *memory_.as<Head>();
+  Outcome outcome{.device = head.device};
+  for (size_t i = 0; i < script_.steps.size(); i++) {
+    const StepResult& result = head.results()[i];
+    outcome.results.push_back({result.state != StepResult::waiting,
+                               result.state == StepResult::done, result.status != not_made,
+                               result.status, model::Duration(result.ns)});
+    if (differs(script_.steps[i], result)) outcome.differences.push_back(i);
+  }
+  if (head.finished) return outcome;
+  outcome.ending = head.hung ? Script::Ending::hang : Script::Ending::crash;
+  outcome.signal = signal;
+  return outcome;
+}
+
+Outcome play(const Script& script, const PlaySettings& settings,
+             const std::function<void(double)>& progress) {
+  Journal journal(script);
+  const ChildEnd end = run_in_child(
+      [&] {
+        journal.perform(settings);
+        return 0;
+      },
+      [&] {
+        if (progress) progress(journal.steps_begun() / (script.steps.size() + 1.0));
+        return true;
+      });
+  return journal.outcome(end.how == ChildEnd::How::signalled ? end.code : 0);
+}
+
+std::string device_to_be_used(const PlaySettings& settings) {
+  Script nothing;
+  nothing.variables.resize(device_variable + 1);
+  const Outcome outcome = play(nothing, settings);
+  if (outcome.device.empty())
+    throw text::BadInput("OpenCL crashed or hung while it listed the devices");
+  return outcome.device;
+}
+
+}  // namespace clwhy::replay

@@ -1,0 +1,44 @@
+#include "replay/repro/parameters.hpp"
+
+#include "opencl/cl.hpp"
+
+namespace clwhy::replay {
+
+const opencl::SourceScan& Parameters::scan_of(model::ObjectId program) {
+  const auto [found, fresh] = scans_.try_emplace(program);
+  if (fresh && program) {
+    const auto& builds = model_.program(program).builds;
+    found->second =
+        opencl::scan_source(model_.source_of(program), builds.empty() ? "" : builds.back().options);
+  }
+  return found->second;
+}
+
+opencl::Parameter Parameters::at(model::FunctionId id, size_t index) {
+  using Kind = opencl::Parameter::Kind;
+  if (!id) return {};
+  const model::Function& function = model_.functions[id];
+  if (index >= function.parameters.size() || function.parameters[index].type.empty()) {
+    const auto& kernels = scan_of(function.program).kernels;
+    const auto found = kernels.find(function.name);
+    const bool known = found != kernels.end() && index < found->second.parameters.size();
+    return known ? found->second.parameters[index] : opencl::Parameter();
+  }
+  const model::Function::Parameter& told = function.parameters[index];
+  opencl::Parameter parameter{.name = told.name, .type = told.type.substr(0, told.type.find('*'))};
+  if (told.address_space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+    parameter.kind = Kind::local;
+  else
+    parameter.kind = parameter.type == told.type ? opencl::kind_of_type(told.type) : Kind::buffer;
+  parameter.read_only = told.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
+                        told.type_qualifiers & CL_KERNEL_ARG_TYPE_CONST ||
+                        told.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  return parameter;
+}
+
+model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable) {
+  if (variable == no_variable || script.variables[variable].type != Type::kernel) return {};
+  return model.function_of_kernel(script.variables[variable].object);
+}
+
+}  // namespace clwhy::replay

@@ -1,0 +1,29 @@
+// What is known of kernels' parameters, from the driver or else from the source.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "model/model.hpp"
+#include "opencl/source_scan.hpp"
+#include "replay/script/script.hpp"
+
+namespace clwhy::replay {
+
+class Parameters {
+ public:
+  explicit Parameters(const model::Model& model) : model_(model) {}
+
+  // Of unknown kind if nothing tells.
+  opencl::Parameter at(model::FunctionId function, size_t index);
+  const opencl::SourceScan& scan_of(model::ObjectId program);
+
+ private:
+  const model::Model& model_;
+  std::unordered_map<model::ObjectId, opencl::SourceScan> scans_;
+};
+
+// Of the kernel in this variable; none for any other variable, or no_variable.
+model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable);
+
+}  // namespace clwhy::replay
