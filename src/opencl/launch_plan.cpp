@@ -9,9 +9,11 @@ void add_once(std::vector<Sizes>& list, const Sizes& local) {
   if (std::find(list.begin(), list.end(), local) == list.end()) list.push_back(local);
 }
 
-// A group of at most `items`, at most `width` along dimension 0, and square in the others.
+}  // namespace
+
 Sizes shape_group(const WorkSize& size, const Limits& limits, std::uint64_t items,
                   std::uint64_t width) {
+  items = std::min(items, group_size_limit(limits));
   Sizes local{1, 1, 1};
   const auto grow = [&](unsigned d) {
     const std::uint64_t most = std::min(item_size_limit(limits, d), size.global[d]);
@@ -27,8 +29,6 @@ Sizes shape_group(const WorkSize& size, const Limits& limits, std::uint64_t item
   }
   return local;
 }
-
-}  // namespace
 
 std::vector<Sizes> candidate_local_sizes(const WorkSize& size, const Limits& limits) {
   if (limits.kernel.required_local[0] != 0) return {limits.kernel.required_local};

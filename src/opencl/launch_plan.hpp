@@ -7,6 +7,11 @@
 
 namespace clwhy::opencl {
 
+/// A legal group of at most `items`, in powers of two: at most `width` along dimension 0, and
+/// square in the others.
+Sizes shape_group(const WorkSize& size, const Limits& limits, std::uint64_t items,
+                  std::uint64_t width);
+
 /// Local sizes worth measuring, within the limits and no wider than the range: powers of two, which
 /// need not divide the global size. A kernel's required local size is its only candidate.
 std::vector<Sizes> candidate_local_sizes(const WorkSize& size, const Limits& limits);

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <array>
+#include <clwhy/argument.hpp>
+#include <clwhy/queue.hpp>
+#include <clwhy/range.hpp>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+namespace clwhy {
+
+/// With `on`, on a CPU, a kernel that uses BLOCK_LEN gets one work-item for each block of elements.
+/// In every other case BLOCK_LEN is 1 and the work size is as given.
+enum class CpuAdjust { off, on };
+
+/// One way to run an automatic launch.
+struct Variant {
+  std::array<std::size_t, 3> local_size{};  ///< All zeros leave it to the driver.
+  std::size_t block_length = 1;
+  std::size_t vector_width = 1;
+
+  friend bool operator==(const Variant& a, const Variant& b) noexcept {
+    return a.local_size == b.local_size && a.block_length == b.block_length &&
+           a.vector_width == b.vector_width;
+  }
+  friend bool operator!=(const Variant& a, const Variant& b) noexcept { return !(a == b); }
+};
+
+/// "local 256, block 1, width 16"
+std::string to_string(const Variant& variant);
+
+/// What Kernel and Elementwise have in common: arguments and the automatic launch. Copies share
+/// their arguments, and only one thread at a time may use them: give each thread a `clone()`. A
+/// launch captures the arguments, so any number of launches may be in flight.
+template <class Self>
+class Launchable : public detail::Shared<detail::KernelState> {
+ public:
+  const std::string& name() const;
+
+  /// Sets every argument, checking each against its parameter. An integer is converted to the
+  /// parameter's integer type if its value fits. Buffers stay alive while they are set.
+  template <class... Arguments>
+  Self& set_args(const Arguments&... arguments) {
+    return set_all({detail::ArgumentView(arguments)...});
+  }
+
+  template <class T>
+  Self& set_arg(std::size_t index, const T& argument) {
+    return set_one(index, detail::ArgumentView(argument));
+  }
+
+  /// The automatic launch: covers `work_size` exactly once, in the way that it finds fastest.
+  Event enqueue(const Queue& queue, const Range& work_size, const EventList& conditions = {}) const;
+  /// The same without an event, which some drivers charge more for than for a small launch.
+  void submit(const Queue& queue, const Range& work_size, const EventList& conditions = {}) const;
+
+  /// Finds the fastest variant for this size now, unless it is already known, and remembers it. It
+  /// finishes `queue`, then runs on copies of whatever the kernel can write.
+  Variant tune(const Queue& queue, const Range& work_size) const;
+
+  /// What an automatic launch of this size uses at present.
+  Variant variant(const Range& work_size) const;
+
+  /// Makes every automatic launch use `variant`, and stops measuring.
+  Self& pin(const Variant& variant);
+  Self& unpin();
+
+  /// An independent kernel with the same arguments and settings.
+  Self clone() const;
+
+ private:
+  Self& set_all(std::initializer_list<detail::ArgumentView> arguments);
+  Self& set_one(std::size_t index, const detail::ArgumentView& argument);
+};
+
+class Kernel : public Launchable<Kernel> {
+ public:
+  /// Retains `kernel`: the caller keeps its own reference. Its work size is never reduced.
+  static Kernel wrap(const Context& context, cl_kernel kernel);
+  /// The build with BLOCK_LEN 1, with the arguments set so far.
+  cl_kernel get() const;
+  /// Gives the caller a reference to release, and empties this object.
+  [[nodiscard]] cl_kernel release();
+
+  /// Declares that work-items past the work size do nothing, so that automatic launches may pad.
+  Kernel& bounds_checked(bool declared = true);
+
+  using Launchable::enqueue;
+  using Launchable::submit;
+
+  /// One launch, with the driver's local size, or the one that the kernel requires.
+  Event enqueue(const Queue& queue, const Range& work_size, CpuAdjust cpu_adjust,
+                const EventList& conditions = {}) const;
+  /// One launch. `work_size` must be a multiple of `local_size`.
+  Event enqueue(const Queue& queue, const Range& work_size, const Range& local_size,
+                CpuAdjust cpu_adjust, const EventList& conditions = {}) const;
+
+  void submit(const Queue& queue, const Range& work_size, CpuAdjust cpu_adjust,
+              const EventList& conditions = {}) const;
+  void submit(const Queue& queue, const Range& work_size, const Range& local_size,
+              CpuAdjust cpu_adjust, const EventList& conditions = {}) const;
+};
+
+/// A kernel made from the code for one element: see Context::elementwise.
+class Elementwise : public Launchable<Elementwise> {
+ public:
+  /// The generated OpenCL C.
+  const std::string& source() const;
+  /// Whether the body could be rewritten with vector types.
+  bool vectorized() const;
+};
+
+extern template class Launchable<Kernel>;
+extern template class Launchable<Elementwise>;
+
+}  // namespace clwhy

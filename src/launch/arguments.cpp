@@ -1,0 +1,269 @@
+// Checks arguments against a kernel's parameters, and hands them to the driver.
+
+#include "launch/kernel_state.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+namespace clwhy::detail {
+namespace {
+
+using Kind = ArgumentView::Kind;
+using Number = ValueType::Kind;
+using ParameterKind = opencl::Parameter::Kind;
+
+constexpr std::pair<std::string_view, ValueType> scalar_types[] = {
+    {"char", {Number::signed_integer, 1}},  {"uchar", {Number::unsigned_integer, 1}},
+    {"short", {Number::signed_integer, 2}}, {"ushort", {Number::unsigned_integer, 2}},
+    {"int", {Number::signed_integer, 4}},   {"uint", {Number::unsigned_integer, 4}},
+    {"long", {Number::signed_integer, 8}},  {"ulong", {Number::unsigned_integer, 8}},
+    {"float", {Number::real, 4}},           {"double", {Number::real, 8}}};
+
+bool is_integer(ValueType type) {
+  return type.kind == Number::signed_integer || type.kind == Number::unsigned_integer;
+}
+
+std::string name_of_type(ValueType type) {
+  for (const auto& [name, known] : scalar_types) {
+    if (known.kind == type.kind && known.size == type.size) return std::string(name);
+  }
+  return "a type of " + counted(type.size, "byte");
+}
+
+std::string name_of_value(const ArgumentView& view) {
+  switch (view.kind) {
+    case Kind::value: return "a value of " + name_of_type(view.type);
+    case Kind::buffer: return "a buffer of " + name_of_type(view.type);
+    case Kind::null: return "nullptr";
+    case Kind::local: return "local memory";
+    case Kind::image: return "an image";
+    case Kind::sampler: return "a sampler";
+    default: return "a cl_mem";
+  }
+}
+
+bool kind_suits(Kind given, ParameterKind wanted) {
+  switch (wanted) {
+    case ParameterKind::value: return given == Kind::value;
+    case ParameterKind::buffer:
+      return given == Kind::buffer || given == Kind::null || given == Kind::raw_memory;
+    case ParameterKind::local: return given == Kind::local;
+    case ParameterKind::image: return given == Kind::image || given == Kind::raw_memory;
+    case ParameterKind::sampler: return given == Kind::sampler;
+    default: return true;
+  }
+}
+
+// Bytes may stand for anything, and signedness does not matter to memory.
+bool elements_suit(ValueType given, ValueType wanted) {
+  if (given.kind == Number::other || wanted.kind == Number::other || given.size == 1 ||
+      wanted.size == 1)
+    return true;
+  return given.size == wanted.size && is_integer(given) == is_integer(wanted);
+}
+
+template <class T>
+T load_as(const void* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+template <class T>
+std::string bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+// Sign-extended to 64 bits.
+std::uint64_t widen_integer(const void* bytes, ValueType type) {
+  const std::uint64_t bits = type.size == 1   ? load_as<std::uint8_t>(bytes)
+                             : type.size == 2 ? load_as<std::uint16_t>(bytes)
+                             : type.size == 4 ? load_as<std::uint32_t>(bytes)
+                                              : load_as<std::uint64_t>(bytes);
+  const std::uint64_t sign = std::uint64_t{1} << (8 * type.size - 1);
+  return type.kind == Number::signed_integer ? (bits ^ sign) - sign : bits;
+}
+
+std::string narrow_integer(std::uint64_t bits, std::size_t size) {
+  return size == 1   ? bytes_of(static_cast<std::uint8_t>(bits))
+         : size == 2 ? bytes_of(static_cast<std::uint16_t>(bits))
+         : size == 4 ? bytes_of(static_cast<std::uint32_t>(bits))
+                     : bytes_of(bits);
+}
+
+[[noreturn]] void refuse_argument(const KernelState& kernel, std::size_t index, cl_int code,
+                                  const std::string& reason) {
+  fail(code, "cannot set " + kernel.describe(index) + " of `" + kernel.name + "`", reason);
+}
+
+std::string value_bytes(const KernelState& kernel, std::size_t index, const ArgumentView& view) {
+  const KernelParameter& parameter = kernel.parameters[index];
+  const ValueType given = view.type;
+  const ValueType wanted = parameter.scalar;
+  const bool same_size = given.size == wanted.size * parameter.lanes;
+  const bool both_scalar =
+      given.kind != Number::other && wanted.kind != Number::other && parameter.lanes == 1;
+  if (both_scalar && is_integer(given) && is_integer(wanted) && !same_size && given.size <= 8) {
+    const std::uint64_t bits = widen_integer(view.object, given);
+    std::string bytes = narrow_integer(bits, wanted.size);
+    const bool negative = given.kind == Number::signed_integer && bits >> 63;
+    const bool stays_negative = wanted.kind == Number::signed_integer && bits >> 63;
+    if (widen_integer(bytes.data(), wanted) == bits && negative == stays_negative) return bytes;
+    refuse_argument(
+        kernel, index, CL_INVALID_ARG_VALUE,
+        (negative ? "-" + std::to_string(0 - bits) : std::to_string(bits)) + " does not fit");
+  }
+  if (both_scalar && given.kind == Number::real && wanted.kind == Number::real &&
+      given.size < wanted.size) {
+    return bytes_of(static_cast<double>(load_as<float>(view.object)));
+  }
+  if (wanted.kind != Number::other &&
+      (!same_size || (both_scalar && is_integer(given) != is_integer(wanted)))) {
+    refuse_argument(kernel, index, same_size ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE,
+                    "it was given " + name_of_value(view) + "; convert it to cl_" + parameter.type);
+  }
+  return {static_cast<const char*>(view.object), given.size};
+}
+
+Argument memory_argument(const KernelState& kernel, std::size_t index,
+                         std::shared_ptr<MemoryState> memory) {
+  if (memory && memory->context->handle.get() != kernel.context().handle.get()) {
+    refuse_argument(kernel, index, CL_INVALID_CONTEXT,
+                    "the buffer or image belongs to another context");
+  }
+  Argument argument;
+  argument.bytes = bytes_of(memory ? memory->handle.get() : nullptr);
+  argument.memory_bytes = memory ? memory->capacity : 0;
+  argument.memory = std::move(memory);
+  return argument;
+}
+
+Argument make_argument(const KernelState& kernel, std::size_t index, const ArgumentView& view) {
+  const auto existing = [&](const auto* object) {
+    if (!*object)
+      refuse_argument(kernel, index, CL_INVALID_ARG_VALUE,
+                      "the object is empty: default-constructed, moved from or released");
+    return Internals::share(*object);
+  };
+  Argument argument;
+  switch (view.kind) {
+    case Kind::value: argument.bytes = value_bytes(kernel, index, view); break;
+    case Kind::null: return memory_argument(kernel, index, nullptr);
+    case Kind::image:
+      return memory_argument(kernel, index, existing(static_cast<const Image*>(view.object)));
+    case Kind::raw_memory: {
+      const auto raw = load_as<cl_mem>(view.object);
+      return memory_argument(kernel, index, raw ? adopt(kernel.program->context, raw) : nullptr);
+    }
+    case Kind::buffer: {
+      const auto* buffer = static_cast<const Bytes*>(view.object);
+      argument = memory_argument(kernel, index, existing(buffer));
+      argument.memory_bytes = buffer->size_bytes();
+      argument.element_bytes = view.type.size;
+      break;
+    }
+    case Kind::sampler:
+      argument.sampler = existing(static_cast<const Sampler*>(view.object));
+      argument.bytes = bytes_of(argument.sampler->handle.get());
+      break;
+    case Kind::local: {
+      const auto count = load_as<std::size_t>(view.object);
+      if (count == 0 || count > UINT32_MAX / view.type.size) {
+        refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
+                        "local memory cannot have " + counted(count, "element"));
+      }
+      argument.local_bytes = count * view.type.size;
+    }
+  }
+  return argument;
+}
+
+void apply_argument(const KernelState& kernel, const KernelBuild& build, std::size_t index,
+                    const Argument& argument) {
+  const std::size_t size = argument.local_bytes ? argument.local_bytes : argument.bytes.size();
+  const cl_int status = clSetKernelArg(build.handle.get(), static_cast<cl_uint>(index), size,
+                                       argument.local_bytes ? nullptr : argument.bytes.data());
+  if (status == CL_SUCCESS) return;
+  refuse_argument(kernel, index, status,
+                  status == CL_INVALID_ARG_SIZE
+                      ? "its type does not have the " + counted(size, "byte") + " given"
+                      : "");
+}
+
+}  // namespace
+
+KernelParameter describe_parameter(const opencl::Parameter& parameter) {
+  KernelParameter described{parameter};
+  const std::size_t digits = parameter.type.find_last_not_of("0123456789") + 1;
+  for (const auto& [name, type] : scalar_types) {
+    if (parameter.type.compare(0, digits, name) != 0) continue;
+    const std::size_t lanes = std::strtoul(parameter.type.c_str() + digits, nullptr, 10);
+    if (lanes > 16) continue;  // A typedef, such as float32.
+    described.scalar = type;
+    described.lanes = lanes == 0 ? 1 : lanes == 3 ? 4 : lanes;
+  }
+  return described;
+}
+
+void KernelState::set(std::size_t index, const ArgumentView& view) {
+  if (index >= visible_count()) {
+    fail(CL_INVALID_ARG_INDEX,
+         "cannot set argument " + std::to_string(index) + " of `" + name + "`",
+         "it has " + counted(visible_count(), "parameter") + ", counted from 0");
+  }
+  const KernelParameter& parameter = parameters[index];
+  if (!kind_suits(view.kind, parameter.kind))
+    refuse_argument(*this, index, CL_INVALID_ARG_VALUE, "it was given " + name_of_value(view));
+  if (view.kind == Kind::buffer && !elements_suit(view.type, parameter.scalar)) {
+    refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
+                    "it was given " + name_of_value(view) +
+                        "; if that is meant, pass buffer.as<cl_" + parameter.type + ">()");
+  }
+  store(index, make_argument(*this, index, view));
+}
+
+void KernelState::store(std::size_t index, Argument argument) {
+  Argument& slot = arguments[index];
+  const bool same =
+      slot.stamp && slot.bytes == argument.bytes && slot.local_bytes == argument.local_bytes;
+  argument.stamp = slot.stamp;
+  if (!same || handle_given_out) {
+    apply_argument(*this, *selected, index, argument);
+    if (handle_given_out && selected != &builds.front())
+      apply_argument(*this, builds.front(), index, argument);
+    unset -= slot.stamp == 0;
+    argument.stamp = selected->stamp = ++stamp;
+  }
+  slot = std::move(argument);
+}
+
+void KernelState::select(KernelBuild& target) {
+  for (std::size_t index = 0; target.stamp != stamp && index < arguments.size(); ++index) {
+    if (arguments[index].stamp > target.stamp)
+      apply_argument(*this, target, index, arguments[index]);
+  }
+  target.stamp = stamp;
+  selected = &target;
+}
+
+std::string KernelState::describe(std::size_t index) const {
+  const KernelParameter& parameter = parameters[index];
+  std::string text = "argument " + std::to_string(index);
+  if (parameter.name.empty()) return text;
+  const bool local = parameter.kind == ParameterKind::local;
+  const char* const joint = local || parameter.kind == ParameterKind::buffer ? "* "
+                            : parameter.type.empty()                         ? ""
+                                                                             : " ";
+  return text + (local ? " (local " : " (") + parameter.type + joint + parameter.name + ")";
+}
+
+std::string KernelState::describe_unset() const {
+  std::string text;
+  std::size_t count = 0;
+  for (std::size_t index = 0; index < visible_count(); ++index) {
+    if (arguments[index].stamp == 0) text += (count++ ? ", " : "") + describe(index);
+  }
+  return count == 0 ? text : text + (count == 1 ? " is not set" : " are not set");
+}
+
+}  // namespace clwhy::detail

@@ -1,0 +1,123 @@
+#include "launch/automatic.hpp"
+
+#include "launch/command.hpp"
+
+namespace clwhy::detail {
+namespace {
+
+void remember_work(KernelState& kernel, const Range& work) {
+  const Range& last = kernel.recent.work;
+  const bool same = last.sizes() == work.sizes() && last.offset() == work.offset() &&
+                    last.dimensions() == work.dimensions() &&
+                    last.has_offset() == work.has_offset();
+  if (!same) kernel.recent = {work};
+}
+
+Event run_variant(const Request& request, const Variant& variant) {
+  KernelState& kernel = request.kernel;
+  remember_work(kernel, request.work);
+  if (!kernel.recent.plan.build || kernel.recent.variant != variant) {
+    kernel.recent.plan = make_plan(kernel, variant, request.work, Keep::on_disk);
+    kernel.recent.variant = variant;
+  }
+  return run_plan(request, kernel.recent.plan);
+}
+
+// An event that completes when a command enqueued now, with these conditions, could start.
+Event turn_of(const Request& request) {
+  EventList conditions = request.conditions;
+  if (request.queue->out_of_order && conditions.empty()) {
+    // A marker without conditions would wait for every earlier command, which the launch must not.
+    const UserEvent nothing = Internals::make<Queue>(request.queue).context().user_event();
+    nothing.complete();
+    conditions = nothing;
+  }
+  return Command(request.queue, conditions, "cannot launch a kernel").marker();
+}
+
+// A queue that does not profile lends the launch to its twin, between two markers.
+Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
+  const auto& queue = request.queue;
+  Event timed;
+  Plan plan;
+  try {
+    plan = make_plan(request.kernel, variant, request.work, Keep::in_memory);
+  } catch (...) {
+    tuner.end_trial({}, 0);
+    return run_variant(request, tuner.choice());
+  }
+  try {
+    timed =
+        queue->profiling
+            ? run_plan({request.kernel, queue, request.work, request.conditions, Want::event}, plan)
+            : run_plan({request.kernel, queue->trial_queue(), request.work, turn_of(request),
+                        Want::event},
+                       plan);
+  } catch (...) {
+    tuner.end_trial({}, 0);
+    // Of several parts, some may have run: to try again could run them twice.
+    if (plan.parts.size() > 1) throw;
+    return run_variant(request, tuner.choice());
+  }
+  tuner.end_trial(timed,
+                  static_cast<double>(opencl::product(to_work_size(request.work).global, 3)));
+  return queue->profiling ? timed : Command(queue, timed, "cannot launch a kernel").marker();
+}
+
+bool can_time(const QueueState& queue) {
+  // In OpenCL 1.1 a marker with conditions is a barrier, which could deadlock such a queue.
+  return queue.profiling || !queue.out_of_order || queue.context->device.has_1_2;
+}
+
+}  // namespace
+
+Tuner& tuner_for(KernelState& kernel, const Range& work) {
+  remember_work(kernel, work);
+  if (kernel.recent.tuner) return *kernel.recent.tuner;
+  const std::string sizes = size_class(kernel, work);
+  std::shared_ptr<Tuner>& tuner = kernel.tuners[sizes];
+  if (!tuner) {
+    ContextState& context = kernel.context();
+    const ProgramState& program = *kernel.program;
+    const std::string key =
+        context.device.identity + counted(context.device.compute_units, "compute unit") + "\n" +
+        fingerprint(program.options + "\n" + std::to_string(program.block_length) +
+                    (program.block_length_chosen ? "!" : "") + program.source) +
+        " " + kernel.name + "\n" + sizes + "\n";
+    tuner = std::make_shared<Tuner>(context.cache, key, candidate_variants(kernel, work));
+    const std::lock_guard lock(context.mutex);
+    if (tuner->candidates().size() > 1)
+      tuner = context.tuners.try_emplace(key, tuner).first->second;
+  }
+  kernel.recent.tuner = tuner;
+  return *tuner;
+}
+
+std::optional<Variant> prescribed_variant(const KernelState& kernel, const Range& work) {
+  if (kernel.pinned) return kernel.pinned;
+  if (kernel.context().tuning == Tuning::pinned) return reproducible_variant(kernel, work);
+  return std::nullopt;
+}
+
+Variant current_variant(KernelState& kernel, const Range& work) {
+  const std::optional<Variant> prescribed = prescribed_variant(kernel, work);
+  return prescribed ? *prescribed : tuner_for(kernel, work).choice();
+}
+
+Event launch_automatic(const Request& request) {
+  check_request(request);
+  KernelState& kernel = request.kernel;
+  if (request.work.empty()) return run_parts(request, *kernel.selected, nullptr, 0);
+  if (kernel.elementwise && !prepare_elementwise(request))
+    return run_variant(request, reproducible_variant(kernel, request.work));
+  if (const auto prescribed = prescribed_variant(kernel, request.work))
+    return run_variant(request, *prescribed);
+
+  Tuner& tuner = tuner_for(kernel, request.work);
+  if (!tuner.settled() && kernel.context().tuning == Tuning::online && can_time(*request.queue)) {
+    if (const Variant* trial = tuner.begin_trial()) return run_trial(request, tuner, *trial);
+  }
+  return run_variant(request, tuner.choice());
+}
+
+}  // namespace clwhy::detail

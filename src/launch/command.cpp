@@ -1,0 +1,85 @@
+#include "launch/command.hpp"
+
+namespace clwhy::detail {
+
+void flush_queue_of(const EventState& event) {
+  // A queue that is gone was flushed by its release.
+  if (const auto queue = event.queue.lock())
+    check(clFlush(queue->handle.get()), "cannot flush a queue");
+}
+
+std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions) {
+  for (auto at = conditions.begin(); at != conditions.end(); ++at) {
+    if (state_of(*at).context == queue.context->handle.get()) continue;
+    return "condition " + std::to_string(at - conditions.begin()) +
+           " is an event of another context; wait for it on the host instead";
+  }
+  return std::nullopt;
+}
+
+Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& conditions,
+                 const char* action)
+    : queue_(queue), action_(action) {
+  if (const auto reason = foreign_condition(*queue, conditions))
+    refuse(CL_INVALID_CONTEXT, *reason);
+  if (conditions.size() > few_.size()) many_.resize(conditions.size());
+  cl_event* const handles = many_.empty() ? few_.data() : many_.data();
+  const EventState* flushed = nullptr;
+  for (const Event& condition : conditions) {
+    const EventState& event = state_of(condition);
+    const bool elsewhere = event.queue_handle && event.queue_handle != this->queue();
+    if (elsewhere &&
+        !(flushed && flushed->queue_handle == event.queue_handle && !flushed->queue.expired())) {
+      flush_queue_of(event);
+      flushed = &event;
+    }
+    handles[count_++] = event.handle.get();
+  }
+}
+
+cl_mem Command::use(MemoryState& memory) const {
+  if (memory.context->handle.get() != queue_->context->handle.get()) {
+    refuse(CL_INVALID_CONTEXT, "the buffer or image belongs to another context than the queue");
+  }
+  memory.used_on(*queue_);
+  return memory.handle.get();
+}
+
+Event Command::enqueued(Handle<cl_event> event) {
+  const std::uint64_t position = queue_->enqueued.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (!event.get()) return {};
+  auto state = std::make_shared<EventState>();
+  state->handle = std::move(event);
+  state->context = queue_->context->handle.get();
+  state->queue = queue_;
+  state->queue_handle = queue();
+  state->position = position;
+  return Internals::make<Event>(std::move(state));
+}
+
+Event Command::marker() {
+#if CLWHY_LINKS_OPENCL_1_2
+  if (device().has_1_2) return enqueue(clEnqueueMarkerWithWaitList);
+#endif
+  if (count_) check(clEnqueueWaitForEvents(queue(), count_, list()), action_);
+  cl_event event = nullptr;
+  check(clEnqueueMarker(queue(), &event), action_);
+  return enqueued(Handle(event));
+}
+
+Event Command::barrier() {
+#if CLWHY_LINKS_OPENCL_1_2
+  if (device().has_1_2) return enqueue(clEnqueueBarrierWithWaitList);
+#endif
+  // With conditions, OpenCL 1.1's marker already holds back what follows.
+  if (count_ == 0) check(clEnqueueBarrier(queue()), action_);
+  return marker();
+}
+
+Event Command::no_work() {
+  Event event = marker();
+  state_of(event).no_work = true;
+  return event;
+}
+
+}  // namespace clwhy::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "launch/state.hpp"
+
+namespace clwhy::detail {
+
+void flush_queue_of(const EventState& event);
+
+/// Says which condition, if any, is of another context than the queue.
+std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions);
+
+/// The conditions and the event of one enqueue call. Conditions are checked here, before the driver
+/// sees them, and the other queues that they come from are flushed.
+class Command {
+ public:
+  /// `action` completes the sentence of any error: "cannot read a buffer".
+  Command(const std::shared_ptr<QueueState>& queue, const EventList& conditions,
+          const char* action);
+  Command(const Queue& queue, const EventList& conditions, const char* action)
+      : Command(Internals::share(queue), conditions, action) {}
+
+  /// The handle of memory that the command uses, which must be of the queue's context.
+  cl_mem use(MemoryState& memory) const;
+  cl_mem use(const Shared<MemoryState>& memory) const { return use(state_of(memory)); }
+
+  /// Calls `function(queue, arguments..., count, wait list, event)`, and throws if it fails.
+  template <class Function, class... Arguments>
+  Event enqueue(Function function, Arguments... arguments) {
+    cl_event event = nullptr;
+    check(function(queue(), arguments..., count(), list(), &event), action_);
+    return enqueued(Handle(event));
+  }
+
+  Event marker();
+  Event barrier();
+  /// The event of a command with nothing to do, which still follows its conditions.
+  Event no_work();
+
+  /// Counts a command that the caller enqueued. The Event is empty if `event` is null.
+  Event enqueued(Handle<cl_event> event);
+
+  /// Throws an error of the library's own finding.
+  [[noreturn]] void refuse(cl_int code, const std::string& reason) const {
+    fail(code, action_, reason);
+  }
+
+  cl_command_queue queue() const { return queue_->handle.get(); }
+  const DeviceFacts& device() const { return queue_->context->device; }
+  cl_uint count() const { return count_; }
+  const cl_event* list() const {
+    return count_ == 0 ? nullptr : many_.empty() ? few_.data() : many_.data();
+  }
+
+ private:
+  const std::shared_ptr<QueueState>& queue_;
+  const char* action_;
+  cl_uint count_ = 0;
+  std::array<cl_event, 8> few_;
+  std::vector<cl_event> many_;
+};
+
+}  // namespace clwhy::detail

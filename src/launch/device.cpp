@@ -1,0 +1,170 @@
+#include "launch/state.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+#include "opencl/names.hpp"
+
+namespace clwhy {
+namespace {
+
+using detail::query;
+using detail::query_text;
+
+struct ListedDevice {
+  Device device;
+  std::string indices;  // "PLATFORM:DEVICE"
+};
+
+cl_platform_id platform_of(cl_device_id device) {
+  return query<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+}
+
+cl_device_type type_of(cl_device_id device) {
+  return query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
+}
+
+// Having no platform, or a platform with no device, is an error code but no failure.
+template <class Id, class Lister>
+std::vector<Id> list_ids(const Lister& list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Id> ids(count);
+  detail::check(list(count, ids.data(), nullptr), "cannot list the OpenCL devices");
+  return ids;
+}
+
+std::vector<ListedDevice> list_devices() {
+  // Some drivers' first calls are not safe to make from two threads.
+  static std::mutex discovery;
+  const std::lock_guard lock(discovery);
+  std::vector<ListedDevice> listed;
+  const auto platforms = list_ids<cl_platform_id>(clGetPlatformIDs);
+  for (std::size_t p = 0; p < platforms.size(); ++p) {
+    const auto ids = list_ids<cl_device_id>([&](cl_uint room, cl_device_id* out, cl_uint* count) {
+      return clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, room, out, count);
+    });
+    for (std::size_t d = 0; d < ids.size(); ++d) {
+      if (!query<cl_bool>(clGetDeviceInfo, ids[d], CL_DEVICE_AVAILABLE)) continue;
+      listed.push_back({Device::wrap(ids[d]), std::to_string(p) + ":" + std::to_string(d)});
+    }
+  }
+  return listed;
+}
+
+std::string kind_of(Device device) {
+  return std::string(opencl::device_kind(type_of(device.get())));
+}
+
+bool matches_choice(const ListedDevice& listed, std::size_t index, const std::string& choice) {
+  const Device device = listed.device;
+  if (choice.empty()) return true;
+  if (choice.find_first_not_of("0123456789:") == std::string::npos &&
+      (choice.size() < 3 || choice.find(':') != std::string::npos)) {
+    return choice == listed.indices || choice == std::to_string(index);
+  }
+  if (choice == "gpu" || choice == "cpu" || choice == "accelerator") {
+    return choice == detail::normalized(kind_of(device));
+  }
+  const std::string names =
+      device.name() + "\n" + device.platform_name() + "\n" + device.vendor() + "\n" +
+      query_text(clGetPlatformInfo, platform_of(device.get()), CL_PLATFORM_VERSION);
+  return detail::normalized(names).find(choice) != std::string::npos;
+}
+
+// A GPU with its own memory, any GPU, an accelerator, a CPU; then by compute units times clock.
+auto merit(Device device) {
+  const cl_device_id id = device.get();
+  cl_bool unified = CL_FALSE;
+  if (device.is_gpu())
+    clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, nullptr);
+  const int rank = device.is_gpu() ? 3 - static_cast<int>(unified)
+                                   : (type_of(id) & CL_DEVICE_TYPE_ACCELERATOR) != 0;
+  const std::uint64_t clock = query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  return std::tuple(query<cl_bool>(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE), rank,
+                    device.compute_units() * std::max<std::uint64_t>(clock, 1));
+}
+
+}  // namespace
+
+std::vector<Device> Device::all() {
+  std::vector<Device> devices;
+  for (const ListedDevice& listed : list_devices()) devices.push_back(listed.device);
+  return devices;
+}
+
+Device Device::choose(std::string_view choice) {
+  std::string wanted = "\"" + std::string(choice) + "\"";
+  if (const char* variable = std::getenv("CLWHY_DEVICE"); variable && choice.empty()) {
+    choice = variable;
+    wanted = "CLWHY_DEVICE=" + std::string(choice);
+  }
+  const std::vector<ListedDevice> listed = list_devices();
+  if (listed.empty()) {
+    detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",
+                 "no OpenCL driver offers one; install your GPU's driver, or PoCL for the CPU");
+  }
+  std::optional<Device> best;
+  std::string offer;
+  for (std::size_t index = 0; index < listed.size(); ++index) {
+    const Device device = listed[index].device;
+    offer += "\n  " + listed[index].indices + "  " + device.name() + " (" + kind_of(device) + ", " +
+             device.platform_name() + ")";
+    if (!matches_choice(listed[index], index, detail::normalized(choice))) continue;
+    if (!best || merit(device) > merit(*best)) best = device;
+  }
+  if (!best)
+    detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",
+                 wanted + " matches none of:" + offer);
+  return *best;
+}
+
+std::string Device::name() const { return query_text(clGetDeviceInfo, id_, CL_DEVICE_NAME); }
+std::string Device::vendor() const { return query_text(clGetDeviceInfo, id_, CL_DEVICE_VENDOR); }
+bool Device::is_gpu() const { return (type_of(id_) & CL_DEVICE_TYPE_GPU) != 0; }
+bool Device::is_cpu() const { return (type_of(id_) & CL_DEVICE_TYPE_CPU) != 0 && !is_gpu(); }
+
+std::string Device::platform_name() const {
+  return query_text(clGetPlatformInfo, platform_of(id_), CL_PLATFORM_NAME);
+}
+
+std::string Device::driver_version() const {
+  return query_text(clGetDeviceInfo, id_, CL_DRIVER_VERSION);
+}
+
+unsigned Device::compute_units() const {
+  return query<cl_uint>(clGetDeviceInfo, id_, CL_DEVICE_MAX_COMPUTE_UNITS);
+}
+
+bool Device::has_extension(std::string_view extension) const {
+  const std::string all = " " + query_text(clGetDeviceInfo, id_, CL_DEVICE_EXTENSIONS) + " ";
+  return all.find(" " + std::string(extension) + " ") != std::string::npos;
+}
+
+detail::DeviceFacts::DeviceFacts(cl_device_id device) : id(device) {
+  const Device named = Device::wrap(id);
+  const std::string version = query_text(clGetDeviceInfo, id, CL_DEVICE_VERSION);
+  const std::string platform = query_text(clGetPlatformInfo, platform_of(id), CL_PLATFORM_VERSION);
+  limits.version = opencl::parse_version(version);
+  limits.address_bits = query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_ADDRESS_BITS);
+  limits.max_group_size = query<std::size_t>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  limits.local_memory = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_LOCAL_MEM_SIZE);
+  const auto items =
+      query_sequence<std::vector<std::size_t>>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  limits.max_dimensions = static_cast<unsigned>(std::min<std::size_t>(items.size(), 3));
+  std::copy_n(items.begin(), limits.max_dimensions, limits.max_item_sizes.begin());
+
+  cpu = named.is_cpu();
+  has_doubles = named.has_extension("cl_khr_fp64");
+  has_1_2 =
+      CLWHY_LINKS_OPENCL_1_2 && std::min(limits.version, opencl::parse_version(platform)) >= 120;
+  compute_units = std::max(named.compute_units(), 1U);
+  base_alignment =
+      std::max(query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
+  max_allocation = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  memory = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  identity = named.name() + "\n" + version + "\n" + named.driver_version() + "\n" + platform + "\n";
+}
+
+}  // namespace clwhy

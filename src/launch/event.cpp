@@ -1,0 +1,244 @@
+#include "launch/command.hpp"
+
+#include <algorithm>
+
+#include "opencl/names.hpp"
+
+namespace clwhy {
+
+using detail::check;
+using detail::EventState;
+using detail::fail;
+using detail::query;
+using detail::state_of;
+
+namespace {
+
+cl_int execution_status(cl_event event) {
+  return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
+void note_completion(const EventState& event) {
+  const auto queue = event.queue.lock();
+  if (!queue) return;
+  // Out of order, one command's end says nothing of the others, unless there are none.
+  if (!queue->out_of_order || queue->settled + 1 == event.position) queue->settle(event.position);
+}
+
+std::string describe_failure(cl_int status) {
+  return "ended with status " + opencl::error_name(status) + ", or waited for an event that failed";
+}
+
+// Drivers differ on whether waiting for a failed command is an error, so its status is asked too.
+void wait_for_events(EventList::const_iterator first, EventList::const_iterator last,
+                     std::size_t first_index) {
+  cl_int outcome = CL_SUCCESS;
+  std::vector<cl_event> handles;
+  for (auto at = first; at != last; ++at) {
+    handles.push_back(at->get());
+    if (at + 1 != last && state_of(at[1]).context == state_of(*at).context) continue;
+    const cl_int status = clWaitForEvents(static_cast<cl_uint>(handles.size()), handles.data());
+    if (status != CL_SUCCESS) outcome = status;
+    handles.clear();
+  }
+  for (auto at = first; at != last; ++at) {
+    if (const cl_int status = execution_status(at->get()); status < 0) {
+      fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "cannot wait for a list of events",
+           "entry " + std::to_string(first_index + (at - first)) + " " + describe_failure(status));
+    }
+  }
+  check(outcome, "cannot wait for a list of events");
+  for (auto at = first; at != last; ++at) note_completion(state_of(*at));
+}
+
+[[noreturn]] void explain_missing_timing(cl_event event, cl_int status) {
+  std::string reason;
+  if (query<cl_command_type>(clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER) {
+    reason = "a user event has no timestamps";
+  } else if (const cl_int progress = execution_status(event); progress < 0) {
+    reason = "the command " + describe_failure(progress);
+  } else if (progress != CL_COMPLETE) {
+    reason =
+        "the command has not finished; wait for it first, on a queue made with Mode::profiling";
+  } else if (status == CL_PROFILING_INFO_NOT_AVAILABLE) {
+    reason = "its queue does not profile; create the queue with Mode::profiling";
+  }
+  fail(status, "cannot time a command", reason);
+}
+
+void CL_CALLBACK run_callback(cl_event, cl_int status, void* data) noexcept {
+  const std::unique_ptr<std::function<void(Status)>> callback(
+      static_cast<std::function<void(Status)>*>(data));
+  (*callback)(status < 0 ? Status::failed : Status::complete);
+}
+
+void check_entries(std::size_t first, std::size_t count, std::size_t size) {
+  if (first <= size && count <= size - first) return;
+  fail(CL_INVALID_VALUE,
+       "cannot take " + detail::counted(count, "event") + " from index " + std::to_string(first),
+       "the list has " + detail::counted(size, "event"));
+}
+
+}  // namespace
+
+Event Event::wrap(cl_event event) {
+  auto state = std::make_shared<EventState>();
+  state->handle = detail::Handle<cl_event>::retain(event);
+  state->context = query<cl_context>(clGetEventInfo, event, CL_EVENT_CONTEXT);
+  // Its queue is certain to exist only while the command is unfinished, so it is flushed now.
+  if (execution_status(event) == CL_QUEUED) {
+    const auto queue = query<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+    if (queue) check(clFlush(queue), "cannot flush a queue");
+  }
+  return detail::Internals::make<Event>(std::move(state));
+}
+
+cl_event Event::get() const noexcept { return state_ ? state_->handle.get() : nullptr; }
+cl_event Event::release() { return detail::give_up(state_, get()); }
+
+const Event& Event::wait() const {
+  const EventState& event = state_of(*this);
+  const cl_event handle = event.handle.get();
+  const cl_int outcome = clWaitForEvents(1, &handle);
+  if (const cl_int status = execution_status(handle); status < 0) {
+    fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "cannot wait for an event",
+         "it " + describe_failure(status));
+  }
+  check(outcome, "cannot wait for an event");
+  note_completion(event);
+  return *this;
+}
+
+Status Event::status() const {
+  const EventState& event = state_of(*this);
+  switch (execution_status(event.handle.get())) {
+    case CL_QUEUED: detail::flush_queue_of(event); return Status::queued;
+    case CL_SUBMITTED: return Status::submitted;
+    case CL_RUNNING: return Status::running;
+    case CL_COMPLETE: return Status::complete;
+    default: return Status::failed;
+  }
+}
+
+Timing Event::timing() const {
+  const EventState& event = state_of(*this);
+  cl_ulong stamps[4] = {};
+  for (cl_uint n = 0; n < 4; ++n) {
+    const cl_event part =
+        n < 3 && event.first_part.get() ? event.first_part.get() : event.handle.get();
+    const cl_int status = clGetEventProfilingInfo(part, CL_PROFILING_COMMAND_QUEUED + n,
+                                                  sizeof(cl_ulong), &stamps[n], nullptr);
+    if (status != CL_SUCCESS) explain_missing_timing(event.handle.get(), status);
+  }
+  if (event.no_work) return {};
+  const auto [queued, submitted, started, ended] = stamps;
+  // Some drivers give zeros for markers, and one numbers the stamps from 0 to 3.
+  if (ended <= 3 || started == 0 || ended < started) {
+    fail(CL_PROFILING_INFO_NOT_AVAILABLE, "cannot time a command",
+         "the driver's timestamps are not real: it started at " + std::to_string(started) +
+             " ns and ended at " + std::to_string(ended) + " ns");
+  }
+  const auto between = [](cl_ulong from, cl_ulong to) {
+    return std::chrono::nanoseconds(from != 0 && to > from ? to - from : 0);
+  };
+  Timing timing{between(queued, submitted), between(submitted, started), between(started, ended)};
+  if (queued == 0 || submitted < queued || started < submitted) {
+    timing.caveat = "the driver's queued, submit and start stamps are missing or out of order";
+  }
+  return timing;
+}
+
+void Event::on_complete(std::function<void(Status)> callback) const {
+  const EventState& event = state_of(*this);
+  if (!callback) fail(CL_INVALID_VALUE, "cannot set a callback", "the function is empty");
+  auto owned = std::make_unique<std::function<void(Status)>>(std::move(callback));
+  check(clSetEventCallback(event.handle.get(), CL_COMPLETE, run_callback, owned.get()),
+        "cannot set a callback");
+  [[maybe_unused]] const auto* const freed_by_run_callback = owned.release();
+  detail::flush_queue_of(event);
+}
+
+struct UserEvent::Guard {
+  ~Guard() {
+    cl_int status = CL_COMPLETE;
+    if (event)
+      clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                     nullptr);
+    if (status > CL_COMPLETE) clSetUserEventStatus(event.get(), CL_INVALID_EVENT);
+  }
+  Event event;
+};
+
+UserEvent Context::user_event() const {
+  auto state = std::make_shared<EventState>();
+  cl_int status = CL_SUCCESS;
+  state->context = state_of(*this).handle.get();
+  state->handle = detail::Handle(clCreateUserEvent(state->context, &status));
+  check(status, "cannot create a user event");
+  auto event = detail::Internals::make<UserEvent>(std::move(state));
+  event.guard_ = std::make_shared<UserEvent::Guard>();
+  event.guard_->event = static_cast<const Event&>(event);
+  return event;
+}
+
+namespace {
+
+void set_user_event(const Event& event, cl_int outcome) {
+  const cl_int status = clSetUserEventStatus(state_of(event).handle.get(), outcome);
+  if (status == CL_INVALID_OPERATION)
+    fail(status, "cannot set a user event", "it has been set before");
+  check(status, "cannot set a user event");
+}
+
+}  // namespace
+
+void UserEvent::complete() const { set_user_event(*this, CL_COMPLETE); }
+
+void UserEvent::fail(cl_int code) const {
+  if (code >= 0)
+    detail::fail(CL_INVALID_VALUE, "cannot fail a user event", "the code must be negative");
+  set_user_event(*this, code);
+}
+
+cl_event UserEvent::release() {
+  if (guard_) std::exchange(guard_, nullptr)->event = {};
+  return Event::release();
+}
+
+EventList::EventList(std::initializer_list<Event> events) {
+  for (const Event& event : events) push_back(event);
+}
+
+void EventList::push_back(Event event) {
+  state_of(event);
+  events_.push_back(std::move(event));
+}
+
+void EventList::append(const EventList& others) {
+  // By index, since `others` may be this list.
+  for (std::size_t n = 0, count = others.size(); n < count; ++n)
+    events_.push_back(others.events_[n]);
+}
+
+const Event& EventList::operator[](std::size_t index) const {
+  check_entries(index, 1, size());
+  return events_[index];
+}
+
+const Event& EventList::back() const { return (*this)[empty() ? 0 : size() - 1]; }
+
+EventList EventList::slice(std::size_t first, std::size_t count) const {
+  check_entries(first, count, size());
+  EventList part;
+  part.events_.assign(begin() + first, begin() + first + count);
+  return part;
+}
+
+void EventList::wait() const { wait(0, size()); }
+
+void EventList::wait(std::size_t first, std::size_t count) const {
+  check_entries(first, count, size());
+  wait_for_events(begin() + first, begin() + first + count, first);
+}
+
+}  // namespace clwhy

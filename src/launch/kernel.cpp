@@ -1,0 +1,221 @@
+#include "launch/automatic.hpp"
+
+namespace clwhy {
+namespace detail {
+namespace {
+
+opencl::Limits limits_of(cl_kernel kernel, const DeviceFacts& device) {
+  opencl::Limits limits{device.limits};
+  limits.kernel.max_group_size =
+      query<std::size_t>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_WORK_GROUP_SIZE);
+  limits.kernel.local_memory =
+      query<cl_ulong>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE);
+  const auto [x, y, z] = query<std::array<std::size_t, 3>>(
+      clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  limits.kernel.required_local = {x, y, z};
+  return limits;
+}
+
+// For a kernel that the scan could not read. Drivers answer only for certain builds.
+opencl::Parameter ask_driver_for_parameter([[maybe_unused]] cl_kernel kernel,
+                                           [[maybe_unused]] cl_uint index) {
+  opencl::Parameter parameter;
+#if CLWHY_LINKS_OPENCL_1_2
+  cl_kernel_arg_address_qualifier space = 0;
+  if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                         nullptr) != CL_SUCCESS)
+    return parameter;
+  const auto parsed = opencl::parse_parameters(
+      (space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "local " : "") +
+      query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME) + " " +
+      query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME));
+  if (parsed.size() == 1) parameter = parsed[0];
+#endif
+  return parameter;
+}
+
+}  // namespace
+
+KernelState::KernelState(std::shared_ptr<ProgramState> source, std::string kernel_name,
+                         Handle<cl_kernel> own)
+    : program(std::move(source)),
+      name(std::move(kernel_name)),
+      handle_given_out(own.get() != nullptr) {
+  if (own.get()) {
+    opencl::Limits limits = limits_of(own.get(), context().device);
+    limits.kernel.local_memory = 0;  // It may count arguments that will be replaced.
+    builds.push_back({{}, std::move(own), limits});
+  }
+  selected = &build(program->primary_flavor);
+  const cl_kernel kernel = selected->handle.get();
+  unset = query<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+  arguments.resize(unset);
+
+  const opencl::ScannedKernel scanned = program->scan.kernel(name);
+  traits = scanned.traits;
+  traits.uses_block_len = program->blocked && program->block_length > 1 &&
+                          program->blocked_scan.kernel(name).traits.uses_block_len;
+  const bool scanned_all = scanned.parameters.size() == arguments.size();
+  for (cl_uint index = 0; index < arguments.size(); ++index) {
+    parameters.push_back(describe_parameter(scanned_all ? scanned.parameters[index]
+                                            : context().device.has_1_2
+                                                ? ask_driver_for_parameter(kernel, index)
+                                                : opencl::Parameter{}));
+  }
+}
+
+KernelBuild& KernelState::build(Flavor flavor, Keep keep) {
+  for (KernelBuild& known : builds) {
+    if (known.flavor == flavor) return known;
+  }
+  cl_int status = CL_SUCCESS;
+  Handle kernel(clCreateKernel(program->build(flavor, keep)->handle.get(), name.c_str(), &status));
+  if (status != CL_SUCCESS) fail(status, "cannot create kernel `" + name + "`");
+  const opencl::Limits limits = limits_of(kernel.get(), context().device);
+  return builds.emplace_back(KernelBuild{flavor, std::move(kernel), limits});
+}
+
+std::shared_ptr<KernelState> KernelState::clone() const {
+  auto copy = std::make_shared<KernelState>(program, name);
+  copy->parameters = parameters;
+  copy->elementwise = elementwise;
+  copy->bounds_checked = bounds_checked;
+  copy->pinned = pinned;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    if (arguments[index].stamp) copy->store(index, arguments[index]);
+  }
+  return copy;
+}
+
+}  // namespace detail
+
+using detail::Internals;
+using detail::KernelState;
+using detail::state_of;
+using detail::Want;
+
+template <class Self>
+const std::string& Launchable<Self>::name() const {
+  return state_of(*this).name;
+}
+
+template <class Self>
+Self& Launchable<Self>::set_all(std::initializer_list<detail::ArgumentView> arguments) {
+  KernelState& kernel = state_of(*this);
+  if (arguments.size() != kernel.visible_count()) {
+    const bool few = arguments.size() < kernel.visible_count();
+    detail::fail(
+        few ? CL_INVALID_KERNEL_ARGS : CL_INVALID_ARG_INDEX,
+        "cannot set the arguments of `" + kernel.name + "`",
+        "it takes " + std::to_string(kernel.visible_count()) + ", and was given " +
+            std::to_string(arguments.size()) +
+            (few ? "; the first one missing is " + kernel.describe(arguments.size()) : ""));
+  }
+  std::size_t index = 0;
+  for (const detail::ArgumentView& argument : arguments) kernel.set(index++, argument);
+  return static_cast<Self&>(*this);
+}
+
+template <class Self>
+Self& Launchable<Self>::set_one(std::size_t index, const detail::ArgumentView& argument) {
+  state_of(*this).set(index, argument);
+  return static_cast<Self&>(*this);
+}
+
+template <class Self>
+Event Launchable<Self>::enqueue(const Queue& queue, const Range& work_size,
+                                const EventList& conditions) const {
+  return detail::launch_automatic(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::event});
+}
+
+template <class Self>
+void Launchable<Self>::submit(const Queue& queue, const Range& work_size,
+                              const EventList& conditions) const {
+  detail::launch_automatic(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::nothing});
+}
+
+template <class Self>
+Variant Launchable<Self>::tune(const Queue& queue, const Range& work_size) const {
+  return detail::tune_on_copies(state_of(*this), queue, work_size);
+}
+
+template <class Self>
+Variant Launchable<Self>::variant(const Range& work_size) const {
+  return detail::current_variant(state_of(*this), work_size);
+}
+
+template <class Self>
+Self& Launchable<Self>::pin(const Variant& variant) {
+  detail::check_variant(state_of(*this), variant);
+  state_->pinned = variant;
+  return static_cast<Self&>(*this);
+}
+
+template <class Self>
+Self& Launchable<Self>::unpin() {
+  state_of(*this).pinned.reset();
+  return static_cast<Self&>(*this);
+}
+
+template <class Self>
+Self Launchable<Self>::clone() const {
+  return Internals::make<Self>(state_of(*this).clone());
+}
+
+template class Launchable<Kernel>;
+template class Launchable<Elementwise>;
+
+Kernel Kernel::wrap(const Context& context, cl_kernel kernel) {
+  auto handle = detail::Handle<cl_kernel>::retain(kernel);
+  auto program =
+      detail::wrap_program(Internals::share(context),
+                           detail::query<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM));
+  std::string name = detail::query_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+  return Internals::make<Kernel>(
+      std::make_shared<KernelState>(std::move(program), std::move(name), std::move(handle)));
+}
+
+cl_kernel Kernel::get() const {
+  if (!state_) return nullptr;
+  state_->handle_given_out = true;
+  state_->select(state_->builds.front());
+  return state_->selected->handle.get();
+}
+
+cl_kernel Kernel::release() { return detail::give_up(state_, get()); }
+
+Kernel& Kernel::bounds_checked(bool declared) {
+  state_of(*this).bounds_checked = declared;
+  state_->recent = {};
+  return *this;
+}
+
+Event Kernel::enqueue(const Queue& queue, const Range& work_size, CpuAdjust cpu_adjust,
+                      const EventList& conditions) const {
+  return detail::launch_explicit(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::event}, cpu_adjust);
+}
+
+Event Kernel::enqueue(const Queue& queue, const Range& work_size, const Range& local_size,
+                      CpuAdjust cpu_adjust, const EventList& conditions) const {
+  return detail::launch_explicit(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::event, &local_size},
+      cpu_adjust);
+}
+
+void Kernel::submit(const Queue& queue, const Range& work_size, CpuAdjust cpu_adjust,
+                    const EventList& conditions) const {
+  detail::launch_explicit(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::nothing}, cpu_adjust);
+}
+
+void Kernel::submit(const Queue& queue, const Range& work_size, const Range& local_size,
+                    CpuAdjust cpu_adjust, const EventList& conditions) const {
+  detail::launch_explicit(
+      {state_of(*this), Internals::share(queue), work_size, conditions, Want::nothing, &local_size},
+      cpu_adjust);
+}
+
+}  // namespace clwhy

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <list>
+
+#include "launch/program_state.hpp"
+
+namespace clwhy::detail {
+
+/// An argument as the driver takes it, kept so that any build of the kernel can be given it.
+struct Argument {
+  std::uint64_t stamp = 0;  ///< When it last changed; 0 while unset.
+  std::string bytes;        ///< Empty for local memory.
+  std::size_t local_bytes = 0;
+  std::shared_ptr<MemoryState> memory;
+  std::size_t memory_bytes = 0;
+  std::size_t element_bytes = 0;
+  std::shared_ptr<SamplerState> sampler;
+};
+
+struct KernelParameter : opencl::Parameter {
+  ValueType scalar;       ///< Its type, or a vector's component type; `other` if unknown.
+  std::size_t lanes = 1;  ///< 4 for float4, and for float3.
+  bool indexed = false;   ///< An element-wise body uses `name[i]`.
+};
+
+/// Works out what the name of its type stands for.
+KernelParameter describe_parameter(const opencl::Parameter& parameter);
+
+/// The kernel in one flavor of its program.
+struct KernelBuild {
+  Flavor flavor;
+  Handle<cl_kernel> handle;
+  opencl::Limits limits;
+  std::uint64_t stamp = 0;  ///< It has every argument up to this one.
+};
+
+/// The launches that cover a range: the main one, then any tails.
+struct Plan {
+  KernelBuild* build = nullptr;
+  std::vector<opencl::WorkSize> parts;
+};
+
+struct ElementwiseFacts {
+  bool vectorized = false;
+  /// The vector code loads before it stores, and still agrees with the body if buffers overlap.
+  bool tolerates_aliases = true;
+};
+
+struct KernelState {
+  /// With `own`, adopts that kernel rather than making one.
+  KernelState(std::shared_ptr<ProgramState> source, std::string kernel_name,
+              Handle<cl_kernel> own = {});
+
+  std::shared_ptr<KernelState> clone() const;
+  KernelBuild& build(Flavor flavor, Keep keep = Keep::on_disk);
+  ContextState& context() const { return *program->context; }
+
+  void set(std::size_t index, const ArgumentView& view);
+  void store(std::size_t index, Argument argument);
+  /// Gives `target` the arguments that it lacks, and makes it the one that gets new ones at once.
+  void select(KernelBuild& target);
+  /// The arguments that the user sets; an element-wise kernel has two more, for its range.
+  std::size_t visible_count() const { return arguments.size() - (elementwise ? 2 : 0); }
+  /// "argument 2 (float a)"
+  std::string describe(std::size_t index) const;
+  /// Names every unset argument; empty if there is none.
+  std::string describe_unset() const;
+
+  std::shared_ptr<ProgramState> program;
+  std::string name;
+  opencl::KernelTraits traits;
+  std::vector<KernelParameter> parameters;
+  std::optional<ElementwiseFacts> elementwise;
+
+  std::vector<Argument> arguments;
+  std::uint64_t stamp = 0;
+  std::size_t unset = 0;
+  std::list<KernelBuild> builds;  ///< The primary one first.
+  KernelBuild* selected = nullptr;
+  bool handle_given_out = false;  ///< So arguments may have been set without the library.
+
+  bool bounds_checked = false;
+  std::optional<Variant> pinned;
+  std::map<std::string, std::shared_ptr<Tuner>> tuners;  ///< By size class.
+
+  /// The last automatic launch, since the next is most often the same.
+  struct Recent {
+    Range work{0};
+    std::shared_ptr<Tuner> tuner;
+    Variant variant;
+    Plan plan;
+  } recent;
+};
+
+}  // namespace clwhy::detail

@@ -1,0 +1,168 @@
+#include "launch/launch.hpp"
+
+#include "launch/command.hpp"
+#include "opencl/launch_plan.hpp"
+
+namespace clwhy::detail {
+namespace {
+
+opencl::Sizes widen_sizes(const std::array<std::size_t, 3>& sizes) {
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
+opencl::WorkSize requested_size(const Request& request) {
+  opencl::WorkSize size = to_work_size(request.work);
+  if (request.local) size.local = widen_sizes(request.local->sizes());
+  return size;
+}
+
+void refuse_if_broken(const Request& request, const opencl::WorkSize& size,
+                      const opencl::Limits& limits, cl_int code) {
+  const auto broken = opencl::broken_rule(size, limits, code);
+  if (broken) refuse_launch(request, code ? code : broken->code, broken->text());
+}
+
+// The rules are tried on the caller's own numbers first, and then on what the driver was given.
+[[noreturn]] void explain_refusal(const Request& request, const KernelBuild& build,
+                                  const opencl::WorkSize& part, cl_int code) {
+  if (code == CL_INVALID_KERNEL_ARGS) refuse_launch(request, code, request.kernel.describe_unset());
+  const bool about_sizes = code == CL_OUT_OF_RESOURCES || code == CL_INVALID_GLOBAL_WORK_SIZE ||
+                           code == CL_INVALID_VALUE ||
+                           (code <= CL_INVALID_WORK_DIMENSION && code >= CL_INVALID_GLOBAL_OFFSET);
+  if (about_sizes && request.local)
+    refuse_if_broken(request, requested_size(request), build.limits, code);
+  if (about_sizes) refuse_if_broken(request, part, build.limits, code);
+  refuse_launch(request, code, "");
+}
+
+// Some drivers end the process when local memory runs out, so that is not left to them.
+void use_arguments(const Request& request, const KernelBuild& build, const opencl::WorkSize& size) {
+  std::uint64_t local_bytes = build.limits.kernel.local_memory;
+  for (const Argument& argument : request.kernel.arguments) {
+    local_bytes += argument.local_bytes;
+    if (argument.memory) argument.memory->used_on(*request.queue);
+  }
+  if (local_bytes <= build.limits.device.local_memory) return;
+  opencl::Limits limits = build.limits;
+  limits.kernel.local_memory = local_bytes;
+  refuse_if_broken(request, size, limits, CL_OUT_OF_RESOURCES);
+}
+
+Handle<cl_event> enqueue_part(const Request& request, const KernelBuild& build,
+                              const opencl::WorkSize& part, cl_uint count,
+                              const cl_event* conditions, bool wants_event) {
+  std::size_t offset[3] = {};
+  std::size_t global[3] = {};
+  std::size_t local[3] = {};
+  for (unsigned d = 0; d < part.dimensions; ++d) {
+    offset[d] = static_cast<std::size_t>(part.offset[d]);
+    global[d] = static_cast<std::size_t>(part.global[d]);
+    if (part.local) local[d] = static_cast<std::size_t>((*part.local)[d]);
+  }
+  cl_event event = nullptr;
+  const cl_int status = clEnqueueNDRangeKernel(
+      request.queue->handle.get(), build.handle.get(), part.dimensions,
+      offset[0] || offset[1] || offset[2] ? offset : nullptr, global, part.local ? local : nullptr,
+      count, conditions, wants_event ? &event : nullptr);
+  if (status != CL_SUCCESS) explain_refusal(request, build, part, status);
+  return Handle(event);
+}
+
+}  // namespace
+
+opencl::WorkSize to_work_size(const Range& work) {
+  return {work.dimensions(), widen_sizes(work.sizes()), std::nullopt, widen_sizes(work.offset())};
+}
+
+void refuse_launch(const Request& request, cl_int code, const std::string& reason) {
+  const opencl::WorkSize size = requested_size(request);
+  const bool has_offset = size.offset != opencl::Sizes{};
+  const std::size_t conditions = request.conditions.size();
+  fail(code,
+       "cannot launch `" + request.kernel.name + "` (" + opencl::to_string(size) +
+           (has_offset ? ", " : ", no offset, ") +
+           (conditions ? counted(conditions, "condition") : "no conditions") + ")",
+       reason);
+}
+
+void check_request(const Request& request) {
+  const KernelState& kernel = request.kernel;
+  if (request.queue->context->handle.get() != kernel.context().handle.get()) {
+    refuse_launch(request, CL_INVALID_CONTEXT,
+                  "the kernel and the queue belong to different contexts");
+  }
+  if (const auto reason = foreign_condition(*request.queue, request.conditions))
+    refuse_launch(request, CL_INVALID_CONTEXT, *reason);
+  for (unsigned d = 0; d < 3; ++d) {
+    // Half the range leaves room to round up; no device could run more.
+    if (request.work.sizes()[d] <= SIZE_MAX / 2 && request.work.offset()[d] <= SIZE_MAX / 2)
+      continue;
+    refuse_launch(request, CL_INVALID_GLOBAL_WORK_SIZE,
+                  "it is too large for any device; was it negative?");
+  }
+  if (kernel.unset == 0 || kernel.handle_given_out) return;
+  if (const std::string unset = kernel.describe_unset(); !unset.empty())
+    refuse_launch(request, CL_INVALID_KERNEL_ARGS, unset);
+}
+
+bool blocks_fit(const Range& work, std::size_t length) {
+  return !work.has_offset() || (work.offset()[0] % length == 0 && work.sizes()[0] % length == 0);
+}
+
+Event run_parts(const Request& request, KernelBuild& build, const opencl::WorkSize* parts,
+                std::size_t count) {
+  Command command(request.queue, request.conditions, "cannot launch a kernel");
+  const bool wants_event = request.want == Want::event;
+  if (count == 0) return wants_event || command.count() ? command.no_work() : Event();
+  request.kernel.select(build);
+  use_arguments(request, build, parts[0]);
+
+  const bool chained = request.queue->out_of_order && count > 1;
+  const bool timed = wants_event && (count == 1 || request.queue->profiling);
+  Handle<cl_event> first =
+      enqueue_part(request, build, parts[0], command.count(), command.list(), chained || timed);
+  if (count == 1) return command.enqueued(std::move(first));
+
+  Handle<cl_event> last;
+  for (std::size_t n = 1; n < count; ++n) {
+    const cl_event previous = n == 1 ? first.get() : last.get();
+    last = enqueue_part(request, build, parts[n], chained, chained ? &previous : nullptr,
+                        chained || (wants_event && n + 1 == count));
+  }
+  Event event = command.enqueued(std::move(last));
+  if (event) state_of(event).first_part = std::move(first);
+  return event;
+}
+
+Event launch_explicit(const Request& request, CpuAdjust cpu_adjust) {
+  check_request(request);
+  KernelState& kernel = request.kernel;
+  KernelBuild* build = &kernel.builds.front();
+  opencl::WorkSize size = requested_size(request);
+  const opencl::Sizes& required = build->limits.kernel.required_local;
+  if (request.local &&
+      (request.local->dimensions() != size.dimensions || request.local->has_offset())) {
+    refuse_launch(request, CL_INVALID_WORK_DIMENSION,
+                  "the local size needs the work size's " + counted(size.dimensions, "dimension") +
+                      ", and no offset");
+  }
+  if (request.work.empty()) return run_parts(request, *build, nullptr, 0);
+  if (!size.local && required[0] != 0) size.local = required;
+  // Also where the driver would allow a smaller last group, so that programs stay portable.
+  if (size.local && !opencl::divides(*size.local, size))
+    refuse_if_broken(request, size, build->limits, 0);
+
+  // Arguments that were set on the raw handle exist in the primary build alone.
+  const std::size_t length = kernel.program->block_length;
+  if (cpu_adjust == CpuAdjust::on && kernel.traits.uses_block_len && kernel.unset == 0 &&
+      blocks_fit(request.work, length)) {
+    const opencl::WorkSize reduced = opencl::reduce_launch(size, length);
+    if (!request.work.has_offset() || reduced.global[0] * length == size.global[0]) {
+      size = reduced;
+      build = &kernel.build({length});
+    }
+  }
+  return run_parts(request, *build, &size, 1);
+}
+
+}  // namespace clwhy::detail

@@ -1,0 +1,95 @@
+#include "launch/command.hpp"
+
+#include <algorithm>
+
+namespace clwhy {
+namespace detail {
+
+std::shared_ptr<QueueState> QueueState::make(std::shared_ptr<ContextState> context,
+                                             Handle<cl_command_queue> handle) {
+  auto queue = std::make_shared<QueueState>(std::move(context), std::move(handle));
+  const std::lock_guard lock(queue->context->mutex);
+  auto& queues = queue->context->queues;
+  queues.erase(
+      std::remove_if(queues.begin(), queues.end(), [](const auto& q) { return q.expired(); }),
+      queues.end());
+  queues.push_back(queue);
+  return queue;
+}
+
+QueueState::QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_queue> queue)
+    : context(std::move(owner)), handle(std::move(queue)) {
+  const auto properties =
+      query<cl_command_queue_properties>(clGetCommandQueueInfo, handle.get(), CL_QUEUE_PROPERTIES);
+  out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+}
+
+QueueState::~QueueState() { trim(); }
+
+void QueueState::settle(std::uint64_t count) {
+  if (count > settled.load(std::memory_order_relaxed))
+    settled.store(count, std::memory_order_relaxed);
+  context->release_deferred_if_idle();
+}
+
+const std::shared_ptr<QueueState>& QueueState::trial_queue() {
+  std::call_once(trials_made, [&] {
+    const cl_command_queue_properties order =
+        out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
+    trials = std::make_shared<QueueState>(context,
+                                          context->create_queue(order | CL_QUEUE_PROFILING_ENABLE));
+    trials->principal = this;
+  });
+  return trials;
+}
+
+}  // namespace detail
+
+using detail::Command;
+using detail::state_of;
+
+Queue Queue::wrap(const Context& context, cl_command_queue queue) {
+  auto handle = detail::Handle<cl_command_queue>::retain(queue);
+  const auto& owner = detail::Internals::share(context);
+  if (detail::query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != context.get() ||
+      detail::query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) !=
+          owner->device.id) {
+    detail::fail(CL_INVALID_CONTEXT, "cannot wrap a queue",
+                 "it belongs to another context or device");
+  }
+  return detail::Internals::make<Queue>(detail::QueueState::make(owner, std::move(handle)));
+}
+
+cl_command_queue Queue::get() const noexcept { return state_ ? state_->handle.get() : nullptr; }
+cl_command_queue Queue::release() { return detail::give_up(state_, get()); }
+Context Queue::context() const { return Context(state_of(*this).context); }
+
+bool Queue::has(Mode mode) const {
+  const detail::QueueState& queue = state_of(*this);
+  if (mode == Mode::in_order) return !queue.out_of_order;
+  const Mode modes = (queue.out_of_order ? Mode::out_of_order : Mode::in_order) |
+                     (queue.profiling ? Mode::profiling : Mode::in_order);
+  return (modes | mode) == modes;
+}
+
+Event Queue::marker(const EventList& conditions) const {
+  return Command(*this, conditions, "cannot enqueue a marker").marker();
+}
+
+Event Queue::barrier(const EventList& conditions) const {
+  return Command(*this, conditions, "cannot enqueue a barrier").barrier();
+}
+
+void Queue::flush() const {
+  detail::check(clFlush(state_of(*this).handle.get()), "cannot flush a queue");
+}
+
+void Queue::finish() const {
+  detail::QueueState& queue = state_of(*this);
+  const std::uint64_t enqueued = queue.enqueued.load(std::memory_order_relaxed);
+  detail::check(clFinish(queue.handle.get()), "cannot finish a queue");
+  queue.settle(enqueued);
+}
+
+}  // namespace clwhy

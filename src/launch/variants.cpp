@@ -1,0 +1,205 @@
+#include "launch/variants.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "opencl/launch_plan.hpp"
+
+namespace clwhy {
+
+std::string to_string(const Variant& variant) {
+  const auto [x, y, z] = variant.local_size;
+  return "local " +
+         (x == 0 ? "default"
+                 : opencl::to_string({x, y, z}, z > 1   ? 3
+                                                : y > 1 ? 2
+                                                        : 1)) +
+         ", block " + std::to_string(variant.block_length) + ", width " +
+         std::to_string(variant.vector_width);
+}
+
+namespace detail {
+namespace {
+
+using opencl::Sizes;
+using opencl::WorkSize;
+
+// The nearest power of two, so that a round size and the primes on both sides of it go together.
+std::uint64_t class_size(std::size_t size) {
+  return std::uint64_t{1} << std::min(std::lround(std::log2(std::max<double>(size, 1))), 62L);
+}
+
+const opencl::Limits& primary_limits(const KernelState& kernel) {
+  return kernel.builds.front().limits;
+}
+
+bool may_pad(const KernelState& kernel, const Range& work) {
+  // The kernel's own check would not stop at the end of a window.
+  return kernel.elementwise || (kernel.bounds_checked && !work.has_offset());
+}
+
+Variant variant_of(const Sizes& local, Flavor flavor) {
+  return {{static_cast<std::size_t>(local[0]), static_cast<std::size_t>(local[1]),
+           static_cast<std::size_t>(local[2])},
+          flavor.block_length,
+          flavor.vector_width};
+}
+
+// A group of at most `items`, which on a CPU leaves a few groups for every core.
+Sizes group_of(const KernelState& kernel, const Range& work, Flavor flavor, std::uint64_t items,
+               std::uint64_t width) {
+  const DeviceFacts& device = kernel.context().device;
+  WorkSize size{work.dimensions()};
+  for (unsigned d = 0; d < size.dimensions; ++d) size.global[d] = class_size(work.sizes()[d]);
+  size.global[0] =
+      std::max<std::uint64_t>(size.global[0] / flavor.block_length / flavor.vector_width, 1);
+  const std::uint64_t share =
+      opencl::product(size.global, 3) / (device.cpu ? 2 * device.compute_units : 1);
+  return opencl::shape_group(size, primary_limits(kernel), std::min(items, share), width);
+}
+
+std::vector<Flavor> candidate_flavors(const KernelState& kernel) {
+  const bool cpu = kernel.context().device.cpu;
+  if (kernel.elementwise && kernel.elementwise->vectorized) {
+    if (cpu) return {{1, 16}, {1, 8}, {1, 1}, {16, 16}};
+    return {{1, 4}, {1, 1}};
+  }
+  if (kernel.elementwise && cpu) return {{1}, {OPENCL_BLOCKLEN}};
+  if (!kernel.traits.uses_block_len) return {{1}};
+  // Another length is safe only if the kernel is just as indifferent to its groups with it.
+  std::vector<Flavor> flavors;
+  const ProgramState& program = *kernel.program;
+  for (const std::size_t length :
+       {program.block_length, std::size_t{1}, std::size_t{16}, std::size_t{1024}}) {
+    if (program.block_length_chosen && flavors.size() == 2) break;
+    const opencl::KernelTraits traits = program.scan_kernel(kernel.name, length).traits;
+    const bool alike =
+        !traits.sees_groups() && traits.uses_global_size == kernel.traits.uses_global_size;
+    if (length == 1 || (traits.uses_block_len && alike)) flavors.push_back({length});
+  }
+  return flavors;
+}
+
+// A kernel that could tell variants apart has just one, so that its results never change.
+std::optional<Variant> only_variant(const KernelState& kernel, const Range& work) {
+  if (kernel.elementwise) return std::nullopt;
+  const Sizes& required = primary_limits(kernel).kernel.required_local;
+  if (required[0] != 0) return variant_of(required, {});
+  const bool pads = may_pad(kernel, work);
+  if (!kernel.traits.sees_groups() && !(pads && kernel.traits.uses_global_size))
+    return std::nullopt;
+  // Its local memory is sized for groups that the library knows nothing of.
+  const bool scanned =
+      kernel.program->scan.self_contained && kernel.program->scan.kernels.count(kernel.name);
+  if (!pads || (kernel.traits.uses_barriers && scanned)) return Variant{};
+  return variant_of(group_of(kernel, work, {}, 256, 64), {});
+}
+
+std::vector<WorkSize> cover(const KernelState& kernel, const Range& work, const WorkSize& size,
+                            const Sizes& local, bool splittable) {
+  if (may_pad(kernel, work) || opencl::divides(local, size))
+    return {opencl::pad_launch(size, local)};
+  if (primary_limits(kernel).kernel.required_local[0] != 0)
+    return {{size.dimensions, size.global, local, size.offset}};
+  const WorkSize fitted = opencl::fit_launch(size, local);
+  if (!splittable) return {fitted};
+  // A CPU runtime may compile for each new local size, so there the set of sizes is kept small.
+  if (kernel.context().device.cpu)
+    return opencl::split_launch(size, local, opencl::TailGroups::single);
+  if (2 * opencl::product(fitted.local.value_or(local), 3) >= opencl::product(local, 3))
+    return {fitted};
+  return opencl::split_launch(size, local);
+}
+
+Sizes within_limits(const Variant& variant, unsigned dimensions, const opencl::Limits& limits) {
+  if (limits.kernel.required_local[0] != 0) return limits.kernel.required_local;
+  Sizes local{1, 1, 1};
+  for (unsigned d = 0; d < dimensions; ++d) {
+    const std::uint64_t room = opencl::group_size_limit(limits) / opencl::product(local, 3);
+    local[d] = std::clamp<std::uint64_t>(variant.local_size[d], 1,
+                                         std::min(room, opencl::item_size_limit(limits, d)));
+  }
+  return local;
+}
+
+}  // namespace
+
+std::string size_class(const KernelState& kernel, const Range& work) {
+  std::string text;
+  bool ragged = false;
+  for (unsigned d = 0; d < work.dimensions(); ++d) {
+    text += std::to_string(class_size(work.sizes()[d])) + " ";
+    ragged = ragged || work.sizes()[d] % (work.dimensions() == 1 ? 4096 : 64) != 0;
+  }
+  return text + (may_pad(kernel, work) ? "padded" : ragged ? "ragged" : "round");
+}
+
+std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& work) {
+  if (const auto only = only_variant(kernel, work)) return {*only};
+  const bool cpu = kernel.context().device.cpu;
+  std::vector<Variant> variants;
+  const auto add = [&](Flavor flavor, std::uint64_t items, std::uint64_t width) {
+    const Variant variant = variant_of(group_of(kernel, work, flavor, items, width), flavor);
+    if (std::find(variants.begin(), variants.end(), variant) == variants.end())
+      variants.push_back(variant);
+  };
+  for (const Flavor flavor : candidate_flavors(kernel)) {
+    const std::uint64_t grain = flavor.block_length * flavor.vector_width;
+    // A CPU's group is a loop, so what counts is its elements; a GPU's is sized to its hardware.
+    const auto sizes = cpu ? std::array<std::uint64_t, 4>{4096, 65536, 512, 64}
+                           : std::array<std::uint64_t, 4>{256, 128, 512, 1024};
+    for (const std::uint64_t elements : sizes) {
+      const std::uint64_t items = cpu ? elements / grain : elements;
+      if (cpu && grain > 1 && elements == 64) continue;
+      add(flavor, std::max<std::uint64_t>(items, 1), items);
+      if (work.dimensions() > 1) add(flavor, std::max<std::uint64_t>(items, 1), cpu ? 64 : 16);
+    }
+  }
+  return variants;
+}
+
+Variant reproducible_variant(const KernelState& kernel, const Range& work) {
+  if (const auto only = only_variant(kernel, work)) return *only;
+  return variant_of(group_of(kernel, work, {}, 256, 256), {});
+}
+
+void check_variant(const KernelState& kernel, const Variant& variant) {
+  const auto refuse = [&](const char* reason) {
+    fail(CL_INVALID_VALUE, "cannot pin `" + kernel.name + "` to " + to_string(variant), reason);
+  };
+  const std::size_t width = variant.vector_width;
+  if (width == 0 || width > 16 || (width & (width - 1)) != 0)
+    refuse("the width must be 1, 2, 4, 8 or 16");
+  if (width > 1 && !(kernel.elementwise && kernel.elementwise->vectorized))
+    refuse("only a vectorized element-wise kernel has a width above 1");
+  if (variant.block_length == 0 || variant.block_length > 1 << 20)
+    refuse("the block length must be from 1 to 1048576");
+  if (variant.block_length == 1 || kernel.elementwise) return;
+  if (!kernel.traits.uses_block_len ||
+      !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len) {
+    refuse("a block length above 1 needs a CPU, and a kernel that uses BLOCK_LEN");
+  }
+}
+
+Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, Keep keep) {
+  if (work.empty()) return {kernel.selected, {}};
+  Flavor flavor{variant.block_length, variant.vector_width};
+  WorkSize size = to_work_size(work);
+  if (kernel.elementwise) {
+    size.offset = {};  // It is an argument.
+  } else if (!blocks_fit(work, flavor.block_length) || kernel.unset != 0) {
+    flavor.block_length = 1;
+  }
+  size = opencl::reduce_launch(size, flavor.block_length * flavor.vector_width);
+  KernelBuild& build = kernel.build(flavor, keep);
+  if (variant.local_size[0] == 0 && build.limits.kernel.required_local[0] == 0)
+    return {&build, {size}};
+  const Sizes local = within_limits(variant, size.dimensions, build.limits);
+  const bool splittable = kernel.traits.splittable() &&
+                          (flavor.block_length == 1 ||
+                           kernel.program->blocked_scan.kernel(kernel.name).traits.splittable());
+  return {&build, cover(kernel, work, size, local, splittable)};
+}
+
+}  // namespace detail
+}  // namespace clwhy

@@ -1,0 +1,160 @@
+#include "launch/vector_value.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+namespace clwhy::detail {
+namespace {
+
+constexpr std::string_view lane_names[] = {"char", "uchar", "short", "ushort", "int",
+                                           "uint", "long",  "ulong", "float",  "double"};
+
+bool is_listed(std::string_view word, std::string_view list) {
+  return list.find(" " + std::string(word) + " ") != std::string_view::npos;
+}
+
+// Functions whose arguments and result all have one floating-point type.
+constexpr std::string_view real_functions =
+    " acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil clamp copysign "
+    "cos cosh cospi"
+    " degrees erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log "
+    "log2 log10 log1p"
+    " logb mad max maxmag min minmag mix nextafter pow powr radians remainder rint round rsqrt "
+    "sign sin sinh sinpi"
+    " smoothstep sqrt step tan tanh tanpi tgamma trunc ";
+constexpr std::string_view integer_functions =
+    " min max clamp add_sat sub_sat hadd rhadd mul_hi rotate clz popcount ";
+
+bool is_real(Lane lane) { return lane >= Lane::f32; }
+Lane mask_lane(Lane lane) {
+  return lane == Lane::f32   ? Lane::i32
+         : lane == Lane::f64 ? Lane::i64
+                             : static_cast<Lane>(static_cast<int>(lane) & ~1);
+}
+Lane promoted(const VectorValue& value) {
+  return value.is_mask ? Lane::i32 : std::max(value.lane, Lane::i32);
+}
+Lane common_lane(const VectorValue& a, const VectorValue& b) {
+  return std::max(promoted(a), promoted(b));
+}
+
+std::string converted_code(const VectorValue& value, Lane lane) {
+  return value.lane == lane ? value.code
+                            : "CLWHY_V(convert_" + name_of(lane) + ")(" + value.code + ")";
+}
+
+VectorValue as_mask(const VectorValue& value) {
+  return value.is_mask ? value : vector_binary("!=", value, splat("0", Lane::i32));
+}
+
+}  // namespace
+
+std::optional<Lane> lane_named(std::string_view type) {
+  const auto* found = std::find(std::begin(lane_names), std::end(lane_names), type);
+  if (found == std::end(lane_names)) return std::nullopt;
+  return static_cast<Lane>(found - std::begin(lane_names));
+}
+
+std::string name_of(Lane lane) { return std::string(lane_names[static_cast<int>(lane)]); }
+
+VectorValue splat(const std::string& scalar, Lane lane) {
+  return {"((CLWHY_V(" + name_of(lane) + "))(" + scalar + "))", lane};
+}
+
+VectorValue vector_literal(const std::string& text, bool double_literals) {
+  const bool hex = text.size() > 1 && (text[1] == 'x' || text[1] == 'X');
+  if (text.find_first_of(hex ? ".pP" : ".eE") != std::string::npos) {
+    if (text.back() == 'f' || text.back() == 'F') return splat(text, Lane::f32);
+    if (text.back() != '.' && (text.back() < '0' || text.back() > '9')) throw NotVectorizable();
+    return splat(text, double_literals ? Lane::f64 : Lane::f32);
+  }
+  char* suffix = nullptr;
+  const unsigned long long value = std::strtoull(text.c_str(), &suffix, 0);
+  const std::string_view letters = suffix;
+  if (letters.find_first_not_of("uUlL") != std::string_view::npos) throw NotVectorizable();
+  const bool marked_unsigned = letters.find_first_of("uU") != std::string_view::npos;
+  const bool may_be_unsigned = marked_unsigned || text[0] == '0';
+  const bool wide = letters.find_first_of("lL") != std::string_view::npos ||
+                    value > (may_be_unsigned ? UINT32_MAX : INT32_MAX);
+  const bool is_unsigned =
+      marked_unsigned || value > static_cast<unsigned long long>(wide ? INT64_MAX : INT32_MAX);
+  VectorValue literal = splat(
+      text, wide ? (is_unsigned ? Lane::u64 : Lane::i64) : (is_unsigned ? Lane::u32 : Lane::i32));
+  literal.is_positive_literal = value > 0;
+  return literal;
+}
+
+VectorValue vector_constant(const std::string& name) {
+  constexpr std::string_view mathematical =
+      " M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 "
+      "M_SQRT1_2 ";
+  const bool single = name.size() > 2 && name.compare(name.size() - 2, 2, "_F") == 0;
+  if (is_listed(single ? name.substr(0, name.size() - 2) : name, mathematical))
+    return splat(name, single ? Lane::f32 : Lane::f64);
+  if (is_listed(name, " FLT_MAX FLT_MIN FLT_EPSILON MAXFLOAT INFINITY NAN "))
+    return splat(name, Lane::f32);
+  if (is_listed(name, " DBL_MAX DBL_MIN DBL_EPSILON ")) return splat(name, Lane::f64);
+  if (is_listed(name, " INT_MAX INT_MIN ")) return splat(name, Lane::i32);
+  throw NotVectorizable();
+}
+
+VectorValue convert(const VectorValue& value, Lane lane) {
+  if (value.is_mask) return {converted_code({"(-" + value.code + ")", value.lane}, lane), lane};
+  return {converted_code(value, lane), lane};
+}
+
+VectorValue vector_unary(std::string_view op, const VectorValue& operand) {
+  if (op == "!") return {"(~" + as_mask(operand).code + ")", as_mask(operand).lane, true};
+  const Lane lane = promoted(operand);
+  return {"(" + std::string(op) + convert(operand, lane).code + ")", lane};
+}
+
+VectorValue vector_binary(std::string_view op, const VectorValue& left, const VectorValue& right) {
+  if (op == "&&" || op == "||") {
+    const VectorValue a = as_mask(left);
+    return {"(" + a.code + " " + op[0] + " " + converted_code(as_mask(right), a.lane) + ")", a.lane,
+            true};
+  }
+  const Lane lane = op == "<<" || op == ">>" ? promoted(left) : common_lane(left, right);
+  // Lanes that a condition rules out are computed too, and must not divide by zero.
+  if ((op == "/" || op == "%") && !is_real(lane) && !right.is_positive_literal)
+    throw NotVectorizable();
+  const bool compares = is_listed(op, " == != < > <= >= ");
+  return {"(" + convert(left, lane).code + " " + std::string(op) + " " + convert(right, lane).code +
+              ")",
+          compares ? mask_lane(lane) : lane, compares};
+}
+
+VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments) {
+  Lane lane = Lane::i8;
+  for (const VectorValue& argument : arguments)
+    lane = std::max(lane, argument.is_mask ? Lane::i32 : argument.lane);
+  std::string list;
+  for (const VectorValue& argument : arguments) {
+    // Only an integer among reals leaves no doubt about which overload the scalar call takes.
+    if (argument.lane != lane && (!is_real(lane) || is_real(argument.lane)))
+      throw NotVectorizable();
+    list += (list.empty() ? "" : ", ") + convert(argument, lane).code;
+  }
+  const std::string code = function + "(" + list + ")";
+  if (is_real(lane) && is_listed(function, " isnan isinf isfinite isnormal signbit "))
+    return {code, mask_lane(lane), true};
+  if (!is_real(lane) && function == "abs")
+    return {code, static_cast<Lane>(static_cast<int>(lane) | 1)};
+  const bool quick =
+      lane == Lane::f32 && (function.rfind("native_", 0) == 0 || function.rfind("half_", 0) == 0);
+  if (quick || is_listed(function, is_real(lane) ? real_functions : integer_functions))
+    return {code, lane};
+  throw NotVectorizable();
+}
+
+VectorValue vector_choice(const VectorValue& condition, const VectorValue& chosen,
+                          const VectorValue& other) {
+  const Lane lane = common_lane(chosen, other);
+  return {"select(" + convert(other, lane).code + ", " + convert(chosen, lane).code + ", " +
+              converted_code(as_mask(condition), mask_lane(lane)) + ")",
+          lane};
+}
+
+}  // namespace clwhy::detail

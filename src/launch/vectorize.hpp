@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "opencl/source_scan.hpp"
+#include "opencl/tokens.hpp"
+
+namespace clwhy::detail {
+
+struct VectorBody {
+  std::string code;  ///< Statements in terms of CLWHY_V, CLWHY_LOAD, CLWHY_STORE and clwhy_lanes.
+  bool tolerates_aliases;
+};
+
+struct VectorTarget {
+  std::string index_type;  ///< The device's size_t.
+  bool double_literals;    ///< Whether 0.5 is a double.
+};
+
+/// Rewrites an element-wise body for several elements at once, with both sides of every branch
+/// computed and then merged. Some runtimes never vectorize a call to a math function themselves.
+/// Empty for anything but declarations, assignments, `if` and expressions over `name[i]`.
+std::optional<VectorBody> vectorize(const opencl::Tokens& body,
+                                    const std::vector<opencl::Parameter>& parameters,
+                                    const VectorTarget& target);
+
+}  // namespace clwhy::detail
