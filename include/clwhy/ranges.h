@@ -1,0 +1,68 @@
+/* Names the phases of a program, so that clwhy accounts for each one's time separately.
+ *
+ *   clwhy_range_begin("load");          C, or any language
+ *   ...
+ *   clwhy_range_end();
+ *
+ *   clwhy::Range solving("solve");      C++: ends with its scope
+ *
+ * Ranges nest, and belong to the thread that begins them. There is no library to link (before
+ * glibc 2.34, add -ldl). In a program that is not being recorded, each call is a load and a branch;
+ * with CLWHY_NO_RANGES defined, or on another system than Linux, it is nothing at all. */
+#ifndef CLWHY_RANGES_H
+#define CLWHY_RANGES_H
+
+#if defined(__linux__) && defined(__GNUC__) && !defined(CLWHY_NO_RANGES)
+
+#include <dlfcn.h>
+
+/* Looks the recorder's function up once. `cache` then holds it, or its own address for none. */
+static __inline__ void* clwhy_range_function_(void** cache, const char* name) {
+  void* function = __atomic_load_n(cache, __ATOMIC_RELAXED);
+  if (!function) {
+    function = dlsym((void*)0 /* RTLD_DEFAULT */, name);
+    if (!function) {
+      dlerror();
+      function = (void*)cache;
+    }
+    __atomic_store_n(cache, function, __ATOMIC_RELAXED);
+  }
+  return function == (void*)cache ? (void*)0 : function;
+}
+
+/* The name is copied, up to 1,024 bytes. */
+static __inline__ void clwhy_range_begin(const char* name) {
+  static void* cache;
+  void* function = clwhy_range_function_(&cache, "clwhy_range_begin_v1");
+  if (function) (__extension__(void (*)(const char*)) function)(name);
+}
+
+/* Ends the calling thread's innermost range. */
+static __inline__ void clwhy_range_end(void) {
+  static void* cache;
+  void* function = clwhy_range_function_(&cache, "clwhy_range_end_v1");
+  if (function) (__extension__(void (*)(void)) function)();
+}
+
+#else
+
+#define clwhy_range_begin(name) ((void)(name))
+#define clwhy_range_end() ((void)0)
+
+#endif
+
+#ifdef __cplusplus
+namespace clwhy {
+
+class Range {
+ public:
+  explicit Range(const char* name) { clwhy_range_begin(name); }
+  ~Range() { clwhy_range_end(); }
+  Range(const Range&) = delete;
+  Range& operator=(const Range&) = delete;
+};
+
+}  // namespace clwhy
+#endif
+
+#endif

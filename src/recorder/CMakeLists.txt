@@ -1,0 +1,19 @@
+# The library that is injected into programs. It needs libc alone: the C driver links it, so that
+# any use of the C++ runtime fails the build, and the unwinder is libgcc's, static and hidden.
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(clwhy-recorder SHARED ${sources})
+clwhy_defaults(clwhy-recorder)
+set_target_properties(clwhy-recorder PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  LINKER_LANGUAGE C
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
+target_compile_options(clwhy-recorder PRIVATE
+  -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables -fno-strict-aliasing
+  -ffunction-sections -fdata-sections -Wno-ignored-attributes)
+target_link_options(clwhy-recorder PRIVATE
+  -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--gc-sections,-z,nodelete,-z,now,-z,defs)
+target_link_libraries(clwhy-recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,43 @@
+// The dynamic linker, past the recorder's own hooks. Nothing here leaves an error for dlerror().
+#pragma once
+
+#include <cstdint>
+
+namespace clwhy::recorder {
+
+using Dlsym = void*(void*, const char*);
+Dlsym* real_dlsym();
+int real_dlclose(void* handle);
+
+// Like dlsym, but null in place of a definition of the recorder's.
+void* find_symbol(void* handle, const char* name);
+
+bool is_in_recorder(const void* address);
+bool in_same_module(const void* first, const void* second);
+
+// The file of the module that holds `address`: empty for the main program, null if there is none.
+const char* module_path_of(const void* address);
+
+void keep_loaded(const void* address);
+
+struct LinkerCounts {
+  uint64_t loaded, unloaded;
+};
+LinkerCounts linker_counts();
+
+// A reference to a module that is already loaded.
+class OpenModule {
+ public:
+  explicit OpenModule(const char* path);
+  ~OpenModule();
+  OpenModule(const OpenModule&) = delete;
+  OpenModule& operator=(const OpenModule&) = delete;
+
+  // Searches the module and what it depends on.
+  void* find(const char* name) const { return handle_ ? find_symbol(handle_, name) : nullptr; }
+
+ private:
+  void* handle_;
+};
+
+}  // namespace clwhy::recorder

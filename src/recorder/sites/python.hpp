@@ -1,0 +1,18 @@
+// Call sites in Python scripts, for CPython 3.8 to 3.14 on 64-bit processors.
+//
+// pyopencl releases the GIL around many calls, so the interpreter's API is off limits. But a
+// thread's own frames cannot change while it is in a call to us, and those are read directly.
+#pragma once
+
+#include "recorder/sites/site_cache.hpp"
+
+namespace clwhy::recorder::python {
+
+extern std::atomic<bool> is_present;
+
+void look_for_interpreter();
+
+// The site of the innermost line that is not pyopencl's own; `native.id` if there is none.
+uint32_t site_in_script(const Site& native);
+
+}  // namespace clwhy::recorder::python

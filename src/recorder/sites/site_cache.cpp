@@ -1,0 +1,89 @@
+#include "recorder/sites/site_cache.hpp"
+
+#include "recorder/entry/thunks.hpp"
+#include "recorder/sites/python.hpp"
+#include "recorder/sites/site_table.hpp"
+#include "recorder/support/own_work.hpp"
+
+namespace clwhy::recorder {
+namespace {
+
+Module* module_with_function(const void* function) {
+  return function ? module_at(reinterpret_cast<uintptr_t>(function)) : nullptr;
+}
+
+bool has_role(Module* module, Module::Role role) { return module && role_of(*module) == role; }
+
+// As a layer, the recorder is called by the loader, perhaps through other layers.
+size_t frames_of_loader(const Stack& stack, const Target* target) {
+  if (!target || !target->is_layer) return 0;
+  const Module* loader = module_with_function(target->function);
+  size_t count = 0;
+  for (; count + 1 < stack.depth; count++) {
+    Module* module = module_at(stack.addresses[count]);
+    const bool is_loader = module && module == loader && *module->path;
+    if (!is_loader && !has_role(module, Module::Role::layer)) break;
+  }
+  return count;
+}
+
+// Drivers call their own exports, also on their own threads. One without a loader shows itself by
+// being the very library that its call is bound for.
+bool is_driver(Module* caller, const Library* library) {
+  if (has_role(caller, Module::Role::driver)) return true;
+  return caller && library && module_with_function(library->find(Api::clGetPlatformIDs)) == caller;
+}
+
+Frames frames_from(const Stack& stack, size_t first, Stream& stream) {
+  Frames result{};
+  for (size_t i = first; i < stack.depth; i++) {
+    // A return address can lie just past its module's code.
+    Module* module = module_at(stack.addresses[i] - 1);
+    if (!module) break;
+    result.frames[result.count++] = {module_id(stream, *module), stack.addresses[i] - module->bias};
+  }
+  return result;
+}
+
+void note_checks(Site& site, const Stack& stack, const void* anchor) {
+  for (size_t i = 1; i < stack.depth; i++) {
+    const uint64_t offset = to_word(stack.homes[i]) - to_word(anchor);
+    if (offset > INT32_MAX) break;  // the frames go on on another stack
+    site.offsets[site.checks] = site.stack_bytes = static_cast<uint32_t>(offset);
+    site.words[site.checks++] = *stack.homes[i];
+  }
+}
+
+}  // namespace
+
+const Site& SiteCache::add(uint64_t key, const Origin& origin) {
+  const OwnWork work("finding a call's site");
+  Stack stack = unwind_from(origin.caller);
+  Site site{.key = key};
+  note_checks(site, stack, origin.anchor);
+  stack.depth = site.checks + 1;
+
+  const size_t first = frames_of_loader(stack, origin.target);
+  Module* caller = module_at(stack.addresses[first]);
+  if (caller && !origin.target) site.library = library_of(*caller);
+  site.from_driver = is_driver(caller, site.library);
+  if (!site.from_driver) {
+    python::look_for_interpreter();
+    site.id = intern_site(*current_stream, frames_from(stack, first, *current_stream));
+  }
+
+  // After clearing, the key may hang from a site that is gone; the next call adds that one anew.
+  if (used_ == capacity) clear();
+  uint16_t& bucket = buckets_[key % capacity];
+  site.next = bucket;
+  bucket = static_cast<uint16_t>(++used_);
+  return sites_[used_ - 1] = site;
+}
+
+void SiteCache::clear() {
+  generation_ = code_generation;
+  used_ = 0;
+  std::memset(buckets_, 0, sizeof buckets_);
+}
+
+}  // namespace clwhy::recorder

@@ -1,0 +1,24 @@
+// Reads the stamps of commands that have ended. It never waits for a command or flushes a queue.
+#pragma once
+
+#include "recorder/timing/commands.hpp"
+
+namespace clwhy::recorder {
+
+// A command's execution status. Some drivers flush a queue when asked for that, which would hide
+// the program's missing flush; unless `may_flush`, this is false for a command that has not ended.
+bool read_status(const Queue& queue, cl_event event, bool may_flush, cl_int& status);
+
+enum class Harvest : uint8_t {
+  quick,     // gives way to another thread, and stops where commands have not ended
+  thorough,  // for when the program is about to see what the events keep alive
+};
+
+// On a thread of the program's: also lets go of the events.
+void harvest(Queue& queue, Harvest how);
+
+// On the watcher's thread: takes up the commands enqueued before `enqueued_before`, and puts the
+// status of those still outstanding since `stuck_before` on record.
+void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_before);
+
+}  // namespace clwhy::recorder

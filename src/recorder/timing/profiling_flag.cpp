@@ -1,0 +1,127 @@
+#include "recorder/timing/profiling_flag.hpp"
+
+#include <algorithm>
+
+#include "recorder/calls/answer.hpp"
+#include "recorder/calls/attachments.hpp"
+#include "recorder/properties/query.hpp"
+#include "recorder/timing/queues.hpp"
+
+namespace clwhy::recorder {
+namespace {
+
+constexpr int queue_properties_at = 2;
+constexpr cl_command_queue_properties profiling_bit = CL_QUEUE_PROFILING_ENABLE;
+constexpr size_t longest_property_list = sizeof Queue::given_properties / sizeof(cl_ulong);
+
+Relaxed<bool> any_profiling_hidden;
+
+// The host enqueues nothing on a device-side queue.
+bool takes_profiling(cl_command_queue_properties flags) {
+  return !(flags & (profiling_bit | CL_QUEUE_ON_DEVICE));
+}
+
+// Fills the zeroed `list` with the program's properties and the flag. False if that is not to be.
+bool extend_property_list(const Call& call, Queue& queue, cl_queue_properties* list) {
+  const auto* given = call.argument<const cl_queue_properties*>(queue_properties_at);
+  const size_t length =
+      given ? property_list_length(call.thread->readable, given, sizeof *given) : 0;
+  if (length >= longest_property_list) return false;
+  std::copy_n(given, length, list);
+  std::copy_n(list, length + 1, queue.given_properties);
+  queue.given_property_count = static_cast<uint8_t>(given ? length + 1 : 0);
+  size_t at = 0;
+  while (at < length && list[at] != CL_QUEUE_PROPERTIES) at += 2;
+  if (!takes_profiling(list[at + 1])) return false;
+  list[at] = CL_QUEUE_PROPERTIES;
+  list[at + 1] |= profiling_bit;
+  return true;
+}
+
+Queue* queue_hiding_profiling(const Call& call, cl_command_queue handle) {
+  Queue* queue = find_queue(call.thread->timing, handle);
+  return queue && queue->hides_profiling ? queue : nullptr;
+}
+
+}  // namespace
+
+uint64_t create_profiling_queue(Call& call) {
+  Queue* queue = call.timing.queue = reserve_queue();
+  if (!queue || settings().timing == trace::process::Timing::off) return call.forward();
+  cl_queue_properties list[longest_property_list + 2] = {};
+  const bool is_list = call.api() != Api::clCreateCommandQueue;
+  if (is_list ? !extend_property_list(call, *queue, list)
+              : !takes_profiling(call.given[queue_properties_at]))
+    return call.forward();
+  call.forwarded[queue_properties_at] =
+      is_list ? to_word(list) : call.given[queue_properties_at] | profiling_bit;
+  if (const uint64_t handle = call.forward()) {
+    queue->has_replaced_properties = is_list;
+    queue->hides_profiling = true;
+    any_profiling_hidden = true;
+    return handle;
+  }
+  if (call.error_out != CL_INVALID_QUEUE_PROPERTIES && call.error_out != CL_INVALID_VALUE) return 0;
+  call.forwarded[queue_properties_at] = call.given[queue_properties_at];
+  call.error_out = CL_SUCCESS;
+  return call.forward();
+}
+
+uint64_t get_queue_info(Call& call) {
+  auto* handle = call.argument<cl_command_queue>(0);
+  const auto name = call.argument<cl_uint>(1);
+  const Queue* queue = find_queue(call.thread->timing, handle);
+  const Answer answer{call.argument<size_t>(2), call.argument<void*>(3), call.argument<size_t*>(4)};
+  size_t size = 0;
+  if (queue && name == CL_QUEUE_PROPERTIES_ARRAY && queue->has_replaced_properties &&
+      Query(*call.library, Api::clGetCommandQueueInfo, handle).ask(name, 0, nullptr, &size) ==
+          CL_SUCCESS &&
+      size > 0)
+    return to_word(answer.give(queue->given_properties,
+                               queue->given_property_count * sizeof(cl_queue_properties)));
+  const uint64_t status = call.forward();
+  if (status == CL_SUCCESS && queue && queue->hides_profiling && name == CL_QUEUE_PROPERTIES &&
+      answer.value)
+    *static_cast<uint8_t*>(answer.value) &= ~profiling_bit;
+  return status;
+}
+
+uint64_t set_queue_property(Call& call) {
+  Queue* queue = find_queue(call.thread->timing, call.argument<cl_command_queue>(0));
+  if (!queue) return call.forward();
+  const uint64_t flags = call.given[1];
+  const bool enable = call.given[2], was_hidden = queue->hides_profiling;
+  const bool keeps_profiling =
+      !enable && queue->is_profiling && settings().timing != trace::process::Timing::off;
+  if (keeps_profiling) call.forwarded[1] &= ~profiling_bit;
+  const uint64_t status = call.forward();
+  if (status != CL_SUCCESS) return status;
+  if (auto* former = call.argument<cl_command_queue_properties*>(3); former && was_hidden)
+    *former &= ~profiling_bit;
+  if (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) queue->is_out_of_order = enable;
+  if (flags & profiling_bit) {
+    queue->is_profiling = enable || keeps_profiling;
+    queue->hides_profiling = keeps_profiling;
+    if (keeps_profiling) any_profiling_hidden = true;
+  }
+  return status;
+}
+
+// If the event is no event, the question fails as the program's would, and inside its call.
+uint64_t get_profiling_info(Call& call) {
+  auto* event = call.argument<cl_event>(0);
+  if (!any_profiling_hidden || !event) return call.forward();
+  auto* queue =
+      Query(*call.library, Api::clGetEventInfo, event).get<cl_command_queue>(CL_EVENT_COMMAND_QUEUE);
+  return queue_hiding_profiling(call, queue) ? to_word(CL_PROFILING_INFO_NOT_AVAILABLE)
+                                             : call.forward();
+}
+
+cl_command_queue_properties visible_properties(const Library& library, cl_command_queue queue) {
+  const Queue* known = search_queues(queue);
+  const auto properties = Query(library, Api::clGetCommandQueueInfo, queue)
+                              .get<cl_command_queue_properties>(CL_QUEUE_PROPERTIES);
+  return known && known->hides_profiling ? properties & ~profiling_bit : properties;
+}
+
+}  // namespace clwhy::recorder
