@@ -16,4 +16,4 @@ target_link_options(clwhy-recorder PRIVATE
   -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--gc-sections,-z,nodelete,-z,now,-z,defs)
-target_link_libraries(clwhy-recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(clwhy-recorder PRIVATE clwhy_drain Threads::Threads ${CMAKE_DL_LIBS})
