@@ -151,6 +151,7 @@ KernelTraits traits_from_names(const std::set<std::string>& names) {
   traits.uses_global_size = any({"get_global_size", "get_global_offset", "get_global_linear_id"});
   traits.uses_group_ids = any({"get_group_id", "get_num_groups"});
   traits.uses_local_ids = any({"get_local_", "get_enqueued_"});
+  traits.uses_printf = names.count("printf");
   traits.uses_barriers = names.count("barrier") || names.count("local") || names.count("__local") ||
                          any({"work_group_", "sub_group_", "intel_sub_group_", "async_work_group_",
                               "get_sub_group_", "get_num_sub_groups", "get_max_sub_group_size"});

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/rules/stall/stall.hpp"
+#include "model/describe.hpp"
+#include "opencl/cl.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::stall {
+namespace {
+
+// Drivers reserve some private memory from the start, and report small amounts for any kernel.
+constexpr uint64_t min_private_bytes = 256;
+
+struct Growth {
+  uint64_t needs = 0, before = 0;
+};
+
+// What the launch needs for each work-item, and the most that any earlier one on its device did.
+Growth private_growth(const Stall& stall) {
+  const Model& model = stall.model;
+  const auto needs_of = [&](const model::Shape& shape) {
+    const auto* value = model.work_group_value(shape.function, shape.device, CL_KERNEL_PRIVATE_MEM_SIZE);
+    return value ? value->number : 0;
+  };
+  const auto context_of = [&](CommandId id) { return model.objects[model.commands[id].queue].context; };
+  const model::Shape& own = model.shapes[model.commands[stall.command].shape()];
+  if (own.first != stall.command || needs_of(own) < min_private_bytes) return {};
+  Growth growth{needs_of(own)};
+  for (const model::Shape& shape : model.shapes)
+    if (shape.first < stall.command && shape.device == own.device && context_of(shape.first) == context_of(stall.command))
+      growth.before = std::max(growth.before, needs_of(shape));
+  return growth;
+}
+
+bool stamped_before_stall(const Stall& stall) {
+  return stall.own && stall.own->stages_known && stall.own->queued < stall.call.begin + stall.duration / 2;
+}
+
+void describe_growth(Finding& finding, const Stall& stall) {
+  const Growth growth = private_growth(stall);
+  const bool waited = stall.earlier.last || stall.earlier.untimed;
+  finding.explanation = fmt::format(
+      "{} needs {} of private memory for each work-item, and no earlier kernel needed more than {}. The driver enlarges "
+      "its reserve inside the enqueue{}.",
+      describe_command(stall.model, stall.command), text::bytes(growth.needs), text::bytes(growth.before),
+      waited ? ", once all running work has ended: " + stall.describe_wait() : "");
+  finding.remedy = "launch this kernel once during set-up, while the device is idle, or make its private arrays smaller.";
+  finding.confidence = !stall.earlier.last || stall.earlier.untimed ? Confidence::possible
+                       : stamped_before_stall(stall)                ? Confidence::certain
+                                                                    : Confidence::likely;
+  if (!waited) finding.severity = Severity::note;
+  finding.evidence.emplace_back("private_bytes", static_cast<int64_t>(growth.needs));
+  finding.evidence.emplace_back("earlier_private_bytes", static_cast<int64_t>(growth.before));
+}
+
+}  // namespace
+
+const Rule private_memory_growth = {
+    "private-memory-growth", "an enqueue waits while the driver enlarges its reserve of private memory",
+    "A GPU keeps large private arrays in device memory, reserved for every work-item that can run at once. When a kernel "
+    "needs more than any before it, NVIDIA's driver waits for the device to go idle and then enlarges the reserve, inside "
+    "the enqueue. Later launches are instant.\n\n"
+    "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier work that ended just before "
+    "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies before the stall."};
+
+bool find_private_memory_growth(const Stall& stall) {
+  if (!stall.is(CommandKind::launch) || !stall.device) return false;
+  const Growth growth = private_growth(stall);
+  if (growth.needs <= growth.before) return false;
+  if (!first_used_host_objects(stall).empty() && !stamped_before_stall(stall)) return false;
+  // Allocating a reserve of gigabytes takes milliseconds.
+  constexpr Duration allocation = 20ms;
+  const bool waited = stall.waited_for_device(allocation) || stall.may_have_waited();
+  const bool allocated = !stall.on_cpu() && !stall.earlier.last && stall.duration <= allocation && growth.needs > 4 * min_private_bytes;
+  return (waited || allocated) && stall.report(private_memory_growth, stall.waiting(), describe_growth);
+}
+
+}  // namespace clwhy::diagnose::stall
