@@ -17,7 +17,7 @@ struct KernelTraits {
   bool uses_group_ids = true;    ///< Or the number of groups.
   bool uses_local_ids = true;    ///< Or the local size.
   bool uses_barriers = true;     ///< Or local memory, or any work-group or sub-group function.
-  bool uses_printf = false;     ///< As far as the source could be followed.
+  bool uses_printf = false;      ///< As far as the source could be followed.
 
   /// Its results may depend on the local size.
   bool sees_groups() const { return uses_group_ids || uses_local_ids || uses_barriers; }

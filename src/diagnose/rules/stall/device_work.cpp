@@ -29,7 +29,9 @@ DeviceWork::DeviceWork(const model::Model& model) : model_(model), queues_(model
       queue.first_entry = call.begin;
     }
     const auto times = model.times(id);
-    const Time ended = times ? times->end : command.completed_by ? model.calls[command.completed_by].end : model.run.end;
+    const Time ended = times                  ? times->end
+                       : command.completed_by ? model.calls[command.completed_by].end
+                                              : model.run.end;
     queue.last_end = std::max(queue.last_end, ended);
     if (times) {
       queue.endings.push_back({times->end, id, static_cast<uint32_t>(queue.commands.size())});
@@ -49,20 +51,29 @@ EarlierWork DeviceWork::around(model::CallId id) const {
   const model::Device* own_device = call.command() ? model_.device_of(call.command()) : nullptr;
   EarlierWork found;
   for (const QueueWork& queue : queues_) {
-    if (queue.process != model_.threads[call.thread].process || queue.first_entry > call.begin || queue.last_end < call.begin) continue;
+    if (queue.process != model_.threads[call.thread].process || queue.first_entry > call.begin ||
+        queue.last_end < call.begin)
+      continue;
     const model::Device* device = model_.device_of(queue.commands[0]);
-    if (device && (!own_device || device == own_device)) look_at(queue, id, std::min<Duration>(device->clock.error(), 200us) + 5us, found);
+    if (device && (!own_device || device == own_device))
+      look_at(queue, id, std::min<Duration>(device->clock.error(), 200us) + 5us, found);
   }
   return found;
 }
 
-void DeviceWork::look_at(const QueueWork& queue, model::CallId id, Duration slack, EarlierWork& found) const {
+void DeviceWork::look_at(const QueueWork& queue, model::CallId id, Duration slack,
+                         EarlierWork& found) const {
   const model::Call& call = model_.calls[id];
-  const auto is_earlier = [&](const Ending& ending) { return model_.commands[ending.command].call < id; };
-  const auto after = std::partition_point(queue.endings.begin(), queue.endings.end(),
-                                          [&](const Ending& ending) { return ending.end <= call.end + slack; });
-  if (std::any_of(after, after + std::min(max_neighbours, queue.endings.end() - after), is_earlier)) found.drained = false;
-  for (auto at = after; at != queue.endings.begin() && after - at < max_neighbours && (--at)->end > call.begin;) {
+  const auto is_earlier = [&](const Ending& ending) {
+    return model_.commands[ending.command].call < id;
+  };
+  const auto after =
+      std::partition_point(queue.endings.begin(), queue.endings.end(),
+                           [&](const Ending& ending) { return ending.end <= call.end + slack; });
+  if (std::any_of(after, after + std::min(max_neighbours, queue.endings.end() - after), is_earlier))
+    found.drained = false;
+  for (auto at = after;
+       at != queue.endings.begin() && after - at < max_neighbours && (--at)->end > call.begin;) {
     if (!is_earlier(*at)) continue;
     if (!found.last || at->end > found.last_end) {
       found.last = at->command;
@@ -71,9 +82,11 @@ void DeviceWork::look_at(const QueueWork& queue, model::CallId id, Duration slac
     break;
   }
 
-  const auto own = std::partition_point(queue.commands.begin(), queue.commands.end(),
-                                        [&](CommandId command) { return model_.commands[command].call < id; });
-  for (auto at = own; at != queue.commands.begin() && own - at < max_neighbours && !found.untimed;) {
+  const auto own =
+      std::partition_point(queue.commands.begin(), queue.commands.end(),
+                           [&](CommandId command) { return model_.commands[command].call < id; });
+  for (auto at = own;
+       at != queue.commands.begin() && own - at < max_neighbours && !found.untimed;) {
     const model::Command& command = model_.commands[*--at];
     if (command.completed_by < id || model_.run_time(*at)) break;
     if (is_work(command.kind)) found.untimed = *at;
@@ -81,7 +94,8 @@ void DeviceWork::look_at(const QueueWork& queue, model::CallId id, Duration slac
 }
 
 size_t DeviceWork::position_of(const QueueWork& queue, CommandId command) {
-  return std::lower_bound(queue.commands.begin(), queue.commands.end(), command) - queue.commands.begin();
+  return std::lower_bound(queue.commands.begin(), queue.commands.end(), command) -
+         queue.commands.begin();
 }
 
 DeviceWork::Depth DeviceWork::depth_ahead_of(CommandId id) const {
@@ -89,20 +103,23 @@ DeviceWork::Depth DeviceWork::depth_ahead_of(CommandId id) const {
   const QueueWork& queue = work_of(command.queue);
   const size_t position = position_of(queue, id);
   const Time entered = model_.calls[command.call].begin;
-  const auto unfinished = std::partition_point(queue.endings.begin(), queue.endings.end(),
-                                               [&](const Ending& ending) { return ending.end <= entered; });
-  const auto waited_for = std::partition_point(queue.commands.begin(), queue.commands.end(), [&](CommandId earlier) {
-    return model_.commands[earlier].completed_by < command.call;
-  });
+  const auto unfinished =
+      std::partition_point(queue.endings.begin(), queue.endings.end(),
+                           [&](const Ending& ending) { return ending.end <= entered; });
+  const auto waited_for = std::partition_point(
+      queue.commands.begin(), queue.commands.end(),
+      [&](CommandId earlier) { return model_.commands[earlier].completed_by < command.call; });
   size_t finished = std::min<size_t>(position, waited_for - queue.commands.begin());
-  if (unfinished != queue.endings.begin()) finished = std::clamp<size_t>(unfinished[-1].position + 1, finished, position);
+  if (unfinished != queue.endings.begin())
+    finished = std::clamp<size_t>(unfinished[-1].position + 1, finished, position);
 
   Depth depth{0, position - finished};
   if (unfinished == queue.endings.end()) return depth;
   // Out of order, one straggler says nothing of the others: count those that have ended instead.
-  const size_t oldest = model_.queue(command.queue).out_of_order
-                            ? (unfinished - queue.endings.begin()) + (queue.commands.size() - queue.endings.size())
-                            : unfinished->position;
+  const size_t oldest =
+      model_.queue(command.queue).out_of_order
+          ? (unfinished - queue.endings.begin()) + (queue.commands.size() - queue.endings.size())
+          : unfinished->position;
   depth.at_least = position - std::min(position, oldest);
   depth.at_most = std::max(depth.at_most, depth.at_least);
   return depth;
@@ -118,7 +135,8 @@ size_t DeviceWork::added_events_ahead_of(CommandId command, size_t count) const 
   const QueueWork& queue = work_of(model_.commands[command].queue);
   const size_t position = position_of(queue, command);
   const auto ahead = std::span(queue.commands).first(position).last(std::min(position, count));
-  return std::count_if(ahead.begin(), ahead.end(), [&](CommandId id) { return model_.commands[id].event_added; });
+  return std::count_if(ahead.begin(), ahead.end(),
+                       [&](CommandId id) { return model_.commands[id].event_added; });
 }
 
 bool DeviceWork::runs_inline(model::ObjectId id) const {

@@ -12,7 +12,7 @@ namespace clwhy::diagnose::stall {
 struct EarlierWork {
   model::CommandId last;  // the last timed one to end during the call
   model::Time last_end;
-  bool drained = true;         // no timed one was still running when the call returned
+  bool drained = true;       // no timed one was still running when the call returned
   model::CommandId untimed;  // one without stamps that may have been running
 };
 
@@ -50,9 +50,12 @@ class DeviceWork {
     model::Time first_entry, last_end;
   };
 
-  const QueueWork& work_of(model::ObjectId queue) const { return queues_[model_.objects[queue].detail]; }
+  const QueueWork& work_of(model::ObjectId queue) const {
+    return queues_[model_.objects[queue].detail];
+  }
   static size_t position_of(const QueueWork& queue, model::CommandId command);
-  void look_at(const QueueWork& queue, model::CallId call, model::Duration slack, EarlierWork& found) const;
+  void look_at(const QueueWork& queue, model::CallId call, model::Duration slack,
+               EarlierWork& found) const;
 
   const model::Model& model_;
   std::vector<QueueWork> queues_;

@@ -12,7 +12,9 @@ namespace clwhy::diagnose::stall {
 namespace {
 
 // The time that an upload may take, at the slowest and the fastest that a bus goes.
-Duration slowest_upload(uint64_t bytes) { return Duration(std::min<uint64_t>(bytes, 1ULL << 40) * 2); }
+Duration slowest_upload(uint64_t bytes) {
+  return Duration(std::min<uint64_t>(bytes, 1ULL << 40) * 2);
+}
 Duration fastest_upload(uint64_t bytes) { return Duration(bytes / 100); }
 
 void describe_migration(Finding& finding, const Stall& stall, bool waited) {
@@ -26,28 +28,44 @@ void describe_migration(Finding& finding, const Stall& stall, bool waited) {
   }
   finding.explanation = fmt::format("It was the first use of {}. ", text::join_and(named));
   if (waited) {
-    finding.explanation += fmt::format("The driver waits for all running work before it uploads such a buffer: {}.", stall.describe_wait());
-    finding.remedy = "create the buffer empty and fill it with a non-blocking write, or migrate it during set-up, while the device is idle.";
+    finding.explanation +=
+        fmt::format("The driver waits for all running work before it uploads such a buffer: {}.",
+                    stall.describe_wait());
+    finding.remedy =
+        "create the buffer empty and fill it with a non-blocking write, or migrate it during "
+        "set-up, while the device is idle.";
   } else {
-    finding.explanation += "The driver put off uploading it until this call, and no earlier work held it up.";
-    finding.remedy = "upload it during set-up with clEnqueueMigrateMemObjects, or from pinned memory with a non-blocking write.";
+    finding.explanation +=
+        "The driver put off uploading it until this call, and no earlier work held it up.";
+    finding.remedy =
+        "upload it during set-up with clEnqueueMigrateMemObjects, or from pinned memory with a "
+        "non-blocking write.";
     finding.severity = Severity::note;
   }
   // This driver stamps the command only once the upload is over.
-  const bool stamped_late = stall.own && stall.own->stages_known && stall.own->queued > stall.call.begin + stall.duration / 2;
+  const bool stamped_late = stall.own && stall.own->stages_known &&
+                            stall.own->queued > stall.call.begin + stall.duration / 2;
   finding.evidence.emplace_back("queued_after_stall", stamped_late);
-  finding.confidence = waited && stall.earlier.untimed ? Confidence::possible : waited && stamped_late ? Confidence::certain : Confidence::likely;
+  finding.confidence = waited && stall.earlier.untimed ? Confidence::possible
+                       : waited && stamped_late        ? Confidence::certain
+                                                       : Confidence::likely;
 }
 
 }  // namespace
 
 const Rule first_use_migration = {
-    "first-use-migration", "an enqueue waits while the driver uploads a buffer made from host memory",
-    "A buffer created with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR need not reach the device until a command uses it. "
-    "NVIDIA's driver uploads it inside that command's enqueue, and first waits for all running work on every queue, however "
-    "small the buffer is. So one enqueue takes as long as the kernels before it, and the others are instant.\n\n"
-    "The rule needs the first use of such a buffer, and either earlier work that ended just before the call returned, or a "
-    "duration that fits the upload itself. Migrating the buffer while the device is busy stalls just the same."};
+    "first-use-migration",
+    "an enqueue waits while the driver uploads a buffer made from host memory",
+    "A buffer created with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR need not reach the device "
+    "until a command uses it. "
+    "NVIDIA's driver uploads it inside that command's enqueue, and first waits for all running "
+    "work on every queue, however "
+    "small the buffer is. So one enqueue takes as long as the kernels before it, and the others "
+    "are instant.\n\n"
+    "The rule needs the first use of such a buffer, and either earlier work that ended just before "
+    "the call returned, or a "
+    "duration that fits the upload itself. Migrating the buffer while the device is busy stalls "
+    "just the same."};
 
 std::vector<ObjectId> first_used_host_objects(const Stall& stall) {
   std::vector<ObjectId> objects;
@@ -55,7 +73,8 @@ std::vector<ObjectId> first_used_host_objects(const Stall& stall) {
   stall.model.for_each_memory(stall.command, [&](ObjectId used) {
     const ObjectId root = stall.model.root_of(used);
     const model::Memory& memory = stall.model.memory(root);
-    if (memory.first_use == stall.command && stall.model.objects[root].created && memory.flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) &&
+    if (memory.first_use == stall.command && stall.model.objects[root].created &&
+        memory.flags & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) &&
         std::find(objects.begin(), objects.end(), root) == objects.end())
       objects.push_back(root);
   });
@@ -64,15 +83,22 @@ std::vector<ObjectId> first_used_host_objects(const Stall& stall) {
 
 bool find_first_use_migration(const Stall& stall) {
   uint64_t bytes = 0;
-  for (const ObjectId object : first_used_host_objects(stall)) bytes += stall.model.memory(object).size;
+  for (const ObjectId object : first_used_host_objects(stall))
+    bytes += stall.model.memory(object).size;
   if (!bytes) return false;
-  const bool waited = stall.waited_for_device(slowest_upload(bytes)) || (stall.may_have_waited() && stall.should_be_instant());
-  const bool uploaded = stall.should_be_instant() && !stall.on_cpu() && stall.duration >= fastest_upload(bytes) && stall.duration <= slowest_upload(bytes);
+  const bool waited = stall.waited_for_device(slowest_upload(bytes)) ||
+                      (stall.may_have_waited() && stall.should_be_instant());
+  const bool uploaded = stall.should_be_instant() && !stall.on_cpu() &&
+                        stall.duration >= fastest_upload(bytes) &&
+                        stall.duration <= slowest_upload(bytes);
   if (!waited && !uploaded) return false;
   // The upload must happen somewhere, so only the wait is lost time.
   Occurrence occurrence = stall.waiting();
   if (waited && stall.duration - stall.wait() > noticeable) occurrence.cost = stall.wait();
-  return stall.report(first_use_migration, occurrence, [waited](Finding& finding, const Stall& worst) { describe_migration(finding, worst, waited); });
+  return stall.report(first_use_migration, occurrence,
+                      [waited](Finding& finding, const Stall& worst) {
+                        describe_migration(finding, worst, waited);
+                      });
 }
 
 }  // namespace clwhy::diagnose::stall

@@ -11,23 +11,30 @@ void describe_sync(Finding& finding, const Stall& stall) {
   const model::Action action = stall.call.action();
   const bool releases = action == model::Action::release || action == model::Action::free;
   finding.explanation = fmt::format(
-      "The driver waits for all running work before it {}, whether or not that work has anything to do with it: {}.",
+      "The driver waits for all running work before it {}, whether or not that work has anything "
+      "to do with it: {}.",
       releases ? "frees " + describe_object(stall.model, stall.call.object())
-      : action == model::Action::build ? std::string("loads a program that it has built") : "carries out this call",
+      : action == model::Action::build ? std::string("loads a program that it has built")
+                                       : "carries out this call",
       stall.describe_wait());
-  finding.remedy = releases ? "release it after the next clFinish, or keep it and use it again."
-                            : "make this call during set-up, or at another point where the device is idle.";
-  finding.confidence = stall.earlier.untimed || stall.on_cpu() ? Confidence::possible : Confidence::likely;
+  finding.remedy =
+      releases ? "release it after the next clFinish, or keep it and use it again."
+               : "make this call during set-up, or at another point where the device is idle.";
+  finding.confidence =
+      stall.earlier.untimed || stall.on_cpu() ? Confidence::possible : Confidence::likely;
 }
 
 }  // namespace
 
-const Rule implicit_sync = {
-    "implicit-sync", "a release or a build waits for the device, like a hidden clFinish",
-    "The specification lets a program release an object that commands still use, and build while kernels run. NVIDIA's driver "
-    "does both by first waiting for the device to go idle, also for a buffer or program that the running work never touches. "
-    "A wrapper's destructor at the end of a scope is a common source.\n\n"
-    "The rule needs a call that is no enqueue, during which all earlier work ended, and which returned just after it."};
+const Rule implicit_sync = {"implicit-sync",
+                            "a release or a build waits for the device, like a hidden clFinish",
+                            "The specification lets a program release an object that commands "
+                            "still use, and build while kernels run. NVIDIA's driver "
+                            "does both by first waiting for the device to go idle, also for a "
+                            "buffer or program that the running work never touches. "
+                            "A wrapper's destructor at the end of a scope is a common source.\n\n"
+                            "The rule needs a call that is no enqueue, during which all earlier "
+                            "work ended, and which returned just after it."};
 
 bool find_implicit_sync(const Stall& stall) {
   using model::Action;
@@ -36,9 +43,12 @@ bool find_implicit_sync(const Stall& stall) {
   // Waiting is this function's purpose.
   if (stall.call.api == model::Api::clMemBlockingFreeINTEL) return false;
   // Without stamps, only a release is known to have no lengthy work of its own.
-  const bool frees_memory = stall.call.api == model::Api::clReleaseMemObject || action == Action::free;
-  const model::Device* earlier_device = stall.earlier.untimed ? stall.model.device_of(stall.earlier.untimed) : nullptr;
-  if (frees_memory && stall.may_have_waited() && earlier_device && !earlier_device->is_cpu && stall.duration >= 5 * noticeable)
+  const bool frees_memory =
+      stall.call.api == model::Api::clReleaseMemObject || action == Action::free;
+  const model::Device* earlier_device =
+      stall.earlier.untimed ? stall.model.device_of(stall.earlier.untimed) : nullptr;
+  if (frees_memory && stall.may_have_waited() && earlier_device && !earlier_device->is_cpu &&
+      stall.duration >= 5 * noticeable)
     return stall.report(implicit_sync, stall.waiting(), describe_sync);
   if (!stall.waited_for_device()) return false;
 

@@ -13,10 +13,16 @@ void describe_pageable(Finding& finding, const Stall& stall) {
   const uint64_t bytes = stall.model.transfer_of(stall.command)->bytes();
   const bool waited = stall.earlier.last || stall.earlier.untimed;
   finding.explanation = fmt::format(
-      "It is non-blocking, but its {} of host memory lie in no mapped buffer. The device cannot reach such pageable memory "
+      "It is non-blocking, but its {} of host memory lie in no mapped buffer. The device cannot "
+      "reach such pageable memory "
       "by itself, so the driver copies it inside the call{}.",
-      text::bytes(bytes), waited ? fmt::format(", after waiting up to {} for earlier work", text::duration(stall.wait())) : "");
-  finding.remedy = "use pinned memory: create a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer from or to the mapped pointer.";
+      text::bytes(bytes),
+      waited
+          ? fmt::format(", after waiting up to {} for earlier work", text::duration(stall.wait()))
+          : "");
+  finding.remedy =
+      "use pinned memory: create a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer "
+      "from or to the mapped pointer.";
   finding.confidence = stall.own ? Confidence::likely : Confidence::possible;
   finding.evidence.emplace_back("bytes", static_cast<int64_t>(bytes));
 }
@@ -25,25 +31,34 @@ void describe_pageable(Finding& finding, const Stall& stall) {
 
 const Rule pageable_transfer = {
     "pageable-transfer", "a non-blocking transfer blocks, because its host memory is not pinned",
-    "A GPU can copy only from and to pinned host memory. For ordinary memory the driver goes through a staging area of limited "
-    "size (32 MiB on NVIDIA), so a larger transfer keeps the call until its turn comes and most of it is done, even though it "
+    "A GPU can copy only from and to pinned host memory. For ordinary memory the driver goes "
+    "through a staging area of limited "
+    "size (32 MiB on NVIDIA), so a larger transfer keeps the call until its turn comes and most of "
+    "it is done, even though it "
     "was asked not to block.\n\n"
-    "The rule needs a non-blocking read or write whose host pointer is in no mapped buffer or SVM block, and a call that lasted "
+    "The rule needs a non-blocking read or write whose host pointer is in no mapped buffer or SVM "
+    "block, and a call that lasted "
     "into the transfer's own run."};
 
 bool find_pageable_transfer(const Stall& stall) {
-  if (!stall.command || !stall.should_be_instant() || !has_transfer(stall.model.commands[stall.command].kind)) return false;
+  if (!stall.command || !stall.should_be_instant() ||
+      !has_transfer(stall.model.commands[stall.command].kind))
+    return false;
   if (stall.is(CommandKind::map) || stall.is(CommandKind::unmap)) return false;
   const model::Transfer& transfer = *stall.model.transfer_of(stall.command);
-  const auto is_pageable = [](const model::Endpoint& side) { return side.offset && !side.memory && !side.pinned_by; };
+  const auto is_pageable = [](const model::Endpoint& side) {
+    return side.offset && !side.memory && !side.pinned_by;
+  };
   if (!is_pageable(transfer.src) && !is_pageable(transfer.dst)) return false;
 
   // At 0.5 GB/s, the copy alone would take this long.
   const Duration copy(std::min<uint64_t>(transfer.bytes(), 1ULL << 40) * 2);
   const bool ran_in_call = stall.own && stall.own->start < stall.call.end && stall.earlier.drained;
   const bool explained = stall.waited_for_device(copy) || stall.duration <= copy;
-  const bool untimed = !stall.own && !stall.on_cpu() && copy >= noticeable && (stall.may_have_waited() || explained);
-  return ((ran_in_call && explained && !stall.on_cpu()) || untimed) && stall.report(pageable_transfer, stall.waiting(), describe_pageable);
+  const bool untimed =
+      !stall.own && !stall.on_cpu() && copy >= noticeable && (stall.may_have_waited() || explained);
+  return ((ran_in_call && explained && !stall.on_cpu()) || untimed) &&
+         stall.report(pageable_transfer, stall.waiting(), describe_pageable);
 }
 
 }  // namespace clwhy::diagnose::stall

@@ -17,18 +17,23 @@ bool kernel_prints(const Stall& stall) {
   const std::string source = model.source_of(function.program);
   if (source.find("printf") == std::string::npos) return false;
   const auto& builds = model.program(function.program).builds;
-  const opencl::SourceScan scan = opencl::scan_source(source, builds.empty() ? "" : builds.back().options);
+  const opencl::SourceScan scan =
+      opencl::scan_source(source, builds.empty() ? "" : builds.back().options);
   const auto scanned = scan.kernels.find(function.name);
   return known->second = scanned == scan.kernels.end() || scanned->second.traits.uses_printf;
 }
 
 void describe_printf(Finding& finding, const Stall& stall) {
   finding.explanation = fmt::format(
-      "{} calls printf, and the driver collects its output before the enqueue returns. So the call waited for all "
+      "{} calls printf, and the driver collects its output before the enqueue returns. So the call "
+      "waited for all "
       "earlier work and then for the kernel itself{}.",
       describe_command(stall.model, stall.command),
-      stall.own ? fmt::format(", which ran for {} inside it", text::duration(stall.own->run())) : "");
-  finding.remedy = "remove the printf or put it behind a macro that is off; to keep the values, write them to a buffer.";
+      stall.own ? fmt::format(", which ran for {} inside it", text::duration(stall.own->run()))
+                : "");
+  finding.remedy =
+      "remove the printf or put it behind a macro that is off; to keep the values, write them to a "
+      "buffer.";
   finding.confidence = stall.completed_in_call() ? Confidence::certain : Confidence::possible;
   finding.evidence.emplace_back("complete_at_return", stall.completed_in_call());
 }
@@ -37,15 +42,19 @@ void describe_printf(Finding& finding, const Stall& stall) {
 
 const Rule printf_launch = {
     "printf-launch", "an enqueue lasts until its kernel has run, because the kernel calls printf",
-    "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously, whether or not it prints anything, "
-    "and on every launch. The enqueue then lasts for all the earlier work plus the kernel's own run.\n\n"
-    "The rule needs a printf that the kernel can reach after preprocessing, and a command that was complete when its enqueue "
+    "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously, "
+    "whether or not it prints anything, "
+    "and on every launch. The enqueue then lasts for all the earlier work plus the kernel's own "
+    "run.\n\n"
+    "The rule needs a printf that the kernel can reach after preprocessing, and a command that was "
+    "complete when its enqueue "
     "returned."};
 
 bool find_printf_launch(const Stall& stall) {
   if (!stall.is(CommandKind::launch)) return false;
   const bool status_unknown = !stall.own && !(stall.evidence && stall.evidence->own_status);
-  if (!(stall.completed_in_call() || (status_unknown && !stall.on_cpu())) || !kernel_prints(stall)) return false;
+  if (!(stall.completed_in_call() || (status_unknown && !stall.on_cpu())) || !kernel_prints(stall))
+    return false;
   return stall.report(printf_launch, stall.waiting(), describe_printf);
 }
 

@@ -21,32 +21,41 @@ struct Growth {
 Growth private_growth(const Stall& stall) {
   const Model& model = stall.model;
   const auto needs_of = [&](const model::Shape& shape) {
-    const auto* value = model.work_group_value(shape.function, shape.device, CL_KERNEL_PRIVATE_MEM_SIZE);
+    const auto* value =
+        model.work_group_value(shape.function, shape.device, CL_KERNEL_PRIVATE_MEM_SIZE);
     return value ? value->number : 0;
   };
-  const auto context_of = [&](CommandId id) { return model.objects[model.commands[id].queue].context; };
+  const auto context_of = [&](CommandId id) {
+    return model.objects[model.commands[id].queue].context;
+  };
   const model::Shape& own = model.shapes[model.commands[stall.command].shape()];
   if (own.first != stall.command || needs_of(own) < min_private_bytes) return {};
   Growth growth{needs_of(own)};
   for (const model::Shape& shape : model.shapes)
-    if (shape.first < stall.command && shape.device == own.device && context_of(shape.first) == context_of(stall.command))
+    if (shape.first < stall.command && shape.device == own.device &&
+        context_of(shape.first) == context_of(stall.command))
       growth.before = std::max(growth.before, needs_of(shape));
   return growth;
 }
 
 bool stamped_before_stall(const Stall& stall) {
-  return stall.own && stall.own->stages_known && stall.own->queued < stall.call.begin + stall.duration / 2;
+  return stall.own && stall.own->stages_known &&
+         stall.own->queued < stall.call.begin + stall.duration / 2;
 }
 
 void describe_growth(Finding& finding, const Stall& stall) {
   const Growth growth = private_growth(stall);
   const bool waited = stall.earlier.last || stall.earlier.untimed;
   finding.explanation = fmt::format(
-      "{} needs {} of private memory for each work-item, and no earlier kernel needed more than {}. The driver enlarges "
+      "{} needs {} of private memory for each work-item, and no earlier kernel needed more than "
+      "{}. The driver enlarges "
       "its reserve inside the enqueue{}.",
-      describe_command(stall.model, stall.command), text::bytes(growth.needs), text::bytes(growth.before),
+      describe_command(stall.model, stall.command), text::bytes(growth.needs),
+      text::bytes(growth.before),
       waited ? ", once all running work has ended: " + stall.describe_wait() : "");
-  finding.remedy = "launch this kernel once during set-up, while the device is idle, or make its private arrays smaller.";
+  finding.remedy =
+      "launch this kernel once during set-up, while the device is idle, or make its private arrays "
+      "smaller.";
   finding.confidence = !stall.earlier.last || stall.earlier.untimed ? Confidence::possible
                        : stamped_before_stall(stall)                ? Confidence::certain
                                                                     : Confidence::likely;
@@ -58,12 +67,17 @@ void describe_growth(Finding& finding, const Stall& stall) {
 }  // namespace
 
 const Rule private_memory_growth = {
-    "private-memory-growth", "an enqueue waits while the driver enlarges its reserve of private memory",
-    "A GPU keeps large private arrays in device memory, reserved for every work-item that can run at once. When a kernel "
-    "needs more than any before it, NVIDIA's driver waits for the device to go idle and then enlarges the reserve, inside "
+    "private-memory-growth",
+    "an enqueue waits while the driver enlarges its reserve of private memory",
+    "A GPU keeps large private arrays in device memory, reserved for every work-item that can run "
+    "at once. When a kernel "
+    "needs more than any before it, NVIDIA's driver waits for the device to go idle and then "
+    "enlarges the reserve, inside "
     "the enqueue. Later launches are instant.\n\n"
-    "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier work that ended just before "
-    "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies before the stall."};
+    "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier "
+    "work that ended just before "
+    "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies before "
+    "the stall."};
 
 bool find_private_memory_growth(const Stall& stall) {
   if (!stall.is(CommandKind::launch) || !stall.device) return false;
@@ -73,8 +87,10 @@ bool find_private_memory_growth(const Stall& stall) {
   // Allocating a reserve of gigabytes takes milliseconds.
   constexpr Duration allocation = 20ms;
   const bool waited = stall.waited_for_device(allocation) || stall.may_have_waited();
-  const bool allocated = !stall.on_cpu() && !stall.earlier.last && stall.duration <= allocation && growth.needs > 4 * min_private_bytes;
-  return (waited || allocated) && stall.report(private_memory_growth, stall.waiting(), describe_growth);
+  const bool allocated = !stall.on_cpu() && !stall.earlier.last && stall.duration <= allocation &&
+                         growth.needs > 4 * min_private_bytes;
+  return (waited || allocated) &&
+         stall.report(private_memory_growth, stall.waiting(), describe_growth);
 }
 
 }  // namespace clwhy::diagnose::stall

@@ -15,16 +15,21 @@ void describe_full_queue(Finding& finding, const Stall& stall) {
   const size_t ahead = confirmed ? depth.at_least : depth.at_most;
   finding.explanation = fmt::format(
       "{} commands were outstanding on {}, and the driver takes no more until some have run{}.",
-      (confirmed ? depth.at_least == depth.at_most ? "" : "At least " : "Up to ") + text::count(ahead),
+      (confirmed ? depth.at_least == depth.at_most ? "" : "At least " : "Up to ") +
+          text::count(ahead),
       name_object(stall.model, stall.model.commands[stall.command].queue),
       stall.earlier.last && !stall.earlier.untimed ? ": " + stall.describe_wait() : "");
   const size_t added = stall.inquiry.work.added_events_ahead_of(stall.command, ahead);
   if (added * 10 > ahead)
     finding.explanation += fmt::format(
-        " This stall may be of clwhy's making: it added an event to {} of them, and events can cut a queue's depth to a "
-        "third. Check with --timing=off.", text::count(added));
-  finding.remedy = "the device is the bottleneck. If this thread has other work, do that between batches of a few hundred "
-                   "commands; otherwise launch fewer, larger kernels. Ask for an event only where you need one.";
+        " This stall may be of clwhy's making: it added an event to {} of them, and events can cut "
+        "a queue's depth to a "
+        "third. Check with --timing=off.",
+        text::count(added));
+  finding.remedy =
+      "the device is the bottleneck. If this thread has other work, do that between batches of a "
+      "few hundred "
+      "commands; otherwise launch fewer, larger kernels. Ask for an event only where you need one.";
   finding.confidence = confirmed ? Confidence::likely : Confidence::possible;
   finding.evidence.emplace_back("outstanding_commands", static_cast<int64_t>(ahead));
   finding.evidence.emplace_back("events_added_by_clwhy", static_cast<int64_t>(added));
@@ -41,21 +46,26 @@ bool keeps_growing(const Stall& stall, size_t depth) {
 
 }  // namespace
 
-const Rule queue_full = {
-    "queue-full", "an enqueue waits for room in the driver's queue",
-    "A driver holds only so many outstanding commands: NVIDIA's about 1,020 launches, or 340 with events. Beyond that, each "
-    "enqueue waits for an earlier command to finish, and so seems to take as long as a kernel. The device stays busy all the "
-    "while; only the host thread loses time.\n\n"
-    "The rule needs a deep queue that stopped growing, and a call that returned while earlier commands were still outstanding."};
+const Rule queue_full = {"queue-full", "an enqueue waits for room in the driver's queue",
+                         "A driver holds only so many outstanding commands: NVIDIA's about 1,020 "
+                         "launches, or 340 with events. Beyond that, each "
+                         "enqueue waits for an earlier command to finish, and so seems to take as "
+                         "long as a kernel. The device stays busy all the "
+                         "while; only the host thread loses time.\n\n"
+                         "The rule needs a deep queue that stopped growing, and a call that "
+                         "returned while earlier commands were still outstanding."};
 
 bool find_queue_full(const Stall& stall) {
-  if (!stall.device || !stall.should_be_instant() || stall.run_queue() > stall.duration / 2) return false;
+  if (!stall.device || !stall.should_be_instant() || stall.run_queue() > stall.duration / 2)
+    return false;
   const DeviceWork::Depth depth = stall.inquiry.work.depth_ahead_of(stall.command);
   if (depth.at_least >= min_full_depth) {
     if (keeps_growing(stall, depth.at_most)) return false;
     // A CPU runtime's threads share locks and cores with the caller, and delay it at any depth.
-    const auto head_ran = stall.earlier.last ? stall.model.run_time(stall.earlier.last) : std::nullopt;
-    const bool let_in = head_ran && *head_ran >= stall.duration / 2 && stall.call.end - stall.earlier.last_end < stall.duration / 4;
+    const auto head_ran =
+        stall.earlier.last ? stall.model.run_time(stall.earlier.last) : std::nullopt;
+    const bool let_in = head_ran && *head_ran >= stall.duration / 2 &&
+                        stall.call.end - stall.earlier.last_end < stall.duration / 4;
     if (stall.on_cpu() && (!let_in || stall.duration < 5 * noticeable)) return false;
   } else if (depth.at_most < min_unconfirmed_depth || !stall.earlier.untimed || stall.on_cpu()) {
     return false;

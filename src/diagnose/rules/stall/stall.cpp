@@ -19,13 +19,16 @@ using model::Action;
 std::optional<Duration> usual_duration(const Model& model, CallId id) {
   constexpr size_t reach = 2000;
   std::vector<Duration> samples;
-  for (const CallId other : model::IdRange<model::Call>(id.index() - std::min<size_t>(id.index(), reach),
-                                                        std::min(id.index() + reach, model.calls.size())))
-    if (other != id && model.calls[other].api == model.calls[id].api) samples.push_back(model.calls[other].duration());
+  for (const CallId other :
+       model::IdRange<model::Call>(id.index() - std::min<size_t>(id.index(), reach),
+                                   std::min(id.index() + reach, model.calls.size())))
+    if (other != id && model.calls[other].api == model.calls[id].api)
+      samples.push_back(model.calls[other].duration());
   return samples.size() < 2 ? std::nullopt : std::optional(spread_of(samples).median);
 }
 
-std::optional<Duration> within_call(const Stall& stall, std::optional<Duration> model::Evidence::*counter) {
+std::optional<Duration> within_call(const Stall& stall,
+                                    std::optional<Duration> model::Evidence::*counter) {
   const std::optional<Duration> total = stall.evidence ? stall.evidence->*counter : std::nullopt;
   if (!total) return std::nullopt;
   const Duration outside = std::max(stall.evidence->span - stall.duration, Duration());
@@ -35,18 +38,29 @@ std::optional<Duration> within_call(const Stall& stall, std::optional<Duration> 
 }  // namespace
 
 Stall::Stall(Inquiry& inquiry, CallId id, CallId rival)
-    : inquiry(inquiry), model(inquiry.model), id(id), call(model.calls[id]), duration(call.duration()), command(call.command()),
-      device(command ? model.device_of(command) : nullptr), own(command ? model.times(command) : std::nullopt),
-      evidence(model.evidence_of(id)), earlier(inquiry.work.around(id)), rival(rival) {}
+    : inquiry(inquiry),
+      model(inquiry.model),
+      id(id),
+      call(model.calls[id]),
+      duration(call.duration()),
+      command(call.command()),
+      device(command ? model.device_of(command) : nullptr),
+      own(command ? model.times(command) : std::nullopt),
+      evidence(model.evidence_of(id)),
+      earlier(inquiry.work.around(id)),
+      rival(rival) {}
 
 bool Stall::should_be_instant() const {
   if (command) return !model.commands[command].blocking;
   const Action action = call.action();
-  if (action == Action::set_argument || action == Action::flush || action == Action::retain) return true;
+  if (action == Action::set_argument || action == Action::flush || action == Action::retain)
+    return true;
   return call.object() && model.objects[call.object()].type == model::Type::event;
 }
 
-std::optional<Duration> Stall::run_queue() const { return within_call(*this, &model::Evidence::run_queue); }
+std::optional<Duration> Stall::run_queue() const {
+  return within_call(*this, &model::Evidence::run_queue);
+}
 
 std::optional<Duration> Stall::cpu() const { return within_call(*this, &model::Evidence::cpu); }
 
@@ -57,8 +71,10 @@ bool Stall::slept() const {
 
 bool Stall::waited_for_device(Duration own_work) const {
   if (!earlier.last || !earlier.drained) return false;
-  const Duration margin = std::max<Duration>(500us, duration / 10) + run_queue().value_or(Duration()) / 4;
-  return call.end - earlier.last_end <= margin + own_work && earlier.last_end - call.begin >= noticeable / 2;
+  const Duration margin =
+      std::max<Duration>(500us, duration / 10) + run_queue().value_or(Duration()) / 4;
+  return call.end - earlier.last_end <= margin + own_work &&
+         earlier.last_end - call.begin >= noticeable / 2;
 }
 
 bool Stall::completed_in_call() const {
@@ -67,28 +83,38 @@ bool Stall::completed_in_call() const {
 }
 
 Duration Stall::wait() const {
-  return earlier.last && !earlier.untimed ? std::min(earlier.last_end, call.end) - call.begin : duration;
+  return earlier.last && !earlier.untimed ? std::min(earlier.last_end, call.end) - call.begin
+                                          : duration;
 }
 
 Occurrence Stall::waiting() const {
-  return {.other = earlier.untimed ? earlier.untimed : earlier.last, .cost = duration, .change = Change::call_stops_waiting};
+  return {.other = earlier.untimed ? earlier.untimed : earlier.last,
+          .cost = duration,
+          .change = Change::call_stops_waiting};
 }
 
 std::string Stall::describe_wait() const {
   if (earlier.untimed)
-    return fmt::format("{} may have been running, but was not timed", describe_command(model, earlier.untimed));
+    return fmt::format("{} may have been running, but was not timed",
+                       describe_command(model, earlier.untimed));
   if (!earlier.last) return "no earlier command ended during the call";
   const std::string ended = describe_command(model, earlier.last);
   if (call.end <= earlier.last_end) return fmt::format("the call returned as {} ended", ended);
-  return fmt::format("the call returned {} after {} ended", text::duration(call.end - earlier.last_end), ended);
+  return fmt::format("the call returned {} after {} ended",
+                     text::duration(call.end - earlier.last_end), ended);
 }
 
 void Stall::describe_basics(Finding& finding) const {
-  const std::string subject = is(CommandKind::launch) ? "Enqueue of " + describe_command(model, command) : describe_call(model, id);
+  const std::string subject = is(CommandKind::launch)
+                                  ? "Enqueue of " + describe_command(model, command)
+                                  : describe_call(model, id);
   finding.headline = fmt::format("{} blocked for {}", subject, text::duration(duration));
   const std::optional<Duration> usual = usual_duration(model, id);
-  if (usual && *usual < duration / 10) finding.headline += "; others take " + text::duration(*usual);
-  finding.severity = duration >= 5 * noticeable || finding.cost >= 20 * noticeable ? Severity::warning : Severity::note;
+  if (usual && *usual < duration / 10)
+    finding.headline += "; others take " + text::duration(*usual);
+  finding.severity = duration >= 5 * noticeable || finding.cost >= 20 * noticeable
+                         ? Severity::warning
+                         : Severity::note;
 
   EvidenceList& facts = finding.evidence;
   facts.emplace_back("call_ns", duration);

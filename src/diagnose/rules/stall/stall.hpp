@@ -40,9 +40,9 @@ struct Stall {
   CallId id;
   const model::Call& call;
   Duration duration;
-  CommandId command;                 // if the call enqueued one
-  const model::Device* device;       // that command's
-  std::optional<model::Times> own;   // and its times
+  CommandId command;                // if the call enqueued one
+  const model::Device* device;      // that command's
+  std::optional<model::Times> own;  // and its times
   const model::Evidence* evidence;
   EarlierWork earlier;
   CallId rival;  // the slow call of another thread that overlaps it most
@@ -72,7 +72,8 @@ struct Stall {
   // Reports the stall under a rule. `describe` gets a finding with the usual headline, severity and
   // evidence, and a copy of this stall.
   template <class Describe>
-  bool report(const Rule& rule, Occurrence occurrence, Describe describe, uint64_t cause = 0) const {
+  bool report(const Rule& rule, Occurrence occurrence, Describe describe,
+              uint64_t cause = 0) const {
     occurrence.call = id;
     occurrence.command = command;
     inquiry.folder.add(
@@ -107,7 +108,8 @@ bool find_unexplained_stall(const Stall& stall);
 // The objects made from host memory that the stall's command is the first to use.
 std::vector<ObjectId> first_used_host_objects(const Stall& stall);
 
-extern const Rule first_use_migration, printf_launch, private_memory_growth, queue_full, pageable_transfer,
-    waits_for_earlier_work, implicit_sync, thread_contention, descheduled, inline_execution, unexplained_stall;
+extern const Rule first_use_migration, printf_launch, private_memory_growth, queue_full,
+    pageable_transfer, waits_for_earlier_work, implicit_sync, thread_contention, descheduled,
+    inline_execution, unexplained_stall;
 
 }  // namespace clwhy::diagnose::stall

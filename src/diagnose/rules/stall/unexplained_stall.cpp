@@ -14,43 +14,59 @@ namespace {
 std::vector<std::string> ruled_out(const Stall& stall) {
   std::vector<std::string> causes;
   if (const auto off_core = stall.run_queue())
-    causes.push_back(fmt::format("losing its core ({} in the run queue)", text::duration(*off_core)));
+    causes.push_back(
+        fmt::format("losing its core ({} in the run queue)", text::duration(*off_core)));
   if (!stall.rival) causes.emplace_back("another thread's call (none overlapped it)");
-  if (!stall.earlier.untimed && !stall.earlier.drained) causes.emplace_back("a wait for the device to go idle (it was still busy at the return)");
-  if (!stall.earlier.untimed && stall.earlier.drained && !stall.earlier.last) causes.emplace_back("a wait for earlier work (none was running)");
+  if (!stall.earlier.untimed && !stall.earlier.drained)
+    causes.emplace_back("a wait for the device to go idle (it was still busy at the return)");
+  if (!stall.earlier.untimed && stall.earlier.drained && !stall.earlier.last)
+    causes.emplace_back("a wait for earlier work (none was running)");
   if (!stall.device) return causes;
-  if (first_used_host_objects(stall).empty()) causes.emplace_back("the first use of a buffer made from host memory (it had none)");
+  if (first_used_host_objects(stall).empty())
+    causes.emplace_back("the first use of a buffer made from host memory (it had none)");
   if (const size_t depth = stall.inquiry.work.depth_ahead_of(stall.command).at_most; depth < 64)
-    causes.push_back(fmt::format("a full queue (at most {} outstanding)", text::count(depth, "command")));
-  if (stall.own && !stall.completed_in_call()) causes.emplace_back("printf or inline execution (its command had not finished at the return)");
+    causes.push_back(
+        fmt::format("a full queue (at most {} outstanding)", text::count(depth, "command")));
+  if (stall.own && !stall.completed_in_call())
+    causes.emplace_back("printf or inline execution (its command had not finished at the return)");
   return causes;
 }
 
 std::string what_is_known(const Stall& stall) {
   std::vector<std::string> facts;
-  if (const auto running = stall.cpu()) facts.push_back(fmt::format("the thread ran for {} of it", text::duration(*running)));
+  if (const auto running = stall.cpu())
+    facts.push_back(fmt::format("the thread ran for {} of it", text::duration(*running)));
   if (stall.earlier.untimed || stall.waited_for_device()) facts.push_back(stall.describe_wait());
-  if (stall.command && stall.completed_in_call()) facts.emplace_back("its own command was complete at the return");
-  if (stall.is(CommandKind::launch) && stall.model.shapes[stall.model.commands[stall.command].shape()].first == stall.command)
+  if (stall.command && stall.completed_in_call())
+    facts.emplace_back("its own command was complete at the return");
+  if (stall.is(CommandKind::launch) &&
+      stall.model.shapes[stall.model.commands[stall.command].shape()].first == stall.command)
     facts.emplace_back("it was the first launch of this kernel with these sizes");
-  if (stall.evidence && stall.evidence->libraries_loaded > 0U) facts.emplace_back("a library was loaded meanwhile");
-  if (stall.rival) facts.push_back(fmt::format("another thread was in {}", stall.model.calls[stall.rival].name()));
+  if (stall.evidence && stall.evidence->libraries_loaded > 0U)
+    facts.emplace_back("a library was loaded meanwhile");
+  if (stall.rival)
+    facts.push_back(fmt::format("another thread was in {}", stall.model.calls[stall.rival].name()));
   return facts.empty() ? "" : " " + text::capitalized(text::join(facts, "; ")) + ".";
 }
 
 bool overlaps_own_work(const Stall& stall) {
-  return std::any_of(stall.model.own_work.begin(), stall.model.own_work.end(), [&](const model::OwnWork& work) {
-    return std::min(work.end, stall.call.end) - std::max(work.begin, stall.call.begin) > stall.duration / 2;
-  });
+  return std::any_of(
+      stall.model.own_work.begin(), stall.model.own_work.end(), [&](const model::OwnWork& work) {
+        return std::min(work.end, stall.call.end) - std::max(work.begin, stall.call.begin) >
+               stall.duration / 2;
+      });
 }
 
 void describe_unexplained(Finding& finding, const Stall& stall) {
   const std::vector<std::string> causes = ruled_out(stall);
   finding.explanation = "No known cause fits the evidence." + what_is_known(stall);
   if (!causes.empty()) finding.explanation += " Ruled out: " + text::join(causes, "; ") + ".";
-  if (overlaps_own_work(stall)) finding.explanation += " It may be of clwhy's making: the recorder was querying the driver on another thread.";
-  finding.remedy = stall.earlier.untimed ? "record again with --timing=all, which shows what the device was doing."
-                                         : "if it recurs, `clwhy repro` packs this finding for the driver's vendor.";
+  if (overlaps_own_work(stall))
+    finding.explanation +=
+        " It may be of clwhy's making: the recorder was querying the driver on another thread.";
+  finding.remedy = stall.earlier.untimed
+                       ? "record again with --timing=all, which shows what the device was doing."
+                       : "if it recurs, `clwhy repro` packs this finding for the driver's vendor.";
   finding.confidence = Confidence::possible;
   finding.severity = stall.duration >= 20 * noticeable ? Severity::warning : Severity::note;
   finding.evidence.emplace_back("ruled_out", causes);
@@ -58,21 +74,29 @@ void describe_unexplained(Finding& finding, const Stall& stall) {
 
 }  // namespace
 
-const Rule unexplained_stall = {
-    "unexplained-stall", "a call that should be instant was slow, and no known cause fits",
-    "A wrong explanation is worse than none. When a non-blocking enqueue, a flush or another call without work of its own takes "
-    "5 ms or more and the evidence matches no rule, clwhy says what it saw and which causes it could exclude."};
+const Rule unexplained_stall = {"unexplained-stall",
+                                "a call that should be instant was slow, and no known cause fits",
+                                "A wrong explanation is worse than none. When a non-blocking "
+                                "enqueue, a flush or another call without work of its own takes "
+                                "5 ms or more and the evidence matches no rule, clwhy says what it "
+                                "saw and which causes it could exclude."};
 
 bool find_unexplained_stall(const Stall& stall) {
   if (!stall.should_be_instant() || stall.duration < 5 * noticeable) return false;
   // The time of a callback that the driver ran inside this call is the program's own.
   const auto& callbacks = stall.model.callbacks;
-  const auto first = std::partition_point(callbacks.begin(), callbacks.end(), [&](const model::Callback& callback) { return callback.begin < stall.call.begin; });
+  const auto first = std::partition_point(
+      callbacks.begin(), callbacks.end(),
+      [&](const model::Callback& callback) { return callback.begin < stall.call.begin; });
   Duration in_callbacks{};
-  for (auto callback = first; callback != callbacks.end() && callback->begin < stall.call.end; ++callback)
+  for (auto callback = first; callback != callbacks.end() && callback->begin < stall.call.end;
+       ++callback)
     if (callback->thread == stall.call.thread) in_callbacks += callback->end - callback->begin;
   if (in_callbacks > stall.duration / 2) return false;
-  const Occurrence occurrence = stall.waited_for_device() ? stall.waiting() : Occurrence{.cost = stall.duration, .change = Change::call_shorter};
+  const Occurrence occurrence =
+      stall.waited_for_device()
+          ? stall.waiting()
+          : Occurrence{.cost = stall.duration, .change = Change::call_shorter};
   return stall.report(unexplained_stall, occurrence, describe_unexplained);
 }
 

@@ -25,9 +25,11 @@ Blocker blocker_of(const Stall& stall) {
     model.for_each_prerequisite(pending[next], [&](CommandId id) {
       const model::Command& command = model.commands[id];
       std::optional<Time> end;
-      if (command.kind == CommandKind::user_event && command.completed_by) end = model.calls[command.completed_by].begin;
+      if (command.kind == CommandKind::user_event && command.completed_by)
+        end = model.calls[command.completed_by].begin;
       if (!end && command.completed_by < stall.id) return;
-      const bool does_work = command.kind <= CommandKind::fill || command.kind == CommandKind::other;
+      const bool does_work =
+          command.kind <= CommandKind::fill || command.kind == CommandKind::other;
       if (const auto times = does_work ? model.times(id) : std::nullopt) end = times->end;
       if (end > timed.end) timed = {id, end};
       if (!end && does_work && !untimed.command) untimed.command = id;
@@ -40,7 +42,8 @@ Blocker blocker_of(const Stall& stall) {
 bool fetches_their_result(const Stall& stall) {
   const Model& model = stall.model;
   const model::Transfer* transfer = model.transfer_of(stall.command);
-  const bool writes_only = stall.is(CommandKind::map) && transfer && !(transfer->map_flags & CL_MAP_READ);
+  const bool writes_only =
+      stall.is(CommandKind::map) && transfer && !(transfer->map_flags & CL_MAP_READ);
   if (!transfer || !transfer->src.memory || writes_only) return false;
   const ObjectId fetched = model.root_of(transfer->src.memory);
   bool touched = false;
@@ -54,15 +57,21 @@ bool fetches_their_result(const Stall& stall) {
   return touched;
 }
 
-void describe_blocking(Finding& finding, const Stall& stall, const Blocker& blocker, Duration waited) {
+void describe_blocking(Finding& finding, const Stall& stall, const Blocker& blocker,
+                       Duration waited) {
   const Model& model = stall.model;
   const std::string_view kind = kind_name(model.commands[stall.command].kind);
   const std::string awaited = describe_command(model, blocker.command);
-  finding.explanation = fmt::format("A blocking {} returns only once the work ahead of it is done. ", kind);
+  finding.explanation =
+      fmt::format("A blocking {} returns only once the work ahead of it is done. ", kind);
   if (stall.own)
-    finding.explanation += fmt::format("{} of the call went to waiting for {}; the {} itself took {}.", text::duration(waited), awaited, kind, text::duration(stall.own->run()));
+    finding.explanation +=
+        fmt::format("{} of the call went to waiting for {}; the {} itself took {}.",
+                    text::duration(waited), awaited, kind, text::duration(stall.own->run()));
   else
-    finding.explanation += fmt::format("{} was still outstanding, and the {} is too small to take this long.", text::capitalized(awaited), kind);
+    finding.explanation +=
+        fmt::format("{} was still outstanding, and the {} is too small to take this long.",
+                    text::capitalized(awaited), kind);
   finding.confidence = blocker.end ? Confidence::certain : Confidence::likely;
   finding.evidence.emplace_back("waited_ns", waited);
   finding.evidence.emplace_back("waited_for", awaited);
@@ -72,11 +81,15 @@ void describe_blocking(Finding& finding, const Stall& stall, const Blocker& bloc
   if (needed) {
     finding.severity = Severity::note;
     finding.remedy = fmt::format(
-        "none if the host needs the data at once: the time is the earlier work's, not the {0}'s. If the host has other work, "
-        "pass CL_FALSE, do that work, then wait for the {0}'s event.", kind);
+        "none if the host needs the data at once: the time is the earlier work's, not the {0}'s. "
+        "If the host has other work, "
+        "pass CL_FALSE, do that work, then wait for the {0}'s event.",
+        kind);
   } else {
     finding.remedy = fmt::format(
-        "pass CL_FALSE and leave the host memory alone until the {}'s event is complete, or put it on a second queue.", kind);
+        "pass CL_FALSE and leave the host memory alone until the {}'s event is complete, or put it "
+        "on a second queue.",
+        kind);
   }
 }
 
@@ -84,9 +97,12 @@ void describe_blocking(Finding& finding, const Stall& stall, const Blocker& bloc
 
 const Rule waits_for_earlier_work = {
     "waits-for-earlier-work", "a blocking transfer takes as long as the commands ahead of it",
-    "A blocking read, write or map waits for its own command, and on an in-order queue that command waits for everything "
-    "before it. A timer around the call therefore measures the earlier kernels, and a 4 KiB read can seem to take 100 ms.\n\n"
-    "The rule needs a blocking call during which a prerequisite was still running. It is a warning when the transfer did not "
+    "A blocking read, write or map waits for its own command, and on an in-order queue that "
+    "command waits for everything "
+    "before it. A timer around the call therefore measures the earlier kernels, and a 4 KiB read "
+    "can seem to take 100 ms.\n\n"
+    "The rule needs a blocking call during which a prerequisite was still running. It is a warning "
+    "when the transfer did not "
     "need that work's result, and a note when it did."};
 
 bool find_waits_for_earlier_work(const Stall& stall) {
@@ -94,12 +110,19 @@ bool find_waits_for_earlier_work(const Stall& stall) {
   const Blocker blocker = blocker_of(stall);
   if (!blocker.command) return false;
   // Without stamps, allow the transfer 1 GB/s.
-  const Duration own_estimate(std::min<uint64_t>(stall.model.transfer_of(stall.command)->bytes(), 1ULL << 40));
-  const Time ready = blocker.end ? *blocker.end : stall.own ? stall.own->start : stall.call.end - own_estimate - noticeable / 2;
+  const Duration own_estimate(
+      std::min<uint64_t>(stall.model.transfer_of(stall.command)->bytes(), 1ULL << 40));
+  const Time ready = blocker.end ? *blocker.end
+                     : stall.own ? stall.own->start
+                                 : stall.call.end - own_estimate - noticeable / 2;
   const Duration waited = std::min(ready, stall.call.end) - stall.call.begin;
   if (waited < Model::slow_call || waited < stall.duration / 4) return false;
-  return stall.report(waits_for_earlier_work, {.other = blocker.command, .cost = waited, .change = Change::call_stops_waiting},
-                      [blocker, waited](Finding& finding, const Stall& worst) { describe_blocking(finding, worst, blocker, waited); });
+  return stall.report(
+      waits_for_earlier_work,
+      {.other = blocker.command, .cost = waited, .change = Change::call_stops_waiting},
+      [blocker, waited](Finding& finding, const Stall& worst) {
+        describe_blocking(finding, worst, blocker, waited);
+      });
 }
 
 }  // namespace clwhy::diagnose::stall
