@@ -7,4 +7,5 @@ target_link_libraries(clwhy PRIVATE clwhy_collect clwhy_symbols clwhy_report Thr
 target_link_options(clwhy PRIVATE ${CLWHY_STATIC_RUNTIME})
 # Parsing a command line needs no optimisation, and CLI11 takes long to get it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+add_dependencies(clwhy clwhy-recorder)
 install(TARGETS clwhy)

@@ -17,3 +17,5 @@ target_link_options(clwhy-recorder PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--gc-sections,-z,nodelete,-z,now,-z,defs)
 target_link_libraries(clwhy-recorder PRIVATE clwhy_drain Threads::Threads ${CMAKE_DL_LIBS})
+install(TARGETS clwhy-recorder DESTINATION ${CMAKE_INSTALL_LIBDIR}/clwhy)
+install(FILES ${PROJECT_SOURCE_DIR}/include/clwhy/ranges.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/clwhy)

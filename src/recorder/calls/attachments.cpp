@@ -71,7 +71,8 @@ void Attachments::add_image_description(int index) {
                             image->image_array_size,  image->image_row_pitch,
                             image->image_slice_pitch, image->num_mip_levels,
                             image->num_samples,       to_word(image->buffer)};
-  if (uint64_t* list = add_list(index, std::size(words))) std::copy_n(words, std::size(words), list);
+  if (uint64_t* list = add_list(index, std::size(words)))
+    std::copy_n(words, std::size(words), list);
 }
 
 void Attachments::add_blobs(int index) {

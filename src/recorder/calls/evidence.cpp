@@ -43,6 +43,10 @@ bool read_run_queue_delay(uint64_t& delay_ns) {
 
 uint64_t faults_in(const rusage& usage) { return usage.ru_minflt + usage.ru_majflt; }
 
+uint64_t nanoseconds_in(const timeval& time) {
+  return (uint64_t{1'000'000} * time.tv_sec + time.tv_usec) * 1000;
+}
+
 }  // namespace
 
 // Replaces the baseline, and gives the time after that.
@@ -61,6 +65,8 @@ uint64_t Evidence::read_counters(uint64_t now) {
   next.involuntary = thread.ru_nivcsw;
   next.thread_faults = faults_in(thread);
   next.process_faults = faults_in(process);
+  next.process_user_ns = nanoseconds_in(process.ru_utime);
+  next.process_system_ns = nanoseconds_in(process.ru_stime);
   // The delay can only have grown if the thread left its core.
   if (!baseline_.time || next.voluntary != baseline_.voluntary ||
       next.involuntary != baseline_.involuntary) {
@@ -75,7 +81,8 @@ uint64_t Evidence::read_counters(uint64_t now) {
   cost_ = std::min(next.time - now, cost_ ? cost_ * 2 : ns_to_ticks(10'000));
   paid_until_ = std::max(paid_until_, now) + cost_ * time_per_reading_cost;
   const bool has_credit = paid_until_ < now + ns_to_ticks(reading_credit_ns);
-  const uint64_t lasts = has_credit ? ns_to_ticks(fresh_baseline_ns) : ns_to_ticks(oldest_baseline_ns);
+  const uint64_t lasts =
+      has_credit ? ns_to_ticks(fresh_baseline_ns) : ns_to_ticks(oldest_baseline_ns);
   stale_at_ = next.time + (has_credit ? lasts : std::max(lasts, cost_ * time_per_reading_cost));
   slow_ticks_ = ns_to_ticks(has_credit ? slow_call_ns : always_explained_ns);
   return ticks();
@@ -103,7 +110,9 @@ void Evidence::write(Call& call) {
        known & trace::evidence::run_queue ? after.run_queue_ns - before.run_queue_ns : 0,
        after.voluntary - before.voluntary, after.involuntary - before.involuntary,
        after.thread_faults - before.thread_faults, after.process_faults - before.process_faults,
-       after.process_faults, after.libraries - before.libraries, after.libraries, to_word(status)});
+       after.process_faults, after.libraries - before.libraries, after.libraries, to_word(status),
+       after.process_user_ns - before.process_user_ns,
+       after.process_system_ns - before.process_system_ns});
 }
 
 }  // namespace clwhy::recorder

@@ -34,6 +34,7 @@ class Evidence {
   struct Counters {
     uint64_t time, cpu_ns, run_queue_ns, voluntary, involuntary;
     uint64_t thread_faults, process_faults, libraries;
+    uint64_t process_user_ns, process_system_ns;
     uint8_t known;
   };
 

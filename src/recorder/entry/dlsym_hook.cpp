@@ -79,45 +79,45 @@ extern "C" [[gnu::used, gnu::no_sanitize("address", "thread")]] Dlsym* clwhy_cho
 }  // namespace clwhy::recorder
 
 #if defined(__x86_64__)
-#define CLWHY_DLSYM_BODY                    \
-  ".cfi_startproc\n"                        \
-  "endbr64\n"                               \
-  "mov (%rsp), %rdx\n"                      \
-  "sub $24, %rsp\n"                         \
-  ".cfi_adjust_cfa_offset 24\n"             \
-  "mov %rdi, (%rsp)\n"                      \
-  "mov %rsi, 8(%rsp)\n"                     \
-  "call clwhy_choose_dlsym\n"               \
-  "mov (%rsp), %rdi\n"                      \
-  "mov 8(%rsp), %rsi\n"                     \
-  "add $24, %rsp\n"                         \
-  ".cfi_adjust_cfa_offset -24\n"            \
-  "jmp *%rax\n"                             \
+#define CLWHY_DLSYM_BODY         \
+  ".cfi_startproc\n"             \
+  "endbr64\n"                    \
+  "mov (%rsp), %rdx\n"           \
+  "sub $24, %rsp\n"              \
+  ".cfi_adjust_cfa_offset 24\n"  \
+  "mov %rdi, (%rsp)\n"           \
+  "mov %rsi, 8(%rsp)\n"          \
+  "call clwhy_choose_dlsym\n"    \
+  "mov (%rsp), %rdi\n"           \
+  "mov 8(%rsp), %rsi\n"          \
+  "add $24, %rsp\n"              \
+  ".cfi_adjust_cfa_offset -24\n" \
+  "jmp *%rax\n"                  \
   ".cfi_endproc\n"
 #elif defined(__aarch64__)
-#define CLWHY_DLSYM_BODY                    \
-  ".cfi_startproc\n"                        \
-  "hint 34\n" /* a branch target */         \
-  "stp x29, x30, [sp, -32]!\n"              \
-  ".cfi_adjust_cfa_offset 32\n"             \
-  ".cfi_offset x30, -24\n"                  \
-  "stp x0, x1, [sp, 16]\n"                  \
-  "mov x2, x30\n"                           \
-  "bl clwhy_choose_dlsym\n"                 \
-  "mov x16, x0\n"                           \
-  "ldp x0, x1, [sp, 16]\n"                  \
-  "ldp x29, x30, [sp], 32\n"                \
-  ".cfi_adjust_cfa_offset -32\n"            \
-  ".cfi_restore x30\n"                      \
-  "br x16\n"                                \
+#define CLWHY_DLSYM_BODY            \
+  ".cfi_startproc\n"                \
+  "hint 34\n" /* a branch target */ \
+  "stp x29, x30, [sp, -32]!\n"      \
+  ".cfi_adjust_cfa_offset 32\n"     \
+  ".cfi_offset x30, -24\n"          \
+  "stp x0, x1, [sp, 16]\n"          \
+  "mov x2, x30\n"                   \
+  "bl clwhy_choose_dlsym\n"         \
+  "mov x16, x0\n"                   \
+  "ldp x0, x1, [sp, 16]\n"          \
+  "ldp x29, x30, [sp], 32\n"        \
+  ".cfi_adjust_cfa_offset -32\n"    \
+  ".cfi_restore x30\n"              \
+  "br x16\n"                        \
   ".cfi_endproc\n"
 #else  // assembles as ARM or as Thumb-2, whichever the rest of the file is
-#define CLWHY_DLSYM_BODY                    \
-  "push {r0, r1, r4, lr}\n"                 \
-  "mov r2, lr\n"                            \
-  "bl clwhy_choose_dlsym\n"                 \
-  "mov ip, r0\n"                            \
-  "pop {r0, r1, r4, lr}\n"                  \
+#define CLWHY_DLSYM_BODY    \
+  "push {r0, r1, r4, lr}\n" \
+  "mov r2, lr\n"            \
+  "bl clwhy_choose_dlsym\n" \
+  "mov ip, r0\n"            \
+  "pop {r0, r1, r4, lr}\n"  \
   "bx ip\n"
 #endif
 

@@ -26,11 +26,11 @@ inline constexpr size_t max_arguments = 16;
 
 template <Api>
 struct FunctionOf;
-#define CLWHY_FUNCTION(name, action, signature)                                          \
-  template <>                                                                            \
-  struct FunctionOf<Api::name> {                                                         \
-    using Type = std::conditional_t<std::string_view(signature).ends_with("..."),        \
-                                    OpaqueFunction, decltype(::name)>;                   \
+#define CLWHY_FUNCTION(name, action, signature)                                                   \
+  template <>                                                                                     \
+  struct FunctionOf<Api::name> {                                                                  \
+    using Type = std::conditional_t<std::string_view(signature).ends_with("..."), OpaqueFunction, \
+                                    decltype(::name)>;                                            \
   };
 CLWHY_API(CLWHY_FUNCTION)
 #undef CLWHY_FUNCTION

@@ -59,7 +59,8 @@ GrowingMap<uint8_t, 256> refused_queries;
 
 cl_device_id first_device(const Library& library, cl_program program) {
   HeapArray<cl_device_id> devices;
-  const bool known = Query(library, Api::clGetProgramInfo, program).get(CL_PROGRAM_DEVICES, devices);
+  const bool known =
+      Query(library, Api::clGetProgramInfo, program).get(CL_PROGRAM_DEVICES, devices);
   return known ? *devices.data() : nullptr;
 }
 
@@ -82,10 +83,11 @@ uint8_t probe_refused_queries(const Library& library, cl_program like, bool with
     return reinterpret_cast<Function<api>*>(library.find(api))(arguments..., nullptr);
   };
   auto* context = Query(library, Api::clGetProgramInfo, like).get<cl_context>(CL_PROGRAM_CONTEXT);
-  cl_program program = create.operator()<Api::clCreateProgramWithSource>(context, 1, &source, nullptr);
+  cl_program program =
+      create.operator()<Api::clCreateProgramWithSource>(context, 1, &source, nullptr);
   if (!program) return 0;
-  library.call<Api::clBuildProgram>(program, 0, nullptr, with_options ? "-DPROBE" : nullptr, nullptr,
-                                    nullptr);
+  library.call<Api::clBuildProgram>(program, 0, nullptr, with_options ? "-DPROBE" : nullptr,
+                                    nullptr, nullptr);
   uint8_t refused = 0;
   if (cl_kernel kernel = create.operator()<Api::clCreateKernel>(program, "probe")) {
     const Query argument(library, Api::clGetKernelArgInfo, kernel, 0);
@@ -142,8 +144,8 @@ uint64_t build_with_argument_info(Call& call) {
   if (!before.is_source) return call.forward();
   HeapArray<char> extended;
   const size_t extra = argument_info_option.size() + 1;
-  const bool adds = needs_option(call, options) &&
-                    extended.reset((options ? std::strlen(options) : 0) + extra);
+  const bool adds =
+      needs_option(call, options) && extended.reset((options ? std::strlen(options) : 0) + extra);
   // Before the build, whose callback may already ask.
   program_notes.set({before.handle, true, adds, options != nullptr});
   if (!adds) return call.forward();

@@ -19,7 +19,9 @@ Relaxed<bool> described_process;
 // Counts new programs and builds, after which a program's handle may stand for other kernels.
 Relaxed<uint32_t> build_epoch;
 
-bool is_undescribed(const void* handle) { return described_objects.insert(mix(1, to_word(handle))); }
+bool is_undescribed(const void* handle) {
+  return described_objects.insert(mix(1, to_word(handle)));
+}
 
 // Puts on record those of a query's answers that the driver has.
 class Facts {
@@ -86,18 +88,32 @@ void describe_new_device(const Describer& to, cl_device_id device) {
   describe_platform(to, facts.query.get<cl_platform_id>(CL_DEVICE_PLATFORM));
   facts.texts({CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VERSION, CL_DRIVER_VERSION,
                CL_DEVICE_PROFILE, CL_DEVICE_EXTENSIONS});
-  facts.numbers({CL_DEVICE_PLATFORM, CL_DEVICE_TYPE, CL_DEVICE_VENDOR_ID,
-                 CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_CLOCK_FREQUENCY, CL_DEVICE_ADDRESS_BITS,
-                 CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, CL_DEVICE_MAX_WORK_GROUP_SIZE,
-                 CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE,
-                 CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE,
-                 CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_LOCAL_MEM_TYPE,
-                 CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, CL_DEVICE_MAX_CONSTANT_ARGS,
-                 CL_DEVICE_MAX_PARAMETER_SIZE, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
-                 CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_QUEUE_PROPERTIES,
-                 CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, CL_DEVICE_IMAGE_SUPPORT,
-                 CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT,
-                 CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+  facts.numbers({CL_DEVICE_PLATFORM,
+                 CL_DEVICE_TYPE,
+                 CL_DEVICE_VENDOR_ID,
+                 CL_DEVICE_MAX_COMPUTE_UNITS,
+                 CL_DEVICE_MAX_CLOCK_FREQUENCY,
+                 CL_DEVICE_ADDRESS_BITS,
+                 CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS,
+                 CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                 CL_DEVICE_GLOBAL_MEM_SIZE,
+                 CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+                 CL_DEVICE_GLOBAL_MEM_CACHE_SIZE,
+                 CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE,
+                 CL_DEVICE_LOCAL_MEM_SIZE,
+                 CL_DEVICE_LOCAL_MEM_TYPE,
+                 CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+                 CL_DEVICE_MAX_CONSTANT_ARGS,
+                 CL_DEVICE_MAX_PARAMETER_SIZE,
+                 CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+                 CL_DEVICE_PROFILING_TIMER_RESOLUTION,
+                 CL_DEVICE_QUEUE_PROPERTIES,
+                 CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT,
+                 CL_DEVICE_IMAGE_SUPPORT,
+                 CL_DEVICE_IMAGE2D_MAX_WIDTH,
+                 CL_DEVICE_IMAGE2D_MAX_HEIGHT,
+                 CL_DEVICE_IMAGE3D_MAX_WIDTH,
+                 CL_DEVICE_IMAGE3D_MAX_HEIGHT,
                  CL_DEVICE_IMAGE3D_MAX_DEPTH});
   facts.list(CL_DEVICE_MAX_WORK_ITEM_SIZES);
   const int version = traits_of(to.library, device).version;
@@ -106,8 +122,8 @@ void describe_new_device(const Describer& to, cl_device_id device) {
   if (version >= 12) facts.numbers({CL_DEVICE_PARENT_DEVICE, CL_DEVICE_DOUBLE_FP_CONFIG});
   if (version >= 20) facts.numbers({CL_DEVICE_SVM_CAPABILITIES});
   if (version >= 30)
-    facts.numbers({CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
-                   CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE});
+    facts.numbers(
+        {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE});
 }
 
 void describe_device(const Describer& to, cl_device_id device) {
@@ -213,11 +229,10 @@ void describe_created(const Describer& to, const Call& call) {
 
 // Any other error may mean that the handle is no program.
 void describe_build(const Describer& to, const Call& call) {
-  const bool failed = call.status == CL_BUILD_PROGRAM_FAILURE ||
-                      call.status == CL_COMPILE_PROGRAM_FAILURE ||
-                      call.status == CL_LINK_PROGRAM_FAILURE ||
-                      call.status == CL_INVALID_BUILD_OPTIONS ||
-                      call.status == CL_INVALID_COMPILER_OPTIONS;
+  const bool failed =
+      call.status == CL_BUILD_PROGRAM_FAILURE || call.status == CL_COMPILE_PROGRAM_FAILURE ||
+      call.status == CL_LINK_PROGRAM_FAILURE || call.status == CL_INVALID_BUILD_OPTIONS ||
+      call.status == CL_INVALID_COMPILER_OPTIONS;
   const uint64_t program = call.api() == Api::clLinkProgram ? call.result : call.given[0];
   if (failed && program) describe_failed_build(to, from_word<cl_program>(program));
 }

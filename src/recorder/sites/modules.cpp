@@ -46,7 +46,8 @@ Module* intern_module(const dl_phdr_info& loaded) {
   auto* module = static_cast<Module*>(std::calloc(1, sizeof(Module) + path_size));
   if (!module) return nullptr;
   module->bias = loaded.dlpi_addr;
-  module->path = static_cast<char*>(std::memcpy(reinterpret_cast<char*>(module + 1), loaded.dlpi_name, path_size));
+  module->path = static_cast<char*>(
+      std::memcpy(reinterpret_cast<char*>(module + 1), loaded.dlpi_name, path_size));
   std::memcpy(module->build_id, seen.build_id, sizeof seen.build_id);
   module->build_id_size = seen.build_id_size;
   return *known = module;

@@ -177,7 +177,8 @@ uint32_t site_in_script(const Site& native) {
   if (version.inner_frame >= 0) frame = peek(frame, version.inner_frame);
   for (int depth = 0; frame && depth < deepest_frame; depth++) {
     constexpr uintptr_t reference_tag = 3;
-    const auto* code = from_word<const char*>(peek<uintptr_t>(frame, version.frame_code) & ~reference_tag);
+    const auto* code =
+        from_word<const char*>(peek<uintptr_t>(frame, version.frame_code) & ~reference_tag);
     if (peek(code, object_type) == interpreter.code_type)
       if (const uint32_t id = site_of_frame(frame, code)) return id;
     frame = peek(frame, version.frame_back);

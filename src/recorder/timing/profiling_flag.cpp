@@ -111,8 +111,8 @@ uint64_t set_queue_property(Call& call) {
 uint64_t get_profiling_info(Call& call) {
   auto* event = call.argument<cl_event>(0);
   if (!any_profiling_hidden || !event) return call.forward();
-  auto* queue =
-      Query(*call.library, Api::clGetEventInfo, event).get<cl_command_queue>(CL_EVENT_COMMAND_QUEUE);
+  auto* queue = Query(*call.library, Api::clGetEventInfo, event)
+                    .get<cl_command_queue>(CL_EVENT_COMMAND_QUEUE);
   return queue_hiding_profiling(call, queue) ? to_word(CL_PROFILING_INFO_NOT_AVAILABLE)
                                              : call.forward();
 }
