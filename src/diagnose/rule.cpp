@@ -31,7 +31,7 @@ Folder::Describe* Folder::count(const Rule& rule, const Occurrence& occurrence, 
                                                       : model::CommandId();
   const model::Function* function = command ? model_.function_of(command) : nullptr;
   Key key{&rule, {}, 0, cause};
-  if (call) {
+  if (call && !rule.anywhere) {
     // Without a line, as in Java, one address makes every call: tell them apart by other means.
     const model::Site& site = model_.sites[call->site];
     std::get<1>(key) = site.place;

@@ -19,6 +19,7 @@ struct Rule {
   std::string_view id;
   std::string_view symptom;     // one line
   std::string_view background;  // for `clwhy explain TRACE RULE`: paragraphs, not wrapped
+  bool anywhere = false;  // the cause lies at no line, so all occurrences fold into one finding
 };
 
 // Rules that are looked for together, each family in a folder of rules/.

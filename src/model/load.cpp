@@ -12,7 +12,10 @@ ClockBound bound_of(const Model& model, const Command& command) {
   const Stamps& stamps = model.stamps[command.stamps];
   const Call& call = model.calls[command.call];
   const bool has_queued = stamps.queued && stamps.queued <= stamps.start;
-  const Time seen = command.completed_by ? model.calls[command.completed_by].end : model.run.end;
+  Time seen = command.completed_by ? model.calls[command.completed_by].end : model.run.end;
+  const Evidence* evidence =
+      call.duration() >= Model::slow_call ? model.evidence_of(command.call) : nullptr;
+  if (evidence && evidence->own_status == 0) seen = call.end;
   const uint64_t stamp = has_queued ? stamps.queued : stamps.start;
   const Time by_end = seen - Duration(std::min(stamps.end - stamp, uint64_t{1} << 56));
   const Time latest = has_queued ? call.end : seen;

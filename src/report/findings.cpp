@@ -111,12 +111,10 @@ Json occurrence_json(const Model& model, const diagnose::Occurrence& occurrence)
           {"with", occurrence.other ? Json(describe_command(model, occurrence.other)) : Json()}};
 }
 
-}  // namespace
-
-void write_finding_headline(Page& page, const Model& model, const Finding& finding, size_t number) {
+void write_headline(Page& page, const Model& model, const Finding& finding, size_t number,
+                    std::string_view headline) {
   const std::string site = finding.call ? describe_site(model, finding.call) : "";
-  std::vector<std::string> lines =
-      text::split(text::wrap(finding.headline, page.columns() - 3), '\n');
+  std::vector<std::string> lines = text::split(text::wrap(headline, page.columns() - 3), '\n');
   // The site goes at the right edge, of a line of its own if need be.
   if (lines.empty() || 3 + text::width(lines.back()) + 2 + text::width(site) > page.columns())
     lines.emplace_back();
@@ -132,9 +130,16 @@ void write_finding_headline(Page& page, const Model& model, const Finding& findi
   }
 }
 
+}  // namespace
+
+void write_finding_headline(Page& page, const Model& model, const Finding& finding, size_t number) {
+  write_headline(page, model, finding, number,
+                 fmt::format("{}: {}", finding.rule, finding.headline));
+}
+
 void write_finding(Page& page, const Model& model, const Finding& finding, size_t number) {
   page.blank();
-  write_finding_headline(page, model, finding, number);
+  write_headline(page, model, finding, number, finding.headline);
   page.paragraph(tag_line(model, finding), finding_indent, Style::dim);
   page.paragraph(finding.explanation, finding_indent);
   if (!finding.remedy.empty())

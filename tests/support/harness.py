@@ -25,8 +25,10 @@ def runtime_environment(runtime, cache):
     """An environment in which `runtime` is the only platform."""
     if not RUNTIMES[runtime].exists():
         pytest.skip(f"{runtime} is not installed: scripts/setup test adds it")
+    libraries = {"LD_LIBRARY_PATH": str(EXTRA_RUNTIMES / "intel-libs")}
     return {
         **os.environ,
+        **(libraries if runtime == "intel" else {}),
         "OCL_ICD_VENDORS": str(RUNTIMES[runtime]),
         "RUSTICL_ENABLE": "llvmpipe",
         "POCL_CACHE_DIR": str(cache / "pocl"),

@@ -34,7 +34,8 @@ const Rule descheduled = {
     "in the middle of a call. On a "
     "CPU device an enqueue invites this, since it wakes the workers that then run the kernel.\n\n"
     "The rule reads the thread's run-queue delay from Linux's schedstat, and needs it to cover "
-    "most of the call."};
+    "most of the call.",
+    true};
 
 bool find_descheduled(const Stall& stall, bool wholly) {
   const Duration off_core = stall.run_queue().value_or(Duration());

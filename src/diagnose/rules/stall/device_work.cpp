@@ -36,7 +36,7 @@ DeviceWork::DeviceWork(const model::Model& model) : model_(model), queues_(model
     if (times) {
       queue.endings.push_back({times->end, id, static_cast<uint32_t>(queue.commands.size())});
       queue.timed_launches += command.is_launch;
-      queue.inline_launches += command.is_launch && times->end <= call.end + 5us;
+      queue.inline_launches += command.is_launch && times->end <= call.end + call.duration() / 50;
     }
     queue.commands.push_back(id);
   }

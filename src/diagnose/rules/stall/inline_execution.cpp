@@ -38,7 +38,8 @@ const Rule inline_execution = {"inline-execution",
                                "clFinish after it is instant.\n\n"
                                "The rule needs a CPU device, a command that was complete when its "
                                "call returned, and a queue on which that is the rule "
-                               "rather than chance."};
+                               "rather than chance.",
+                               true};
 
 bool find_inline_execution(const Stall& stall) {
   if (!stall.should_be_instant()) return false;

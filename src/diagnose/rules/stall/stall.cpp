@@ -78,8 +78,8 @@ bool Stall::waited_for_device(Duration own_work) const {
 }
 
 bool Stall::completed_in_call() const {
-  if (own) return own->end <= call.end + 20us;
-  return evidence && evidence->own_status == CL_COMPLETE;
+  if (evidence && evidence->own_status) return evidence->own_status == CL_COMPLETE;
+  return own && own->end <= call.end + 20us;
 }
 
 Duration Stall::wait() const {
