@@ -1,15 +1,23 @@
 cmake_minimum_required(VERSION 3.21)
 project(clwhy VERSION 0.1.0 DESCRIPTION "Explains slow and failing OpenCL programs" LANGUAGES C CXX)
 
+option(CLWHY_BOARD "Build only what records, to run on a board" ${CMAKE_CROSSCOMPILING})
+set(on_desktop OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT CLWHY_BOARD)
+  set(on_desktop ON)
+endif()
 # A project that embeds this one wants the launch library, without the tool's dependencies.
 option(CLWHY_LAUNCH "Build the launch library" ON)
 option(CLWHY_RECORDER "Build the recorder and the collector" ${PROJECT_IS_TOP_LEVEL})
-option(CLWHY_TOOL "Build the clwhy command" ${PROJECT_IS_TOP_LEVEL})
-option(CLWHY_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(CLWHY_TOOL "Build the clwhy command" ${on_desktop})
+option(CLWHY_EXAMPLES "Build the examples" ${on_desktop})
 option(CLWHY_TESTS "Build the tests and benchmarks (target `checks`)" OFF)
 
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
+if(CLWHY_BOARD AND CLWHY_RECORDER)
+  include(cmake/board.cmake)
+endif()
 
 add_subdirectory(src)
 if(CLWHY_EXAMPLES)

@@ -11,6 +11,8 @@
 
 namespace clwhy::collect {
 
+inline constexpr uint64_t board_buffer_size = 2 << 20;
+
 struct RunOptions {
   std::vector<std::string> command;
   std::string output;  // empty: a new file in the current folder

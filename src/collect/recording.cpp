@@ -105,18 +105,18 @@ void Recording::add_notes(std::string_view records) {
 
 void Recording::finish(Ending ending) {
   const std::lock_guard lock(draining_);
-  const trace::PoolHeader& header = pool_.header();
   const bool is_over = ending.how != trace::run_end::How::still_running;
   if (is_over && drain_->reap(pool_file_))
     drain_->add_loss(0, "a process that uses OpenCL was still running when the program ended");
-  if (header.processes == 0) {
-    const std::string obstacle = obstacle_to_recording(program_file_, header.foreign_clock);
-    if (!obstacle.empty()) drain_->add_fact("hint", obstacle);
-  }
+  if (const std::string hint = obstacle(); !hint.empty()) drain_->add_fact("hint", hint);
   drain_->end(ending.how, ending.code);
   drain_.reset();
   trace_.descriptor = drain::Descriptor();
   if (is_over) wait_for_exit();
+}
+
+std::string Recording::obstacle() const {
+  return saw_no_call() ? obstacle_to_recording(program_file_, pool_.header().foreign_clock) : "";
 }
 
 int Recording::wait_for_exit() {

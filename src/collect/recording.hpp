@@ -32,6 +32,9 @@ class Recording {
   // Gives the status to exit with. Until then, signals go to the program.
   int wait_for_exit();
 
+  bool saw_no_call() const { return pool_.header().processes == 0; }
+  // What kept the recorder out of the program, as a sentence; empty if nothing is known to.
+  std::string obstacle() const;
   int write_error() const { return pool_.header().write_error; }
 
  private:

@@ -1,0 +1,11 @@
+# On a board this is `clwhy`. Beside the full tool it is built only for the tests.
+add_executable(clwhy-board main.cpp)
+clwhy_defaults(clwhy-board)
+target_link_libraries(clwhy-board PRIVATE clwhy_collect)
+target_link_options(clwhy-board PRIVATE ${CLWHY_STATIC_RUNTIME} -Wl,--gc-sections)
+if(CLWHY_TOOL)
+  set_target_properties(clwhy-board PROPERTIES EXCLUDE_FROM_ALL ON)
+else()
+  set_target_properties(clwhy-board PROPERTIES OUTPUT_NAME clwhy)
+  install(TARGETS clwhy-board)
+endif()
