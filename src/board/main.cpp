@@ -65,7 +65,8 @@ int run(const Words& words) {
   collect::Recording recording(parse_run(words), nullptr);
   const char* trace = recording.trace_path().c_str();
   recording.drain_to_end([&] {
-    fprintf(stderr, "clwhy: an OpenCL call is blocked; a copy of %s taken now shows which\n", trace);
+    fprintf(stderr, "clwhy: an OpenCL call is blocked; a copy of %s taken now shows which\n",
+            trace);
   });
   signal(SIGPIPE, SIG_IGN);  // a closed stderr must not become our exit status
   if (const int error = recording.write_error())

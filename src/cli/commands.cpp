@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include "cli/whole_trace.hpp"
+
 namespace clwhy::cli {
 
 // Each is defined in the file of its name.
@@ -9,16 +11,20 @@ Command explain_command();
 Command info_command();
 Command symbolize_command();
 Command recover_command();
+Command manual_command();
+Command completion_command();
 
 std::span<const Command> commands() {
-  static const std::vector<Command> all = {
+  static const std::vector<Command> all = with_sysroot_option({
       run_command(),
       report_command(),
       explain_command(),
       info_command(),
       symbolize_command(),
       recover_command(),
-  };
+      manual_command(),
+      completion_command(),
+  });
   return all;
 }
 

@@ -13,7 +13,8 @@ std::string bash_cases(const Command& command) {
   for (const Option& option : command.options) {
     const std::string choices = text::join(option.choices, " ");
     if (option.positional()) {
-      if (!choices.empty()) cases += fmt::format("    \"{} \"*) words='{}' ;;\n", command.name, choices);
+      if (!choices.empty())
+        cases += fmt::format("    \"{} \"*) words='{}' ;;\n", command.name, choices);
       continue;
     }
     for (const std::string& name : text::split(option.names, ',')) {
@@ -55,7 +56,8 @@ complete -o default -F _clwhy clwhy
 // Help as one shell word, less the characters that the shells' own formats reserve.
 std::string completion_help(std::string_view help) {
   std::string plain(help.substr(0, help.find(". ")));
-  std::erase_if(plain, [](char c) { return std::string_view("[]:\\'`").find(c) != std::string::npos; });
+  std::erase_if(plain,
+                [](char c) { return std::string_view("[]:\\'`").find(c) != std::string::npos; });
   return plain;
 }
 
@@ -127,7 +129,9 @@ int print_completion(const Arguments& arguments) {
 Command completion_command() {
   return {.name = "completion",
           .summary = "Print a script that completes clwhy's commands in a shell",
-          .options = {{.names = "SHELL", .help = "bash, zsh or fish", .choices = {"bash", "zsh", "fish"}}},
+          .options = {{.names = "SHELL",
+                       .help = "bash, zsh or fish",
+                       .choices = {"bash", "zsh", "fish"}}},
           .examples = {"source <(clwhy completion bash)"},
           .run = print_completion};
 }

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/help.hpp"
+#include "cli/whole_trace.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -86,8 +87,10 @@ int dispatch(std::vector<std::string> words) {
     return success;
   }
   const Command& command = find_command(words[0]);
-  if (const auto arguments = parse(command, {words.begin() + 1, words.end()}))
+  if (const auto arguments = parse(command, {words.begin() + 1, words.end()})) {
+    use_sysroots(*arguments);
     return command.run(*arguments);
+  }
   fmt::print("{}", command_help(command));
   return success;
 }

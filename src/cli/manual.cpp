@@ -38,10 +38,10 @@ std::string roff_section(const Command& command) {
 }
 
 int print_manual(const Arguments&) {
-  std::string page =
-      ".\\\" -*- coding: UTF-8 -*-\n.TH CLWHY 1 \"\" \"clwhy " CLWHY_VERSION "\"\n.ad l\n.nh\n"
-      ".SH NAME\nclwhy \\- explain slow and failing OpenCL programs\n"
-      ".SH SYNOPSIS\n.B clwhy\n.I COMMAND\n.RI [ OPTIONS ]\n.SH COMMANDS\n";
+  std::string page = ".\\\" -*- coding: UTF-8 -*-\n.TH CLWHY 1 \"\" \"clwhy " CLWHY_VERSION
+                     "\"\n.ad l\n.nh\n"
+                     ".SH NAME\nclwhy \\- explain slow and failing OpenCL programs\n"
+                     ".SH SYNOPSIS\n.B clwhy\n.I COMMAND\n.RI [ OPTIONS ]\n.SH COMMANDS\n";
   for (const Command& command : commands()) page += roff_section(command);
   page += ".SH EXIT STATUS\n" + roff_item("0", "Success.") +
           roff_item("1", "A threshold was passed, or results differ.") +

@@ -5,14 +5,13 @@
 
 #include <chrono>
 
-#include "cli/recover.hpp"
+#include "cli/whole_trace.hpp"
 #include "report/summary.hpp"
 
 namespace clwhy::cli {
 
 model::Model load_trace(const std::string& path, model::LoadOptions options) {
   using namespace std::chrono_literals;
-  recover_if_cut_off(path);
   auto next_update = std::chrono::steady_clock::now() + 400ms;
   bool shown = false;
   if (isatty(STDERR_FILENO))
@@ -22,7 +21,7 @@ model::Model load_trace(const std::string& path, model::LoadOptions options) {
       shown = true;
       fmt::print(stderr, "\rReading the trace: {:.0f}%", fraction * 100);
     };
-  model::Model model = model::load(path, options);
+  model::Model model = load_whole(path, options);
   if (shown) fmt::print(stderr, "\r{:24}\r", "");
   return model;
 }

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "collect/files.hpp"
 #include "collect/recovery.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -29,9 +28,6 @@ std::string symbols_outcome(const std::string& path, const symbols::Symbolized& 
 }
 
 int symbolize_traces(const Arguments& arguments) {
-  for (const std::string& sysroot : arguments.all("--sysroot"))
-    if (!collect::is_folder(sysroot))
-      throw text::BadInput(fmt::format("--sysroot takes a folder, and {} is not one", sysroot));
   for (const std::string& path : arguments.all("TRACE")) {
     const collect::Recovery state = collect::recover(path);
     if (state == collect::Recovery::being_recorded || state == collect::Recovery::program_lives)
@@ -53,12 +49,7 @@ Command symbolize_command() {
               "`clwhy run` does this by itself. Use it on a trace that was recorded on a board or "
               "without a launcher, or after installing debug files. Build ids are checked, and "
               "nothing is downloaded.",
-          .options = {{.names = "TRACE", .help = "The trace to add to", .repeats = true},
-                      {.names = "--sysroot",
-                       .value = "DIR",
-                       .help = "A copy of the board's files, or a build folder with the unstripped "
-                               "binaries somewhere below it; may be given several times",
-                       .repeats = true}},
+          .options = {{.names = "TRACE", .help = "The trace to add to", .repeats = true}},
           .examples = {"clwhy symbolize app.clwhy --sysroot build-armhf"},
           .run = symbolize_traces};
 }

@@ -57,7 +57,8 @@ constexpr RunOption run_option_table[] = {
        return take_parsed(options.settings.duration_ns, drain::parse_duration_ns(text)) &&
               options.settings.duration_ns > 0;
      }},
-    {"--buffer", "SIZE", "Shared memory for records on their way to the trace (default 8MiB; on a board 2MiB)",
+    {"--buffer", "SIZE",
+     "Shared memory for records on their way to the trace (default 8MiB; on a board 2MiB)",
      "a size from 16KiB to 1GiB",
      [](RunOptions& options, const char* text) {
        return take_parsed(options.buffer_size, drain::parse_bytes(text)) &&

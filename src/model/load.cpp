@@ -45,7 +45,7 @@ Model load(const std::string& path, const LoadOptions& options) {
   Model model;
   model.run.path = path;
   build::Builder builder(model, options);
-  builder.finish(trace::read(path, builder, options.progress));
+  builder.finish(trace::read(path, builder, options.progress, options.notes));
   forget_rejected_first_uses(model);
   fit_clocks(model);
   return model;

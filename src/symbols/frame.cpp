@@ -23,10 +23,9 @@ bool contains_any(std::string_view text, Words parts) {
 
 // Code between the user's line and OpenCL that does nothing but pass the call on.
 bool is_wrapper(const Frame& frame) {
-  if (starts_with_any(frame.function, {"cl::", "boost::compute::", "std::", "__gnu_cxx::", "cl3::",
-                                       "opencl3::", "ocl::", "ocl_core::"}))
-    return true;
-  if (frame.function.starts_with("clwhy::") && frame.file.empty()) return true;
+  if (frame.file.empty())
+    return starts_with_any(frame.function,
+                           {"cl::", "boost::compute::", "clwhy::", "std::", "__gnu_cxx::"});
   const std::string_view name = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
   if (name == "opencl.hpp" || name == "cl.hpp" || name == "cl2.hpp") return true;
   if (contains_any(frame.file, {"/src/launch/", "/src/opencl/"}))

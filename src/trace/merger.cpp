@@ -48,6 +48,8 @@ void Merger::add_batch(const std::shared_ptr<const std::string>& batch) {
   }
 }
 
+void Merger::add_note(std::string_view chunk) { add_segment({}, {nullptr, chunk}); }
+
 void Merger::finish() {
   // Beyond the last mark, the whole run gives a steadier rate than its last interval.
   if (mark_.ticks > first_mark_.ticks) ns_per_tick_ = rate_between(first_mark_, mark_);

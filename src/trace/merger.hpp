@@ -21,6 +21,7 @@ class Merger {
 
   // Hands on every record that the batch's mark covers, and holds back the rest.
   void add_batch(const std::shared_ptr<const std::string>& batch);
+  void add_note(std::string_view chunk);  // of stream 0; it must outlast finish()
   void finish();
   int64_t last_mark_ns() const { return static_cast<int64_t>(mark_.ns); }
   uint64_t gaps() const { return gaps_; }

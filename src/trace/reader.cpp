@@ -88,7 +88,8 @@ std::shared_ptr<std::string> read_body(TraceFile& file, uint64_t at, const Frame
 
 }  // namespace
 
-ReadResult read(const std::string& path, Sink& sink, const Progress& progress) {
+ReadResult read(const std::string& path, Sink& sink, const Progress& progress,
+                const std::vector<std::string>& notes) {
   TraceFile file(path);
   Merger merger(sink);
   ReadResult result{file.size(), sizeof(FileHeader)};
@@ -104,6 +105,7 @@ ReadResult read(const std::string& path, Sink& sink, const Progress& progress) {
     result.intact_end = at += sizeof header + header.stored_size;
     if (progress) progress(static_cast<double>(at) / static_cast<double>(file.size()));
   }
+  for (const std::string& chunk : notes) merger.add_note(chunk);
   merger.finish();
   result.gaps = merger.gaps();
   result.last_mark_ns = merger.last_mark_ns();

@@ -5,6 +5,7 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "trace/record.hpp"
 
@@ -35,6 +36,8 @@ struct ReadResult {
 
 using Progress = std::function<void(double fraction)>;
 
-ReadResult read(const std::string& path, Sink& sink, const Progress& progress = {});
+// `notes` are chunks of stream 0, read as if they had been appended to the file.
+ReadResult read(const std::string& path, Sink& sink, const Progress& progress = {},
+                const std::vector<std::string>& notes = {});
 
 }  // namespace clwhy::trace

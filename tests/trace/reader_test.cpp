@@ -42,7 +42,8 @@ std::string one_record(uint64_t ticks, Kind kind = Kind::thread) {
 TEST(Reader, NamesWhatIsWrongWithAFile) {
   EXPECT_TRUE(is_refused_as("", "is empty"));
   EXPECT_TRUE(is_refused_as("{\"traceEvents\": []}", "is not a clwhy trace"));
-  EXPECT_TRUE(is_refused_as(header_bytes(FileHeader{.version = format_version + 1}), "newer clwhy"));
+  EXPECT_TRUE(
+      is_refused_as(header_bytes(FileHeader{.version = format_version + 1}), "newer clwhy"));
   EXPECT_NE(refusal_of_path("/").find("is a folder"), std::string::npos);
   EXPECT_NE(refusal_of_path("/no/such").find("No such file"), std::string::npos);
   EXPECT_EQ(refusal_of_path(TemporaryTrace(file_of({})).path), "");
@@ -51,8 +52,8 @@ TEST(Reader, NamesWhatIsWrongWithAFile) {
 TEST(Reader, UsesZlibsChecksum) { EXPECT_EQ(crc32_of("123456789", 9), 0xCBF4'3926); }
 
 TEST(Reader, MapsTicksBetweenMarks) {
-  const ReadBack back = read_bytes(
-      file_of({frame_of({}, "", {1000, 50'000}), frame_of({1, 1}, one_record(1400), {3000, 51'000})}));
+  const ReadBack back = read_bytes(file_of(
+      {frame_of({}, "", {1000, 50'000}), frame_of({1, 1}, one_record(1400), {3000, 51'000})}));
   EXPECT_EQ(back.streams.at(1).at(0).time_ns, 50'200);
 }
 
