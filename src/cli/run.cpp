@@ -63,7 +63,7 @@ void explain_hang(collect::Recording& recording) {
   attempt_run_step([&] {
     for (const std::string& chunk : symbols::symbolize(recording.trace_path()).chunks)
       recording.add_notes(chunk);
-    print_run_summary(recording.trace_path());
+    print_hang(recording.trace_path());
   });
 }
 

@@ -7,11 +7,13 @@
 namespace clwhy::diagnose {
 
 // Each is defined in its folder of rules/.
+extern const Family wrong_family;
 extern const Family stall_family;
 
 std::span<const Family* const> families() {
   static constexpr const Family* all[] = {
       &stall_family,
+      &wrong_family,
   };
   return all;
 }

@@ -142,6 +142,14 @@ struct Misuse {
   int32_t entry = -1;  // in an array; for a launch's released argument, that argument's index
   uint64_t handle = 0;
   ObjectId object;  // if the handle is, or was, one
+  CallId released;  // the last release before the call; a query may revive the object later
+};
+
+// A launch whose thread set an argument, which another thread then set again.
+struct Overwrite {
+  CallId launch, own, other;
+  uint32_t index = 0;
+  bool changed = false;
 };
 
 // A phase that the program named.

@@ -26,6 +26,7 @@ struct Run {
   int code = 0;  // the exit status or the signal
   uint64_t dropped_records = 0;
   std::vector<std::string> missing;  // why the trace is incomplete, a clause each
+  bool has_gaps = false;             // records are missing before its end
 
   bool complete() const { return missing.empty(); }
   std::string fact(std::string_view key) const;  // the first, or empty
@@ -64,7 +65,8 @@ struct Model {
   std::vector<Evidence> evidence;  // by call
   std::vector<CallId> slow_calls;  // of `slow_call` or longer, by id
   std::vector<CallId> failed_calls, unreturned_calls;
-  std::vector<Misuse> misuses;
+  std::vector<Misuse> misuses;  // by call
+  std::vector<Overwrite> overwrites;
   std::vector<Callback> callbacks;
   std::vector<Range> ranges;
   std::vector<OwnWork> own_work;

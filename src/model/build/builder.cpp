@@ -305,6 +305,7 @@ void Builder::finish(const trace::ReadResult& read) {
   for (auto& [stream, thread] : threads_)
     close_thread(thread, model_.processes[thread.process->id].ended.value_or(run.end));
 
+  run.has_gaps = run.dropped_records || read.gaps || read.damaged_bytes;
   if (read.damaged_bytes)
     run.missing.push_back(text::bytes(read.damaged_bytes) +
                           " of the file are damaged, and the records in them are lost");

@@ -101,6 +101,7 @@ void Handles::enter(OpenCall& call, ObjectId excused) {
 
 void Handles::note_misuse(OpenCall& call, Misuse misuse) {
   misuse.call = call.id;
+  if (misuse.object) misuse.released = model_.objects[misuse.object].released;
   model_.misuses.push_back(misuse);
   call.misused = true;
 }
@@ -115,7 +116,7 @@ ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excu
   // Commands of a command buffer take a null queue.
   if (!handle && type == Type::queue && call.signature().parameters[0].type == Type::cmdbuf)
     return {};
-  if (handle && lenient_) return create(handle, type, {}, {});
+  if (handle && (lenient_ || made_unseen(type))) return create(handle, type, {}, {});
   place.problem = !handle                              ? Problem::null
                   : typed                              ? Problem::released
                   : id && !model_.objects[id].released ? Problem::wrong_type
@@ -170,7 +171,8 @@ void Handles::release(OpenCall& call) {
   Object& object = model_.objects[call.objects[0]];
   // The count of an object of unknown origin is unknown too.
   if (is_permanent(object.type) || !object.created || object.released) return;
-  if (--object.references <= 0) object.released = call.id;
+  // One that a query handed back lives on without the program's references.
+  if (--object.references <= 0 && !revived_.count(call.objects[0])) object.released = call.id;
 }
 
 void Handles::leave(OpenCall& call, const trace::Record& result) {
@@ -204,18 +206,46 @@ void Handles::accept_strangers(OpenCall& call) {
 
 // Objects keep others alive, and a query hands those back even after the program's last release.
 void Handles::note_answer(const OpenCall& call, uint64_t answer) {
-  if (!answer || !call.has(Role::value)) return;
-  const Type type = type_of_answer(call[Role::name]);
-  if (type != Type::nothing) model_.objects[adopt(answer, type)].released = {};
+  if (!answer) return;
+  if (call.signature().result == Type::pointer) return note_entry_point(call.text(Role::name));
+  const Type type = call.has(Role::value) ? type_of_answer(call[Role::name]) : Type::nothing;
+  if (type == Type::nothing) return;
+  const ObjectId id = adopt(answer, type);
+  if (std::exchange(model_.objects[id].released, {})) revived_.insert(id);
+}
+
+// An extension that is not recorded makes objects unseen, perhaps with the handles of released
+// ones.
+void Handles::note_entry_point(std::string_view name) {
+  for (size_t api = 0; api < trace::api_count; api++)
+    if (trace::name_of(static_cast<Api>(api)) == name) return;
+  unseen_events_ |= name.starts_with("clEnqueue") || name.starts_with("clCreateEvent");
+  unseen_memory_ |= name.starts_with("clCreateFrom") || name.starts_with("clCreateBuffer") ||
+                    name.starts_with("clCreateImage") || name.starts_with("clImport");
 }
 
 ObjectId Handles::allocate(uint64_t address, CallId created, ObjectId context) {
+  freed_.erase(address);
   return allocations_[address] = add_object(address, Type::mem, created, context);
+}
+
+ObjectId Handles::enter_free(OpenCall& call) {
+  const uint64_t address = call[Role::pointer];
+  const auto freed = freed_.find(address);
+  if (freed == freed_.end() || lenient_) return free(address, call.id);
+  note_misuse(call, {{},
+                     Problem::released,
+                     static_cast<int8_t>(call.index(Role::pointer)),
+                     -1,
+                     address,
+                     freed->second});
+  return freed->second;
 }
 
 ObjectId Handles::free(uint64_t address, CallId call) {
   const auto node = allocations_.extract(address);
   if (!node) return {};
+  freed_[address] = node.mapped();
   model_.objects[node.mapped()].released = call;
   model_.objects[node.mapped()].references = 0;
   return node.mapped();

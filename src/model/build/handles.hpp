@@ -3,6 +3,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "model/build/open_call.hpp"
 #include "model/model.hpp"
@@ -34,6 +35,7 @@ class Handles {
   void note_misuse(OpenCall& call, Misuse misuse);
 
   ObjectId allocate(uint64_t address, CallId created, ObjectId context);
+  ObjectId enter_free(OpenCall& call);
   ObjectId free(uint64_t address, CallId call);
   ObjectId allocation_at(uint64_t address) const;
 
@@ -47,11 +49,17 @@ class Handles {
   void release(OpenCall& call);
   void accept_strangers(OpenCall& call);
   void note_answer(const OpenCall& call, uint64_t answer);
+  void note_entry_point(std::string_view name);
+  bool made_unseen(Type type) const {
+    return (type == Type::event && unseen_events_) || (type == Type::mem && unseen_memory_);
+  }
 
   Model& model_;
   std::unordered_map<uint64_t, ObjectId> objects_;
   std::map<uint64_t, ObjectId> allocations_;
-  bool lenient_ = false;
+  std::unordered_map<uint64_t, ObjectId> freed_;
+  std::unordered_set<ObjectId> revived_;
+  bool lenient_ = false, unseen_events_ = false, unseen_memory_ = false;
 };
 
 }  // namespace clwhy::model::build

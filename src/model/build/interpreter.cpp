@@ -28,7 +28,7 @@ void Interpreter::enter(OpenCall& call, ObjectId excused) {
     case Action::set_argument: launches_.enter_set_argument(call); break;
     case Action::flush: queues_.flush(subject, call.id); break;
     case Action::wait: queues_.enter_wait(call); break;
-    case Action::free: subject = handles_.free(call[Role::pointer], call.id); break;
+    case Action::free: subject = handles_.enter_free(call); break;
     case Action::build: creation_.add_build(call, call.object(Role::program)); break;
     case Action::release:
       if (call.api() == Api::clReleaseCommandQueue) queues_.flush(subject, call.id);

@@ -115,6 +115,7 @@ void Launches::leave_set_argument(const OpenCall& call) {
   if (!call.object(Role::kernel) || index >= max_argument_index) return;
   KernelState& state = state_of(call.object(Role::kernel));
   if (state.values.size() <= index) state.values.resize(index + 1);
+  state.setters.set(index, model_.calls[call.id].thread, call.id, state.values[index]);
   if (state.values[index] == call.argument) return;
   state.values[index] = call.argument;
   state.snapshot = {};
@@ -153,6 +154,9 @@ ArgumentsId Launches::arguments(OpenCall& launch) {
                                     argument.value,
                                     argument.object});
   }
+  if (const auto overwrite =
+          state.setters.launch(model_.calls[launch.id].thread, launch.id, state.values))
+    model_.overwrites.push_back(*overwrite);
   if (!state.snapshot) state.snapshot = store(kernel, state.values);
   return state.snapshot;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/build/handles.hpp"
+#include "model/build/setters.hpp"
 
 namespace clwhy::model::build {
 
@@ -29,6 +30,7 @@ class Launches {
     std::vector<Argument> values;
     ArgumentsId snapshot;  // none once a value has changed
     ShapeId last_shape;
+    Setters setters;
   };
   struct ShapeHash {
     const Model* model;

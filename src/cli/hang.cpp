@@ -1,0 +1,24 @@
+#include "diagnose/rules/wrong/hang.hpp"
+
+#include "cli/summary.hpp"
+#include "report/findings.hpp"
+
+namespace clwhy::cli {
+
+void print_hang(const std::string& trace_path) {
+  constexpr size_t most_shown = 5;
+  const model::Model model = load_trace(trace_path);
+  const std::vector<diagnose::Finding> findings = diagnose::explain_blocked_calls(model);
+  if (findings.empty()) return;
+  report::Page page(stderr);
+  page.blank();
+  page.paragraph(
+      "clwhy: a call has not returned. The program is left running; Ctrl-C ends it and keeps the "
+      "trace.");
+  for (size_t i = 0; i < findings.size() && i < most_shown; i++)
+    report::write_finding(page, model, findings[i], i + 1);
+  page.blank();
+  page.print();
+}
+
+}  // namespace clwhy::cli

@@ -1,0 +1,100 @@
+#include <map>
+
+#include "diagnose/rules/wrong/causes.hpp"
+#include "diagnose/rules/wrong/misuse.hpp"
+
+namespace clwhy::diagnose::wrong {
+
+const Rule call_failed{
+    "call-failed", "A call failed, or broke a rule that the driver did not check",
+    "One error code stands for many rules, so clwhy checks the call's own arguments against them "
+    "and names the one that was broken. Where it finds none, it gives the code's name and meaning. "
+    "Some mistakes are reported even if the driver lets them through.\n\n"
+    "Programs learn what a system can do by trying: a failed query, or a failed creation that is "
+    "at once replaced by another, is a note. A failure that follows from an earlier one names it."};
+
+namespace {
+
+MaybeCause cause_of_call(Inquiry& inquiry, CallId call, const CallDetail& detail) {
+  if (MaybeCause cause = cause_of_creation(inquiry.model, call, detail)) return cause;
+  if (MaybeCause cause = cause_of_transfer(inquiry.model, call, detail)) return cause;
+  if (MaybeCause cause = cause_of_argument(inquiry, call, detail)) return cause;
+  return cause_of_other_call(inquiry, call, detail);
+}
+
+Cause plain_cause(const Call& call, const CallDetail* detail) {
+  const std::string_view meaning = opencl::error_meaning(call.status);
+  Cause cause{"error-code",
+              meaning.empty() ? "it failed with a code of the vendor's own" : std::string(meaning),
+              fmt::format("see when {} returns {} in its reference page", call.name(),
+                          opencl::error_name(call.status))};
+  if (detail && call.action() == Action::query && detail->argument("name") &&
+      !detail->input("name"))
+    cause.detail = fmt::format("It asked for property {:#x}.", detail->argument("name"));
+  return cause;
+}
+
+void describe_failure(const Model& model, Finding& finding, CallId call, const Cause& cause) {
+  state_cause(model, finding, call, cause);
+  if (cause.id == "possible-fault") finding.confidence = Confidence::possible;
+  if (!model.calls[call].returned || !is_probe(model, call)) return;
+  finding.severity = Severity::note;
+  finding.explanation += " This looks like a probe for what the system supports.";
+  finding.remedy = "nothing, if the program expects this answer.";
+  finding.minor = true;
+}
+
+Cause best_cause(Inquiry& inquiry, CallId call) {
+  const CallDetail* detail = inquiry.model.detail(call);
+  const MaybeCause cause = detail ? cause_of_call(inquiry, call, *detail) : MaybeCause();
+  return cause ? *cause : plain_cause(inquiry.model.calls[call], detail);
+}
+
+void report_failure(Inquiry& inquiry, CallId call, uint64_t key) {
+  const auto describe = [&inquiry](Finding& finding, const Occurrence& worst) {
+    describe_failure(inquiry.model, finding, worst.call, best_cause(inquiry, worst.call));
+  };
+  inquiry.folder.add(call_failed, occurrence_of(inquiry.model, call), describe, key);
+}
+
+void describe_handle(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
+  const Call& call = inquiry.model.calls[misuse.call];
+  state_cause(inquiry.model, finding, misuse.call, cause_of_misuse(inquiry, misuse));
+  // Clean-up code often releases what was never made, and ignores the answer.
+  const bool harmless = misuse.problem == Misuse::Problem::null && call.action() == Action::release;
+  if (call.returned && (harmless || accepted(call))) finding.severity = Severity::warning;
+  if (accepted(call) && misuse.problem == Misuse::Problem::other_context)
+    finding.severity = Severity::error;
+}
+
+}  // namespace
+
+void find_invalid_handles(Inquiry& inquiry) {
+  report_misuses(
+      inquiry, call_failed, [](const Model&, const Misuse&) { return true; }, describe_handle);
+}
+
+void find_failed_calls(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  // Only the first failures at a site keep their arguments; later ones are taken for repeats.
+  std::map<std::tuple<SiteId, Api, int>, uint64_t> keys;
+  for (const CallId id : model.failed_calls) {
+    const Call& call = model.calls[id];
+    // That one is `profiling-unavailable`.
+    if (call.status == CL_PROFILING_INFO_NOT_AVAILABLE || !inquiry.claim(id)) continue;
+    uint64_t& key = keys[{call.site, call.api, call.status}];
+    if (!key || model.detail(id)) {
+      const size_t cause = std::hash<std::string>()(best_cause(inquiry, id).id);
+      key = uint64_t{1} << 62 | uint64_t{static_cast<uint32_t>(cause)} << 16 |
+            static_cast<uint16_t>(call.status);
+    }
+    report_failure(inquiry, id, key);
+  }
+  for (const CallId id : model.unreturned_calls) {
+    const CallDetail* detail = model.detail(id);
+    if (detail && !has_gaps(model) && cause_of_call(inquiry, id, *detail) && inquiry.claim(id))
+      report_failure(inquiry, id, 0);
+  }
+}
+
+}  // namespace clwhy::diagnose::wrong

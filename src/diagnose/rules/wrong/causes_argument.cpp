@@ -1,0 +1,85 @@
+// Kernel arguments that do not suit their parameters.
+#include "diagnose/rules/wrong/causes.hpp"
+
+namespace clwhy::diagnose::wrong {
+namespace {
+
+using ParameterKind = opencl::Parameter::Kind;
+
+MaybeCause check_handle_argument(const std::string& name, ParameterKind kind, uint64_t size,
+                                 uint64_t handle_bytes) {
+  if (size == handle_bytes) return {};
+  const std::string_view type = kind == ParameterKind::sampler ? "cl_sampler" : "cl_mem";
+  return Cause{"argument-size",
+               fmt::format("{} takes a {} of {} bytes, but the size given is {}", name, type,
+                           handle_bytes, size),
+               fmt::format("pass sizeof({0}) and the address of the {0}", type),
+               "",
+               {{"size", whole(size)}, {"expected_size", whole(handle_bytes)}}};
+}
+
+MaybeCause check_local_argument(const std::string& name, const CallDetail& detail) {
+  if (detail.argument("value"))
+    return Cause{"argument-value", name + " is __local, but a value is given",
+                 "pass NULL, and the number of bytes that a work-group needs"};
+  if (detail.argument("size") == 0)
+    return Cause{"argument-size", name + " is __local, but its size is 0", "pass at least 1 byte"};
+  return {};
+}
+
+}  // namespace
+
+MaybeCause cause_of_scalar_size(Inquiry& inquiry, FunctionId function, size_t index,
+                                uint64_t size) {
+  const Declarations::Parameter& declared = inquiry.declarations.of(function, index);
+  if (declared.kind != ParameterKind::value || !declared.type_bytes || declared.type_bytes == size)
+    return {};
+  return Cause{"argument-size",
+               fmt::format("{} has type {}, of {} bytes, but the size given is {}",
+                           argument_name(inquiry, function, index), declared.type,
+                           declared.type_bytes, size),
+               fmt::format("pass a cl_{0} and sizeof(cl_{0})", declared.type),
+               "",
+               {{"size", whole(size)}, {"expected_size", int64_t{declared.type_bytes}}}};
+}
+
+MaybeCause cause_of_argument(Inquiry& inquiry, CallId id, const CallDetail& detail) {
+  const Model& model = inquiry.model;
+  const Call& call = model.calls[id];
+  if (call.action() != Action::set_argument || !call.object()) return {};
+  const FunctionId function = model.function_of_kernel(call.object());
+  const uint64_t index = static_cast<uint32_t>(detail.argument("index")),
+                 size = detail.argument("size");
+  if (const auto count = model.functions[function].parameter_count; count && index >= *count)
+    return Cause{"argument-index",
+                 fmt::format("there is no argument {}; the kernel takes {}", index, *count),
+                 *count ? fmt::format("use an index from 0 to {}", *count - 1) : "remove the call"};
+  if (detail.api != Api::clSetKernelArg) return {};
+
+  const std::string name = argument_name(inquiry, function, index);
+  const ParameterKind kind = inquiry.declarations.of(function, index).kind;
+  MaybeCause cause;
+  if (kind == ParameterKind::local) {
+    cause = check_local_argument(name, detail);
+  } else if (kind == ParameterKind::value) {
+    cause =
+        detail.argument("value")
+            ? cause_of_scalar_size(inquiry, function, index, size)
+            : Cause{"argument-value", name + " is passed by value, but the pointer to it is NULL",
+                    "pass the address of the value"};
+  } else if (kind != ParameterKind::unknown) {
+    cause = check_handle_argument(
+        name, kind, size, model.processes[model.threads[call.thread].process].pointer_bytes);
+  }
+  if (cause || !call.returned) return cause;
+  if (call.status == CL_INVALID_ARG_SIZE)
+    return Cause{
+        "argument-size", fmt::format("{} does not have the given size of {} bytes", name, size),
+        "pass the size of the kernel's type; a struct may be padded differently on the device"};
+  return Cause{
+      "argument-value",
+      fmt::format("{} refuses the value: {}", name, opencl::error_meaning(call.status)),
+      "pass the kind of object that the kernel declares, with flags that allow its access"};
+}
+
+}  // namespace clwhy::diagnose::wrong

@@ -1,0 +1,194 @@
+// Failures of kernels, queues, events and waits, and those that are only probes.
+#include <algorithm>
+
+#include "diagnose/rules/wrong/causes.hpp"
+
+namespace clwhy::diagnose::wrong {
+namespace {
+
+Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
+  const std::string name(detail.input("name").value_or(""));
+  Cause cause{"kernel-name", fmt::format("the program has no kernel `{}`", name),
+              "check the spelling, and that the function is declared __kernel"};
+  std::vector<std::string> known;
+  if (const ObjectId program = detail.object("program"))
+    for (const auto& entry : inquiry.declarations.scan_of(program).kernels)
+      known.push_back(entry.first);
+  std::erase(known, name);
+  if (const auto meant = text::nearest(name, known)) cause.remedy = fmt::format("use `{}`", *meant);
+  if (!known.empty() && known.size() <= 8)
+    cause.detail = fmt::format("It has {}.", text::join_and(known));
+  return cause;
+}
+
+MaybeCause explain_unbuilt_program(const Model& model, CallId call, ObjectId program) {
+  if (!program || !model.objects[program].created) return {};
+  CallId latest;
+  for (const Program::Build& build : model.program(program).builds)
+    if (build.call < call) latest = build.call;
+  const std::string name = name_object(model, program);
+  if (!latest)
+    return Cause{"not-built", name + " has not been built",
+                 "call clBuildProgram first, also for a program made from a binary"};
+  if (accepted(model.calls[latest])) return {};
+  return Cause{"not-built",
+               fmt::format("the build of {} at {} failed", name, describe_site(model, latest)),
+               "correct the build, and check what it returns"};
+}
+
+MaybeCause explain_queue_properties(const Model& model, const CallDetail& detail) {
+  uint64_t flags = detail.argument("flags");
+  const trace::List properties = detail.list("properties");
+  for (size_t i = 0; i < properties.size(); i += 2)
+    if (properties[i] == CL_QUEUE_PROPERTIES) flags = properties[i + 1];
+  const ObjectId device = detail.object("device");
+  const auto* supported =
+      device ? model.device(device).properties.find(CL_DEVICE_QUEUE_PROPERTIES) : nullptr;
+  if (!supported || !(flags & ~supported->number)) return {};
+  return Cause{
+      "queue-properties",
+      "the device does not support " + opencl::queue_flags_name(flags & ~supported->number),
+      "ask only for what CL_DEVICE_QUEUE_PROPERTIES lists"};
+}
+
+// The latest command before the call that suits `wanted`, among the last few thousand.
+template <class Wanted>
+CommandId latest_command(const Model& model, CallId call, Wanted wanted) {
+  const Command* at =
+      std::partition_point(model.commands.begin(), model.commands.end(),
+                           [&](const Command& command) { return command.call < call; });
+  for (int tries = 0; at != model.commands.begin() && tries < 5000; tries++)
+    if (wanted(*--at)) return model.commands.id_of(*at);
+  return {};
+}
+
+MaybeCause explain_failed_prerequisite(const Model& model, CallId call) {
+  CommandId failed = latest_command(model, call, [](const Command& command) {
+    return command.status < 0 && command.kind == CommandKind::user_event;
+  });
+  if (!failed)
+    failed = latest_command(model, call, [](const Command& command) { return command.status < 0; });
+  if (!failed) return {};
+  return Cause{"failed-prerequisite", "a command that it waited for ended with an error",
+               "correct the first error, or handle it here",
+               fmt::format("{} has status {}.", text::capitalized(command_at(model, failed)),
+                           int{model.commands[failed].status})};
+}
+
+// Drivers report a kernel's fault at whichever call comes next.
+MaybeCause explain_possible_fault(Inquiry& inquiry, CallId call) {
+  const Model& model = inquiry.model;
+  const CommandId launch = latest_command(
+      model, call, [](const Command& command) { return command.kind == CommandKind::launch; });
+  if (!launch || model.commands[launch].completed_by < call) return {};
+  return Cause{
+      "possible-fault", "the device failed, perhaps through an earlier kernel's fault",
+      "check that kernel's indexes against its buffers' sizes, for instance under Oclgrind",
+      fmt::format("The last launch before it, at {}, was not yet seen to complete:\n  {}",
+                  locate(model, model.commands[launch].call),
+                  launch_with_arguments(inquiry, launch))};
+}
+
+MaybeCause explain_no_room(const Model& model, CallId id, const CallDetail& detail) {
+  const ObjectId queue = detail.object("queue");
+  const ObjectId context = queue ? model.objects[queue].context : detail.object("context");
+  if (!context) return {};
+  Cause cause{"out-of-memory", "there is not enough memory",
+              "release what is no longer needed, or work in smaller parts"};
+  if (queue)
+    cause.detail = "Drivers allocate a buffer at its first use, so creating it may have succeeded.";
+  else if (const uint64_t size = detail.argument("size"))
+    cause.problem = fmt::format("there is no room for another {}", text::bytes(size));
+  add_live_total(model, id, context, cause);
+  return cause;
+}
+
+bool is_retried(const Model& model, CallId failed) {
+  const Call& tried = model.calls[failed];
+  const Type result = trace::signature_of(tried.api).result;
+  const SiteId place = model.sites[tried.site].place;
+  // Any way to make the same kind of object replaces one that is unsupported; a size is retried on
+  // the spot.
+  const bool unsupported =
+      tried.status != CL_INVALID_BUFFER_SIZE && tried.status != CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  const size_t end = std::min<size_t>(model.calls.size(), failed.index() + size_t{64});
+  for (const CallId id : IdRange<Call>(failed.index() + 1, end)) {
+    const Call& call = model.calls[id];
+    if (call.thread != tried.thread || !accepted(call)) continue;
+    if (trace::enqueues(call.action())) return false;
+    if (trace::signature_of(call.api).result != result) continue;
+    return unsupported ? result != Type::mem || call.api == tried.api
+                       : model.sites[call.site].place == place &&
+                             model.calls[CallId(id.index() - 1)].status;
+  }
+  return false;
+}
+
+}  // namespace
+
+MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& detail) {
+  const Model& model = inquiry.model;
+  const Call& call = model.calls[id];
+  const bool uses_device =
+      call.has_command || call.action() == Action::wait || call.action() == Action::flush;
+  constexpr int nvidia_illegal_access = -9999;
+  switch (call.status) {
+    case CL_INVALID_KERNEL_NAME: return explain_kernel_name(inquiry, detail);
+    case CL_INVALID_PROGRAM_EXECUTABLE:
+      return explain_unbuilt_program(model, id, detail.object("program"));
+    case CL_INVALID_QUEUE_PROPERTIES: return explain_queue_properties(model, detail);
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+      return explain_failed_prerequisite(model, id);
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_OUT_OF_HOST_MEMORY: return explain_no_room(model, id, detail);
+    case CL_OUT_OF_RESOURCES:
+    case CL_INVALID_COMMAND_QUEUE:
+    case nvidia_illegal_access:
+      if (uses_device) return explain_possible_fault(inquiry, id);
+      return call.status == CL_OUT_OF_RESOURCES ? explain_no_room(model, id, detail) : MaybeCause();
+    default: break;
+  }
+  if (call.api == Api::clWaitForEvents && !detail.argument("count"))
+    return Cause{"empty-wait", "the list of events is empty",
+                 "skip the call when there is nothing to wait for"};
+  if (call.api == Api::clSetUserEventStatus && call.object() && call.returned) {
+    const Command& event = model.commands[model.command_of_event(call.object())];
+    if (event.kind == CommandKind::user_event && event.completed_by < id)
+      return Cause{"set-twice", "it was already set at " + describe_site(model, event.completed_by),
+                   "make a new user event for each use"};
+  }
+  return {};
+}
+
+bool is_probe(const Model& model, CallId id) {
+  constexpr int invalid_gl_share_group = -1000;
+  const Call& call = model.calls[id];
+  switch (call.status) {
+    case CL_DEVICE_NOT_FOUND:
+    case CL_KERNEL_ARG_INFO_NOT_AVAILABLE: return true;
+    case CL_INVALID_QUEUE_PROPERTIES:
+    case CL_IMAGE_FORMAT_NOT_SUPPORTED:
+    case CL_INVALID_IMAGE_FORMAT_DESCRIPTOR:
+    case CL_DEVICE_NOT_AVAILABLE:
+    case CL_INVALID_BINARY:
+    case CL_INVALID_PROPERTY:
+    case invalid_gl_share_group:
+    case CL_INVALID_BUFFER_SIZE:
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+      if (call.action() == Action::create) return is_retried(model, id);
+      break;
+    case CL_INVALID_VALUE:
+    case CL_INVALID_OPERATION:
+    case CL_INVALID_DEVICE_TYPE:
+    case CL_INVALID_PLATFORM:
+      if (const Type made = trace::signature_of(call.api).result;
+          made == Type::queue || made == Type::context)
+        return is_retried(model, id);
+      break;
+    default: break;
+  }
+  return call.action() == Action::query || call.api == Api::clCreateSubDevices ||
+         call.api == Api::clUnloadCompiler || call.api == Api::clUnloadPlatformCompiler;
+}
+
+}  // namespace clwhy::diagnose::wrong

@@ -1,0 +1,201 @@
+#include "diagnose/rules/wrong/hang.hpp"
+
+#include <algorithm>
+
+#include "diagnose/rules/wrong/hang_chain.hpp"
+#include "diagnose/rules/wrong/wording.hpp"
+
+namespace clwhy::diagnose::wrong {
+
+const Rule hang{
+    "hang", "A call has not returned",
+    "clwhy follows the blocked call through the unfinished commands that it waits for, to the "
+    "root: "
+    "a user event that nobody has set, a queue that nobody has flushed, a bad wait list, or a "
+    "kernel "
+    "that is still running. `clwhy run` prints this once a call has been blocked for --hang-after, "
+    "and leaves the program alone. The trace of a program that was killed gives the same "
+    "finding.\n\n"
+    "A running kernel is only a note, because a long one and an endless one look alike."};
+
+namespace {
+
+using namespace std::chrono_literals;
+using Root = HangChain::Root;
+
+// A program that is interrupted is nearly always inside some wait.
+constexpr Duration shortest_hang = 100ms, convincing_hang = 1s;
+constexpr size_t most_links_shown = 6, most_links_kept = 200, most_hangs = 32;
+
+bool is_running_on(const Model& model) {
+  return model.run.how == trace::run_end::How::still_running ||
+         model.run.how == trace::run_end::How::unknown;
+}
+
+std::vector<std::string> chain_lines(const Model& model, const std::vector<CommandId>& commands) {
+  std::vector<std::string> lines;
+  for (size_t i = 0; i < commands.size(); i++) {
+    if (i == most_links_shown / 2 && commands.size() > most_links_shown + 1) {
+      lines.push_back(text::count(commands.size() - most_links_shown) + " more commands");
+      i = commands.size() - most_links_shown / 2;
+    }
+    const ObjectId queue = model.commands[commands[i]].queue;
+    lines.push_back(command_at(model, commands[i]) +
+                    (queue ? " on " + name_object(model, queue) : ""));
+  }
+  return lines;
+}
+
+Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain, const Call& call) {
+  const Model& model = inquiry.model;
+  if (chain.root == Root::none) {
+    return {"in-driver", "inside the driver", "look at the process with a debugger",
+            "No command that it waits for is known to be unfinished."};
+  }
+  const CommandId id = chain.commands.back();
+  const Command& root = model.commands[id];
+  const std::string place = describe_site(model, root.call);
+  switch (chain.root) {
+    case Root::user_event:
+      return {"user-event",
+              fmt::format("on a user event that {}",
+                          is_running_on(model) ? "has not been set" : "was never set"),
+              "call clSetUserEventStatus before this wait, or from another thread, on every path",
+              fmt::format(
+                  "The event was made at {}, and clSetUserEventStatus has not been called on it.",
+                  place)};
+    case Root::bad_wait_list:
+      return {
+          "bad-handle", "behind a command that was given a bad handle",
+          "correct the call at " + place,
+          fmt::format("The driver accepted the call at {}, and may never run its command.", place)};
+    case Root::unflushed:
+      return {"unflushed-queue",
+              fmt::format("on {}, which was never flushed", name_object(model, root.queue)),
+              fmt::format("call clFlush on {} after the enqueue at {}",
+                          name_object(model, root.queue), place),
+              "A wait flushes only its own queue, and the driver has not submitted the other's "
+              "command."};
+    default: break;
+  }
+  const bool running = chain.root == Root::running;
+  Cause cause{running ? "running" : "unfinished",
+              fmt::format("on {}, which {}", describe_command(model, id),
+                          running ? "is still running" : "has not finished"),
+              "nothing, if it should take this long; else check its loops and barriers",
+              "That is no error in itself: it may only be long."};
+  if (root.queue && !root.flushed_by && !running && id != call.command())
+    cause.remedy =
+        fmt::format("call clFlush on {}, which was never flushed", name_object(model, root.queue));
+  return cause;
+}
+
+void weigh_hang(const Model& model, Finding& finding, Root root, const Call& call) {
+  const bool is_mistake = root >= Root::unflushed;
+  const bool was_ended = model.run.how == trace::run_end::How::signalled;
+  finding.severity = is_mistake ? Severity::error : Severity::note;
+  finding.confidence = root == Root::running || (root == Root::user_event && was_ended)
+                           ? Confidence::certain
+                       : is_mistake ? Confidence::likely
+                                    : Confidence::possible;
+  // Another thread may have been about to help; an orderly exit abandons its waits on purpose.
+  if (is_mistake && !is_running_on(model) && call.duration() < convincing_hang)
+    finding.confidence = Confidence::likely;
+  if (is_mistake && model.processes[model.threads[call.thread].process].ended)
+    finding.severity = Severity::warning;
+  if (call.in_callback && model.wait_of(finding.call)) {
+    finding.severity = std::max(finding.severity, Severity::warning);
+    finding.explanation +=
+        " The call is inside a callback, where waiting is undefined and often deadlocks.";
+    finding.remedy = "return from the callback at once, and wait on another thread.";
+  }
+  doubt_if_gaps(model, finding);
+}
+
+Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
+  const Model& model = inquiry.model;
+  const Call& call = model.calls[id];
+  const Cause cause = cause_of_hang(inquiry, chain, call);
+  const std::vector<std::string> lines = chain_lines(model, chain.commands);
+  Finding finding{hang.id};
+  finding.call = id;
+  finding.cost = call.duration();
+  finding.headline =
+      fmt::format("{} {} blocked for {} {}", call.name(), is_running_on(model) ? "has been" : "was",
+                  text::duration(call.duration()), cause.problem);
+  finding.explanation = cause.detail;
+  finding.remedy = cause.remedy + ".";
+  weigh_hang(model, finding, chain.root, call);
+  finding.explanation +=
+      fmt::format("\n  {} in {}", call_at(model, id), describe_thread(model, call.thread));
+  for (const std::string& line : lines) finding.explanation += "\n  waits for " + line;
+  finding.evidence = {{"cause", cause.id}, {"blocked_ns", call.duration()}, {"chain", lines}};
+
+  // Each occurrence is one link: `command` waits for `other`. A long chain keeps its two ends.
+  const size_t length = chain.commands.size();
+  for (size_t i = 0; i < length; i++) {
+    const CommandId link = chain.commands[i];
+    if (i == most_links_kept / 2 && length > most_links_kept) i = length - most_links_kept / 2;
+    finding.occurrences.push_back({id, link, i + 1 < length ? chain.commands[i + 1] : CommandId()});
+    const Function* function = model.function_of(link);
+    if (function && !std::count(finding.kernels.begin(), finding.kernels.end(), function->name))
+      finding.kernels.push_back(function->name);
+  }
+  if (length == 0) finding.occurrences.push_back({id});
+  if (length == 0) return finding;
+  const CommandId root = chain.commands.back();
+  const Frame& frame = model.sites[model.call_of(root).site].shown;
+  finding.evidence.insert(finding.evidence.end(),
+                          {{"root", describe_command(model, root)},
+                           {"root_site", locate(model, model.commands[root].call)},
+                           {"root_file", frame.file},
+                           {"root_line", int64_t{frame.line}}});
+  if (model.commands[root].kind == CommandKind::launch)
+    finding.explanation += "\n  " + launch_with_arguments(inquiry, root);
+  return finding;
+}
+
+void report_hangs(Inquiry& inquiry, Duration at_least) {
+  const Model& model = inquiry.model;
+  const size_t first = inquiry.findings.size();
+  size_t followed = 0;
+  for (const CallId id : model.unreturned_calls) {
+    const Call& call = model.calls[id];
+    if (call.duration() < at_least || followed++ >= most_hangs) continue;
+    const HangChain chain = follow_hang(inquiry, id);
+    const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
+    if (chain.root < Root::unflushed && exited) continue;
+    Finding finding = describe_hang(inquiry, id, chain);
+    const auto same = std::find_if(
+        inquiry.findings.begin() + first, inquiry.findings.end(), [&](const Finding& other) {
+          return model.sites[model.calls[other.call].site].place == model.sites[call.site].place &&
+                 other.remedy == finding.remedy;
+        });
+    if (same == inquiry.findings.end())
+      inquiry.findings.push_back(std::move(finding));
+    else
+      same->count++;
+  }
+}
+
+}  // namespace
+
+void find_hangs(Inquiry& inquiry) {
+  if (!crash_signal(inquiry.model)) report_hangs(inquiry, shortest_hang);
+}
+
+}  // namespace clwhy::diagnose::wrong
+
+std::vector<clwhy::diagnose::Finding> clwhy::diagnose::explain_blocked_calls(
+    const model::Model& model) {
+  wrong::Inquiry inquiry(model);
+  model::Duration longest{};
+  for (const model::CallId id : model.unreturned_calls)
+    longest = std::max(longest, model.calls[id].duration());
+  wrong::report_hangs(inquiry, std::min(longest, wrong::shortest_hang));
+  if (inquiry.findings.empty()) return {};
+  wrong::find_released_objects(inquiry);
+  wrong::find_invalid_wait_lists(inquiry);
+  inquiry.folder.finish(inquiry.findings);
+  return std::move(inquiry.findings);
+}

@@ -1,0 +1,89 @@
+#include "diagnose/rules/wrong/hang_chain.hpp"
+
+#include <algorithm>
+
+#include "diagnose/rules/wrong/wording.hpp"
+
+namespace clwhy::diagnose::wrong {
+namespace {
+
+using Root = HangChain::Root;
+
+// A call that is no wait may still be held up by the commands of its queue, or of any queue.
+std::vector<CommandId> awaited_by(const Model& model, CallId blocked) {
+  if (const Wait* wait = model.wait_of(blocked)) {
+    const auto commands = model.waited[wait->commands];
+    return {commands.begin(), commands.end()};
+  }
+  const Call& call = model.calls[blocked];
+  if (call.command()) return {call.command()};
+  std::vector<CommandId> commands;
+  if (call.action() != Action::release && call.action() != Action::free) return commands;
+  const ProcessId process = model.threads[call.thread].process;
+  for (const Command& command : model.commands)
+    if (command.queue && !command.completed_by && command.call < blocked &&
+        model.threads[model.calls[command.call].thread].process == process)
+      commands.push_back(model.commands.id_of(command));
+  return commands;
+}
+
+bool waits_for_bad_event(const Model& model, CallId call) {
+  const auto found =
+      std::lower_bound(model.misuses.begin(), model.misuses.end(), call,
+                       [](const Misuse& misuse, CallId id) { return misuse.call < id; });
+  return found != model.misuses.end() && found->call == call;
+}
+
+// What a command is to blame for, given whether it has unfinished prerequisites.
+Root blame(const Model& model, CommandId id, bool held_up, ObjectId awaiting_queue) {
+  const Command& command = model.commands[id];
+  if (command.kind == CommandKind::user_event) return Root::user_event;
+  if (command.status == CL_RUNNING) return Root::running;
+  if (held_up) return Root::none;
+  if (waits_for_bad_event(model, command.call)) return Root::bad_wait_list;
+  // Without a status it may as well be running, since most drivers submit without a flush.
+  const bool unflushed = command.queue && !command.flushed_by && command.queue != awaiting_queue;
+  return unflushed && command.status == CL_QUEUED ? Root::unflushed : Root::unfinished;
+}
+
+}  // namespace
+
+HangChain follow_hang(Inquiry& inquiry, CallId blocked) {
+  const Model& model = inquiry.model;
+  const auto pending = [&](CommandId id) {
+    return model.commands[id].kind != CommandKind::rejected && !finished(inquiry, id);
+  };
+  // Breadth first, so that the chain is a shortest one. A start is reached from itself.
+  std::vector<CommandId> reached_from(model.commands.size()), line;
+  const auto reach = [&](CommandId id, CommandId from) {
+    if (!pending(id)) return false;
+    if (!reached_from[id.index()]) {
+      reached_from[id.index()] = from;
+      line.push_back(id);
+    }
+    return true;
+  };
+  for (const CommandId id : awaited_by(model, blocked)) reach(id, id);
+
+  const CommandId own = model.calls[blocked].command();
+  const ObjectId own_queue = own ? model.commands[own].queue : ObjectId();
+  HangChain chain;
+  CommandId root;
+  for (size_t i = 0; i < line.size() && chain.root != Root::user_event; i++) {
+    const CommandId id = line[i];
+    bool held_up = false;
+    if (model.commands[id].status != CL_RUNNING)
+      model.for_each_prerequisite(id, [&](CommandId earlier) { held_up |= reach(earlier, id); });
+    const Root found = blame(model, id, held_up, own_queue);
+    if (found <= chain.root) continue;
+    chain.root = found;
+    root = id;
+  }
+  for (CommandId id = root; id;
+       id = reached_from[id.index()] == id ? CommandId() : reached_from[id.index()])
+    chain.commands.push_back(id);
+  std::reverse(chain.commands.begin(), chain.commands.end());
+  return chain;
+}
+
+}  // namespace clwhy::diagnose::wrong

@@ -1,0 +1,39 @@
+#include "diagnose/rules/wrong/misuse.hpp"
+
+namespace clwhy::diagnose::wrong {
+
+const Rule invalid_wait_list{
+    "invalid-wait-list", "A wait list's count and pointer disagree, or an entry is no usable event",
+    "An empty wait list is a count of 0 with a NULL pointer. Any other has a positive count, and "
+    "that many events of the queue's own context. Drivers differ widely on a bad one: some return "
+    "CL_INVALID_EVENT_WAIT_LIST without saying which entry is wrong, some accept it, and some "
+    "crash.\n\n"
+    "The usual causes are a fixed-size array passed with its full size while only some entries are "
+    "filled, and a wrapper that passes the position of the next free entry in place of the first."};
+
+namespace {
+
+void describe_wait_list(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
+  const Model& model = inquiry.model;
+  Cause cause = cause_of_misuse(inquiry, misuse);
+  const auto end = model.misuses.data() + model.misuses.size();
+  uint64_t bad = 0;
+  for (const Misuse* one = &misuse; one != end && one->call == misuse.call; one++)
+    bad += one->parameter == misuse.parameter;
+  if (const CallDetail* detail = model.detail(misuse.call)) {
+    const uint64_t count = static_cast<uint32_t>(detail->argument("count"));
+    cause.evidence.emplace_back("list_count", whole(count));
+    if (bad > 1)
+      cause.detail += fmt::format("{}Of its {} entries, {} are bad.",
+                                  cause.detail.empty() ? "" : " ", count, bad);
+  }
+  state_cause(model, finding, misuse.call, cause);
+}
+
+}  // namespace
+
+void find_invalid_wait_lists(Inquiry& inquiry) {
+  report_misuses(inquiry, invalid_wait_list, is_in_wait_list, describe_wait_list);
+}
+
+}  // namespace clwhy::diagnose::wrong

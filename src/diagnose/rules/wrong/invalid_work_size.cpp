@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <map>
+
+#include "diagnose/rules/wrong/wording.hpp"
+
+namespace clwhy::diagnose::wrong {
+
+const Rule invalid_work_size{
+    "invalid-work-size", "A launch's global size, local size or offset breaks a rule",
+    "CL_INVALID_WORK_GROUP_SIZE and its neighbours stand for several separate rules. The local "
+    "size "
+    "must divide the global size, unless the device supports non-uniform groups and the program is "
+    "built as OpenCL C 2.0 or later without -cl-uniform-work-group-size. It must be within the "
+    "device's limit for each dimension, the device's limit for a group, and the kernel's own "
+    "limit, "
+    "which is often lower. It must equal a reqd_work_group_size, and the group's local memory must "
+    "fit. A global size of zero is an error before OpenCL 2.1.\n\n"
+    "Passing no local size avoids most of these, but is slow for sizes without good divisors."};
+
+namespace {
+
+using opencl::BrokenRule;
+using opencl::WorkRule;
+
+std::string work_rule_id(WorkRule rule) {
+  constexpr std::string_view ids[] = {"dimensions",          "zero-global", "global-too-large",
+                                      "offset-too-large",    "zero-local",  "required-local",
+                                      "required-sub-groups", "item-size",   "group-size",
+                                      "not-a-multiple",      "local-memory"};
+  return std::string(ids[static_cast<size_t>(rule)]);
+}
+
+bool is_work_size_error(int status) {
+  return status == CL_INVALID_WORK_DIMENSION || status == CL_INVALID_WORK_GROUP_SIZE ||
+         status == CL_INVALID_WORK_ITEM_SIZE || status == CL_INVALID_GLOBAL_OFFSET ||
+         status == CL_INVALID_GLOBAL_WORK_SIZE;
+}
+
+uint64_t local_argument_bytes(const Model& model, CommandId launch) {
+  uint64_t bytes = 0;
+  for (const Argument& argument : model.arguments_of(launch))
+    if (argument.form == Argument::Form::local) bytes += argument.size;
+  return bytes;
+}
+
+// A driver that accepts a launch past a limit knows better than the limit that it reported.
+bool wrong_on_every_driver(const Model& model, const Shape& shape, const BrokenRule& broken) {
+  const ObjectId id = model.functions[shape.function].program;
+  const bool options_known = id && model.program(id).origin == Program::Origin::source &&
+                             !model.program(id).builds.empty();
+  if (broken.rule == WorkRule::required_local) return shape.size.local.has_value();
+  if (broken.rule == WorkRule::not_a_multiple)
+    return options_known &&
+           !opencl::allows_non_uniform_groups(model.program(id).builds.back().options);
+  return broken.rule == WorkRule::dimensions || broken.rule == WorkRule::zero_local;
+}
+
+std::optional<BrokenRule> check_launch(const Model& model, CommandId launch) {
+  const Shape& shape = model.shapes[model.commands[launch].shape()];
+  const Call& call = model.call_of(launch);
+  opencl::Limits limits = model.limits(shape.function, shape.device);
+  limits.kernel.local_memory += local_argument_bytes(model, launch);
+  auto broken = opencl::broken_rule(shape.size, limits, call.status);
+  if (!broken && call.status == CL_INVALID_WORK_GROUP_SIZE) {
+    // A program made from a binary does not say whether it allows a smaller last group.
+    limits.kernel.non_uniform_groups = false;
+    broken = opencl::broken_rule(shape.size, limits, call.status);
+  }
+  if (!broken) return broken;
+  if (accepted(call)) return wrong_on_every_driver(model, shape, *broken) ? broken : std::nullopt;
+  const bool may_be_why = !call.returned || is_work_size_error(call.status) ||
+                          call.status == CL_OUT_OF_RESOURCES || call.status == CL_INVALID_VALUE;
+  return may_be_why ? broken : std::nullopt;
+}
+
+// Trying local sizes until one is accepted is how many programs find the limit.
+bool is_search_for_a_limit(const Model& model, CommandId launch, WorkRule rule) {
+  if (rule != WorkRule::group_size && rule != WorkRule::item_size) return false;
+  const Shape& tried = model.shapes[model.commands[launch].shape()];
+  const SiteId place = model.sites[model.call_of(launch).site].place;
+  return std::any_of(model.shapes.begin(), model.shapes.end(), [&](const Shape& shape) {
+    return shape.first && shape.first > launch && shape.function == tried.function &&
+           shape.size.global == tried.size.global &&
+           model.sites[model.call_of(shape.first).site].place == place;
+  });
+}
+
+void describe_work_size(const Model& model, Finding& finding, const Occurrence& worst) {
+  const Shape& shape = model.shapes[model.commands[worst.command].shape()];
+  const auto broken = check_launch(model, worst.command);
+  const int status = model.calls[worst.call].status;
+  Cause cause = broken ? Cause{work_rule_id(broken->rule), broken->problem, broken->remedy}
+                       : Cause{"unknown-limit", std::string(opencl::error_meaning(status)),
+                               "try a smaller size, or pass no local size",
+                               "The sizes are within every limit that the driver reports."};
+  if (!broken || broken->rule != WorkRule::dimensions) {
+    cause.detail +=
+        fmt::format("{}The launch has {}.", broken ? "" : " ", opencl::to_string(shape.size));
+    const unsigned dimensions = std::min(shape.size.dimensions, 3U);
+    cause.evidence = {{"global", opencl::to_string(shape.size.global, dimensions)}};
+    if (shape.size.local)
+      cause.evidence.emplace_back("local", opencl::to_string(*shape.size.local, dimensions));
+  }
+  state_cause(model, finding, worst.call, cause);
+  if (accepted(model.calls[worst.call])) finding.severity = Severity::warning;
+  if (status && broken && is_search_for_a_limit(model, worst.command, broken->rule)) {
+    finding.severity = Severity::note;
+    finding.explanation += " The program went on to a size that works, so this looks like a probe.";
+  }
+}
+
+class LaunchChecker {
+ public:
+  explicit LaunchChecker(Inquiry& inquiry) : inquiry_(inquiry), model_(inquiry.model) {}
+
+  void check(CallId call) {
+    const CommandId launch = model_.calls[call].command();
+    if (!launch || !model_.commands[launch].shape() || inquiry_.claimed(call)) return;
+    const int status = model_.calls[call].status;
+    const auto [known, added] = rules_.try_emplace(
+        {model_.commands[launch].shape(), status, local_argument_bytes(model_, launch)});
+    if (added)
+      if (const auto broken = check_launch(model_, launch)) known->second = broken->rule;
+    if (!known->second && !is_work_size_error(status)) return;
+    inquiry_.claim(call);
+    inquiry_.folder.add(
+        invalid_work_size, {call, launch},
+        [&model = model_](Finding& finding, const Occurrence& worst) {
+          describe_work_size(model, finding, worst);
+        },
+        known->second ? static_cast<uint64_t>(*known->second) + 1 : 0);
+  }
+
+ private:
+  Inquiry& inquiry_;
+  const Model& model_;
+  std::map<std::tuple<ShapeId, int, uint64_t>, std::optional<WorkRule>> rules_;
+};
+
+// Far cheaper than looking up the limits, and true of every launch that check_launch() may fault.
+bool accepted_shape_is_suspect(const Model& model, const Shape& shape) {
+  if (!shape.first || !shape.size.local) return false;
+  for (unsigned d = 0; d < std::min(shape.size.dimensions, 3U); d++)
+    if ((*shape.size.local)[d] == 0 || shape.size.global[d] % (*shape.size.local)[d]) return true;
+  const auto* required =
+      model.work_group_value(shape.function, shape.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  return required && !required->list.empty() && required->list[0];
+}
+
+}  // namespace
+
+void find_invalid_work_sizes(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  LaunchChecker checker(inquiry);
+  for (const CallId call : model.failed_calls) checker.check(call);
+  for (const CallId call : model.unreturned_calls) checker.check(call);
+
+  std::vector<bool> wrong(model.shapes.size());
+  for (const Shape& shape : model.shapes)
+    if (accepted_shape_is_suspect(model, shape) && check_launch(model, shape.first))
+      wrong[model.shapes.id_of(shape).index()] = true;
+  if (std::find(wrong.begin(), wrong.end(), true) == wrong.end()) return;
+  for (const Command& command : model.commands)
+    if (command.shape() && wrong[command.shape().index()]) checker.check(command.call);
+}
+
+}  // namespace clwhy::diagnose::wrong

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <map>
+
+#include "diagnose/rules/wrong/wording.hpp"
+
+namespace clwhy::diagnose::wrong {
+
+const Rule leak{
+    "leak", "One line keeps creating objects that are never released",
+    "Every object that a call returns, events included, stays alive until the program releases it. "
+    "A loop that forgets to do so grows until an allocation fails, often hours later and at "
+    "another "
+    "line.\n\n"
+    "A leak is reported when one line leaves at least 8 objects alive, their number is still "
+    "growing "
+    "in the second half of its calls, and the program has stopped using most of them. Objects that "
+    "are made once and left to the process's exit are not reported."};
+
+namespace {
+
+constexpr uint64_t fewest_leaked = 8, surely_leaked_events = 100;
+
+// The objects of one type that were made at one place.
+struct Brood {
+  uint64_t made = 0, alive = 0, alive_bytes = 0;
+  uint64_t alive_from_first_half = 0, abandoned = 0, seen = 0;
+  CallId first_alive, last_made;
+
+  bool is_suspect() const { return alive >= fewest_leaked; }
+};
+
+class Broods {
+ public:
+  explicit Broods(const Model& model) : model_(model) {}
+
+  // Null for an object that the program does not own.
+  Brood* of(const Object& object) {
+    if (!object.created || object.type == Type::device) return nullptr;
+    const Call& call = model_.calls[object.created];
+    const Key key{model_.threads[call.thread].process, model_.sites[call.site].place, object.type};
+    if (!latest_ || key != latest_key_) latest_ = &all[latest_key_ = key];
+    return latest_;
+  }
+
+  using Key = std::tuple<ProcessId, SiteId, Type>;
+  std::map<Key, Brood> all;
+
+ private:
+  const Model& model_;
+  Key latest_key_;
+  Brood* latest_ = nullptr;
+};
+
+bool is_owned_at_end(const Object& object) { return !object.released && object.references > 0; }
+
+uint64_t own_bytes(const Memory& memory) { return memory.parent ? 0 : memory.size; }
+
+// For each object, the last call that names it, or launches a kernel that has it as an argument.
+std::vector<CallId> last_uses(const Model& model) {
+  std::vector<CallId> uses(model.objects.size(), CallId(0));
+  const auto use = [&](ObjectId object, CallId call) {
+    if (object) uses[object.index()] = std::max(uses[object.index()], call);
+  };
+  for (const CallId id : model.calls.ids()) use(model.calls[id].object(), id);
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    use(command.queue, command.call);
+    if (command.arguments) use(model.argument_sets[command.arguments].kernel, command.call);
+    for (const Argument& argument : model.arguments_of(id)) use(argument.object, command.call);
+    model.for_each_memory(id, [&](ObjectId memory) {
+      use(memory, command.call);
+      use(model.memory(memory).parent, command.call);
+    });
+  }
+  return uses;
+}
+
+uint64_t peak_memory(const Model& model) {
+  std::vector<std::pair<CallId, int64_t>> changes;
+  for (const Memory& memory : model.memories) {
+    const Object& object = model.objects[memory.object];
+    changes.emplace_back(object.created ? object.created : CallId(0), own_bytes(memory));
+    if (object.released) changes.emplace_back(object.released, -whole(own_bytes(memory)));
+  }
+  std::sort(changes.begin(), changes.end());
+  uint64_t live = 0, peak = 0;
+  for (const auto& change : changes) peak = std::max(peak, live += change.second);
+  return peak;
+}
+
+uint64_t code_identity(const Model& model, ObjectId id) {
+  if (!id || model.program(id).code.empty()) return id.index();
+  const Program& program = model.program(id);
+  return model.blobs[program.code[0]].hash.low ^
+         std::hash<std::string>()(program.builds.empty() ? "" : program.builds.back().options);
+}
+
+// Kernels and programs of different code, made by one helper function, are a library's set-up.
+bool repeats_itself(const Model& model, Broods& broods, const Brood& brood, Type type) {
+  if (type != Type::kernel && type != Type::program) return true;
+  std::vector<uint64_t> kinds;
+  for (const Object& object : model.objects) {
+    if (object.type != type || !is_owned_at_end(object) || broods.of(object) != &brood) continue;
+    if (type == Type::kernel) {
+      const Function& function = model.functions[FunctionId(object.detail)];
+      kinds.push_back(uint64_t{function.name_index} * 1'000'003 +
+                      code_identity(model, function.program));
+    } else {
+      kinds.push_back(code_identity(model, model.objects.id_of(object)));
+    }
+  }
+  std::sort(kinds.begin(), kinds.end());
+  return brood.alive >=
+         4 * static_cast<uint64_t>(std::unique(kinds.begin(), kinds.end()) - kinds.begin());
+}
+
+bool is_leak(const Brood& brood, Type type) {
+  const bool grows = brood.alive_from_first_half * 4 >= brood.alive &&
+                     brood.alive_from_first_half * 4 <= brood.alive * 3;
+  return grows && (brood.abandoned * 2 > brood.alive ||
+                   (type == Type::event && brood.alive >= surely_leaked_events));
+}
+
+Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_t peak) {
+  constexpr std::string_view releases[] = {"",
+                                           "",
+                                           "",
+                                           "clReleaseContext",
+                                           "clReleaseCommandQueue",
+                                           "clReleaseMemObject",
+                                           "clReleaseSampler",
+                                           "clReleaseProgram",
+                                           "clReleaseKernel",
+                                           "clReleaseEvent",
+                                           "clReleaseCommandBufferKHR"};
+  const Call& call = model.calls[brood.first_alive];
+  const std::string_view release = call.action() != Action::allocate
+                                       ? releases[static_cast<size_t>(type)]
+                                   : call.api == Api::clSVMAlloc ? "clSVMFree"
+                                                                 : "clMemFreeINTEL";
+  const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
+  Finding finding{leak.id, Severity::warning, exited ? Confidence::likely : Confidence::possible};
+  finding.call = brood.first_alive;
+  finding.count = brood.alive;
+  finding.occurrences.push_back(occurrence_of(model, finding.call));
+  finding.headline = fmt::format(
+      "{} from {} were never released{}", text::count(brood.alive, type_noun(type)), call.name(),
+      brood.alive_bytes ? ", holding " + text::bytes(brood.alive_bytes) : "");
+  finding.explanation = fmt::format(
+      "This line made {}, and the number alive kept growing: {} half way, {} at the end. "
+      "Device memory peaked at {}.",
+      text::count(brood.made), text::count(brood.alive_from_first_half), text::count(brood.alive),
+      text::bytes(peak));
+  if (!exited)
+    finding.explanation += " The program did not reach its end, where it may release them.";
+  finding.remedy = fmt::format(
+      "call {} once for each when it is no longer needed, and once more for each retain{}.",
+      release, call.has_command ? "; or pass NULL for an event that is not used" : "");
+  if (const Function* function = call.command() ? model.function_of(call.command()) : nullptr)
+    finding.kernels.push_back(function->name);
+  finding.evidence = {{"type", std::string(type_noun(type))},
+                      {"created", whole(brood.made)},
+                      {"alive", whole(brood.alive)},
+                      {"alive_bytes", whole(brood.alive_bytes)},
+                      {"peak_device_bytes", whole(peak)}};
+  doubt_if_gaps(model, finding);
+  return finding;
+}
+
+void count_broods(const Model& model, Broods& broods) {
+  for (const Object& object : model.objects) {
+    Brood* brood = broods.of(object);
+    if (!brood) continue;
+    brood->made++;
+    brood->last_made = object.created;
+    if (!is_owned_at_end(object)) continue;
+    if (!brood->alive++) brood->first_alive = object.created;
+    if (object.type == Type::mem) brood->alive_bytes += own_bytes(model.memories[object.detail]);
+  }
+}
+
+void study_suspects(const Model& model, Broods& broods) {
+  const std::vector<CallId> uses = last_uses(model);
+  for (const Object& object : model.objects) {
+    Brood* brood = broods.of(object);
+    if (!brood || !brood->is_suspect()) continue;
+    const bool first_half = brood->seen++ < brood->made / 2;
+    if (!is_owned_at_end(object)) continue;
+    brood->alive_from_first_half += first_half;
+    brood->abandoned += uses[model.objects.id_of(object).index()] < brood->last_made;
+  }
+}
+
+}  // namespace
+
+void find_leaks(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  Broods broods(model);
+  count_broods(model, broods);
+  const auto suspect = [](const auto& entry) { return entry.second.is_suspect(); };
+  if (std::none_of(broods.all.begin(), broods.all.end(), suspect)) return;
+  study_suspects(model, broods);
+  const uint64_t peak = peak_memory(model);
+  for (const auto& [key, brood] : broods.all) {
+    const Type type = std::get<Type>(key);
+    if (brood.is_suspect() && is_leak(brood, type) && repeats_itself(model, broods, brood, type))
+      inquiry.findings.push_back(describe_leak(model, brood, type, peak));
+  }
+}
+
+}  // namespace clwhy::diagnose::wrong
