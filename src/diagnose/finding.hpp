@@ -24,7 +24,7 @@ enum class Change : uint8_t {
   call_shorter,        // the call loses `cost` of work of its own
   command_sooner,      // the command starts `cost` earlier
   command_shorter,     // the command runs `cost` less
-  command_removed,     // the command and its enqueue go, but for any work beyond `cost`
+  call_removed,        // the call goes, and its command with it
 };
 
 struct Occurrence {

@@ -1,0 +1,132 @@
+#include "diagnose/what_if/savings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "diagnose/what_if/rerun.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose {
+namespace {
+
+using namespace model;
+using namespace std::chrono_literals;
+
+// Calls that all re-runs together may visit; the costliest findings get them first.
+constexpr int64_t rerun_steps = 20'000'000;
+
+bool changes_command(Change change) {
+  return change == Change::command_sooner || change == Change::command_shorter;
+}
+
+std::vector<Occurrence> changes_of(const Model& model, const Finding& finding) {
+  std::vector<Occurrence> changes;
+  for (const auto* list : {&finding.occurrences, &finding.side_effects})
+    for (Occurrence change : *list) {
+      if (changes_command(change.change))
+        change.call = change.command ? model.commands[change.command].call : CallId();
+      if (change.change != Change::unknown && change.call) changes.push_back(change);
+    }
+  const auto by_call = [](const Occurrence& a, const Occurrence& b) { return a.call < b.call; };
+  if (!std::is_sorted(changes.begin(), changes.end(), by_call))
+    std::stable_sort(changes.begin(), changes.end(), by_call);
+  return changes;
+}
+
+// Without a re-run: the cost of those changes that lie on the critical path.
+Duration cost_on_path(const Graph& graph, const Accounting& accounting,
+                      const std::vector<Occurrence>& changes) {
+  const Model& model = graph.model;
+  Duration total{};
+  for (const Occurrence& change : changes) {
+    const Call& call = model.calls[change.call];
+    const bool on_device = changes_command(change.change);
+    const Time time = on_device ? graph.schedule[change.command].start : call.begin + call.duration() / 2;
+    const auto step = std::partition_point(accounting.path.begin(), accounting.path.end(),
+                                           [&](const Segment& each) { return each.end <= time; });
+    if (step == accounting.path.end()) continue;
+    if (on_device ? step->command && model.commands[step->command].queue ==
+                                         model.commands[change.command].queue
+                  : step->thread == call.thread)
+      total += change.cost;
+  }
+  return total;
+}
+
+// A rule lists only the first occurrences of a flood. Those stand for the rest.
+Duration scaled_to_all(Duration saving, const Finding& finding) {
+  Duration listed{};
+  for (const Occurrence& occurrence : finding.occurrences) listed += occurrence.cost;
+  if (finding.occurrences.size() >= finding.count || listed <= 0ns || listed >= finding.cost)
+    return saving;
+  return std::chrono::duration_cast<Duration>(saving * (1.0 * finding.cost / listed));
+}
+
+std::string gain_in_words(const Finding& finding, Duration saving, Duration wall, Change change) {
+  const bool frees_host = change == Change::call_stops_waiting;
+  const std::string cost = text::duration(finding.cost);
+  if (saving * 20 <= finding.cost) {
+    if (frees_host)
+      return fmt::format(
+          "frees the host for {}. The run gets no shorter, because the device stayed busy.", cost);
+    return "the run gets no shorter, because other work was going on meanwhile.";
+  }
+  const std::string shorter = fmt::format("about {} ({}) shorter", text::duration(saving),
+                                          text::percent(1.0 * saving / std::max(wall, 1ns)));
+  if (saving * 2 >= finding.cost) return fmt::format("the run gets {}.", shorter);
+  if (frees_host)
+    return fmt::format("frees the host for {}, and the run gets {}.", cost, shorter);
+  return fmt::format("the run gets {}; the rest overlaps other work.", shorter);
+}
+
+bool too_small(const Finding& finding, Duration wall) {
+  // Mistakes and misleading timings matter whatever they cost.
+  if (finding.severity == Severity::error || finding.cost <= 0ns) return false;
+  if (finding.rule.ends_with("-timing")) return false;
+  const Duration size = std::max(finding.cost, finding.saving.value_or(0ns));
+  const bool one_stands_out =
+      size * 1000 >= wall && std::any_of(finding.occurrences.begin(), finding.occurrences.end(),
+                                         [](const Occurrence& each) { return each.cost >= 10ms; });
+  return size < 1ms || (size * 100 < wall && !one_stands_out);
+}
+
+}  // namespace
+
+void predict_savings(const Graph& graph, const Links& links, const Accounting& accounting,
+                     std::vector<Finding>& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.cost > b.cost; });
+  Rerun rerun(graph, links);
+  int64_t steps_left = rerun_steps;
+  for (Finding& finding : findings) {
+    const std::vector<Occurrence> changes = changes_of(graph.model, finding);
+    if (changes.empty()) continue;
+    const std::optional<Duration> exact = rerun.saving(changes, steps_left);
+    const Duration listed = exact ? *exact : cost_on_path(graph, accounting, changes);
+    const Duration saving = std::min(scaled_to_all(listed, finding), accounting.wall);
+    finding.saving = saving;
+    finding.evidence.emplace_back("saving_from", std::string(exact ? "re-run" : "critical path"));
+    // A rule may have left a condition to add.
+    const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
+    finding.gain = gain_in_words(finding, saving, accounting.wall, changes.front().change);
+    if (saving * 20 > finding.cost) finding.gain += condition;
+  }
+}
+
+void rank_findings(Duration wall, std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    finding.minor = finding.minor || too_small(finding, wall);
+    if (finding.minor && finding.severity == Severity::warning) finding.severity = Severity::note;
+  }
+  const auto rank = [](const Finding& finding) {
+    const bool error = finding.severity == Severity::error;
+    return std::tuple(error, !finding.minor, error ? 0ns : finding.saving.value_or(0ns),
+                      error ? 0ns : finding.cost, finding.severity);
+  };
+  std::stable_sort(findings.begin(), findings.end(),
+                   [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
+}
+
+}  // namespace clwhy::diagnose

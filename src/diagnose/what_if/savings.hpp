@@ -1,0 +1,17 @@
+// What each remedy would gain, and so which findings come first.
+#pragma once
+
+#include <vector>
+
+#include "diagnose/accounting/links.hpp"
+
+namespace clwhy::diagnose {
+
+// Sets `saving` and `gain` of each finding whose occurrences name a change.
+void predict_savings(const Graph& graph, const Links& links, const Accounting& accounting,
+                     std::vector<Finding>& findings);
+
+// Marks the findings that are too small to matter, and sorts: errors, then by saving, then by cost.
+void rank_findings(model::Duration wall, std::vector<Finding>& findings);
+
+}  // namespace clwhy::diagnose
