@@ -1,6 +1,8 @@
 // Tests a device's stamps against the host's clock, which bounds them independently.
 #pragma once
 
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/ids.hpp"
@@ -34,5 +36,9 @@ struct ClockCheck {
 
 // One for each of Model::devices.
 std::vector<ClockCheck> check_clocks(const model::Model& model);
+
+std::string_view key_of(ClockCheck::Fault fault);  // in JSON: "too-short"
+// The evidence against a clock, in a sentence or two; empty if it has no fault.
+std::string describe_fault(const model::Model& model, const ClockCheck& check);
 
 }  // namespace clwhy::diagnose

@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "diagnose/rules/late/late.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::diagnose::late {
+
+const Rule awkward_work_size = {
+    "awkward-work-size", "A launch's sizes allow only tiny work-groups",
+    "When the local size is left to the driver, it must pick one that divides the global size. A "
+    "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then uses "
+    "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 times "
+    "slower. Asking a GPU for a local size of 1 has the same effect.\n\n"
+    "The evidence is the sizes themselves. How much a better size gains depends on the kernel, so "
+    "the finding gives no saving: `clwhy tune` measures it."};
+
+namespace {
+
+struct SizeProblem {
+  std::string problem, remedy;
+};
+
+std::optional<SizeProblem> problem_of(const Model& model, const Shape& shape) {
+  constexpr uint64_t many_items = 16384;
+  const opencl::WorkSize& size = shape.size;
+  if (size.local && opencl::product(*size.local, size.dimensions) != 1) return std::nullopt;
+  const opencl::Limits limits = model.limits(shape.function, shape.device);
+  if (const auto awkward = opencl::awkward_size(size, limits))
+    return SizeProblem{awkward->problem, awkward->remedy};
+  const uint64_t lanes = limits.kernel.preferred_multiple;
+  if (!size.local || model.device(shape.device).is_cpu || limits.kernel.required_local[0] ||
+      lanes < 8 || opencl::product(size.global, size.dimensions) < many_items)
+    return std::nullopt;
+  return SizeProblem{
+      fmt::format("the local size is 1, but the device runs work-items {} at a time", lanes),
+      fmt::format("use a local size that is a multiple of {}", lanes)};
+}
+
+void describe_size(const Model& model, Finding& finding, const Occurrence& worst) {
+  const Shape& shape = model.shapes[model.commands[worst.command].shape()];
+  const SizeProblem found = problem_of(model, shape).value_or(SizeProblem());
+  const std::string& kernel = model.functions[shape.function].name;
+  finding.headline = fmt::format("`{}` ran in tiny work-groups, for {} in {}", kernel,
+                                 text::duration(finding.cost), text::count(finding.count, "launch"));
+  finding.explanation = text::capitalized(found.problem) + ".";
+  finding.remedy = found.remedy + ".";
+  finding.gain = fmt::format(
+      "only an experiment can tell: record with --capture, then try `clwhy tune TRACE {}`.", kernel);
+  finding.evidence = {{"work_size", opencl::to_string(shape.size)}};
+}
+
+}  // namespace
+
+void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
+  const Model& model = graph.model;
+  std::vector<bool> awkward(model.shapes.size());
+  bool any = false;
+  for (const ShapeId id : model.shapes.ids()) {
+    const Shape& shape = model.shapes[id];
+    if (shape.first && shape.device && problem_of(model, shape)) any = awkward[id.index()] = true;
+  }
+  if (!any) return;
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    if (command.kind != CommandKind::launch || !command.shape() || !awkward[command.shape().index()])
+      continue;
+    folder.add(
+        awkward_work_size, {command.call, id, {}, graph.schedule[id].run()},
+        [&model](Finding& finding, const Occurrence& worst) { describe_size(model, finding, worst); },
+        model.function_of(id)->name_index);
+  }
+}
+
+}  // namespace clwhy::diagnose::late

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/accounting/idle.hpp"
+#include "diagnose/accounting/labels.hpp"
+#include "diagnose/rules/late/late.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::late {
+
+const Rule device_idle = {
+    "device-idle", "The device had nothing to do while the host ran its own code",
+    "A program that waits for the device, works on the host and only then enqueues more uses one "
+    "of the two at a time. If the host's work does not need the latest results, both can run at "
+    "once, and each round takes the longer of the two times instead of their sum.\n\n"
+    "The evidence is gaps of 1 ms or more between commands, after the first launch, that the "
+    "enqueuing thread spent outside OpenCL; together they make a fifth of the device's time or "
+    "more. The saving assumes that the waits before each gap can move after it. The trace cannot "
+    "show whether the host's work needs their results."};
+
+namespace {
+
+// The waits between the enqueue of the launch before a gap and the enqueue that ended the gap.
+void add_waits_before(const Model& model, const Occurrence& gap, std::vector<Occurrence>& changes) {
+  const CallId from = model.commands[gap.other].call;
+  const Wait* wait = std::partition_point(model.waits.begin(), model.waits.end(),
+                                          [&](const Wait& each) { return each.call < from; });
+  for (; wait != model.waits.end() && wait->call < gap.call; wait++)
+    if (const Call& call = model.calls[wait->call]; call.thread == model.calls[gap.call].thread)
+      changes.push_back({wait->call, {}, {}, call.duration(), Change::call_stops_waiting});
+}
+
+void describe_idle(const Model& model, Finding& finding, const Occurrence& worst, Duration window) {
+  Duration overlappable{};
+  for (const Occurrence& gap : finding.occurrences) {
+    const size_t known = finding.side_effects.size();
+    add_waits_before(model, gap, finding.side_effects);
+    Duration waited{};
+    for (size_t i = known; i < finding.side_effects.size(); i++) waited += finding.side_effects[i].cost;
+    overlappable += std::min(waited, gap.cost);
+  }
+  const Duration wall = model.run.end.time_since_epoch();
+  const double share = 1.0 * finding.cost / window;
+  finding.severity = finding.count >= 3 && overlappable * 10 >= wall ? Severity::warning : Severity::note;
+  // With little to overlap, the accounting has said it all: the program is its host code.
+  finding.minor = overlappable * 20 < wall;
+  if (finding.side_effects.empty()) finding.saving = 0ns;
+  finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
+                                 text::duration(finding.cost));
+  finding.explanation = fmt::format(
+      "That is {} of the time from its first command to its last, in {}. The longest, {}, came "
+      "after {} and ended with this enqueue of {}.",
+      text::percent(share), text::count(finding.count, "gap"), text::duration(worst.cost),
+      describe_command(model, worst.other), describe_command(model, worst.command));
+  finding.remedy =
+      "let the two overlap: enqueue and flush the device's next work before the host's, with a "
+      "second set of buffers if needed, and wait only when a result is used.";
+  finding.gain = finding.saving ? "only faster host code helps, since the host never waited."
+                                : "That is if the host's work does not need the latest results.";
+  finding.evidence = {{"idle_share", share}, {"longest_gap_ns", worst.cost}};
+}
+
+}  // namespace
+
+void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
+  struct History {
+    Time first, last;
+    CommandId launch;
+    Duration idle{};
+    std::vector<Occurrence> gaps;
+  };
+  const Model& model = graph.model;
+  const Labels labels(model, findings);
+  std::vector<History> devices(model.devices.size());
+  for_each_device_turn(graph, [&](uint32_t index, CommandId id, CommandId before) {
+    History& device = devices[index];
+    const Schedule::Span span = graph.schedule[id];
+    if (!before) device.first = span.start;
+    if (device.launch && span.start - device.last >= 1ms &&
+        graph.readiness(id).cause == Readiness::Cause::enqueue) {
+      const Duration host = describe_gap(graph, labels, device.last, id).host[Part::host];
+      if (host * 2 >= span.start - device.last) {
+        device.gaps.push_back({model.commands[id].call, id, device.launch, host});
+        device.idle += host;
+      }
+    }
+    device.last = std::max(device.last, span.end);
+    if (model.commands[id].is_launch) device.launch = id;
+  });
+
+  Folder folder(model);
+  for (const History& device : devices) {
+    const Duration window = device.last - device.first;
+    if (device.idle < 20ms || device.idle * 5 < window) continue;
+    for (const Occurrence& gap : device.gaps)
+      folder.add(device_idle, gap, [&model, window](Finding& finding, const Occurrence& worst) {
+        describe_idle(model, finding, worst, window);
+      });
+  }
+  folder.finish(findings);
+}
+
+}  // namespace clwhy::diagnose::late

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include "diagnose/rules/late/fresh_memory.hpp"
+#include "diagnose/rules/late/late.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::late {
+
+const Rule first_touch = {
+    "first-touch", "A kernel ran slowly because it was the first to touch a buffer",
+    "Where the device uses the host's memory, creating a buffer only reserves addresses. The "
+    "system finds and clears each page when it is first touched, and if a kernel does that, the "
+    "cost lies between its START and END: the kernel looks several times slower than it is.\n\n"
+    "The evidence is a launch that first uses a buffer of 1 MiB or more, and page faults in the "
+    "process meanwhile. The cost is its excess over like launches on memory in use; where there "
+    "are none, it is estimated from the process's system time."};
+
+namespace {
+
+void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
+  const Model& model = graph.model;
+  const Duration run = graph.schedule[touch.command].run();
+  finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
+  finding.headline = fmt::format("{} spent about {} of its {} touching new memory",
+                                 describe_command(model, touch.command),
+                                 text::duration(touch.cost), text::duration(run));
+  finding.explanation = fmt::format(
+      "It was the first to use {}, whose pages the system supplies only when they are touched.",
+      describe_object(model, touch.memory));
+  finding.evidence = {{"run_ns", run}, {"bytes", static_cast<int64_t>(touch.bytes)}};
+  if (touch.faults) {
+    finding.explanation += fmt::format(" The process took {}.", text::count(*touch.faults, "page fault"));
+    finding.evidence.emplace_back("page_faults", static_cast<int64_t>(*touch.faults));
+  }
+  if (touch.steady) {
+    finding.explanation += fmt::format(" Like launches take {}.", text::duration(*touch.steady));
+    finding.evidence.emplace_back("steady_run_ns", *touch.steady);
+  }
+  finding.remedy =
+      "touch the buffer early, with a non-blocking clEnqueueFillBuffer during set-up, and reuse it.";
+  finding.gain = "That is if the fill overlaps other set-up; otherwise the cost only moves there.";
+}
+
+}  // namespace
+
+void find_first_touches(const Graph& graph, Folder& folder) {
+  // `buffer-churn` accounts for buffers that are made over and over.
+  std::vector<bool> wanted = find_recreated(graph.model);
+  wanted.flip();
+  for (const Touch& touch : measure_touches(graph, wanted)) {
+    const Command& command = graph.model.commands[touch.command];
+    if (!command.is_launch || touch.cost < 2ms) continue;
+    folder.add(first_touch, {command.call, touch.command, {}, touch.cost, Change::command_shorter},
+               [&graph, touch](Finding& finding, const Occurrence&) {
+                 describe_touch(graph, finding, touch);
+               });
+  }
+}
+
+}  // namespace clwhy::diagnose::late

@@ -1,0 +1,137 @@
+#include "diagnose/rules/late/fresh_memory.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "diagnose/rules/late/activity.hpp"
+#include "diagnose/statistics.hpp"
+#include "opencl/cl.hpp"
+
+namespace clwhy::diagnose::late {
+namespace {
+
+using namespace model;
+using namespace std::chrono_literals;
+
+constexpr uint64_t page_bytes = 4096, huge_page_bytes = 2 << 20, smallest_touched = 1 << 20;
+constexpr size_t fewest_recreations = 4;
+// For 4 KiB; a fault takes a quarter of a microsecond on bare metal, and up to this in a guest.
+constexpr Duration slowest_fault = 30us;
+
+// A launch's scalars may set how long it runs, so only launches that share them compare.
+bool same_scalars(const Model& model, CommandId a, CommandId b) {
+  const auto first = model.arguments_of(a), second = model.arguments_of(b);
+  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
+                    [](const Argument& x, const Argument& y) {
+                      return x.form == y.form && (x.form != Argument::Form::scalar || x == y);
+                    });
+}
+
+void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
+  constexpr size_t enough_launches = 32;
+  const Model& model = graph.model;
+  std::vector<bool> is_first_use(model.commands.size());
+  for (const Memory& memory : model.memories)
+    if (memory.first_use && memory.size >= smallest_touched) is_first_use[memory.first_use.index()] = true;
+  std::vector<bool> wanted(model.shapes.size());
+  for (const Touch& touch : touches)
+    if (const ShapeId shape = model.commands[touch.command].shape()) wanted[shape.index()] = true;
+  std::unordered_map<ShapeId, std::vector<CommandId>> warm;
+  for (const CommandId id : model.commands.ids()) {
+    const ShapeId shape = model.commands[id].shape();
+    if (!shape || !wanted[shape.index()] || is_first_use[id.index()] || !graph.schedule.measured(id))
+      continue;
+    warm[shape].push_back(id);
+    wanted[shape.index()] = warm[shape].size() < enough_launches;
+  }
+  for (Touch& touch : touches) {
+    std::vector<Duration> runs;
+    for (const CommandId other : warm[model.commands[touch.command].shape()])
+      if (same_scalars(model, touch.command, other)) runs.push_back(graph.schedule[other].run());
+    if (!runs.empty()) touch.steady = spread_of(runs).median;
+  }
+}
+
+// Zero unless the process took the faults that such a touch needs.
+Duration price_touch(const Graph& graph, Touch& touch) {
+  const Schedule::Span span = graph.schedule[touch.command];
+  const Activity activity = activity_around(graph.model, touch.command, span.start, span.end);
+  touch.faults = activity.faults;
+  const uint64_t pages = touch.bytes / page_bytes;
+  if (!activity.faults) {
+    const Device* device = graph.model.device_of(touch.command);
+    const bool plain = device && device->is_cpu && touch.steady && span.run() >= 3 * *touch.steady;
+    return plain ? std::min<Duration>(span.run() - *touch.steady, pages * slowest_fault) : 0ns;
+  }
+  if (*activity.faults < touch.bytes / huge_page_bytes / 2) return {};
+
+  // The threads that take the faults share their system time.
+  std::optional<Duration> in_system;
+  if (activity.user && activity.system && *activity.user + *activity.system > 0ns)
+    in_system = std::chrono::duration_cast<Duration>(
+        activity.span * (1.0 * *activity.system / (*activity.user + *activity.system)) *
+        std::min(1.0, static_cast<double>(pages) / static_cast<double>(*activity.faults + 1)));
+  const bool small_pages = *activity.faults >= pages / 4;
+  if (!touch.steady) return std::min(in_system.value_or(0ns), span.run());
+  const Duration excess = span.run() - *touch.steady;
+  if (small_pages) return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
+  return std::min(excess, 2 * in_system.value_or(0ns));
+}
+
+}  // namespace
+
+std::vector<bool> find_recreated(const Model& model) {
+  struct History {
+    std::vector<CallId> releases;  // a heap, the earliest on top
+    std::vector<size_t> recreated;
+  };
+  std::map<std::tuple<SiteId, ObjectId, uint64_t, uint64_t>, History> histories;
+  for (size_t i = 0; i < model.memories.size(); i++) {
+    const Memory& memory = model.memories[i];
+    const Object& object = model.objects[memory.object];
+    // A view of other memory allocates nothing.
+    if (!object.created || memory.parent || memory.shared || memory.flags & CL_MEM_USE_HOST_PTR) continue;
+    const SiteId place = model.sites[model.calls[object.created].site].place;
+    History& history = histories[{place, object.context, memory.size, memory.flags}];
+    auto& releases = history.releases;
+    if (!releases.empty() && releases.front() < object.created) {
+      std::pop_heap(releases.begin(), releases.end(), std::greater());
+      releases.pop_back();
+      history.recreated.push_back(i);
+    }
+    releases.push_back(object.released);
+    std::push_heap(releases.begin(), releases.end(), std::greater());
+  }
+  std::vector<bool> recreated(model.memories.size());
+  for (const auto& entry : histories)
+    if (entry.second.recreated.size() >= fewest_recreations)
+      for (const size_t i : entry.second.recreated) recreated[i] = true;
+  return recreated;
+}
+
+std::vector<Touch> measure_touches(const Graph& graph, const std::vector<bool>& wanted) {
+  const Model& model = graph.model;
+  std::map<CommandId, Touch> by_command;
+  for (size_t i = 0; i < model.memories.size(); i++) {
+    const Memory& memory = model.memories[i];
+    if (!wanted[i] || !memory.first_use || memory.parent || memory.size < smallest_touched ||
+        memory.flags & CL_MEM_COPY_HOST_PTR || !graph.schedule.measured(memory.first_use))
+      continue;
+    Touch& touch = by_command[memory.first_use];
+    touch.command = memory.first_use;
+    touch.bytes += memory.size;
+    if (!touch.memory || memory.size > model.memory(touch.memory).size) touch.memory = memory.object;
+  }
+  std::vector<Touch> touches;
+  touches.reserve(by_command.size());
+  for (const auto& entry : by_command) touches.push_back(entry.second);
+  if (!touches.empty()) find_steady_runs(graph, touches);
+  for (Touch& touch : touches) touch.cost = price_touch(graph, touch);
+  std::erase_if(touches, [&](const Touch& touch) {
+    return touch.cost <= 0ns || touch.cost * 4 < graph.schedule[touch.command].run();
+  });
+  return touches;
+}
+
+}  // namespace clwhy::diagnose::late

@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include "diagnose/rules/late/activity.hpp"
+#include "diagnose/rules/late/late.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::late {
+
+const Rule launch_compile = {
+    "launch-compile", "The driver compiled a kernel after its enqueue",
+    "Some drivers, PoCL among them, turn a kernel into machine code only when it is launched, and "
+    "again for each new local size. The enqueue returns at once; the time shows between SUBMIT "
+    "and START, and in whichever call waits next.\n\n"
+    "The evidence is a first launch of a shape that was ready, on a free device, but started at "
+    "least 10 ms later, while the process computed and loaded a library. The driver's disk cache "
+    "hides the cost from the second run on, until the source, the options or the local size change."};
+
+namespace {
+
+// The quickest compilers take over 20 ms; loading a cached kernel takes 1 or 2.
+constexpr Duration shortest_compile = 10ms;
+
+void describe_compile(const Model& model, Finding& finding, const Occurrence& worst,
+                      const Activity& activity, bool seen_before) {
+  const opencl::WorkSize& size = model.shapes[model.commands[worst.command].shape()].size;
+  const std::string kernel = describe_command(model, worst.command);
+  const bool loaded = activity.libraries_loaded.value_or(0) > 0;
+  finding.severity = seen_before ? Severity::warning : Severity::note;
+  finding.confidence = loaded ? Confidence::likely : Confidence::possible;
+  finding.headline = finding.count == 1
+                         ? fmt::format("{} started {} late, while the driver compiled it", kernel,
+                                       text::duration(worst.cost))
+                         : fmt::format("The driver compiled at launch {} times, for {} in all",
+                                       text::count(finding.count), text::duration(finding.cost));
+  finding.explanation = fmt::format(
+      "The first launch of {} with {} was ready and the device was free, yet it started {} later{}.",
+      kernel, opencl::to_string(size), text::duration(worst.cost),
+      loaded ? ", when the process had loaded a new library" : "");
+  if (seen_before) {
+    finding.explanation += " The kernel had run before, but this driver compiles for each local size.";
+    finding.remedy = "launch it with one fixed local size, padding the global size to a multiple.";
+  } else {
+    finding.remedy =
+        "keep the driver's kernel cache between runs (for PoCL, POCL_CACHE_DIR), so that only the "
+        "first run pays. Launch once before anything that you time.";
+  }
+  finding.evidence = {{"delay_ns", worst.cost},
+                      {"work_size", opencl::to_string(size)},
+                      {"kernel_ran_before", seen_before}};
+  if (activity.libraries_loaded)
+    finding.evidence.emplace_back("libraries_loaded", static_cast<int64_t>(*activity.libraries_loaded));
+}
+
+}  // namespace
+
+void find_launch_compiles(const Graph& graph, Folder& folder) {
+  const Model& model = graph.model;
+  std::vector<bool> launched(model.functions.size());
+  for (const Shape& shape : model.shapes) {
+    if (!shape.first) continue;
+    const bool seen_before = launched[shape.function.index()];
+    launched[shape.function.index()] = true;
+    if (!graph.schedule.measured(shape.first)) continue;
+    const Duration delay = graph.delay(shape.first);
+    if (delay < shortest_compile) continue;
+
+    // A loaded machine delays launches too, but then the process does not compute meanwhile.
+    const Time start = graph.schedule[shape.first].start;
+    const Activity activity = activity_around(model, shape.first, start - delay, start);
+    if (activity.user && activity.system && *activity.user + *activity.system < shortest_compile) continue;
+    const Device* device = model.device_of(shape.first);
+    const bool loaded = activity.libraries_loaded.value_or(0) > 0;
+    // Without a new library, the first launch on a GPU may as well be uploading or waking up.
+    if (!loaded && (activity.libraries_loaded || !device || !device->is_cpu)) continue;
+
+    folder.add(
+        launch_compile,
+        {model.commands[shape.first].call, shape.first, {}, delay, Change::command_sooner},
+        [&model, activity, seen_before](Finding& finding, const Occurrence& worst) {
+          describe_compile(model, finding, worst, activity, seen_before);
+        },
+        seen_before);
+  }
+}
+
+}  // namespace clwhy::diagnose::late

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include "diagnose/rules/late/late.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::diagnose::late {
+
+const Rule missing_flush = {
+    "missing-flush", "A command did not start until a later call flushed its queue",
+    "An enqueue only promises that the command will be submitted by the next flush, which "
+    "clFinish, clWaitForEvents and blocking commands imply. Many drivers submit at once anyway. "
+    "Others collect commands, and then host code that was meant to overlap the device's work runs "
+    "before it instead.\n\n"
+    "The evidence is a command that was ready, on a free device, for at least 2 ms, and that was "
+    "submitted and started just after the next flush."};
+
+namespace {
+
+void describe_held(const Model& model, Finding& finding, const Occurrence& worst) {
+  const CallId flush = model.commands[worst.command].flushed_by;
+  finding.headline =
+      fmt::format("{} sat unsubmitted for {}",
+                  text::capitalized(describe_command(model, worst.command)), text::duration(worst.cost));
+  finding.explanation = fmt::format(
+      "It was ready and the device was free, but the driver held it back until {} at {} flushed "
+      "the queue.",
+      model.calls[flush].name(), describe_site(model, flush));
+  finding.remedy = "call clFlush after the enqueue, before the host turns to other work.";
+  finding.evidence = {{"held_ns", worst.cost}, {"flushed_by", std::string(model.calls[flush].name())}};
+}
+
+}  // namespace
+
+void find_missing_flushes(const Graph& graph, Folder& folder) {
+  constexpr Duration shortest_hold = 2ms;
+  const Model& model = graph.model;
+  for (const CommandId id : model.commands.ids()) {
+    if (!graph.schedule.measured(id) || !occupies_device(model.commands[id].kind)) continue;
+    if (graph.schedule[id].start - model.call_of(id).end < shortest_hold) continue;
+    const Readiness ready = graph.readiness(id);
+    if (ready.cause != Readiness::Cause::flush) continue;
+    const Duration held = ready.time - graph.readiness_if_flushed(id).time;
+    if (held < shortest_hold) continue;
+    // A CPU driver's worker may just have been waiting for the core that the host's wait gave up.
+    const Device* device = model.device_of(id);
+    if (device && device->is_cpu && held < 50ms) continue;
+    folder.add(missing_flush, {model.commands[id].call, id, {}, held, Change::command_sooner},
+               [&model](Finding& finding, const Occurrence& worst) {
+                 describe_held(model, finding, worst);
+               });
+  }
+}
+
+}  // namespace clwhy::diagnose::late

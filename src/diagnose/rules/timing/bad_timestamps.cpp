@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include "diagnose/rules/timing/timing.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::timing {
+
+const Rule bad_timestamps = {
+    "bad-timestamps", "The driver's event times cannot be right",
+    "A command cannot start before its enqueue or end after the wait that saw it complete, so the "
+    "host's clock bounds every stamp. Some drivers fail this test while answering CL_SUCCESS: they "
+    "give zeros, constants, an END before the START, or a clock in other units. Others tick too "
+    "coarsely for short kernels.\n\n"
+    "When most of a device's stamps fail, clwhy uses none of them: its kernels count as untimed, "
+    "and the accounting estimates them from the host's waits. Many drivers give zeros for markers "
+    "and migrations alone; that is reported only if the program reads them."};
+
+namespace {
+
+using Fault = ClockCheck::Fault;
+
+void describe_clock(const Model& model, Finding& finding, const ClockCheck& check) {
+  const bool coarse = check.fault == Fault::coarse;
+  finding.count = check.faulty;
+  finding.confidence = Confidence::certain;
+  finding.headline = fmt::format("The event times of {} {}", model.device(check.device).name,
+                                 coarse            ? "are too coarse for its kernels"
+                                 : check.trusted() ? "are sometimes wrong"
+                                                   : "cannot be trusted");
+  finding.explanation = describe_fault(model, check);
+  if (!check.trusted())
+    finding.explanation += " Device times here are estimates from the host's waits.";
+  finding.remedy =
+      "time on the host: run many launches between two calls of clFinish, and divide.";
+  finding.evidence = {{"fault", std::string(key_of(check.fault))},
+                      {"commands_checked", static_cast<int64_t>(check.checked)},
+                      {"tick_ns", check.tick}};
+}
+
+void describe_unusable_reading(const Model& model, Finding& finding, const Occurrence& worst) {
+  const Stamps& stamps = model.stamps[model.commands[worst.command].stamps];
+  finding.confidence = Confidence::certain;
+  finding.headline =
+      fmt::format("The program read meaningless times for {}", describe_command(model, worst.command));
+  finding.explanation = fmt::format("The driver answered CL_SUCCESS, with START {} and END {}.",
+                                    stamps.start, stamps.end);
+  finding.remedy = "read the events of the kernels and transfers themselves, or use the host's clock.";
+  finding.evidence = {{"fault", std::string(key_of(Fault::unusable))}};
+}
+
+}  // namespace
+
+void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder) {
+  const Model& model = graph.model;
+  for (const ClockCheck& check : graph.schedule.clocks)
+    if (check.fault != Fault::none)
+      folder.add(
+          bad_timestamps, {readings.of(check.example), check.example},
+          [&model, &check](Finding& finding, const Occurrence&) { describe_clock(model, finding, check); },
+          check.device.index() + 1);
+
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    if (!command.stamps_read || !command.stamps || model.stamps[command.stamps].usable()) continue;
+    const auto device = device_index(model, id);
+    if (!device || graph.schedule.clocks[*device].fault != Fault::none) continue;
+    folder.add(bad_timestamps, {readings.of(id), id}, [&model](Finding& finding, const Occurrence& worst) {
+      describe_unusable_reading(model, finding, worst);
+    });
+  }
+}
+
+}  // namespace clwhy::diagnose::timing

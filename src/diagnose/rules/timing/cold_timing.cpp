@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "diagnose/accounting/labels.hpp"
+#include "diagnose/rules/timing/timing.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::timing {
+
+const Rule cold_timing = {
+    "cold-timing", "The only launch that the program timed paid one-time costs",
+    "A kernel's first launch may include compiling it and the first touch of its buffers. A "
+    "program that times only that launch reports the set-up, not the kernel.\n\n"
+    "The evidence is a kernel of which the program read the stamps of one launch alone, and a "
+    "`launch-compile`, `first-touch` or `buffer-churn` finding for that launch. First touch lies "
+    "between START and END. Compiling lies before START, so it spoils only times that begin at "
+    "QUEUED or SUBMIT, or on the host's clock."};
+
+namespace {
+
+void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Duration compiling,
+                   Duration touching) {
+  const Model& model = graph.model;
+  const Duration run = graph.schedule[launch].run();
+  const bool in_figure = touching > 0ns || model.commands[launch].stamps_read & read_before_start;
+  finding.severity = in_figure ? Severity::warning : Severity::note;
+  finding.headline = fmt::format("The program times only a cold launch of {}", describe_command(model, launch));
+  if (touching > 0ns)
+    finding.explanation = fmt::format("Of its {} from START to END, about {} went on touching new memory.",
+                                      text::duration(run), text::duration(touching));
+  else
+    finding.explanation = fmt::format("It ran for {} from START to END.", text::duration(run));
+  if (compiling > 0ns)
+    finding.explanation += fmt::format(
+        " Before START, the driver compiled it for {}, which any time from QUEUED, from SUBMIT or "
+        "on the host's clock includes.",
+        text::duration(compiling));
+  finding.remedy = "launch it once and wait, then time several more launches and take the median.";
+  finding.evidence = {{"run_ns", run}, {"compile_ns", compiling}, {"first_touch_ns", touching}};
+}
+
+}  // namespace
+
+void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings, Readings& readings,
+                       Folder& folder) {
+  struct Timed {
+    CommandId launch;
+    uint64_t count = 0;
+  };
+  const Model& model = graph.model;
+  std::vector<Timed> kernels(model.kernel_names.size());
+  for (const CommandId id : model.commands.ids())
+    if (const Function* function = model.commands[id].stamps_read ? model.function_of(id) : nullptr)
+      kernels[function->name_index] = {id, kernels[function->name_index].count + 1};
+
+  const Labels labels(model, findings);
+  for (const Timed& timed : kernels) {
+    if (timed.count != 1) continue;
+    const CommandId launch = timed.launch;
+    const Duration compiling = labels.compiling(launch), touching = labels.touching(launch);
+    if (compiling + touching == 0ns) continue;
+    folder.add(cold_timing, {readings.of(launch), launch, {}, compiling + touching},
+               [&graph, launch, compiling, touching](Finding& finding, const Occurrence&) {
+                 describe_cold(graph, finding, launch, compiling, touching);
+               });
+  }
+}
+
+}  // namespace clwhy::diagnose::timing

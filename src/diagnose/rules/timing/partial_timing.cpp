@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/rules/timing/timing.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::timing {
+
+const Rule partial_timing = {
+    "partial-timing", "The program times one command, while others do most of the work",
+    "An event's START and END cover its own command alone. A library that runs several kernels "
+    "usually returns the event of the last, which may be a small final step; timing that event "
+    "makes the operation look many times faster than it is.\n\n"
+    "The evidence is a wait that covered a launch whose stamps the program read, and other "
+    "launches, copies or fills, unread, that ran at least twice as long. Transfers to and from the "
+    "host do not count, since programs leave those out on purpose."};
+
+namespace {
+
+// Consecutive commands of one thread that the same call showed complete.
+struct Batch {
+  CallId wait;
+  CommandId timed, longest_unread;
+  Duration read{};
+  // Unread time before the first reading, between readings, and since the last.
+  Duration before{}, between{}, since{};
+  uint32_t readings = 0, unread_commands = 0;
+  bool brackets = false;  // it read a marker, or half a command: it times a span
+
+  // Two readings may be the ends of one span.
+  Duration missed() const { return before + since + (readings > 2 ? between : 0ns); }
+};
+
+void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
+  const Command& command = graph.model.commands[id];
+  const Duration run = graph.schedule[id].run();
+  if (command.stamps_read) {
+    batch.brackets |= !occupies_device(command.kind) ||
+                      (command.stamps_read & read_start_and_end) != read_start_and_end;
+    (batch.readings++ ? batch.between : batch.before) += std::exchange(batch.since, {});
+    batch.read += run;
+    if (command.is_launch) batch.timed = id;
+  } else if (command.kind == CommandKind::launch || command.kind == CommandKind::copy ||
+             command.kind == CommandKind::fill) {
+    batch.since += run;
+    batch.unread_commands++;
+    if (!batch.longest_unread || run > graph.schedule[batch.longest_unread].run())
+      batch.longest_unread = id;
+  }
+}
+
+void describe_partial(const Model& model, Finding& finding, const Batch& batch) {
+  const Duration all = batch.read + batch.missed();
+  const bool alike = model.commands[batch.timed].shape() == model.commands[batch.longest_unread].shape();
+  // One of many like launches may be a deliberate sample.
+  finding.severity = alike ? Severity::note : Severity::warning;
+  finding.confidence = alike ? Confidence::possible : Confidence::likely;
+  finding.headline = fmt::format("The program times {}, which is {} of the work that it waited for",
+                                 describe_command(model, batch.timed), text::percent(1.0 * batch.read / all));
+  finding.explanation = fmt::format(
+      "The stamps that it read cover {}. The same wait covered {} that it did not read, and that "
+      "ran for {}; the longest was {} ({}).",
+      text::duration(batch.read), text::count(batch.unread_commands, "other command"),
+      text::duration(batch.missed()), describe_command(model, batch.longest_unread),
+      describe_site(model, model.commands[batch.longest_unread].call));
+  finding.remedy =
+      "add up the events of all the commands. If a library hides them, time the whole operation "
+      "on the host, from after one clFinish to after another.";
+  finding.evidence = {{"timed_ns", batch.read},
+                      {"untimed_ns", batch.missed()},
+                      {"untimed_commands", static_cast<int64_t>(batch.unread_commands)}};
+  if (const Function* function = model.function_of(batch.longest_unread))
+    if (std::find(finding.kernels.begin(), finding.kernels.end(), function->name) == finding.kernels.end())
+      finding.kernels.push_back(function->name);
+}
+
+}  // namespace
+
+void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder) {
+  const Model& model = graph.model;
+  const auto close = [&](const Batch& batch) {
+    if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed)) return;
+    if (batch.missed() < 2 * batch.read || batch.missed() < 20us) return;
+    folder.add(partial_timing,
+               {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
+               [&model, batch](Finding& finding, const Occurrence&) {
+                 describe_partial(model, finding, batch);
+               });
+  };
+  if (std::none_of(model.commands.begin(), model.commands.end(),
+                   [](const Command& command) { return command.stamps_read; }))
+    return;
+  std::vector<Batch> batches(model.threads.size());
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    if (!command.queue || command.kind == CommandKind::rejected) continue;
+    Batch& batch = batches[model.calls[command.call].thread.index()];
+    if (batch.wait != command.completed_by) close(std::exchange(batch, {command.completed_by}));
+    add_to_batch(graph, batch, id);
+  }
+  for (const Batch& batch : batches) close(batch);
+}
+
+}  // namespace clwhy::diagnose::timing

@@ -1,0 +1,38 @@
+// The rules for times that a program takes of itself, and that mislead.
+#pragma once
+
+#include "diagnose/accounting/graph.hpp"
+#include "diagnose/rule.hpp"
+
+namespace clwhy::diagnose::timing {
+
+using namespace model;
+using namespace std::chrono_literals;
+
+extern const Rule partial_timing, cold_timing, profiling_unavailable, bad_timestamps;
+
+// Bits of Command::stamps_read.
+inline constexpr uint8_t read_before_start = 0b0011, read_start_and_end = 0b1100;
+
+// The command whose event a call names, if it names one.
+CommandId command_asked_about(const Model& model, const Call& call);
+
+// The program's first query of each command's stamps.
+class Readings {
+ public:
+  explicit Readings(const Model& model) : model_(model) {}
+  // Failing that, the command's enqueue.
+  CallId of(CommandId id);
+
+ private:
+  const Model& model_;
+  std::vector<CallId> calls_;  // by command, filled at the first question
+};
+
+void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder);
+void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings, Readings& readings,
+                       Folder& folder);
+void find_unavailable_profiling(const Model& model, Folder& folder);
+void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder);
+
+}  // namespace clwhy::diagnose::timing

@@ -1,0 +1,90 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnose/rules/waste/waste.hpp"
+#include "model/describe.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::diagnose::waste {
+
+const Rule repeated_build = {
+    "repeated-build", "The same program is built more than once",
+    "A build takes tens of milliseconds even when the driver finds it in its disk cache, since the "
+    "source is preprocessed and hashed first. A program object can make any number of kernels, for "
+    "as long as its context lives.\n\n"
+    "The evidence is a successful build of the same code, with the same options and for the same "
+    "devices, as an earlier one in that process. The cost adds up the repeats, with creating and "
+    "releasing their programs."};
+
+namespace {
+
+struct Repeat {
+  const Program* program;
+  const Program::Build* build;
+  const Program* original;
+  CallId original_build;
+};
+
+// The calls of a repeat besides the build itself.
+std::vector<CallId> other_calls_of(const Model& model, const Program& program) {
+  const Object& object = model.objects[program.object];
+  std::vector<CallId> calls;
+  if (program.builds.size() == 1)
+    for (const CallId call : {object.created, object.released})
+      if (call) calls.push_back(call);
+  return calls;
+}
+
+void describe_repeat(const Model& model, Finding& finding, const Repeat& repeat) {
+  for (const Occurrence& each : finding.occurrences)
+    for (const CallId call : other_calls_of(model, model.program(model.calls[each.call].object())))
+      finding.side_effects.push_back({call, {}, {}, model.calls[call].duration(), Change::call_removed});
+  const bool same_context =
+      model.objects[repeat.program->object].context == model.objects[repeat.original->object].context;
+  finding.confidence = Confidence::certain;
+  finding.headline = fmt::format("{} repeated earlier work, for {}", text::count(finding.count, "build"),
+                                 text::duration(finding.cost));
+  finding.explanation =
+      fmt::format("The same code had been built with the same options for the same device, at {}{}.",
+                  describe_site(model, repeat.original_build), same_context ? "" : ", in another context");
+  finding.remedy = same_context ? "build once, keep the program, and create kernels from it."
+                                : "keep one context and its program, instead of making both anew.";
+  finding.evidence = {{"options", repeat.build->options}, {"same_context", same_context}};
+}
+
+}  // namespace
+
+void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
+  const Model& model = graph.model;
+  using Key = std::tuple<ProcessId, std::vector<BlobId>, std::string, std::vector<ObjectId>, Api>;
+  std::map<Key, std::pair<const Program*, CallId>> built;
+  Folder folder(model);
+  for (const Program& program : model.programs) {
+    const ObjectId context = model.objects[program.object].context;
+    if (program.code.empty() || !context ||
+        std::find(program.code.begin(), program.code.end(), BlobId()) != program.code.end())
+      continue;
+    for (const Program::Build& build : program.builds) {
+      const Call& call = model.calls[build.call];
+      if (call.status || !call.returned || call.object() != program.object) continue;
+      const auto& devices = model.context(context).devices;
+      // In a context of several devices, each build of one program may be for another of them.
+      if (devices.size() > 1 && &build != program.builds.data()) continue;
+      const auto [entry, is_new] = built.try_emplace(
+          {model.threads[call.thread].process, program.code, build.options, devices, call.api},
+          &program, build.call);
+      if (is_new) continue;
+      Duration cost = call.duration();
+      for (const CallId other : other_calls_of(model, program)) cost += model.calls[other].duration();
+      const Repeat repeat{&program, &build, entry->second.first, entry->second.second};
+      folder.add(repeated_build, {build.call, {}, {}, cost, Change::call_removed},
+                 [&model, repeat](Finding& finding, const Occurrence&) {
+                   describe_repeat(model, finding, repeat);
+                 });
+    }
+  }
+  folder.finish(findings);
+}
+
+}  // namespace clwhy::diagnose::waste
