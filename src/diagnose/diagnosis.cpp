@@ -1,32 +1,39 @@
 #include "diagnose/diagnosis.hpp"
 
-#include <algorithm>
-
+#include "diagnose/accounting/critical_path.hpp"
 #include "diagnose/rule.hpp"
+#include "diagnose/what_if/savings.hpp"
 
 namespace clwhy::diagnose {
 
 // Each is defined in its folder of rules/.
-extern const Family wrong_family;
-extern const Family stall_family;
+extern const Family stall_family, late_family, waste_family, timing_family, wrong_family;
 
 std::span<const Family* const> families() {
   static constexpr const Family* all[] = {
-      &stall_family,
-      &wrong_family,
+      &stall_family, &late_family, &waste_family, &timing_family, &wrong_family,
   };
   return all;
 }
 
 Diagnosis diagnose(const model::Model& model) {
   Diagnosis diagnosis;
-  diagnosis.statistics = compute_statistics(model);
-  for (const Family* family : families())
-    if (family->find) family->find(model, diagnosis.findings);
-  std::stable_sort(diagnosis.findings.begin(), diagnosis.findings.end(),
-                   [](const Finding& a, const Finding& b) {
-                     return std::tie(a.severity, a.cost) > std::tie(b.severity, b.cost);
-                   });
+  std::vector<Finding>& findings = diagnosis.findings;
+  diagnosis.schedule = schedule_commands(model);
+  diagnosis.statistics = compute_statistics(model, diagnosis.schedule.clocks);
+  const Graph graph(model, diagnosis.schedule);
+  for (const Family* family : families()) {
+    if (family->find) family->find(model, findings);
+    if (family->find_in_graph) family->find_in_graph(graph, findings);
+  }
+
+  // The findings say what a stalled call waited for, and what a late start went on.
+  const Links links(graph, findings);
+  const Labels labels(model, findings);
+  diagnosis.accounting = follow_critical_path(graph, links, labels);
+  diagnosis.accounting.devices = measure_device_use(graph, labels);
+  predict_savings(graph, links, diagnosis.accounting, findings);
+  rank_findings(diagnosis.accounting.wall, findings);
   return diagnosis;
 }
 

@@ -56,7 +56,7 @@ struct Finding {
   model::Duration cost{};
   std::optional<model::Duration> saving;
   EvidenceList evidence;
-  std::vector<Occurrence> occurrences;   // by time; a rule may stop listing those that cost nothing
+  std::vector<Occurrence> occurrences;   // by time; of a flood, only the first
   std::vector<Occurrence> side_effects;  // what else the remedy changes, for the what-if
   bool minor = false;                    // too small to matter: in JSON, but not in the summary
 };

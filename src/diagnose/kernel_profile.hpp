@@ -11,7 +11,7 @@
 
 namespace clwhy::diagnose {
 
-// Consecutive stages, from the entry of the enqueue call until the host knows of the end.
+// From the entry of the enqueue call until the host knows of the end. QUEUED lies inside the call.
 enum class Stage : uint8_t { enqueue, queued_to_submit, submit_to_start, run, noticed };
 inline constexpr size_t stage_count = 5;
 std::string_view key_of(Stage stage);    // in JSON: "queued_to_submit"
@@ -56,11 +56,11 @@ struct Feed {
 
 // A way to time a launch that a user may have chosen.
 struct Interval {
-  std::string_view key;      // "start-to-end"
-  std::string_view meaning;  // "the kernel's own run, START to END"
+  std::string_view key;  // "start-to-end"
   // The values that it took: one entry for each shape, or each way to take it.
   struct Range {
     model::Duration low{}, typical{}, high{};
+    std::string_view meaning;  // "the kernel's own run, START to END"
   };
   std::vector<Range> ranges;
 };

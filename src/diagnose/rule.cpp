@@ -45,7 +45,8 @@ Folder::Describe* Folder::count(const Rule& rule, const Occurrence& occurrence, 
   finding.rule = rule.id;
   finding.count = added ? 1 : finding.count + 1;
   finding.cost += occurrence.cost;
-  if (occurrence.cost.count() || finding.occurrences.size() < max_free_occurrences)
+  if (finding.occurrences.size() <
+      (occurrence.cost.count() ? max_occurrences : max_free_occurrences))
     finding.occurrences.push_back(occurrence);
   auto& names = group.kernel_names;
   if (function && std::find(names.begin(), names.end(), function->name_index) == names.end())

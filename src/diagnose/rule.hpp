@@ -59,7 +59,7 @@ class Folder {
     std::vector<uint32_t> kernel_names;
   };
   using Key = std::tuple<const Rule*, model::SiteId, size_t, uint64_t>;
-  static constexpr size_t max_free_occurrences = 1000;
+  static constexpr size_t max_occurrences = 200'000, max_free_occurrences = 1000;
   Describe* count(const Rule& rule, const Occurrence& occurrence, uint64_t cause);
 
   const model::Model& model_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "diagnose/accounting/graph.hpp"
+
 namespace clwhy::diagnose {
 namespace {
 
@@ -26,12 +28,13 @@ void count_calls(const model::Model& model, Statistics& statistics) {
 
 // Sampling times every long launch but few of the tiny ones, so each untimed launch counts as its
 // own shape's median, and only failing that as its kernel's.
-void estimate_untimed(const model::Model& model, const std::vector<uint32_t>& untimed,
-                      std::vector<KernelStatistics>& rows) {
+void estimate_untimed(const model::Model& model, std::span<const ClockCheck> clocks,
+                      const std::vector<uint32_t>& untimed, std::vector<KernelStatistics>& rows) {
   std::unordered_map<model::ShapeId, std::vector<Duration>> samples;
   for (const model::CommandId id : model.commands.ids()) {
     const model::ShapeId shape = model.commands[id].shape();
-    if (const auto run = shape && untimed[shape.index()] ? model.run_time(id) : std::nullopt)
+    if (const auto run =
+            shape && untimed[shape.index()] ? trusted_run_time(model, clocks, id) : std::nullopt)
       samples[shape].push_back(*run);
   }
   for (const model::ShapeId shape : model.shapes.ids()) {
@@ -43,7 +46,8 @@ void estimate_untimed(const model::Model& model, const std::vector<uint32_t>& un
   }
 }
 
-void count_kernels(const model::Model& model, Statistics& statistics) {
+void count_kernels(const model::Model& model, std::span<const ClockCheck> clocks,
+                   Statistics& statistics) {
   std::vector<KernelStatistics> rows(model.kernel_names.size());
   std::vector<std::vector<Duration>> samples(rows.size());
   std::vector<uint32_t> untimed(model.shapes.size());
@@ -51,7 +55,7 @@ void count_kernels(const model::Model& model, Statistics& statistics) {
     if (model.commands[id].kind != model::CommandKind::launch) continue;
     const uint32_t name = model.function_of(id)->name_index;
     rows[name].launches++;
-    if (const auto run = model.run_time(id))
+    if (const auto run = trusted_run_time(model, clocks, id))
       samples[name].push_back(*run);
     else
       untimed[model.commands[id].shape().index()]++;
@@ -65,7 +69,8 @@ void count_kernels(const model::Model& model, Statistics& statistics) {
     statistics.launches += row.launches;
     statistics.timed_launches += row.timed_launches;
   }
-  if (statistics.timed_launches < statistics.launches) estimate_untimed(model, untimed, rows);
+  if (statistics.timed_launches < statistics.launches)
+    estimate_untimed(model, clocks, untimed, rows);
   std::erase_if(rows, [](const KernelStatistics& row) { return !row.launches; });
   std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
     return std::tie(a.estimated_total, a.launches) > std::tie(b.estimated_total, b.launches);
@@ -102,10 +107,10 @@ Spread spread_of(std::vector<Duration>& samples) {
   return spread;
 }
 
-Statistics compute_statistics(const model::Model& model) {
+Statistics compute_statistics(const model::Model& model, std::span<const ClockCheck> clocks) {
   Statistics statistics;
   count_calls(model, statistics);
-  count_kernels(model, statistics);
+  count_kernels(model, clocks, statistics);
   statistics.overhead = estimate_overhead(model);
   return statistics;
 }

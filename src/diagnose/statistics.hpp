@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "diagnose/accounting/clock_check.hpp"
 #include "model/model.hpp"
 
 namespace clwhy::diagnose {
@@ -36,6 +37,7 @@ struct Statistics {
   model::Duration overhead{};  // an estimate of what recording added to the program's threads
 };
 
-Statistics compute_statistics(const model::Model& model);
+// Launches on a device whose clock failed its check count as untimed.
+Statistics compute_statistics(const model::Model& model, std::span<const ClockCheck> clocks = {});
 
 }  // namespace clwhy::diagnose

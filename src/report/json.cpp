@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "model/describe.hpp"
+#include "report/accounting.hpp"
 #include "report/system.hpp"
 
 namespace clwhy::report {
@@ -121,6 +122,7 @@ Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis
                {"estimated_overhead_ns", diagnosis.statistics.overhead.count()},
                {"calls", calls_json(diagnosis.statistics)},
                {"kernels", Json::array()},
+               {"accounting", accounting_json(model, diagnosis.accounting)},
                {"findings", Json::array()}};
   for (const auto& kernel : diagnosis.statistics.kernels)
     json["kernels"].push_back(kernel_json(kernel));

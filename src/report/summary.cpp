@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/accounting.hpp"
 #include "report/findings.hpp"
 #include "report/system.hpp"
 #include "text/units.hpp"
@@ -138,6 +139,7 @@ void write_missing(Page& page, const model::Run& run) {
 
 void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
   write_head(page, model, diagnosis);
+  write_brief_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, brief_limits, brief_lines);
   write_kernels(page, diagnosis.statistics, brief_limits.kernels);
   write_foot(page, model, diagnosis, true);
@@ -145,6 +147,7 @@ void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagno
 
 void write_full_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
   write_head(page, model, diagnosis);
+  write_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, full_limits, SIZE_MAX);
   write_kernels(page, diagnosis.statistics, full_limits.kernels);
   write_calls(page, diagnosis.statistics);

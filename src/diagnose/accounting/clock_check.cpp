@@ -35,7 +35,8 @@ class ClockWitness {
     }
     if (exceeds_host_bound(command, run)) blame(Fault::too_long, id);
     // Differences, since a coarse clock may tick at any offset.
-    if (first_ && tick_ != 1) tick_ = std::gcd(tick_, distance(stamps_of(first_).start, stamps.start));
+    if (first_ && tick_ != 1)
+      tick_ = std::gcd(tick_, distance(stamps_of(first_).start, stamps.start));
     if (tick_ != 1) tick_ = std::gcd(tick_, stamps.end - stamps.start);
     if (!first_) first_ = id;
     if (command.completed_by) last_ = id;

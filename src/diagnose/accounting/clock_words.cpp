@@ -18,21 +18,24 @@ std::string describe_fault(const model::Model& model, const ClockCheck& check) {
   const model::Command& command = model.commands[check.example];
   const model::Stamps& stamps = model.stamps[command.stamps];
   const std::string name = describe_command(model, check.example);
-  const std::string share =
-      fmt::format("{} of {}", text::count(check.faulty), text::count(check.checked, "timed command"));
-  std::string example = fmt::format("The driver says that {} ran for {}", name,
-                                    text::duration(model.run_time(check.example).value_or(model::Duration())));
+  const std::string share = fmt::format("{} of {}", text::count(check.faulty),
+                                        text::count(check.checked, "timed command"));
+  std::string example =
+      fmt::format("The driver says that {} ran for {}", name,
+                  text::duration(model.run_time(check.example).value_or(model::Duration())));
   if (command.completed_by)
-    example += fmt::format(", where the host saw {} pass from its enqueue to its completion",
-                           text::duration(model.calls[command.completed_by].end -
-                                          model.calls[command.call].begin));
+    example += fmt::format(
+        ", where the host saw {} pass from its enqueue to its completion",
+        text::duration(model.calls[command.completed_by].end - model.calls[command.call].begin));
   switch (check.fault) {
     case Fault::unusable:
-      return fmt::format("The stamps of {} are zero or reversed: {} has START {} and END {}.", share,
-                         name, stamps.start, stamps.end);
-    case Fault::frozen: return fmt::format("The stamps stand still while the host's clock runs. {}.", example);
+      return fmt::format("The stamps of {} are zero or reversed: {} has START {} and END {}.",
+                         share, name, stamps.start, stamps.end);
+    case Fault::frozen:
+      return fmt::format("The stamps stand still while the host's clock runs. {}.", example);
     case Fault::wrong_rate:
-      return fmt::format("The stamps advance at {:.3g} times the rate of the host's clock.", check.rate);
+      return fmt::format("The stamps advance at {:.3g} times the rate of the host's clock.",
+                         check.rate);
     case Fault::too_long:
       return fmt::format("{} ran for longer than the host's clock allows. {}.", share, example);
     case Fault::too_short: return fmt::format("{}. No device runs a kernel that fast.", example);

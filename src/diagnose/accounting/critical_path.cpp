@@ -68,7 +68,8 @@ class PathWalker {
     if (ledger_.now() - from >= 10us)
       for (const OwnWork* work : labels_.own_work(thread, from, ledger_.now())) {
         ledger_.book({.begin = work->end, .thread = thread});
-        ledger_.book({.begin = std::max(from, work->begin), .thread = thread, .part = Part::recorder});
+        ledger_.book(
+            {.begin = std::max(from, work->begin), .thread = thread, .part = Part::recorder});
       }
     ledger_.book({.begin = from, .thread = thread});
   }
@@ -128,7 +129,8 @@ class PathWalker {
       ledger_.book({.begin = begin, .command = id, .part = part, .estimated = estimated});
     };
     book(span.end, Part::latency);
-    if (!command.queue) return {command.kind == CommandKind::user_event ? command.completed_by : command.call};
+    if (!command.queue)
+      return {command.kind == CommandKind::user_event ? command.completed_by : command.call};
     book(std::min(span.start + labels_.touching(id), span.end), part_of(command.kind));
     book(span.start, Part::allocation);
     const Readiness ready = graph_.readiness(id);

@@ -31,7 +31,6 @@ Part part_by_name(Api api) {
 
 Time Graph::released(CommandId id) const {
   const Command& command = model.commands[id];
-  if (!command.call) return schedule[id].start;
   const Call& call = model.calls[command.call];
   return !command.blocking && call.end <= schedule[id].start ? call.end : call.begin;
 }
@@ -86,7 +85,8 @@ CallId previous_call(const Model& model, CallId id) {
 Part part_of(const Model& model, const Call& call) {
   static const auto by_api = [] {
     std::array<Part, trace::api_count> parts{};
-    for (size_t api = 0; api < parts.size(); api++) parts[api] = part_by_name(static_cast<Api>(api));
+    for (size_t api = 0; api < parts.size(); api++)
+      parts[api] = part_by_name(static_cast<Api>(api));
     return parts;
   }();
   if (call.has_command && call.action() != Action::launch) {

@@ -50,6 +50,16 @@ inline std::optional<uint32_t> device_index(const model::Model& model, model::Co
   return device ? std::optional(model.objects[device].detail) : std::nullopt;
 }
 
+// END - START as the driver gave them, unless its device's clock failed its check.
+inline std::optional<model::Duration> trusted_run_time(const model::Model& model,
+                                                       std::span<const ClockCheck> clocks,
+                                                       model::CommandId id) {
+  if (!model.commands[id].stamps) return std::nullopt;
+  const auto device = device_index(model, id);
+  if (device && *device < clocks.size() && !clocks[*device].trusted()) return std::nullopt;
+  return model.run_time(id);
+}
+
 // Whether it gives the device work, as markers and user events do not.
 constexpr bool occupies_device(model::CommandKind kind) {
   return kind <= model::CommandKind::migrate || kind == model::CommandKind::other;

@@ -77,7 +77,8 @@ std::vector<DeviceUse> measure_device_use(const Graph& graph, const Labels& labe
     }
     use.last = std::max(use.last, span.end);
     // Good drivers leave maps and migrations without stamps, and those hardly count.
-    use.estimated |= !graph.schedule.measured(id) && graph.model.commands[id].kind < CommandKind::map;
+    use.estimated |=
+        !graph.schedule.measured(id) && graph.model.commands[id].kind < CommandKind::map;
   });
   std::erase_if(uses, [](const DeviceUse& use) { return !use.device; });
   for (DeviceUse& use : uses) {

@@ -27,6 +27,7 @@ void for_each_device_turn(const Graph& graph, Visit visit) {
 class Labels;
 
 // What the thread that enqueued `next` did from `begin` until `next` started.
-Gap describe_gap(const Graph& graph, const Labels& labels, model::Time begin, model::CommandId next);
+Gap describe_gap(const Graph& graph, const Labels& labels, model::Time begin,
+                 model::CommandId next);
 
 }  // namespace clwhy::diagnose

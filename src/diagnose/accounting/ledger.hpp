@@ -35,7 +35,7 @@ class Ledger {
   Segment bundle_, longest_;
   Parts bundled_;
   size_t bundled_steps_ = 0;
-  std::vector<Boundary> boundaries_;  // those still ahead, the next last
+  std::vector<Boundary> boundaries_;   // those still ahead, the next last
   std::vector<uint32_t> open_ranges_;  // by phase
 };
 

@@ -69,9 +69,7 @@ class Placer {
   Schedule::Span& span(CommandId id) { return schedule_.spans[id.index()]; }
 
   std::optional<Times> trusted_times(CommandId id) const {
-    if (!model_.commands[id].stamps) return std::nullopt;
-    const auto device = device_index(model_, id);
-    return device && schedule_.clocks[*device].trusted() ? model_.times(id) : std::nullopt;
+    return trusted_run_time(model_, schedule_.clocks, id) ? model_.times(id) : std::nullopt;
   }
 
   // A wait that blocked tells when its last command ended.
@@ -86,8 +84,8 @@ class Placer {
 
   Time earliest(CommandId id) const {
     Time time = model_.call_of(id).begin;
-    model_.for_each_prerequisite(id,
-                                 [&](CommandId other) { time = std::max(time, schedule_[other].end); });
+    model_.for_each_prerequisite(
+        id, [&](CommandId other) { time = std::max(time, schedule_[other].end); });
     return time;
   }
   Time handed_over(CommandId id) const {
@@ -120,7 +118,7 @@ class Placer {
 
   void place_off_queue(CommandId id) {
     const Command& command = model_.commands[id];
-    Time time = command.call ? model_.calls[command.call].begin : Time();
+    Time time = model_.call_of(id).begin;
     if (command.kind == CommandKind::user_event)
       time = command.completed_by ? model_.calls[command.completed_by].begin : model_.run.end;
     span(id) = {time, time};

@@ -62,12 +62,8 @@ class Rerun::Stretch {
         waits_({model_.waits.begin(), model_.waits.size()}, first_call_),
         thread_leads_(model_.threads.size(), base),
         last_launches_(model_.devices.size()) {
-    first_command_ = first_where([&](size_t n) {
-      // A foreign event may have no call; it counts as its neighbour.
-      while (n && !model_.commands[CommandId(n)].call) n--;
-      const CallId call = model_.commands[CommandId(n)].call;
-      return call && call >= first_call_;
-    });
+    first_command_ =
+        first_where([&](size_t n) { return model_.commands[CommandId(n)].call >= first_call_; });
     const Time begin = model_.calls[first_call_].begin;
     next_start_ =
         first_where([&](size_t n) { return schedule_[schedule_.nth_to_start(n)].start >= begin; });
@@ -134,8 +130,8 @@ class Rerun::Stretch {
       waits_inside |= !link.before_entry;
       if (!link.before_entry) continue;
       if (link.since > Time()) woken.add(link.since, lead_of(call.thread));
-      woken.add(link.at, link.command ? lead_of(link.command)
-                                      : lead_of(model_.calls[link.source].thread));
+      woken.add(link.at,
+                link.command ? lead_of(link.command) : lead_of(model_.calls[link.source].thread));
     }
     if (woken.recorded != Time::min()) lead_of(call.thread) = woken.lead();
     if (const CommandId command = call.command()) {
@@ -158,7 +154,7 @@ class Rerun::Stretch {
       if (next_start_ < model_.commands.size()) {
         const CommandId id = schedule_.nth_to_start(next_start_);
         const CallId enqueue = model_.commands[id].call;
-        if (schedule_[id].start <= std::min(time, next_return) && (!enqueue || enqueue < next_call)) {
+        if (schedule_[id].start <= std::min(time, next_return) && enqueue < next_call) {
           next_start_++;
           if (id.index() >= first_command_) start(id);
           continue;
@@ -203,7 +199,7 @@ class Rerun::Stretch {
 
   void start(CommandId id) {
     const Command& command = model_.commands[id];
-    if (command.call && model_.calls[command.call].command() == id) unstarted_--;
+    if (model_.calls[command.call].command() == id) unstarted_--;
     if (!command.queue) {
       if (command.completed_by) set_lead(id, lead_of(model_.calls[command.completed_by].thread));
       return;
@@ -257,14 +253,16 @@ class Rerun::Stretch {
 
   // Whether nothing is in flight and all threads have one lead: then all that follows has it too.
   bool is_level(CallId id) {
-    if (unstarted_ > 0 || !returns_.empty() || thread_leads_.size() > threads_compared) return false;
+    if (unstarted_ > 0 || !returns_.empty() || thread_leads_.size() > threads_compared)
+      return false;
     const auto left = changes_.rest();
     if (!left.empty() && left.front().call.index() < id.index() + 64) return false;
     const Call& call = model_.calls[id];
     const Duration lead = lead_of(call.thread);
     if (ends_.recorded > call.begin || ends_.rerun > call.begin - lead) return false;
     for (const ThreadId thread : model_.threads.ids())
-      if (lead_of(thread) != lead && rerun_.needed_until_[thread.index()] >= call.begin) return false;
+      if (lead_of(thread) != lead && rerun_.needed_until_[thread.index()] >= call.begin)
+        return false;
     return true;
   }
 

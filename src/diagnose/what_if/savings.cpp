@@ -43,12 +43,13 @@ Duration cost_on_path(const Graph& graph, const Accounting& accounting,
   for (const Occurrence& change : changes) {
     const Call& call = model.calls[change.call];
     const bool on_device = changes_command(change.change);
-    const Time time = on_device ? graph.schedule[change.command].start : call.begin + call.duration() / 2;
+    const Time time =
+        on_device ? graph.schedule[change.command].start : call.begin + call.duration() / 2;
     const auto step = std::partition_point(accounting.path.begin(), accounting.path.end(),
                                            [&](const Segment& each) { return each.end <= time; });
     if (step == accounting.path.end()) continue;
-    if (on_device ? step->command && model.commands[step->command].queue ==
-                                         model.commands[change.command].queue
+    if (on_device ? step->command &&
+                        model.commands[step->command].queue == model.commands[change.command].queue
                   : step->thread == call.thread)
       total += change.cost;
   }
@@ -76,8 +77,7 @@ std::string gain_in_words(const Finding& finding, Duration saving, Duration wall
   const std::string shorter = fmt::format("about {} ({}) shorter", text::duration(saving),
                                           text::percent(1.0 * saving / std::max(wall, 1ns)));
   if (saving * 2 >= finding.cost) return fmt::format("the run gets {}.", shorter);
-  if (frees_host)
-    return fmt::format("frees the host for {}, and the run gets {}.", cost, shorter);
+  if (frees_host) return fmt::format("frees the host for {}, and the run gets {}.", cost, shorter);
   return fmt::format("the run gets {}; the rest overlaps other work.", shorter);
 }
 

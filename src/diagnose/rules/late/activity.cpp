@@ -10,8 +10,9 @@ Activity activity_around(const Model& model, CommandId command, Time from, Time 
   constexpr int most_searched = 64;
   const ProcessId process = model.threads[model.call_of(command).thread].process;
   const auto& all = model.evidence;
-  const auto after = std::partition_point(
-      all.begin(), all.end(), [&](const Evidence& seen) { return model.calls[seen.call].begin < to; });
+  const auto after = std::partition_point(all.begin(), all.end(), [&](const Evidence& seen) {
+    return model.calls[seen.call].begin < to;
+  });
 
   const Evidence *best = nullptr, *before = nullptr;
   Duration covered = (to - from) / 2;

@@ -42,12 +42,14 @@ void describe_size(const Model& model, Finding& finding, const Occurrence& worst
   const Shape& shape = model.shapes[model.commands[worst.command].shape()];
   const SizeProblem found = problem_of(model, shape).value_or(SizeProblem());
   const std::string& kernel = model.functions[shape.function].name;
-  finding.headline = fmt::format("`{}` ran in tiny work-groups, for {} in {}", kernel,
-                                 text::duration(finding.cost), text::count(finding.count, "launch"));
+  finding.headline =
+      fmt::format("`{}` ran in tiny work-groups, for {} in {}", kernel,
+                  text::duration(finding.cost), text::count(finding.count, "launch"));
   finding.explanation = text::capitalized(found.problem) + ".";
   finding.remedy = found.remedy + ".";
   finding.gain = fmt::format(
-      "only an experiment can tell: record with --capture, then try `clwhy tune TRACE {}`.", kernel);
+      "only an experiment can tell: record with --capture, then try `clwhy tune TRACE {}`.",
+      kernel);
   finding.evidence = {{"work_size", opencl::to_string(shape.size)}};
 }
 
@@ -64,11 +66,14 @@ void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
   if (!any) return;
   for (const CommandId id : model.commands.ids()) {
     const Command& command = model.commands[id];
-    if (command.kind != CommandKind::launch || !command.shape() || !awkward[command.shape().index()])
+    if (command.kind != CommandKind::launch || !command.shape() ||
+        !awkward[command.shape().index()])
       continue;
     folder.add(
         awkward_work_size, {command.call, id, {}, graph.schedule[id].run()},
-        [&model](Finding& finding, const Occurrence& worst) { describe_size(model, finding, worst); },
+        [&model](Finding& finding, const Occurrence& worst) {
+          describe_size(model, finding, worst);
+        },
         model.function_of(id)->name_index);
   }
 }

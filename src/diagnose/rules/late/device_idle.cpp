@@ -38,12 +38,14 @@ void describe_idle(const Model& model, Finding& finding, const Occurrence& worst
     const size_t known = finding.side_effects.size();
     add_waits_before(model, gap, finding.side_effects);
     Duration waited{};
-    for (size_t i = known; i < finding.side_effects.size(); i++) waited += finding.side_effects[i].cost;
+    for (size_t i = known; i < finding.side_effects.size(); i++)
+      waited += finding.side_effects[i].cost;
     overlappable += std::min(waited, gap.cost);
   }
   const Duration wall = model.run.end.time_since_epoch();
   const double share = 1.0 * finding.cost / window;
-  finding.severity = finding.count >= 3 && overlappable * 10 >= wall ? Severity::warning : Severity::note;
+  finding.severity =
+      finding.count >= 3 && overlappable * 10 >= wall ? Severity::warning : Severity::note;
   // With little to overlap, the accounting has said it all: the program is its host code.
   finding.minor = overlappable * 20 < wall;
   if (finding.side_effects.empty()) finding.saving = 0ns;

@@ -23,14 +23,15 @@ void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
   const Duration run = graph.schedule[touch.command].run();
   finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
   finding.headline = fmt::format("{} spent about {} of its {} touching new memory",
-                                 describe_command(model, touch.command),
-                                 text::duration(touch.cost), text::duration(run));
+                                 describe_command(model, touch.command), text::duration(touch.cost),
+                                 text::duration(run));
   finding.explanation = fmt::format(
       "It was the first to use {}, whose pages the system supplies only when they are touched.",
       describe_object(model, touch.memory));
   finding.evidence = {{"run_ns", run}, {"bytes", static_cast<int64_t>(touch.bytes)}};
   if (touch.faults) {
-    finding.explanation += fmt::format(" The process took {}.", text::count(*touch.faults, "page fault"));
+    finding.explanation +=
+        fmt::format(" The process took {}.", text::count(*touch.faults, "page fault"));
     finding.evidence.emplace_back("page_faults", static_cast<int64_t>(*touch.faults));
   }
   if (touch.steady) {
@@ -38,7 +39,8 @@ void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
     finding.evidence.emplace_back("steady_run_ns", *touch.steady);
   }
   finding.remedy =
-      "touch the buffer early, with a non-blocking clEnqueueFillBuffer during set-up, and reuse it.";
+      "touch the buffer early, with a non-blocking clEnqueueFillBuffer during set-up, and reuse "
+      "it.";
   finding.gain = "That is if the fill overlaps other set-up; otherwise the cost only moves there.";
 }
 

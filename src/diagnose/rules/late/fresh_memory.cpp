@@ -33,14 +33,16 @@ void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
   const Model& model = graph.model;
   std::vector<bool> is_first_use(model.commands.size());
   for (const Memory& memory : model.memories)
-    if (memory.first_use && memory.size >= smallest_touched) is_first_use[memory.first_use.index()] = true;
+    if (memory.first_use && memory.size >= smallest_touched)
+      is_first_use[memory.first_use.index()] = true;
   std::vector<bool> wanted(model.shapes.size());
   for (const Touch& touch : touches)
     if (const ShapeId shape = model.commands[touch.command].shape()) wanted[shape.index()] = true;
   std::unordered_map<ShapeId, std::vector<CommandId>> warm;
   for (const CommandId id : model.commands.ids()) {
     const ShapeId shape = model.commands[id].shape();
-    if (!shape || !wanted[shape.index()] || is_first_use[id.index()] || !graph.schedule.measured(id))
+    if (!shape || !wanted[shape.index()] || is_first_use[id.index()] ||
+        !graph.schedule.measured(id))
       continue;
     warm[shape].push_back(id);
     wanted[shape.index()] = warm[shape].size() < enough_launches;
@@ -75,7 +77,8 @@ Duration price_touch(const Graph& graph, Touch& touch) {
   const bool small_pages = *activity.faults >= pages / 4;
   if (!touch.steady) return std::min(in_system.value_or(0ns), span.run());
   const Duration excess = span.run() - *touch.steady;
-  if (small_pages) return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
+  if (small_pages)
+    return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
   return std::min(excess, 2 * in_system.value_or(0ns));
 }
 
@@ -91,7 +94,8 @@ std::vector<bool> find_recreated(const Model& model) {
     const Memory& memory = model.memories[i];
     const Object& object = model.objects[memory.object];
     // A view of other memory allocates nothing.
-    if (!object.created || memory.parent || memory.shared || memory.flags & CL_MEM_USE_HOST_PTR) continue;
+    if (!object.created || memory.parent || memory.shared || memory.flags & CL_MEM_USE_HOST_PTR)
+      continue;
     const SiteId place = model.sites[model.calls[object.created].site].place;
     History& history = histories[{place, object.context, memory.size, memory.flags}];
     auto& releases = history.releases;
@@ -121,7 +125,8 @@ std::vector<Touch> measure_touches(const Graph& graph, const std::vector<bool>& 
     Touch& touch = by_command[memory.first_use];
     touch.command = memory.first_use;
     touch.bytes += memory.size;
-    if (!touch.memory || memory.size > model.memory(touch.memory).size) touch.memory = memory.object;
+    if (!touch.memory || memory.size > model.memory(touch.memory).size)
+      touch.memory = memory.object;
   }
   std::vector<Touch> touches;
   touches.reserve(by_command.size());

@@ -14,7 +14,8 @@ const Rule launch_compile = {
     "and START, and in whichever call waits next.\n\n"
     "The evidence is a first launch of a shape that was ready, on a free device, but started at "
     "least 10 ms later, while the process computed and loaded a library. The driver's disk cache "
-    "hides the cost from the second run on, until the source, the options or the local size change."};
+    "hides the cost from the second run on, until the source, the options or the local size "
+    "change."};
 
 namespace {
 
@@ -34,11 +35,13 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
                          : fmt::format("The driver compiled at launch {} times, for {} in all",
                                        text::count(finding.count), text::duration(finding.cost));
   finding.explanation = fmt::format(
-      "The first launch of {} with {} was ready and the device was free, yet it started {} later{}.",
+      "The first launch of {} with {} was ready and the device was free, yet it started {} "
+      "later{}.",
       kernel, opencl::to_string(size), text::duration(worst.cost),
       loaded ? ", when the process had loaded a new library" : "");
   if (seen_before) {
-    finding.explanation += " The kernel had run before, but this driver compiles for each local size.";
+    finding.explanation +=
+        " The kernel had run before, but this driver compiles for each local size.";
     finding.remedy = "launch it with one fixed local size, padding the global size to a multiple.";
   } else {
     finding.remedy =
@@ -49,7 +52,8 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
                       {"work_size", opencl::to_string(size)},
                       {"kernel_ran_before", seen_before}};
   if (activity.libraries_loaded)
-    finding.evidence.emplace_back("libraries_loaded", static_cast<int64_t>(*activity.libraries_loaded));
+    finding.evidence.emplace_back("libraries_loaded",
+                                  static_cast<int64_t>(*activity.libraries_loaded));
 }
 
 }  // namespace
@@ -68,7 +72,8 @@ void find_launch_compiles(const Graph& graph, Folder& folder) {
     // A loaded machine delays launches too, but then the process does not compute meanwhile.
     const Time start = graph.schedule[shape.first].start;
     const Activity activity = activity_around(model, shape.first, start - delay, start);
-    if (activity.user && activity.system && *activity.user + *activity.system < shortest_compile) continue;
+    if (activity.user && activity.system && *activity.user + *activity.system < shortest_compile)
+      continue;
     const Device* device = model.device_of(shape.first);
     const bool loaded = activity.libraries_loaded.value_or(0) > 0;
     // Without a new library, the first launch on a GPU may as well be uploading or waking up.

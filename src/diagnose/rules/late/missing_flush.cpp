@@ -20,15 +20,16 @@ namespace {
 
 void describe_held(const Model& model, Finding& finding, const Occurrence& worst) {
   const CallId flush = model.commands[worst.command].flushed_by;
-  finding.headline =
-      fmt::format("{} sat unsubmitted for {}",
-                  text::capitalized(describe_command(model, worst.command)), text::duration(worst.cost));
+  finding.headline = fmt::format("{} sat unsubmitted for {}",
+                                 text::capitalized(describe_command(model, worst.command)),
+                                 text::duration(worst.cost));
   finding.explanation = fmt::format(
       "It was ready and the device was free, but the driver held it back until {} at {} flushed "
       "the queue.",
       model.calls[flush].name(), describe_site(model, flush));
   finding.remedy = "call clFlush after the enqueue, before the host turns to other work.";
-  finding.evidence = {{"held_ns", worst.cost}, {"flushed_by", std::string(model.calls[flush].name())}};
+  finding.evidence = {{"held_ns", worst.cost},
+                      {"flushed_by", std::string(model.calls[flush].name())}};
 }
 
 }  // namespace

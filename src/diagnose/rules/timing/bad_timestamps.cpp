@@ -31,8 +31,7 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
   finding.explanation = describe_fault(model, check);
   if (!check.trusted())
     finding.explanation += " Device times here are estimates from the host's waits.";
-  finding.remedy =
-      "time on the host: run many launches between two calls of clFinish, and divide.";
+  finding.remedy = "time on the host: run many launches between two calls of clFinish, and divide.";
   finding.evidence = {{"fault", std::string(key_of(check.fault))},
                       {"commands_checked", static_cast<int64_t>(check.checked)},
                       {"tick_ns", check.tick}};
@@ -41,11 +40,12 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
 void describe_unusable_reading(const Model& model, Finding& finding, const Occurrence& worst) {
   const Stamps& stamps = model.stamps[model.commands[worst.command].stamps];
   finding.confidence = Confidence::certain;
-  finding.headline =
-      fmt::format("The program read meaningless times for {}", describe_command(model, worst.command));
+  finding.headline = fmt::format("The program read meaningless times for {}",
+                                 describe_command(model, worst.command));
   finding.explanation = fmt::format("The driver answered CL_SUCCESS, with START {} and END {}.",
                                     stamps.start, stamps.end);
-  finding.remedy = "read the events of the kernels and transfers themselves, or use the host's clock.";
+  finding.remedy =
+      "read the events of the kernels and transfers themselves, or use the host's clock.";
   finding.evidence = {{"fault", std::string(key_of(Fault::unusable))}};
 }
 
@@ -57,7 +57,9 @@ void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder)
     if (check.fault != Fault::none)
       folder.add(
           bad_timestamps, {readings.of(check.example), check.example},
-          [&model, &check](Finding& finding, const Occurrence&) { describe_clock(model, finding, check); },
+          [&model, &check](Finding& finding, const Occurrence&) {
+            describe_clock(model, finding, check);
+          },
           check.device.index() + 1);
 
   for (const CommandId id : model.commands.ids()) {
@@ -65,9 +67,10 @@ void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder)
     if (!command.stamps_read || !command.stamps || model.stamps[command.stamps].usable()) continue;
     const auto device = device_index(model, id);
     if (!device || graph.schedule.clocks[*device].fault != Fault::none) continue;
-    folder.add(bad_timestamps, {readings.of(id), id}, [&model](Finding& finding, const Occurrence& worst) {
-      describe_unusable_reading(model, finding, worst);
-    });
+    folder.add(bad_timestamps, {readings.of(id), id},
+               [&model](Finding& finding, const Occurrence& worst) {
+                 describe_unusable_reading(model, finding, worst);
+               });
   }
 }
 

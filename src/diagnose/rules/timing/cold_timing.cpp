@@ -24,10 +24,12 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
   const Duration run = graph.schedule[launch].run();
   const bool in_figure = touching > 0ns || model.commands[launch].stamps_read & read_before_start;
   finding.severity = in_figure ? Severity::warning : Severity::note;
-  finding.headline = fmt::format("The program times only a cold launch of {}", describe_command(model, launch));
+  finding.headline =
+      fmt::format("The program times only a cold launch of {}", describe_command(model, launch));
   if (touching > 0ns)
-    finding.explanation = fmt::format("Of its {} from START to END, about {} went on touching new memory.",
-                                      text::duration(run), text::duration(touching));
+    finding.explanation =
+        fmt::format("Of its {} from START to END, about {} went on touching new memory.",
+                    text::duration(run), text::duration(touching));
   else
     finding.explanation = fmt::format("It ran for {} from START to END.", text::duration(run));
   if (compiling > 0ns)

@@ -53,12 +53,14 @@ void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
 
 void describe_partial(const Model& model, Finding& finding, const Batch& batch) {
   const Duration all = batch.read + batch.missed();
-  const bool alike = model.commands[batch.timed].shape() == model.commands[batch.longest_unread].shape();
+  const bool alike =
+      model.commands[batch.timed].shape() == model.commands[batch.longest_unread].shape();
   // One of many like launches may be a deliberate sample.
   finding.severity = alike ? Severity::note : Severity::warning;
   finding.confidence = alike ? Confidence::possible : Confidence::likely;
-  finding.headline = fmt::format("The program times {}, which is {} of the work that it waited for",
-                                 describe_command(model, batch.timed), text::percent(1.0 * batch.read / all));
+  finding.headline =
+      fmt::format("The program times {}, which is {} of the work that it waited for",
+                  describe_command(model, batch.timed), text::percent(1.0 * batch.read / all));
   finding.explanation = fmt::format(
       "The stamps that it read cover {}. The same wait covered {} that it did not read, and that "
       "ran for {}; the longest was {} ({}).",
@@ -72,7 +74,8 @@ void describe_partial(const Model& model, Finding& finding, const Batch& batch) 
                       {"untimed_ns", batch.missed()},
                       {"untimed_commands", static_cast<int64_t>(batch.unread_commands)}};
   if (const Function* function = model.function_of(batch.longest_unread))
-    if (std::find(finding.kernels.begin(), finding.kernels.end(), function->name) == finding.kernels.end())
+    if (std::find(finding.kernels.begin(), finding.kernels.end(), function->name) ==
+        finding.kernels.end())
       finding.kernels.push_back(function->name);
 }
 
@@ -81,7 +84,8 @@ void describe_partial(const Model& model, Finding& finding, const Batch& batch) 
 void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder) {
   const Model& model = graph.model;
   const auto close = [&](const Batch& batch) {
-    if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed)) return;
+    if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed))
+      return;
     if (batch.missed() < 2 * batch.read || batch.missed() < 20us) return;
     folder.add(partial_timing,
                {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},

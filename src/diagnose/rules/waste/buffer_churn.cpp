@@ -40,7 +40,8 @@ class Lifecycle {
 
   Duration creating(const Memory& memory) const {
     const Duration took = model_.calls[model_.objects[memory.object].created].duration();
-    const Duration copy(memory.flags & CL_MEM_COPY_HOST_PTR ? memory.size / copied_bytes_per_ns : 0);
+    const Duration copy(memory.flags & CL_MEM_COPY_HOST_PTR ? memory.size / copied_bytes_per_ns
+                                                            : 0);
     return took - std::min(copy, took);
   }
 
@@ -98,7 +99,8 @@ void describe_churn(const Model& model, const Lifecycle& lifecycle, Finding& fin
   finding.headline = fmt::format("Buffers are made anew {} times, at a cost of {}",
                                  text::count(finding.count), text::duration(finding.cost));
   finding.explanation = fmt::format(
-      "Each, such as {} of {}, replaces one of the same size that was released before. Creating and "
+      "Each, such as {} of {}, replaces one of the same size that was released before. Creating "
+      "and "
       "releasing one takes {} on average{}.",
       name_object(model, memory.object), text::bytes(memory.size), text::duration(calls / listed),
       uses > 0ns ? fmt::format(", and its first use about {} more than usual",

@@ -39,8 +39,9 @@ void describe_again(const Model& model, Finding& finding, const Occurrence& wors
       text::bytes(transfer.bytes()),
       name_object(model, upload ? transfer.dst.memory : transfer.src.memory),
       model.calls[earlier].name(), describe_site(model, earlier));
-  finding.remedy = upload ? "write it once, and again only when the host changes it."
-                          : "keep the host's copy, and read again only after the device has written.";
+  finding.remedy = upload
+                       ? "write it once, and again only when the host changes it."
+                       : "keep the host's copy, and read again only after the device has written.";
   finding.evidence = {{"bytes", static_cast<int64_t>(transfer.bytes())},
                       {"earlier_call", std::string(model.calls[earlier].name())}};
 }
@@ -74,7 +75,8 @@ class ContentTracker {
     const auto blob = crosses ? blobs_.find(id) : blobs_.end();
     for (const Access& access : accesses_) {
       // The host may change its own memory unseen.
-      if (!access.space.root || model_.memory(access.space.root).form >= Memory::Form::svm) continue;
+      if (!access.space.root || model_.memory(access.space.root).form >= Memory::Form::svm)
+        continue;
       std::vector<Known>& regions = known_[model_.objects[access.space.root].detail];
       const bool hashed = blob != blobs_.end() && blob->second && access.memory &&
                           access.writes() == (kind == CommandKind::write);
@@ -90,10 +92,12 @@ class ContentTracker {
     // Reading back what was written may be a check, so only a second read counts.
     const auto same = std::find_if(regions.begin(), regions.end(), [&](const Known& known) {
       return known.region == now.region && known.blob == now.blob &&
-             (command.kind == CommandKind::write || model_.calls[known.call].action() == Action::read);
+             (command.kind == CommandKind::write ||
+              model_.calls[known.call].action() == Action::read);
     });
     if (same == regions.end()) return false;
-    folder_.add(redundant_transfer, {command.call, id, {}, time_taken(graph_, id), Change::call_removed},
+    folder_.add(redundant_transfer,
+                {command.call, id, {}, time_taken(graph_, id), Change::call_removed},
                 [&model = model_, earlier = same->call](Finding& finding, const Occurrence& worst) {
                   describe_again(model, finding, worst, earlier);
                 });

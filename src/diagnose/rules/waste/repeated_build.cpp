@@ -39,15 +39,16 @@ std::vector<CallId> other_calls_of(const Model& model, const Program& program) {
 void describe_repeat(const Model& model, Finding& finding, const Repeat& repeat) {
   for (const Occurrence& each : finding.occurrences)
     for (const CallId call : other_calls_of(model, model.program(model.calls[each.call].object())))
-      finding.side_effects.push_back({call, {}, {}, model.calls[call].duration(), Change::call_removed});
-  const bool same_context =
-      model.objects[repeat.program->object].context == model.objects[repeat.original->object].context;
+      finding.side_effects.push_back(
+          {call, {}, {}, model.calls[call].duration(), Change::call_removed});
+  const bool same_context = model.objects[repeat.program->object].context ==
+                            model.objects[repeat.original->object].context;
   finding.confidence = Confidence::certain;
-  finding.headline = fmt::format("{} repeated earlier work, for {}", text::count(finding.count, "build"),
-                                 text::duration(finding.cost));
-  finding.explanation =
-      fmt::format("The same code had been built with the same options for the same device, at {}{}.",
-                  describe_site(model, repeat.original_build), same_context ? "" : ", in another context");
+  finding.headline = fmt::format("{} repeated earlier work, for {}",
+                                 text::count(finding.count, "build"), text::duration(finding.cost));
+  finding.explanation = fmt::format(
+      "The same code had been built with the same options for the same device, at {}{}.",
+      describe_site(model, repeat.original_build), same_context ? "" : ", in another context");
   finding.remedy = same_context ? "build once, keep the program, and create kernels from it."
                                 : "keep one context and its program, instead of making both anew.";
   finding.evidence = {{"options", repeat.build->options}, {"same_context", same_context}};
@@ -76,7 +77,8 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
           &program, build.call);
       if (is_new) continue;
       Duration cost = call.duration();
-      for (const CallId other : other_calls_of(model, program)) cost += model.calls[other].duration();
+      for (const CallId other : other_calls_of(model, program))
+        cost += model.calls[other].duration();
       const Repeat repeat{&program, &build, entry->second.first, entry->second.second};
       folder.add(repeated_build, {build.call, {}, {}, cost, Change::call_removed},
                  [&model, repeat](Finding& finding, const Occurrence&) {

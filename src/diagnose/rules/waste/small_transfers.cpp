@@ -21,7 +21,8 @@ constexpr size_t shortest_burst = 32;
 
 bool is_small(const Model& model, CommandId id) {
   const CommandKind kind = model.commands[id].kind;
-  if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy) return false;
+  if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy)
+    return false;
   const Transfer* transfer = model.transfer_of(id);
   return transfer && transfer->bytes() <= largest_small;
 }
@@ -29,21 +30,23 @@ bool is_small(const Model& model, CommandId id) {
 // Moving the same bytes again is polling or measuring, which no batching replaces.
 bool continues(const Model& model, CommandId last, CommandId id) {
   const Transfer &before = *model.transfer_of(last), &now = *model.transfer_of(id);
-  const bool same_place = model.commands[id].kind == CommandKind::read ? before.src == now.src
-                                                                       : before.dst == now.dst;
+  const bool same_place =
+      model.commands[id].kind == CommandKind::read ? before.src == now.src : before.dst == now.dst;
   return model.commands[last].kind == model.commands[id].kind && !same_place &&
          model.call_of(id).begin - model.call_of(last).end < 20ms;
 }
 
 void describe_pieces(const Model& model, Finding& finding, const Occurrence& worst, size_t burst) {
   uint64_t bytes = 0;
-  for (const Occurrence& each : finding.occurrences) bytes += model.transfer_of(each.command)->bytes();
+  for (const Occurrence& each : finding.occurrences)
+    bytes += model.transfer_of(each.command)->bytes();
   const uint64_t mean = bytes / finding.occurrences.size();
   const Duration each = finding.cost / finding.count;
   finding.confidence = Confidence::certain;
-  finding.headline = fmt::format("{} of about {} each took {}",
-                                 text::count(finding.count, kind_name(model.commands[worst.command].kind)),
-                                 text::bytes(mean), text::duration(finding.cost));
+  finding.headline =
+      fmt::format("{} of about {} each took {}",
+                  text::count(finding.count, kind_name(model.commands[worst.command].kind)),
+                  text::bytes(mean), text::duration(finding.cost));
   finding.explanation = fmt::format(
       "They come up to {} in a row, with no launch between. At {} each, nearly all of it fixed "
       "cost, they move {}.",
@@ -64,7 +67,11 @@ void close_burst(const Graph& graph, Folder& folder, std::vector<CommandId>& bur
     for (const CommandId id : burst)
       folder.add(small_transfers,
                  id == kept ? Occurrence{model.commands[id].call, id}
-                            : Occurrence{model.commands[id].call, id, {}, time_taken(graph, id), Change::call_removed},
+                            : Occurrence{model.commands[id].call,
+                                         id,
+                                         {},
+                                         time_taken(graph, id),
+                                         Change::call_removed},
                  [&model, size = burst.size()](Finding& finding, const Occurrence& worst) {
                    describe_pieces(model, finding, worst, size);
                  });

@@ -93,7 +93,8 @@ void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings) {
     if (model.commands[earlier.last].queue != model.commands[last.first].queue) continue;
     const Call& call = model.calls[earlier.wait];
     // A longer delay is compiling or a loaded machine, which batching does not cure.
-    const Duration trip = call.end - std::clamp(graph.schedule[earlier.last].end, call.begin, call.end) +
+    const Duration trip = call.end -
+                          std::clamp(graph.schedule[earlier.last].end, call.begin, call.end) +
                           std::min<Duration>(graph.delay(last.first), 1ms);
     if (earlier.run > 100us && (earlier.run > 4 * trip || earlier.run > 1ms)) continue;
     folder.add(sync_per_launch, {earlier.wait, earlier.last, {}, trip, Change::call_removed},

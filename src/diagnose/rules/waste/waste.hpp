@@ -9,7 +9,8 @@ namespace clwhy::diagnose::waste {
 using namespace model;
 using namespace std::chrono_literals;
 
-extern const Rule sync_per_launch, buffer_churn, repeated_build, small_transfers, redundant_transfer;
+extern const Rule sync_per_launch, buffer_churn, repeated_build, small_transfers,
+    redundant_transfer;
 
 void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings);
 void find_buffer_churn(const Graph& graph, std::vector<Finding>& findings);

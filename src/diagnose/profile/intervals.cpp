@@ -1,0 +1,196 @@
+// The ways to time a launch, and which of them a user's number is.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "diagnose/profile/launches.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::diagnose {
+namespace profile {
+namespace {
+
+constexpr size_t shapes_considered = 64;
+
+Duration queued_to_end(const Waterfall& life) {
+  return life[Stage::queued_to_submit] + life[Stage::submit_to_start] + life[Stage::run];
+}
+
+// From the writes just before a launch to the completion of the reads just after it.
+std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
+  constexpr uint32_t most_transfers = 8;
+  const auto is = [&](CommandId other, CommandKind a, CommandKind b) {
+    const Command& command = model.commands[other];
+    return command.queue == model.commands[id].queue && (command.kind == a || command.kind == b);
+  };
+  CommandId first = id, last = id;
+  while (first.index() > 0 && id.index() - first.index() < most_transfers &&
+         is(CommandId(first.index() - 1), CommandKind::write, CommandKind::unmap))
+    first = CommandId(first.index() - 1);
+  while (last.next().index() < model.commands.size() &&
+         last.index() - id.index() < most_transfers &&
+         is(last.next(), CommandKind::read, CommandKind::map))
+    last = last.next();
+  const auto trip = first == last ? std::nullopt : round_trip(model, last);
+  if (!trip) return std::nullopt;
+  return *trip + (model.call_of(last).begin - model.call_of(first).begin);
+}
+
+// Among hundreds of launches, a few are slow for no reason of the kernel's.
+template <class Value>
+void add_range(Interval& interval, std::string_view meaning, const std::vector<CommandId>& launches,
+               Value value_of) {
+  std::vector<Duration> values;
+  for (const CommandId id : launches)
+    if (const std::optional<Duration> value = value_of(id)) values.push_back(*value);
+  if (values.empty()) return;
+  const Spread spread = spread_of(values);
+  interval.ranges.push_back({spread.min, spread.median, spread.p99, meaning});
+}
+
+void add_value(Interval& interval, std::string_view meaning, std::optional<Duration> value) {
+  if (value) interval.ranges.push_back({*value, *value, *value, meaning});
+}
+
+Interval first_launch_interval(const Launches& launches, const KernelProfile& profile) {
+  Interval interval{"first-launch"};
+  if (const auto& life = profile.first) {
+    add_value(interval, "the first launch's run, START to END", (*life)[Stage::run]);
+    add_value(interval, "the first launch, QUEUED to END", queued_to_end(*life));
+    add_value(interval, "the first launch's wait to start",
+              queued_to_end(*life) - (*life)[Stage::run]);
+  }
+  const Model& model = launches.graph.model;
+  add_value(interval,
+            "the first launch on the host's clock, from its enqueue to the end of the wait",
+            round_trip(model, launches.all.front()));
+  add_value(interval, "the first launch with its transfers, on the host's clock",
+            trip_with_transfers(model, launches.all.front()));
+  add_value(interval, "the first launch's enqueue call",
+            model.call_of(launches.all.front()).duration());
+  return interval;
+}
+
+Interval all_launches_interval(const Launches& launches, const KernelProfile& profile) {
+  const Graph& graph = launches.graph;
+  Interval interval{"all-launches"};
+  // A program that warms up leaves its first launch out.
+  for (size_t skipped = 0; skipped < 2 && skipped + 1 < launches.all.size(); skipped++) {
+    const auto counted = launches.all.subspan(skipped);
+    Duration runs{};
+    for (const CommandId id : counted)
+      runs += graph.run_time(id).value_or(graph.schedule[id].run());
+    if (profile.timed_launches)
+      add_value(interval,
+                skipped ? "the runs of all launches but the first, added up"
+                        : "the runs of all launches, added up",
+                runs);
+    if (const auto last = round_trip(graph.model, counted.back()))
+      add_value(interval,
+                skipped ? "all launches but the first, on the host's clock"
+                        : "all launches together, on the host's clock",
+                *last + (graph.model.call_of(counted.back()).begin -
+                         graph.model.call_of(counted.front()).begin));
+  }
+  return interval;
+}
+
+// How far a value is from a range's typical one, as a ratio's logarithm.
+double distance_to(const Interval::Range& range, Duration value) {
+  return std::abs(std::log(1.0 * std::max(value, 1ns) / std::max(range.typical, 1ns)));
+}
+
+bool fits(const Interval::Range& range, Duration value) {
+  return (value >= range.low && value <= range.high) ||
+         std::chrono::abs(value - range.typical) <= range.typical / 10;
+}
+
+std::string range_in_words(const Interval::Range& range) {
+  return range.low == range.high ? text::duration(range.typical)
+                                 : fmt::format("usually {}", text::duration(range.typical));
+}
+
+}  // namespace
+
+void list_intervals(const Launches& launches, KernelProfile& profile) {
+  const Graph& graph = launches.graph;
+  const Model& model = graph.model;
+  Interval run{"start-to-end"}, life{"queued-to-end"}, trip{"host-round-trip"}, enqueue{"enqueue"},
+      submit{"queued-to-submit"}, start{"submit-to-start"};
+  for (const ShapeLaunches& shape :
+       std::span(launches.shapes).first(std::min(shapes_considered, launches.shapes.size()))) {
+    const auto add_stamped = [&](Interval& interval, std::string_view meaning, auto pick) {
+      add_range(interval, meaning, shape.steady, [&](CommandId id) -> std::optional<Duration> {
+        if (!graph.schedule.measured(id)) return std::nullopt;
+        return pick(waterfall_of(launches, id));
+      });
+    };
+    const auto stage = [](Stage which) {
+      return [which](const Waterfall& one) { return one[which]; };
+    };
+    add_stamped(run, "the kernel's own run, START to END", stage(Stage::run));
+    add_stamped(life, "QUEUED to END, which includes the wait to start", queued_to_end);
+    add_stamped(submit, "QUEUED to SUBMIT, before the kernel runs", stage(Stage::queued_to_submit));
+    add_stamped(start, "SUBMIT to START, before the kernel runs", stage(Stage::submit_to_start));
+    add_range(trip, "the host's round trip, from the enqueue to the end of the wait", shape.steady,
+              [&](CommandId id) { return round_trip(model, id); });
+    add_range(trip, "the host's round trip with the transfers around the launch", shape.steady,
+              [&](CommandId id) { return trip_with_transfers(model, id); });
+    add_range(enqueue, "the enqueue call alone, which does not wait for the kernel", shape.steady,
+              [&](CommandId id) { return model.call_of(id).duration(); });
+  }
+  profile.intervals = {run,
+                       life,
+                       trip,
+                       submit,
+                       start,
+                       enqueue,
+                       first_launch_interval(launches, profile),
+                       all_launches_interval(launches, profile)};
+}
+
+}  // namespace profile
+
+Measured match_measured(const KernelProfile& profile, model::Duration value) {
+  struct Match {
+    const Interval* interval;
+    const Interval::Range* range;
+    double distance;
+  };
+  // All within a tenth are as good, and then the plainest reading, which is listed first, wins.
+  constexpr double as_good = 0.1;
+  std::vector<Match> matches;
+  std::optional<Match> nearest;
+  for (const Interval& interval : profile.intervals) {
+    std::optional<Match> best;
+    for (const Interval::Range& range : interval.ranges) {
+      const Match match{&interval, &range, std::max(profile::distance_to(range, value), as_good)};
+      if (!nearest || match.distance < nearest->distance) nearest = match;
+      if (profile::fits(range, value) && (!best || match.distance < best->distance)) best = match;
+    }
+    if (best) matches.push_back(*best);
+  }
+  std::stable_sort(matches.begin(), matches.end(),
+                   [](const Match& a, const Match& b) { return a.distance < b.distance; });
+
+  Measured measured{value};
+  std::vector<std::string> others;
+  for (const Match& match : matches) {
+    if (!measured.matches.empty()) others.emplace_back(match.interval->key);
+    measured.matches.push_back(match.interval);
+  }
+  const std::string yours = text::duration(value);
+  if (!matches.empty())
+    measured.verdict = fmt::format("Your {} matches {} ({}).", yours, matches[0].range->meaning,
+                                   profile::range_in_words(*matches[0].range));
+  else if (nearest)
+    measured.verdict =
+        fmt::format("Your {} matches nothing in this trace. The nearest is {} ({}).", yours,
+                    nearest->range->meaning, profile::range_in_words(*nearest->range));
+  if (!others.empty()) measured.verdict += fmt::format(" It also fits {}.", text::join_and(others));
+  return measured;
+}
+
+}  // namespace clwhy::diagnose
