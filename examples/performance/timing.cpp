@@ -1,0 +1,112 @@
+// Programs that time their kernels, and print what they found.
+#include <cstdio>
+
+#include "performance/performance.hpp"
+
+namespace example {
+namespace {
+
+// Ignores failures, as much timing code does. A macro, so that findings name the line that uses it.
+#define READ_RUN(event, total)                                                                   \
+  do {                                                                                           \
+    cl_ulong start = 0, end = 0;                                                                 \
+    clGetEventProfilingInfo((event), CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr); \
+    clGetEventProfilingInfo((event), CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);       \
+    (total) += end - start;                                                                      \
+    CHECK(clReleaseEvent(event));                                                                \
+  } while (false)
+
+void print_time(cl_ulong ns) { printf("measured %llu ns\n", static_cast<unsigned long long>(ns)); }
+
+// An operation of two kernels, of which the second only tidies up.
+void partial_timing(Rig& rig, bool fixed) {
+  const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Launch main_step = rig.spin(50), last_step = rig.tiny();
+  cl_event main_done, last_done;
+  ENQUEUE(queue, main_step, fixed ? &main_done : nullptr);
+  ENQUEUE(queue, last_step, &last_done);
+  CHECK(clFinish(queue));
+  cl_ulong total = 0;
+  if (fixed) READ_RUN(main_done, total);
+  READ_RUN(last_done, total);
+  print_time(total);
+}
+
+void cold_timing(Rig& rig, bool fixed) {
+  constexpr size_t bytes = 128 * MiB;
+  const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Launch launch = rig.spin(0, "spin_other");
+  Rig::touch(launch, rig.buffer(bytes), bytes);
+  if (fixed) rig.run(launch);
+  cl_event done;
+  ENQUEUE(queue, launch, &done);
+  CHECK(clFinish(queue));
+  cl_ulong total = 0;
+  READ_RUN(done, total);
+  print_time(total);
+}
+
+void profiling_unavailable(Rig& rig, bool fixed) {
+  const cl_command_queue queue = rig.new_queue(fixed ? CL_QUEUE_PROFILING_ENABLE : 0);
+  const Launch launch = halve(rig, rig.resident_buffer(MiB), MiB);
+  cl_event done;
+  ENQUEUE(queue, launch, &done);
+  CHECK(clFinish(queue));
+  cl_ulong total = 0;
+  READ_RUN(done, total);
+  print_time(total);
+}
+
+// Times a kernel between two markers, to which some drivers give no times; the twin asks the
+// kernel's own event. Where every stamp is wrong, as with Mesa 22's rusticl, both are reported.
+void bad_timestamps(Rig& rig, bool fixed) {
+  const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Launch launch = halve(rig, rig.resident_buffer(MiB), MiB);
+  cl_event before, done, after;
+  CHECK(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &before));
+  ENQUEUE(queue, launch, &done);
+  CHECK(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &after));
+  CHECK(clFinish(queue));
+  cl_ulong from = 0, to = 0;
+  CHECK(clGetEventProfilingInfo(fixed ? done : before, CL_PROFILING_COMMAND_START, sizeof from,
+                                &from, nullptr));
+  CHECK(clGetEventProfilingInfo(fixed ? done : after, CL_PROFILING_COMMAND_END, sizeof to, &to,
+                                nullptr));
+  print_time(to - from);
+}
+
+// No mistake: a vector kernel, timed over ten launches, to try `clwhy explain --measured` on.
+void vector_kernel(Rig& rig, bool /*fixed*/) {
+  constexpr size_t bytes = 32 * MiB;
+  const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const cl_program program = rig.build(R"(
+    kernel void vector_add(global float* sum, global const float* x) {
+      sum[get_global_id(0)] += x[get_global_id(0)];
+    })");
+  const Launch launch{rig.kernel(program, "vector_add"), bytes / sizeof(float), 256};
+  const cl_mem sum = rig.resident_buffer(bytes), x = rig.buffer(bytes, CL_MEM_READ_ONLY);
+  void* host = pageable(bytes);
+  set_arguments(launch.kernel, sum, x);
+  CHECK(clEnqueueWriteBuffer(queue, x, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
+  for (int i = 0; i < 10; i++) {
+    cl_event done;
+    ENQUEUE(queue, launch, &done);
+    CHECK(clWaitForEvents(1, &done));
+    cl_ulong run = 0;
+    READ_RUN(done, run);
+    print_time(run);
+  }
+  CHECK(clEnqueueReadBuffer(queue, sum, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
+}
+
+}  // namespace
+
+std::vector<Case> timing_cases() {
+  return {{"partial-timing", partial_timing},
+          {"cold-timing", cold_timing},
+          {"profiling-unavailable", profiling_unavailable},
+          {"bad-timestamps", bad_timestamps},
+          {"vector-kernel", vector_kernel, false}};
+}
+
+}  // namespace example
