@@ -1,0 +1,2 @@
+clwhy_check_program(overhead_loops loops.cpp)
+target_link_libraries(overhead_loops PRIVATE example_rig)

@@ -1,0 +1,68 @@
+/* A driver without a loader that runs nothing before a flush, flushes when it is asked for an
+ * event's status, and calls its own exports. It has one queue and one event. */
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static cl_command_queue_properties queue_flags;
+static atomic_int flushed;
+
+int lazy_driver_has_flushed(void) { return flushed; }
+
+static cl_int answer(cl_ulong number, size_t size, void* value) {
+  if (value) memcpy(value, &number, size);
+  return CL_SUCCESS;
+}
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* found) {
+  return CL_INVALID_VALUE;
+}
+
+static void* work_on_own_thread(void* unused) {
+  clGetPlatformIDs(0, NULL, NULL);
+  return NULL;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties flags, cl_int* error) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, work_on_own_thread, NULL);
+  pthread_join(thread, NULL);
+  queue_flags = flags;
+  return (cl_command_queue)&queue_flags;
+}
+
+cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
+                             void* value, size_t* size_out) {
+  return name == CL_QUEUE_PROPERTIES ? answer(queue_flags, size, value) : CL_INVALID_VALUE;
+}
+
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
+                     cl_event* event) {
+  if (event) *event = (cl_event)&flushed;
+  return CL_SUCCESS;
+}
+
+cl_int clFlush(cl_command_queue queue) {
+  flushed = 1;
+  return CL_SUCCESS;
+}
+
+cl_int clFinish(cl_command_queue queue) { return clFlush(queue); }
+
+cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* value,
+                      size_t* size_out) {
+  clFlush(NULL);
+  return answer(CL_COMPLETE, size, value);
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void* value,
+                               size_t* size_out) {
+  return flushed ? answer(name, size, value) : CL_PROFILING_INFO_NOT_AVAILABLE;
+}
+
+cl_int clReleaseEvent(cl_event event) { return clFlush(NULL); }

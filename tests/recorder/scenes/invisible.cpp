@@ -1,0 +1,128 @@
+// Everything through which a program could notice the recorder.
+#include <atomic>
+#include <cerrno>
+#include <vector>
+
+#include "scene.hpp"
+
+namespace {
+
+void print_queue(const char* label, cl_command_queue queue, const example::Launch& launch) {
+  cl_queue_properties list[8] = {};
+  size_t size = 99;
+  const cl_int status =
+      clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list, &size);
+  cl_event event;
+  ENQUEUE(queue, launch, &event);
+  CHECK(clFinish(queue));
+  cl_ulong stamp = 0;
+  const cl_int profiling =
+      clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof stamp, &stamp, nullptr);
+  std::printf("%s: flags %lu, list %d %zu [%lu %lu %lu], profiling %d %d\n", label,
+              ask<cl_ulong>(clGetCommandQueueInfo, CL_QUEUE_PROPERTIES, queue), status, size,
+              list[0], list[1], list[2], profiling, stamp != 0);
+  CHECK(clReleaseCommandQueue(queue));
+  std::printf("  after release: %d\n", clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END,
+                                                                sizeof stamp, &stamp, nullptr));
+  CHECK(clReleaseEvent(event));
+}
+
+// Drivers drop their own references a moment after a command ends.
+template <class Function, class Handle>
+cl_uint settled_count(Function function, cl_uint name, Handle handle, cl_uint expected) {
+  for (int tries = 0; tries < 2000 && ask<cl_uint>(function, name, handle) != expected; tries++)
+    example::sleep_ms(1);
+  return ask<cl_uint>(function, name, handle);
+}
+
+void CL_CALLBACK set_flag(cl_context /*context*/, void* flag) {
+  *static_cast<std::atomic<bool>*>(flag) = true;
+}
+
+}  // namespace
+
+SCENE(queue_properties) {
+  const example::Launch tiny = rig.tiny();
+  const auto with = [&](const cl_queue_properties* list) {
+    return clCreateCommandQueueWithProperties(rig.context, rig.device, list, nullptr);
+  };
+  print_queue("old", rig.new_queue(), tiny);
+  print_queue("old, profiling", rig.new_queue(CL_QUEUE_PROFILING_ENABLE), tiny);
+  print_queue("null", with(nullptr), tiny);
+  const cl_queue_properties empty[] = {0};
+  print_queue("empty", with(empty), tiny);
+  for (const cl_queue_properties flags : {0, 1, 2, 3}) {
+    const cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, flags, 0};
+    print_queue("list", with(list), tiny);
+  }
+  cl_int error = 0;
+  const cl_queue_properties wrong[] = {0x7777, 1, 0};
+  const bool made = clCreateCommandQueueWithProperties(rig.context, rig.device, wrong, &error);
+  std::printf("wrong list: %d %d\n", made, error);
+  std::printf("marker without an event: %d\n", clEnqueueMarker(rig.queue, nullptr));
+}
+
+SCENE(reference_counts) {
+  const example::Launch tiny = rig.tiny();
+  cl_command_queue queue = rig.new_queue();
+  cl_event gate = user_event(rig), event;
+  CHECK(clEnqueueNDRangeKernel(queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, &gate,
+                               &event));
+  std::printf("waiting event: %u\n", ask<cl_uint>(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event));
+  CHECK(clRetainEvent(event));
+  std::printf("retained: %u\n", ask<cl_uint>(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event));
+  CHECK(clReleaseEvent(event));
+  for (int i = 0; i < 5; i++) ENQUEUE(queue, tiny, nullptr);
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clFinish(queue));
+  std::printf("ended event: %u\n", settled_count(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event, 1));
+  CHECK(clReleaseEvent(event));
+  std::printf("queue: %u\n", settled_count(clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue, 1));
+}
+
+// The program makes no call after its releases, so only the recorder could keep the context alive.
+SCENE(context_ends) {
+  static std::atomic<bool> ended;
+  cl_context context = clCreateContext(nullptr, 1, &rig.device, nullptr, nullptr, nullptr);
+  CHECK(clSetContextDestructorCallback(context, set_flag, &ended));
+  cl_command_queue queue = clCreateCommandQueue(context, rig.device, 0, nullptr);
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  CHECK(clEnqueueMarkerWithWaitList(queue, 1, &gate, nullptr));
+  CHECK(clReleaseCommandQueue(queue));
+  CHECK(clReleaseContext(context));
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clReleaseEvent(gate));
+  for (int tries = 0; tries < 1000 && !ended; tries++) example::sleep_ms(10);
+  std::printf("context ended: %d\n", ended.load());
+}
+
+SCENE(build_options) {
+  const char* source = "kernel void copy(global const int* from, global int* to) { *to = *from; }";
+  for (const char* options : {static_cast<const char*>(nullptr), "", "-DA=1", "-cl-kernel-arg-info"}) {
+    cl_program program = clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr);
+    CHECK(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr));
+    char text[200] = "";
+    size_t size = 0;
+    CHECK(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, 0, nullptr, &size));
+    CHECK(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, size, text, nullptr));
+    std::printf("options %zu [%s]", size, text);
+    const clwhy::Range range("kernels");
+    cl_kernel kernel = rig.kernel(program, "copy");
+    for (const cl_uint index : {0, 2})
+      std::printf(" %d", clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 200, text, nullptr));
+    std::printf(" [%s]\n", text);
+  }
+}
+
+SCENE(errno_and_exceptions) {
+  const example::Launch tiny = rig.tiny();
+  cl_mem buffer = rig.buffer(4);
+  try {
+    errno = EDOM;
+    clSetKernelArg(tiny.kernel, 0, sizeof buffer, &buffer);
+    std::printf("errno %d\n", errno);
+    throw 7;
+  } catch (int thrown) {
+    std::printf("caught %d\n", thrown);
+  }
+}

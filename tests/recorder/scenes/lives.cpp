@@ -1,0 +1,109 @@
+// Threads, processes, callbacks and destructors.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+#include <vector>
+
+#include "scene.hpp"
+
+namespace {
+
+void ask_for_platforms() {
+  cl_uint count = 0;
+  CHECK(clGetPlatformIDs(0, nullptr, &count));
+}
+
+struct CallsWhenDestroyed {
+  bool armed = false;
+  ~CallsWhenDestroyed() {
+    if (!armed) return;
+    const clwhy::Range range("destructor");
+    ask_for_platforms();
+  }
+} static_object;
+
+std::atomic<int> callbacks_run;
+
+template <class Handle, class... Status>
+void CL_CALLBACK call_from_callback(Handle /*object*/, Status... /*status*/, void* data) {
+  const clwhy::Range range(static_cast<const char*>(data));
+  ask_for_platforms();
+  callbacks_run++;
+}
+
+}  // namespace
+
+SCENE(callbacks) {
+  char names[][10] = {"queued", "inline", "buffer", "build"};
+  cl_event event, gate = user_event(rig);
+  const example::Launch tiny = rig.tiny();
+  ENQUEUE(rig.queue, tiny, &event);
+  const auto on_event = [](cl_event it, cl_int, void* name) { call_from_callback<cl_event>(it, name); };
+  CHECK(clSetEventCallback(event, CL_COMPLETE, on_event, names[0]));
+  CHECK(clFinish(rig.queue));
+  CHECK(clSetEventCallback(gate, CL_COMPLETE, on_event, names[1]));
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  cl_mem buffer = rig.buffer(4);
+  CHECK(clSetMemObjectDestructorCallback(buffer, call_from_callback<cl_mem>, names[2]));
+  CHECK(clReleaseMemObject(buffer));
+  const char* source = "kernel void nothing() {}";
+  CHECK(clBuildProgram(clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr), 0,
+                       nullptr, nullptr, call_from_callback<cl_program>, names[3]));
+  while (callbacks_run < 4) example::sleep_ms(1);
+  std::printf("without a function: %d\n", clSetEventCallback(event, CL_COMPLETE, nullptr, nullptr));
+}
+
+SCENE(destructors) {
+  static_object.armed = true;
+  std::thread([] {
+    thread_local CallsWhenDestroyed object;
+    object.armed = true;
+  }).join();
+}
+
+SCENE(forks) {
+  std::atomic<bool> done = false;
+  std::thread busy([&] {
+    while (!done) ask_for_platforms(), std::this_thread::sleep_for(std::chrono::microseconds(50));
+  });
+  for (int i = 0; i < 8; i++) {
+    const pid_t child = fork();
+    if (child == 0) {
+      clwhy_range_begin("child");
+      ask_for_platforms();
+      if (i == 0) execl("/proc/self/exe", "again", "helpers", nullptr);
+      _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    std::printf("%d\n", status);
+  }
+  done = true;
+  busy.join();
+}
+
+SCENE(many_threads) {
+  cl_program program = rig.build("kernel void one(global int* out) { *out = 1; }");
+  const auto launch_some = [&](cl_command_queue queue) {
+    const example::Launch launch{rig.kernel(program, "one"), 1, 1};
+    example::set_arguments(launch.kernel, rig.buffer(4));
+    const clwhy::Range range("scene");
+    for (int i = 1; i <= 50; i++) {
+      cl_event event = nullptr;
+      ENQUEUE(queue, launch, i % 2 ? &event : nullptr);
+      if (i % 5 == 0) CHECK(event ? clWaitForEvents(1, &event) : clFinish(queue));
+      if (event) CHECK(clReleaseEvent(event));
+    }
+  };
+  std::vector<std::thread> threads(64);
+  for (size_t i = 0; i < threads.size(); i++)
+    threads[i] = std::thread(launch_some, i % 2 ? rig.queue : rig.new_queue());
+  for (std::thread& thread : threads) thread.join();
+}
+
+SCENE(short_threads) {
+  for (int i = 0; i < 10'000; i++) std::thread([&] { clFlush(rig.queue); }).join();
+}

@@ -1,0 +1,28 @@
+"""A program sees the same of OpenCL with and without the recorder."""
+
+import pytest
+
+from support.harness import check_program
+from support.recording import SCENES, Recording
+
+
+@pytest.mark.parametrize("scene", ["queue_properties", "reference_counts", "context_ends",
+                                   "build_options", "errno_and_exceptions"])
+def test_the_program_sees_no_difference(clwhy_each, scene):
+    bare = clwhy_each.bare(SCENES, scene, check=True)
+    assert clwhy_each.run(SCENES, scene, flags=["--timing=all"]).stdout == bare.stdout != ""
+
+
+def test_a_missing_flush_stays_missing_and_a_drivers_own_calls_are_left_out(clwhy):
+    program = check_program("lazy_driver_user")
+    done = clwhy.run(program)
+    assert done.stdout == clwhy.bare(program).stdout == "has SVM: 0 0\nflushed: 0\n"
+    it = Recording(done.trace)
+    assert it.counts() == {"clCreateCommandQueue": 1, "clEnqueueTask": 1, "clFinish": 1}
+    assert it.stamps_of(it.all("clEnqueueTask"))[0]["to_end"] == 1
+
+
+def test_a_program_without_opencl_finds_none(clwhy):
+    program = check_program("loading_host")
+    assert clwhy.run(program).stdout == clwhy.bare(program).stdout == \
+        "default 0 with an error 1\nnext 0\nself 0\nweak 0\n"

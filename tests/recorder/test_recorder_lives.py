@@ -1,0 +1,42 @@
+"""Threads, child processes, callbacks and destructors."""
+
+from support.recording import SCENES, Recording, record
+
+ONE_CALL = {"clGetPlatformIDs": 1}
+
+
+def test_calls_from_callbacks_are_the_programs(clwhy_each):
+    done = clwhy_each.run(SCENES, "callbacks")
+    assert done.stdout == "without a function: -30\n"
+    it = Recording(done.trace)
+    for name in ("queued", "inline", "buffer", "build"):
+        assert it.counts(name) == ONE_CALL
+    assert len(it.all("callback_begin")) == len(it.all("callback_end")) == 4
+
+
+def test_calls_from_destructors(clwhy_each):
+    assert record(clwhy_each, "destructors").counts("destructor") == {"clGetPlatformIDs": 2}
+
+
+def test_forked_children_have_their_own_sites_and_may_exec(clwhy):
+    done = clwhy.run(SCENES, "forks")
+    assert done.stdout == "0\n" * 8
+    it = Recording(done.trace)
+    calls = it.all("clGetPlatformIDs", "child")
+    assert len({call.process for call in calls}) == len(calls) == 8
+    assert all("ask_for_platforms();" in it.source_lines(call)[1] for call in calls)
+    assert it.counts("scene") == {"clFlush": 9}
+
+
+def test_64_threads_on_shared_and_own_queues(clwhy_each):
+    it = record(clwhy_each, "many_threads", flags=["--timing=all"])
+    launches = it.all("clEnqueueNDRangeKernel", "scene")
+    assert len({launch.result["ticket"] for launch in launches}) == 64 * 50
+    assert all(it.stamps_of(launches))
+    assert len({stamps["ticket"] for stamps in it.all("stamps")}) == len(it.all("stamps"))
+
+
+def test_10000_short_threads(clwhy):
+    flushes = record(clwhy, "short_threads").all("clFlush")
+    assert len({flush.stream for flush in flushes}) == 10_000
+    assert len({flush["site"] for flush in flushes}) == 1
