@@ -65,8 +65,8 @@ int main(int argc, char** argv) {
   const bool launches = std::strcmp(argv[1], "launches") == 0;
   const long iterations = std::stol(argv[2]);
   const example::Rig rig(argc > 4 ? argv[4] : "");
-  cl_program program =
-      rig.build("kernel void add(global int* out, global const int* in, int n) { *out = *in + n; }");
+  cl_program program = rig.build(
+      "kernel void add(global int* out, global const int* in, int n) { *out = *in + n; }");
   std::vector<Worker> workers(std::stoul(argv[3]));
   for (Worker& worker : workers) {
     worker = {rig.new_queue(), {rig.kernel(program, "add"), 1, 1}, rig.buffer(64), rig.buffer(64)};

@@ -58,6 +58,6 @@ def test_a_stuck_call_brings_the_state_of_its_commands(clwhy_each):
 
 
 def test_before_its_window_a_recording_keeps_only_objects(clwhy):
-    counts = record(clwhy, "helpers", flags=["--delay", "1000s"]).counts()
+    counts = record(clwhy, "own_readings", flags=["--delay", "1000s"]).counts()
     assert counts["clCreateCommandQueue"] and counts["clBuildProgram"]
-    assert not counts["clFlush"] and not counts[LAUNCH]
+    assert not counts["clReleaseEvent"] and not counts[LAUNCH]

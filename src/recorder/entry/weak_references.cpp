@@ -1,6 +1,6 @@
-// A program may test a weak reference to learn whether its OpenCL has a function. The dynamic linker
-// has just bound all such references to the recorder's exports; those with nothing behind them are
-// made null again before the program starts.
+// A program may test a weak reference to learn whether its OpenCL has a function. The dynamic
+// linker has just bound all such references to the recorder's exports; those with nothing behind
+// them are made null again before the program starts.
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>

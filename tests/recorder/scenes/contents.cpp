@@ -30,7 +30,8 @@ SCENE(arguments) {
   const clwhy::Range range("scene");
   const char* parts[] = {"kernel void scale(global const float* in, global float* out,IGNORED",
                          " float4 by, local int* spare, short n) { *out = *in * by.y + n; }"};
-  const size_t lengths[] = {sizeof "kernel void scale(global const float* in, global float* out," - 1, 0};
+  const size_t lengths[] = {
+      sizeof "kernel void scale(global const float* in, global float* out," - 1, 0};
   cl_program program = clCreateProgramWithSource(rig.context, 2, parts, lengths, nullptr);
   CHECK(clBuildProgram(program, 1, &rig.device, "-DX=1", nullptr, nullptr));
   cl_kernel kernel;
@@ -44,7 +45,8 @@ SCENE(arguments) {
   cl_event first, second;
   CHECK(clEnqueueMarkerWithWaitList(rig.queue, 0, nullptr, &first));
   const std::vector<cl_event> waits{first, first};
-  CHECK(clEnqueueNDRangeKernel(rig.queue, kernel, 2, offset, global, local, 2, waits.data(), &second));
+  CHECK(clEnqueueNDRangeKernel(rig.queue, kernel, 2, offset, global, local, 2, waits.data(),
+                               &second));
   CHECK(clFinish(rig.queue));
   const cl_image_format format{CL_RGBA, CL_FLOAT};
   const cl_image_desc description{CL_MEM_OBJECT_IMAGE2D, 16, 8};
@@ -75,8 +77,10 @@ SCENE(unreadable) {
   std::printf("%d\n", clEnqueueMarkerWithWaitList(nullptr, UINT32_MAX, list, nullptr));
   const auto* wild = reinterpret_cast<const size_t*>(0x10000);
   std::printf("%d\n", clSetKernelArg(nullptr, 0, 4, wild));
-  std::printf("%d\n", clEnqueueNDRangeKernel(rig.queue, nullptr, 1, wild, wild, wild, 0, nullptr, nullptr));
-  clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, list + 1, nullptr);
+  std::printf("%d\n",
+              clEnqueueNDRangeKernel(nullptr, nullptr, 1, wild, wild, wild, 0, nullptr, nullptr));
+  clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, list + 1,
+                         nullptr);
 }
 
 SCENE(helpers) {
@@ -106,9 +110,11 @@ SCENE(unified_memory) {
 SCENE(command_buffer) {
   cl_mem buffer = rig.buffer(64);
   const clwhy::Range range("scene");
-  cl_command_buffer_khr commands = EXTENSION(clCreateCommandBufferKHR)(1, &rig.queue, nullptr, nullptr);
+  cl_command_buffer_khr commands =
+      EXTENSION(clCreateCommandBufferKHR)(1, &rig.queue, nullptr, nullptr);
   int value = 42;
-  CHECK(EXTENSION(clCommandFillBufferKHR)(commands, nullptr, buffer, &value, 4, 0, 64, 0, nullptr, nullptr, nullptr));
+  CHECK(EXTENSION(clCommandFillBufferKHR)(commands, nullptr, buffer, &value, 4, 0, 64, 0, nullptr,
+                                          nullptr, nullptr));
   CHECK(EXTENSION(clFinalizeCommandBufferKHR)(commands));
   CHECK(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, commands, 0, nullptr, nullptr));
   CHECK(clFinish(rig.queue));

@@ -23,7 +23,7 @@ void print_queue(const char* label, cl_command_queue queue, const example::Launc
               list[0], list[1], list[2], profiling, stamp != 0);
   CHECK(clReleaseCommandQueue(queue));
   std::printf("  after release: %d\n", clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END,
-                                                                sizeof stamp, &stamp, nullptr));
+                                                               sizeof stamp, &stamp, nullptr));
   CHECK(clReleaseEvent(event));
 }
 
@@ -75,9 +75,11 @@ SCENE(reference_counts) {
   for (int i = 0; i < 5; i++) ENQUEUE(queue, tiny, nullptr);
   CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
   CHECK(clFinish(queue));
-  std::printf("ended event: %u\n", settled_count(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event, 1));
+  std::printf("ended event: %u\n",
+              settled_count(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event, 1));
   CHECK(clReleaseEvent(event));
-  std::printf("queue: %u\n", settled_count(clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue, 1));
+  std::printf("queue: %u\n",
+              settled_count(clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue, 1));
 }
 
 // The program makes no call after its releases, so only the recorder could keep the context alive.
@@ -98,13 +100,15 @@ SCENE(context_ends) {
 
 SCENE(build_options) {
   const char* source = "kernel void copy(global const int* from, global int* to) { *to = *from; }";
-  for (const char* options : {static_cast<const char*>(nullptr), "", "-DA=1", "-cl-kernel-arg-info"}) {
+  for (const char* options :
+       {static_cast<const char*>(nullptr), "", "-DA=1", "-cl-kernel-arg-info"}) {
     cl_program program = clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr);
     CHECK(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr));
     char text[200] = "";
     size_t size = 0;
     CHECK(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, 0, nullptr, &size));
-    CHECK(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, size, text, nullptr));
+    CHECK(
+        clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, size, text, nullptr));
     std::printf("options %zu [%s]", size, text);
     const clwhy::Range range("kernels");
     cl_kernel kernel = rig.kernel(program, "copy");

@@ -41,7 +41,9 @@ SCENE(callbacks) {
   cl_event event, gate = user_event(rig);
   const example::Launch tiny = rig.tiny();
   ENQUEUE(rig.queue, tiny, &event);
-  const auto on_event = [](cl_event it, cl_int, void* name) { call_from_callback<cl_event>(it, name); };
+  const auto on_event = [](cl_event it, cl_int, void* name) {
+    call_from_callback<cl_event>(it, name);
+  };
   CHECK(clSetEventCallback(event, CL_COMPLETE, on_event, names[0]));
   CHECK(clFinish(rig.queue));
   CHECK(clSetEventCallback(gate, CL_COMPLETE, on_event, names[1]));

@@ -14,9 +14,9 @@ struct Scene {
   Scene(const char* name, void (*play)(example::Rig&));
 };
 
-#define SCENE(name)                                     \
-  static void play_##name(example::Rig& rig);           \
-  static const Scene scene_##name(#name, play_##name);  \
+#define SCENE(name)                                    \
+  static void play_##name(example::Rig& rig);          \
+  static const Scene scene_##name(#name, play_##name); \
   static void play_##name([[maybe_unused]] example::Rig& rig)
 
 // A value from a clGet*Info function.
@@ -27,4 +27,6 @@ T ask(Function function, cl_uint name, Subject... subject) {
   return value;
 }
 
-inline cl_event user_event(const example::Rig& rig) { return clCreateUserEvent(rig.context, nullptr); }
+inline cl_event user_event(const example::Rig& rig) {
+  return clCreateUserEvent(rig.context, nullptr);
+}

@@ -19,14 +19,16 @@ void flood(const example::Rig& rig, const example::Launch& launch, int launches)
 
 SCENE(own_readings) {
   const example::Launch spin = rig.spin(1);
-  cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_command_queue queue =
+      rig.new_queue(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const clwhy::Range range("scene");
   std::vector<cl_event> events(20);
   for (cl_event& event : events) ENQUEUE(queue, spin, &event);
   CHECK(clWaitForEvents(events.size(), events.data()));
   for (cl_event event : events) {
     for (cl_uint stage = 0; stage < 4; stage++)
-      std::printf("%lu ", ask<cl_ulong>(clGetEventProfilingInfo, CL_PROFILING_COMMAND_QUEUED + stage, event));
+      std::printf("%lu ", ask<cl_ulong>(clGetEventProfilingInfo,
+                                        CL_PROFILING_COMMAND_QUEUED + stage, event));
     std::puts("");
     CHECK(clReleaseEvent(event));
   }
@@ -40,7 +42,8 @@ SCENE(every_kind) {
   CHECK(clEnqueueFillBuffer(rig.queue, b, host, 4, 0, 4096, 0, nullptr, nullptr));
   CHECK(clEnqueueCopyBuffer(rig.queue, a, b, 0, 0, 4096, 0, nullptr, nullptr));
   CHECK(clEnqueueBarrierWithWaitList(rig.queue, 0, nullptr, nullptr));
-  void* mapped = clEnqueueMapBuffer(rig.queue, b, CL_TRUE, CL_MAP_READ, 0, 64, 0, nullptr, nullptr, nullptr);
+  void* mapped =
+      clEnqueueMapBuffer(rig.queue, b, CL_TRUE, CL_MAP_READ, 0, 64, 0, nullptr, nullptr, nullptr);
   CHECK(clEnqueueUnmapMemObject(rig.queue, b, mapped, 0, nullptr, nullptr));
   CHECK(clEnqueueReadBuffer(rig.queue, b, CL_TRUE, 0, 4096, host, 0, nullptr, nullptr));
   std::raise(SIGKILL);
@@ -74,7 +77,8 @@ SCENE(never_waits) {
   ENQUEUE(rig.queue, tiny, nullptr);
   ENQUEUE(rig.queue, tiny, &event);
   static volatile std::sig_atomic_t ended;
-  CHECK(clSetEventCallback(event, CL_COMPLETE, [](cl_event, cl_int, void*) { ended = 1; }, nullptr));
+  CHECK(clSetEventCallback(
+      event, CL_COMPLETE, [](cl_event, cl_int, void*) { ended = 1; }, nullptr));
   CHECK(clFlush(rig.queue));
   while (!ended) example::sleep_ms(1);
   example::sleep_ms(20);
@@ -85,7 +89,8 @@ SCENE(stuck) {
   static cl_event gate = user_event(rig);
   const clwhy::Range range("scene");
   ENQUEUE(rig.queue, tiny, nullptr);
-  CHECK(clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, &gate, nullptr));
+  CHECK(clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, &gate,
+                               nullptr));
   std::signal(SIGALRM, [](int) { std::raise(SIGKILL); });
   alarm(2);
   clFinish(rig.queue);
