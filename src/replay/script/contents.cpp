@@ -16,6 +16,7 @@ Contents::Contents(const model::Model& model, Script& script, Addresses& address
   for (const model::Content& content : model.contents) {
     const bool sent = content.direction == trace::content::Direction::to_device;
     if (content.blob) (sent ? sent_ : received_)[content.call] = &content;
+    captured_ |= content.crc || (content.blob && model.blobs[content.blob].whole());
   }
 }
 
@@ -101,7 +102,8 @@ std::optional<Step> Contents::store(const Step& step, Region region) {
   if (sent == sent_.end()) return std::nullopt;
   const model::Blob& blob = model_.blobs[sent->second->blob];
   if (!blob.whole() || blob.size != region.bytes) {
-    if (!data_.empty()) translator_.note("data past the capture limit");
+    if (captured_) translator_.note("data past the capture limit; no later checksum is compared");
+    data_lost_ = true;
     return std::nullopt;
   }
   const auto [known, fresh] = data_.try_emplace(sent->second->blob, script_.data.size());
@@ -123,7 +125,7 @@ void Contents::look_for_pointers(std::string_view bytes) {
 void Contents::await(model::CommandId command, Region region) {
   const model::CallId call = model_.commands[command].call;
   const auto received = received_.find(call);
-  if (received == received_.end() || !received->second->crc) return;
+  if (data_lost_ || received == received_.end() || !received->second->crc) return;
   if (model_.blobs[received->second->blob].size != region.bytes) return;
   region.arguments[region::contents] = Value::of(*received->second->crc);
   awaited_[region.address] = {

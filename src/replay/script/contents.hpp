@@ -46,6 +46,7 @@ class Contents {
   std::vector<bool> written_;            // by object: until then, its bytes are anyone's guess
   std::map<uint64_t, Awaited> awaited_;  // by address
   std::multimap<model::CallId, uint64_t> due_;
+  bool captured_ = false, data_lost_ = false;
 };
 
 }  // namespace clwhy::replay

@@ -1,0 +1,37 @@
+// From a run and a goal to the script that a reproducer ships.
+#pragma once
+
+#include <functional>
+
+#include "replay/repro/goal.hpp"
+#include "replay/repro/parameters.hpp"
+
+namespace clwhy::replay {
+
+struct ReduceOptions {
+  bool no_data = false, no_source = false;
+  bool check = true;  // replay; without it, nothing from the trace is run
+  std::string device;
+  model::Duration budget = std::chrono::seconds(60);
+  std::function<void(const std::string&)> progress;
+};
+
+struct Reduction {
+  enum class Check : uint8_t {
+    not_tried,
+    no_device,     // `detail` says why
+    passed,        // `detail` is the device, here and below
+    ends_otherwise,  // the finding appears, but a status or the ending differs
+    failed,
+  };
+  Script script;
+  Check check{};
+  std::string detail;
+  size_t replays = 0;
+  bool out_of_time = false;
+};
+
+Reduction reduce(const model::Model& model, Parameters& parameters, const Goal& goal,
+                 const ReduceOptions& options);
+
+}  // namespace clwhy::replay

@@ -1,0 +1,33 @@
+// Replaces a script's kernels by ones that take the same arguments and as long, and tell nothing else.
+#pragma once
+
+#include "replay/repro/goal.hpp"
+#include "replay/repro/parameters.hpp"
+
+namespace clwhy::replay {
+
+class StandIns {
+ public:
+  StandIns(const model::Model& model, Parameters& parameters, const Goal& goal, model::ObjectId device);
+
+  // The result holds none of the program's sources, binaries, names or options.
+  Script apply(Script script);
+
+  // Learns the device's pace from a recording of the latest result. True if it changed.
+  bool calibrate(const model::Model& replayed);
+
+ private:
+  struct Use;
+  std::map<model::FunctionId, Use> survey(const Script& script) const;
+  model::Duration duration_of(const Use& use, bool hangs) const;
+  std::string kernel_text(model::FunctionId function, const Use& use, bool hangs);
+
+  const model::Model& model_;
+  Parameters& parameters_;
+  const Goal& goal_;
+  model::ObjectId device_;
+  double ns_per_round_;
+  std::map<std::string, uint64_t> rounds_;  // of the latest stand-ins, by name
+};
+
+}  // namespace clwhy::replay
