@@ -1,0 +1,158 @@
+// clwhy replay
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cli/command.hpp"
+#include "cli/status_line.hpp"
+#include "cli/summary.hpp"
+#include "model/describe.hpp"
+#include "opencl/names.hpp"
+#include "replay/engine/driver.hpp"
+#include "replay/repro/trial.hpp"
+#include "replay/script/from_model.hpp"
+#include "report/page.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+using replay::Outcome;
+using replay::Script;
+using replay::Step;
+
+constexpr size_t differences_shown = 10;
+
+std::string describe_replayed_step(const model::Model& model, const Step& step) {
+  if (!step.origin) return std::string(name_of(step.api));
+  return fmt::format("{} at {}", model::describe_call(model, step.origin),
+                     model::describe_site(model, step.origin));
+}
+
+std::string describe_difference(const model::Model& model, const Step& step, int32_t status) {
+  const std::string call = text::capitalized(describe_replayed_step(model, step));
+  if (step.op == Step::Op::check) return call + " gave other data";
+  std::string line = fmt::format("{} returned {}, and {} in the recording", call,
+                                 opencl::error_name(status), opencl::error_name(*step.status));
+  if (step.is(trace::Api::clCreateProgramWithBinary))
+    line += ". A binary fits only its own driver: record with the program's kernel cache off";
+  return line;
+}
+
+std::string describe_ending(const model::Model& model, const Script& script, const Outcome& outcome) {
+  const auto open = outcome.last_open_step();
+  const std::string where = open ? " in " + describe_replayed_step(model, script.steps[*open]) : "";
+  const bool as_recorded = outcome.ending == script.ending;
+  if (outcome.ending == Script::Ending::crash)
+    return fmt::format("It crashed{} ({}){}.", where, outcome.signal ? strsignal(outcome.signal) : "the driver exited",
+                       as_recorded ? ", as the recorded run did" : "");
+  if (outcome.ending == Script::Ending::hang)
+    return fmt::format("It hung{}{}.", where, as_recorded ? ", as the recorded run did" : "; --timeout waits longer");
+  if (as_recorded) return "";
+  return fmt::format("Every call returned, but the recorded run {}.",
+                     script.ending == Script::Ending::hang ? "hung" : "crashed");
+}
+
+void write_tally(report::Page& page, const model::Model& model, const Script& script, const Outcome& outcome) {
+  struct Tally {
+    uint64_t compared = 0, differing = 0;
+  } statuses, checksums;
+  model::Duration recorded{}, replayed{};
+  for (size_t i = 0; i < script.steps.size(); i++) {
+    const Step& step = script.steps[i];
+    const Outcome::Result& result = outcome.results[i];
+    if (!result.done || !result.made || !step.status) continue;
+    Tally& tally = step.op == Step::Op::check ? checksums : statuses;
+    tally.compared++;
+    tally.differing += result.status != *step.status;
+    if (step.op == Step::Op::call && step.origin)
+      recorded += model.calls[step.origin].duration(), replayed += result.time;
+  }
+  const auto verdict = [](const Tally& tally) {
+    return fmt::format("{} of {} match", text::count(tally.compared - tally.differing), text::count(tally.compared));
+  };
+  page.line({{"  Statuses   " + verdict(statuses)}});
+  if (checksums.compared)
+    page.line({{"  Checksums  " + verdict(checksums)}});
+  else if (model.run.fact("capture") != "on")
+    page.line({{"  Checksums  none: recorded without --capture, so it ran on zeros"}});
+  page.line({{fmt::format("  In calls   {}, against {} in the recording", text::duration(replayed), text::duration(recorded))}});
+}
+
+void write_differences(report::Page& page, const model::Model& model, const Script& script, const Outcome& outcome) {
+  size_t made = 0, not_made = 0;
+  for (const size_t i : outcome.differences) {
+    if (!outcome.results[i].made)
+      not_made++;
+    else if (made++ < differences_shown)
+      page.paragraph(describe_difference(model, script.steps[i], outcome.results[i].status) + ".");
+  }
+  if (made > differences_shown) page.paragraph(fmt::format("And {} more.", text::count(made - differences_shown)));
+  if (not_made)
+    page.paragraph(fmt::format("Left out {}: this driver lacks the function, or failed to make an object for it.", text::count(not_made, "call")));
+}
+
+// True if it matches in full.
+bool replay_process(const Arguments& arguments, const model::Model& model, model::ProcessId process) {
+  const Script script = replay::make_script(model, process);
+  replay::PlaySettings settings = replay::settings_for(model, script, arguments.get("--device"));
+  if (arguments.has("--timeout"))
+    settings.hang_limit = settings.step_limit = text::parse_duration(arguments.get("--timeout"));
+  const Outcome outcome = [&] {
+    StatusLine status;
+    return replay::play(script, settings, [&](double done) { status.show(fmt::format("replaying: {:.0f}%", done * 100)); });
+  }();
+
+  report::Page page(stdout);
+  page.heading(fmt::format("Replayed {} on {}", text::base_name(model.processes[process].executable),
+                           outcome.device.empty() ? "no device" : outcome.device));
+  if (outcome.device != text::trim(settings.recorded_device))
+    page.line({{"  Recorded on " + settings.recorded_device}});
+  write_tally(page, model, script, outcome);
+  page.blank();
+  write_differences(page, model, script, outcome);
+  if (const std::string ending = describe_ending(model, script, outcome); !ending.empty()) page.paragraph(ending);
+  bool whole = true;
+  for (const Script::Caveat& caveat : script.caveats) {
+    page.paragraph(fmt::format("Not replayed: {}{}.", caveat.text, caveat.calls ? " (" + text::count(caveat.calls, "call") + ")" : ""),
+                   "", report::Style::yellow);
+    whole &= !caveat.calls;
+  }
+  for (const std::string& missing : model.run.missing) page.paragraph("The trace is incomplete: " + missing + ".");
+  const bool matches = outcome.matches(script);
+  page.line({{!matches ? "The replay differs from the recording."
+              : whole  ? "The replay matches the recording."
+                       : "What could be replayed matches, but that is not the whole run.",
+              matches && whole ? report::Style::green : report::Style::red}});
+  page.print();
+  return matches && whole;
+}
+
+int run_replay(const Arguments& arguments) {
+  if (replay::perform_trial_if_asked()) return success;
+  const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
+  std::vector<model::ProcessId> processes = replay::replayable_processes(model);
+  if (processes.empty()) throw text::BadInput(std::string(replay::nothing_to_replay));
+  std::sort(processes.begin(), processes.end());
+  bool matches = true;
+  for (const model::ProcessId process : processes) matches &= replay_process(arguments, model, process);
+  return matches ? success : mismatch;
+}
+
+}  // namespace
+
+Command replay_command() {
+  return {"replay",
+          "Issue a trace's calls again, on any device, and compare the results",
+          "This runs the kernels in the trace, so replay only traces that you trust. It compares "
+          "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
+          "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
+          {{"TRACE", "", "A trace from `clwhy run`"},
+           {"--device", "DEVICE", replay::device_option_help},
+           {"--timeout", "TIME", "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest recorded call)"}},
+          {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia"},
+          run_replay};
+}
+
+}  // namespace clwhy::cli
