@@ -9,6 +9,8 @@ Command run_command();
 Command report_command();
 Command explain_command();
 Command info_command();
+Command repro_command();
+Command replay_command();
 Command symbolize_command();
 Command recover_command();
 Command manual_command();
@@ -20,6 +22,8 @@ std::span<const Command> commands() {
       report_command(),
       explain_command(),
       info_command(),
+      repro_command(),
+      replay_command(),
       symbolize_command(),
       recover_command(),
       manual_command(),

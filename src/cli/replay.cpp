@@ -40,21 +40,25 @@ std::string describe_difference(const model::Model& model, const Step& step, int
   return line;
 }
 
-std::string describe_ending(const model::Model& model, const Script& script, const Outcome& outcome) {
+std::string describe_ending(const model::Model& model, const Script& script,
+                            const Outcome& outcome) {
   const auto open = outcome.last_open_step();
   const std::string where = open ? " in " + describe_replayed_step(model, script.steps[*open]) : "";
   const bool as_recorded = outcome.ending == script.ending;
   if (outcome.ending == Script::Ending::crash)
-    return fmt::format("It crashed{} ({}){}.", where, outcome.signal ? strsignal(outcome.signal) : "the driver exited",
+    return fmt::format("It crashed{} ({}){}.", where,
+                       outcome.signal ? strsignal(outcome.signal) : "the driver exited",
                        as_recorded ? ", as the recorded run did" : "");
   if (outcome.ending == Script::Ending::hang)
-    return fmt::format("It hung{}{}.", where, as_recorded ? ", as the recorded run did" : "; --timeout waits longer");
+    return fmt::format("It hung{}{}.", where,
+                       as_recorded ? ", as the recorded run did" : "; --timeout waits longer");
   if (as_recorded) return "";
   return fmt::format("Every call returned, but the recorded run {}.",
                      script.ending == Script::Ending::hang ? "hung" : "crashed");
 }
 
-void write_tally(report::Page& page, const model::Model& model, const Script& script, const Outcome& outcome) {
+void write_tally(report::Page& page, const model::Model& model, const Script& script,
+                 const Outcome& outcome) {
   struct Tally {
     uint64_t compared = 0, differing = 0;
   } statuses, checksums;
@@ -70,17 +74,20 @@ void write_tally(report::Page& page, const model::Model& model, const Script& sc
       recorded += model.calls[step.origin].duration(), replayed += result.time;
   }
   const auto verdict = [](const Tally& tally) {
-    return fmt::format("{} of {} match", text::count(tally.compared - tally.differing), text::count(tally.compared));
+    return fmt::format("{} of {} match", text::count(tally.compared - tally.differing),
+                       text::count(tally.compared));
   };
   page.line({{"  Statuses   " + verdict(statuses)}});
   if (checksums.compared)
     page.line({{"  Checksums  " + verdict(checksums)}});
   else if (model.run.fact("capture") != "on")
     page.line({{"  Checksums  none: recorded without --capture, so it ran on zeros"}});
-  page.line({{fmt::format("  In calls   {}, against {} in the recording", text::duration(replayed), text::duration(recorded))}});
+  page.line({{fmt::format("  In calls   {}, against {} in the recording", text::duration(replayed),
+                          text::duration(recorded))}});
 }
 
-void write_differences(report::Page& page, const model::Model& model, const Script& script, const Outcome& outcome) {
+void write_differences(report::Page& page, const model::Model& model, const Script& script,
+                       const Outcome& outcome) {
   size_t made = 0, not_made = 0;
   for (const size_t i : outcome.differences) {
     if (!outcome.results[i].made)
@@ -88,38 +95,48 @@ void write_differences(report::Page& page, const model::Model& model, const Scri
     else if (made++ < differences_shown)
       page.paragraph(describe_difference(model, script.steps[i], outcome.results[i].status) + ".");
   }
-  if (made > differences_shown) page.paragraph(fmt::format("And {} more.", text::count(made - differences_shown)));
+  if (made > differences_shown)
+    page.paragraph(fmt::format("And {} more.", text::count(made - differences_shown)));
   if (not_made)
-    page.paragraph(fmt::format("Left out {}: this driver lacks the function, or failed to make an object for it.", text::count(not_made, "call")));
+    page.paragraph(fmt::format(
+        "Left out {}: this driver lacks the function, or failed to make an object for it.",
+        text::count(not_made, "call")));
 }
 
 // True if it matches in full.
-bool replay_process(const Arguments& arguments, const model::Model& model, model::ProcessId process) {
+bool replay_process(const Arguments& arguments, const model::Model& model,
+                    model::ProcessId process) {
   const Script script = replay::make_script(model, process);
   replay::PlaySettings settings = replay::settings_for(model, script, arguments.get("--device"));
   if (arguments.has("--timeout"))
     settings.hang_limit = settings.step_limit = text::parse_duration(arguments.get("--timeout"));
   const Outcome outcome = [&] {
     StatusLine status;
-    return replay::play(script, settings, [&](double done) { status.show(fmt::format("replaying: {:.0f}%", done * 100)); });
+    return replay::play(script, settings, [&](double done) {
+      status.show(fmt::format("replaying: {:.0f}%", done * 100));
+    });
   }();
 
   report::Page page(stdout);
-  page.heading(fmt::format("Replayed {} on {}", text::base_name(model.processes[process].executable),
+  page.heading(fmt::format("Replayed {} on {}",
+                           text::base_name(model.processes[process].executable),
                            outcome.device.empty() ? "no device" : outcome.device));
   if (outcome.device != text::trim(settings.recorded_device))
     page.line({{"  Recorded on " + settings.recorded_device}});
   write_tally(page, model, script, outcome);
   page.blank();
   write_differences(page, model, script, outcome);
-  if (const std::string ending = describe_ending(model, script, outcome); !ending.empty()) page.paragraph(ending);
+  if (const std::string ending = describe_ending(model, script, outcome); !ending.empty())
+    page.paragraph(ending);
   bool whole = true;
   for (const Script::Caveat& caveat : script.caveats) {
-    page.paragraph(fmt::format("Not replayed: {}{}.", caveat.text, caveat.calls ? " (" + text::count(caveat.calls, "call") + ")" : ""),
+    page.paragraph(fmt::format("Not replayed: {}{}.", caveat.text,
+                               caveat.calls ? " (" + text::count(caveat.calls, "call") + ")" : ""),
                    "", report::Style::yellow);
     whole &= !caveat.calls;
   }
-  for (const std::string& missing : model.run.missing) page.paragraph("The trace is incomplete: " + missing + ".");
+  for (const std::string& missing : model.run.missing)
+    page.paragraph("The trace is incomplete: " + missing + ".");
   const bool matches = outcome.matches(script);
   page.line({{!matches ? "The replay differs from the recording."
               : whole  ? "The replay matches the recording."
@@ -136,23 +153,27 @@ int run_replay(const Arguments& arguments) {
   if (processes.empty()) throw text::BadInput(std::string(replay::nothing_to_replay));
   std::sort(processes.begin(), processes.end());
   bool matches = true;
-  for (const model::ProcessId process : processes) matches &= replay_process(arguments, model, process);
+  for (const model::ProcessId process : processes)
+    matches &= replay_process(arguments, model, process);
   return matches ? success : mismatch;
 }
 
 }  // namespace
 
 Command replay_command() {
-  return {"replay",
-          "Issue a trace's calls again, on any device, and compare the results",
-          "This runs the kernels in the trace, so replay only traces that you trust. It compares "
-          "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
-          "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
-          {{"TRACE", "", "A trace from `clwhy run`"},
-           {"--device", "DEVICE", replay::device_option_help},
-           {"--timeout", "TIME", "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest recorded call)"}},
-          {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia"},
-          run_replay};
+  return {
+      "replay",
+      "Issue a trace's calls again, on any device, and compare the results",
+      "This runs the kernels in the trace, so replay only traces that you trust. It compares "
+      "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
+      "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
+      {{"TRACE", "", "A trace from `clwhy run`"},
+       {"--device", "DEVICE", replay::device_option_help},
+       {"--timeout", "TIME",
+        "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest "
+        "recorded call)"}},
+      {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia"},
+      run_replay};
 }
 
 }  // namespace clwhy::cli

@@ -22,16 +22,20 @@ namespace {
 using ReproCheck = replay::Reduction::Check;
 
 // By its number in the report, or as the worst of a rule.
-const diagnose::Finding& finding_to_reproduce(const std::vector<diagnose::Finding>& findings, const std::string& typed) {
+const diagnose::Finding& finding_to_reproduce(const std::vector<diagnose::Finding>& findings,
+                                              const std::string& typed) {
   const std::string word = text::lower_case(text::trim(typed));
   size_t number = 0;
-  const bool is_number = std::from_chars(word.data(), word.data() + word.size(), number).ptr == word.data() + word.size();
+  const bool is_number = std::from_chars(word.data(), word.data() + word.size(), number).ptr ==
+                         word.data() + word.size();
   if (is_number && number >= 1 && number <= findings.size()) return findings[number - 1];
   for (const diagnose::Finding& finding : findings)
     if (finding.rule == word) return finding;
-  if (findings.empty()) throw text::BadInput("the trace has no findings; leave out --finding for the whole run");
-  throw text::BadInput(fmt::format("there is no finding `{}`: the trace has {}, which `clwhy report` lists", typed,
-                                   text::count(findings.size(), "finding")));
+  if (findings.empty())
+    throw text::BadInput("the trace has no findings; leave out --finding for the whole run");
+  throw text::BadInput(
+      fmt::format("there is no finding `{}`: the trace has {}, which `clwhy report` lists", typed,
+                  text::count(findings.size(), "finding")));
 }
 
 // Refuses now what would otherwise fail after minutes of shrinking.
@@ -43,8 +47,10 @@ std::string repro_output_path(const Arguments& arguments) {
     return text::BadInput(fmt::format("cannot write {}: {}", path, cause));
   };
   const std::string existing = collect::real_path(path);
-  if (!existing.empty() && existing == collect::real_path(arguments.get("TRACE"))) throw refusal("that is the trace");
-  if (path.empty() || (!existing.empty() && !collect::is_regular_file(path))) throw refusal("it is no ordinary file");
+  if (!existing.empty() && existing == collect::real_path(arguments.get("TRACE")))
+    throw refusal("that is the trace");
+  if (path.empty() || (!existing.empty() && !collect::is_regular_file(path)))
+    throw refusal("it is no ordinary file");
   if (access(collect::folder_of(path).c_str(), W_OK) != 0) throw refusal(strerror(errno));
   return path;
 }
@@ -55,20 +61,27 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
   page.heading(fmt::format("Wrote {}: {} of the run's {}", path,
                            text::count(reduction.script.count(replay::Step::Op::call)),
                            text::count(reproducer.model.calls.size(), "call")));
-  page.paragraph(replay::describe_check(reproducer), "",
-                 reduction.check == ReproCheck::passed ? report::Style::green : report::Style::yellow);
+  page.paragraph(
+      replay::describe_check(reproducer), "",
+      reduction.check == ReproCheck::passed ? report::Style::green : report::Style::yellow);
   if (reduction.check == ReproCheck::no_device)
-    page.paragraph(text::capitalized(reduction.detail) + ". To shrink and check it, run this command on "
+    page.paragraph(text::capitalized(reduction.detail) +
+                   ". To shrink and check it, run this command on "
                    "the recording machine, or name another device with --device.");
   if (reduction.replays)
-    page.paragraph(fmt::format("It took {} on {}.{}", text::count(reduction.replays, "replay"), reduction.detail,
-                               reduction.out_of_time ? " A larger --budget may shrink it further." : ""));
-  for (const std::string& clause : replay::shortcomings(reproducer)) page.paragraph(text::capitalized(clause) + ".");
+    page.paragraph(fmt::format(
+        "It took {} on {}.{}", text::count(reduction.replays, "replay"), reduction.detail,
+        reduction.out_of_time ? " A larger --budget may shrink it further." : ""));
+  for (const std::string& clause : replay::shortcomings(reproducer))
+    page.paragraph(text::capitalized(clause) + ".");
   page.blank();
   page.line({{"The zip reveals"}});
   for (const std::string& clause : replay::revealed(reproducer)) page.paragraph(clause, "  ");
   page.blank();
-  page.line({{fmt::format("Try it: unzip {} -d repro && cmake -S repro -B repro/build && cmake --build repro/build && repro/build/repro", text::shell_word(path)), report::Style::dim}});
+  page.line({{fmt::format("Try it: unzip {} -d repro && cmake -S repro -B repro/build && cmake "
+                          "--build repro/build && repro/build/repro",
+                          text::shell_word(path)),
+              report::Style::dim}});
   page.print();
 }
 
@@ -82,7 +95,9 @@ int run_repro(const Arguments& arguments) {
   const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
   const std::vector<diagnose::Finding> findings = diagnose::diagnose(model).findings;
   const replay::Goal goal =
-      arguments.has("--finding") ? replay::goal_of_finding(model, finding_to_reproduce(findings, arguments.get("--finding")))
+      arguments.has("--finding")
+          ? replay::goal_of_finding(model,
+                                    finding_to_reproduce(findings, arguments.get("--finding")))
       : arguments.has("--kernel") ? replay::goal_of_kernel(model, arguments.get("--kernel"))
                                   : replay::goal_of_run(model, findings);
 
@@ -95,10 +110,12 @@ int run_repro(const Arguments& arguments) {
   const replay::Reduction reduction = replay::reduce(model, parameters, goal, options);
   status.show("");
   const replay::Script& script = reduction.script;
-  const replay::Labels labels = replay::make_labels(model, parameters, script, goal, options.no_source);
+  const replay::Labels labels =
+      replay::make_labels(model, parameters, script, goal, options.no_source);
   const replay::Reproducer reproducer{
       model, goal, options, reduction,
-      replay::write_c_program(script, labels, goal, script.device ? model.device(script.device).name : "")};
+      replay::write_c_program(script, labels, goal,
+                              script.device ? model.device(script.device).name : "")};
   replay::write_archive(path, reproducer);
   print_repro_summary(path, reproducer);
   return reduction.check == ReproCheck::failed ? mismatch : success;
@@ -107,25 +124,27 @@ int run_repro(const Arguments& arguments) {
 }  // namespace
 
 Command repro_command() {
-  return {"repro",
-          "Write a small C program that reproduces a run or a finding, as a zip for a vendor",
-          "The zip builds with plain CMake, needs nothing of clwhy, and exits 0 when it behaves as "
-          "recorded. With --finding, --kernel, --no-data or --no-source, clwhy replays it to shrink "
-          "and check it, which runs the kernels in the trace; --no-check runs nothing. Without the "
-          "recorded device it is still sliced, and marked as unverified. The exit status is 1 if "
-          "the check fails.",
-          {{"TRACE", "", "A trace from `clwhy run`, best with --capture"},
-           {"-o,--output", "FILE", "The zip to write (default: repro.zip, or the next free number)"},
-           {"--finding", "N", "Only what this finding needs: its number in the report, or its rule"},
-           {"--kernel", "NAME", "Only one launch of this kernel, and what made its inputs"},
-           {"--no-data", "", "Leave out buffer contents, and scalar values that are not needed"},
-           {"--no-source", "", "Use stand-in kernels, and leave out names, paths, options and arguments"},
-           {"--device", "DEVICE", replay::device_option_help},
-           {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
-           {"--no-check", "", "Slice from the trace alone, and run nothing"}},
-          {"clwhy repro app.clwhy -o stall.zip --finding 1",
-           "clwhy repro app.clwhy -o stall.zip --finding 1 --no-source --no-data"},
-          run_repro};
+  return {
+      "repro",
+      "Write a small C program that reproduces a run or a finding, as a zip for a vendor",
+      "The zip builds with plain CMake, needs nothing of clwhy, and exits 0 when it behaves as "
+      "recorded. With --finding, --kernel, --no-data or --no-source, clwhy replays it to shrink "
+      "and check it, which runs the kernels in the trace; --no-check runs nothing. Without the "
+      "recorded device it is still sliced, and marked as unverified. The exit status is 1 if "
+      "the check fails.",
+      {{"TRACE", "", "A trace from `clwhy run`, best with --capture"},
+       {"-o,--output", "FILE", "The zip to write (default: repro.zip, or the next free number)"},
+       {"--finding", "N", "Only what this finding needs: its number in the report, or its rule"},
+       {"--kernel", "NAME", "Only one launch of this kernel, and what made its inputs"},
+       {"--no-data", "", "Leave out buffer contents, and scalar values that are not needed"},
+       {"--no-source", "",
+        "Use stand-in kernels, and leave out names, paths, options and arguments"},
+       {"--device", "DEVICE", replay::device_option_help},
+       {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
+       {"--no-check", "", "Slice from the trace alone, and run nothing"}},
+      {"clwhy repro app.clwhy -o stall.zip --finding 1",
+       "clwhy repro app.clwhy -o stall.zip --finding 1 --no-source --no-data"},
+      run_repro};
 }
 
 }  // namespace clwhy::cli

@@ -2,6 +2,7 @@
 #include "recorder/calls/callbacks.hpp"
 #include "recorder/calls/own_cost.hpp"
 #include "recorder/calls/thread.hpp"
+#include "recorder/capture/capture.hpp"
 #include "recorder/properties/argument_info.hpp"
 #include "recorder/properties/describe.hpp"
 #include "recorder/sites/modules.hpp"
@@ -25,6 +26,7 @@ void forked_child() {
   reset_programs_after_fork();
   reset_commands_after_fork();
   reset_watcher_after_fork();
+  capture::reset_after_fork();
 }
 
 }  // namespace clwhy::recorder::hooks

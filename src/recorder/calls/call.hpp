@@ -53,8 +53,8 @@ struct Call {
 // Around a recorded call while buffer contents are captured or hashed: the first after its entry is
 // on record, the second after its return is.
 namespace capture {
-[[gnu::weak, gnu::visibility("hidden")]] void before_call(Call& call);
-[[gnu::weak, gnu::visibility("hidden")]] void after_call(Call& call);
+void before_call(Call& call);
+void after_call(Call& call);
 }  // namespace capture
 
 }  // namespace clwhy::recorder

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "recorder/capture/capture.hpp"
 #include "recorder/properties/describe.hpp"
 #include "recorder/support/own_work.hpp"
 #include "recorder/support/slots.hpp"
@@ -53,6 +54,10 @@ class InCallback {
     if (stream_ && !inside_ && handle && action_of(closure_.api) == Action::build) {
       local.inside = true;
       describe_failed_build({*closure_.library, *stream_}, from_word<cl_program>(to_word(handle)));
+    }
+    if (stream_ && closure_.api == Api::clSetEventCallback) {
+      local.inside = true;
+      capture::before_callback(*stream_);
     }
     if (stream_)
       stream_->write(slot::callback, trace::Kind::callback_begin, ticks(),

@@ -150,7 +150,7 @@ constexpr bool is_hot(Api api) {
 }
 
 [[gnu::always_inline]] inline bool is_capturing(const Call& call) {
-  return (settings().capture || settings().hash_transfers) && call.recorded && capture::before_call;
+  return (settings().capture || settings().hash_transfers) && call.recorded;
 }
 
 [[gnu::always_inline]] inline void before_forwarding(Call& call, const Layout& layout) {

@@ -65,7 +65,8 @@ void expect_arrival(const Library& library, cl_event event, uint64_t ticket, con
 bool is_arriving(const Region& region) {
   const Locked locked(arrivals_lock);
   for (size_t i = 0; i < arrivals_end; i++)
-    if (arrivals[i].event && !arrivals[i].settled && arrivals[i].region.overlaps(region)) return true;
+    if (arrivals[i].event && !arrivals[i].settled && arrivals[i].region.overlaps(region))
+      return true;
   return false;
 }
 

@@ -1,5 +1,6 @@
 // Decides when the program's memory holds the bytes that a call moves. Sources are read once the
-// driver has accepted the call, and so the pointer; a mapping is read before its unmap takes it away.
+// driver has accepted the call, and so the pointer; a mapping is read before its unmap takes it
+// away.
 #include "recorder/capture/capture.hpp"
 
 #include <cstdlib>
@@ -114,13 +115,15 @@ void receive(Call& call, const Region& region) {
 
 // What an earlier command is still producing there, it will produce in a replay too.
 void send(const Call& call, const Region& region) {
-  if (region.bytes() && !is_arriving(region)) write_content(*call.stream, region, Direction::to_device);
+  if (region.bytes() && !is_arriving(region))
+    write_content(*call.stream, region, Direction::to_device);
 }
 
 void after_success(Call& call) {
   const Action action = call.layout->action;
   if (action == Action::allocate && call.result)
-    shared_allocations.add(0, {from_word<uintptr_t>(call.result), call.argument<size_t>(call.layout->size)});
+    shared_allocations.add(
+        0, {from_word<uintptr_t>(call.result), call.argument<size_t>(call.layout->size)});
   if (action == Action::free) shared_allocations.take(0, call.given[1]);
   if (call.api() == Api::clEnqueueSVMFree)
     for (cl_uint i = 0; i < call.argument<cl_uint>(1); i++)
@@ -133,7 +136,8 @@ void after_success(Call& call) {
   if (copies_pointers(call) && !shared_allocations.holds(call.given[3]))
     send(call, copied_region(call, 3));
   if (action == Action::map && map_flags(call) & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION))
-    writable_mappings.add(call.api() == Api::clEnqueueSVMMap ? 0 : call.given[1], host_region(call));
+    writable_mappings.add(call.api() == Api::clEnqueueSVMMap ? 0 : call.given[1],
+                          host_region(call));
   if (fills_host_memory(call))
     receive(call, copies_pointers(call) ? copied_region(call, 2) : host_region(call));
 }

@@ -32,7 +32,8 @@ Region image_rows(const Call& call, cl_mem image, uint64_t address, const size_t
   call.library->call<Api::clGetMemObjectInfo>(image, CL_MEM_TYPE, sizeof type, &type, nullptr);
   const size_t pixel = image_number(call, image, CL_IMAGE_ELEMENT_SIZE);
   // The layers of a 1D array are its rows, a slice pitch apart.
-  if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) return pitched(address, pixel, extent, slice ? slice : row, 0);
+  if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+    return pitched(address, pixel, extent, slice ? slice : row, 0);
   return pitched(address, pixel, extent, row, slice);
 }
 
@@ -40,12 +41,13 @@ Region image_rows(const Call& call, cl_mem image, uint64_t address, const size_t
 Region new_image(const Call& call, uint64_t address, cl_image_desc desc) {
   const cl_mem_object_type type = desc.image_type;
   const bool flat = type == CL_MEM_OBJECT_IMAGE1D || type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
-  const size_t extent[] = {
-      desc.image_width,
-      type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? desc.image_array_size : flat ? 1 : desc.image_height,
-      type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? desc.image_array_size
-      : type == CL_MEM_OBJECT_IMAGE3D     ? desc.image_depth
-                                          : 1};
+  const size_t extent[] = {desc.image_width,
+                           type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? desc.image_array_size
+                           : flat                              ? 1
+                                                               : desc.image_height,
+                           type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? desc.image_array_size
+                           : type == CL_MEM_OBJECT_IMAGE3D     ? desc.image_depth
+                                                               : 1};
   return plain(address, image_rows(call, from_word<cl_mem>(call.result), address, extent,
                                    desc.image_row_pitch, desc.image_slice_pitch)
                             .span());

@@ -13,8 +13,8 @@ struct ChildEnd {
 };
 
 // Forks, and runs `work` there; its result is the exit status. An exception that leaves it is
-// thrown again here, as text::BadInput. `keep_waiting` is asked every few milliseconds; once it says
-// no, the child is killed. The child also dies with this process.
+// thrown again here, as text::BadInput. `keep_waiting` is asked every few milliseconds; once it
+// says no, the child is killed. The child also dies with this process.
 ChildEnd run_in_child(const std::function<int()>& work, const std::function<bool()>& keep_waiting);
 
 // Zeroed memory that a parent and its child share. Given a file, so do all who name that file.

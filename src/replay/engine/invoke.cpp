@@ -49,7 +49,8 @@ std::optional<uint64_t> invoke(const Cl& cl, cl_platform_id platform, trace::Api
     CLWHY_CORE_API(CLWHY_CORE_CASE)
 #undef CLWHY_CORE_CASE
 #define CLWHY_USM_CASE(name) \
-  case trace::Api::name: return call_with_words(reinterpret_cast<name##_fn>(fetch(#name)), arguments);
+  case trace::Api::name:     \
+    return call_with_words(reinterpret_cast<name##_fn>(fetch(#name)), arguments);
     CLWHY_REPLAYED_EXTENSIONS(CLWHY_USM_CASE)
 #undef CLWHY_USM_CASE
     default: return std::nullopt;

@@ -24,8 +24,10 @@ void write_archive(const std::string& path, const Reproducer& reproducer) {
       zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
   if (!archive) throw failure("it is no ordinary file");
   for (const File& file : files) {
-    zip_source_t* source = zip_source_buffer(archive.get(), file.bytes.data(), file.bytes.size(), 0);
-    const zip_int64_t index = source ? zip_file_add(archive.get(), file.path.c_str(), source, 0) : -1;
+    zip_source_t* source =
+        zip_source_buffer(archive.get(), file.bytes.data(), file.bytes.size(), 0);
+    const zip_int64_t index =
+        source ? zip_file_add(archive.get(), file.path.c_str(), source, 0) : -1;
     if (index < 0) {
       zip_source_free(source);
       throw failure(zip_strerror(archive.get()));

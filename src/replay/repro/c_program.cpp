@@ -25,7 +25,8 @@ class CWriter {
  public:
   CWriter(const Script& script, const Labels& labels, const Goal& goal)
       : script_(script), labels_(labels), goal_(goal), values_(script, labels), lanes_(1) {
-    for (const Step& step : script.steps) lanes_.resize(std::max<size_t>(lanes_.size(), step.lane + 1));
+    for (const Step& step : script.steps)
+      lanes_.resize(std::max<size_t>(lanes_.size(), step.lane + 1));
   }
 
   CProgram write(std::string_view device_name) {
@@ -38,8 +39,9 @@ class CWriter {
     append(main, values_.host_allocations());
     std::string functions;
     for (size_t lane = 1; lane < lanes_.size(); lane++) {
-      functions += fmt::format("static void* thread_{}(void* unused) {{\n{}  return unused;\n}}\n\n",
-                               lane + 1, body(std::move(lanes_[lane])));
+      functions +=
+          fmt::format("static void* thread_{}(void* unused) {{\n{}  return unused;\n}}\n\n",
+                      lane + 1, body(std::move(lanes_[lane])));
       main.emplace_back(fmt::format("start_thread(thread_{});", lane + 1));
     }
     append(main, std::move(lanes_[0]));
@@ -47,18 +49,23 @@ class CWriter {
     append(main, std::move(readings_));
     if (script_.ending != Script::Ending::normal) {
       if (lanes_.size() > 1) main.emplace_back("while (open_calls) usleep(1000);");
-      main.emplace_back(script_.ending == Script::Ending::hang ? "survived(\"hung\");" : "survived(\"crashed\");");
+      main.emplace_back(script_.ending == Script::Ending::hang ? "survived(\"hung\");"
+                                                               : "survived(\"crashed\");");
     }
-    functions += "int main(int argc, char** argv) {\n" + body(std::move(main)) + "  return verdict();\n}\n";
-    return {"// Repeats the OpenCL calls of a recorded run. README.md says what to look for.\n"
-            "#include \"support.h\"\n\n" +
-                values_.declarations() + more_declarations_ + folder_.table_definition() + "\n" + functions,
-            values_.files()};
+    functions +=
+        "int main(int argc, char** argv) {\n" + body(std::move(main)) + "  return verdict();\n}\n";
+    return {
+        "// Repeats the OpenCL calls of a recorded run. README.md says what to look for.\n"
+        "#include \"support.h\"\n\n" +
+            values_.declarations() + more_declarations_ + folder_.table_definition() + "\n" +
+            functions,
+        values_.files()};
   }
 
  private:
   static void append(std::vector<Code>& lines, std::vector<Code> more) {
-    lines.insert(lines.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+    lines.insert(lines.end(), std::make_move_iterator(more.begin()),
+                 std::make_move_iterator(more.end()));
   }
 
   std::string body(std::vector<Code> lines) {
@@ -74,8 +81,9 @@ class CWriter {
     const auto& steps = script_.steps;
     if (script_.ending == Script::Ending::normal) return SIZE_MAX;
     if (script_.ending == Script::Ending::hang) return steps.size() - 1;
-    const auto wrong = std::find_if(steps.begin(), steps.end(),
-                                    [](const Step& step) { return step.unreturned && step.misuse; });
+    const auto wrong = std::find_if(steps.begin(), steps.end(), [](const Step& step) {
+      return step.unreturned && step.misuse;
+    });
     if (wrong != steps.end()) return wrong - steps.begin();
     return std::find_if(steps.begin(), steps.end(),
                         [](const Step& step) { return step.unreturned || step.enqueues(); }) -
@@ -90,7 +98,8 @@ class CWriter {
     std::vector<Code>& lines = lanes_[step.lane];
     if (threaded && (!previous || previous->lane != step.lane || previous->overlaps))
       lines.push_back("take_turn(" + Code::number(turns_++) + ");");
-    if (previous && previous->overlaps) lines.emplace_back("usleep(1000);  // for the other thread to enter its call");
+    if (previous && previous->overlaps)
+      lines.emplace_back("usleep(1000);  // for the other thread to enter its call");
     if (arms_ending)
       lines.emplace_back(script_.ending == Script::Ending::hang
                              ? fmt::format("expect_hang({});", repro_hang_seconds)
@@ -100,9 +109,11 @@ class CWriter {
       more_declarations_ += "static _Atomic int open_calls;\n";
     if (stays_open) lines.emplace_back("open_calls++;");
     if (step.overlaps) lines.emplace_back("pass_turn();");
-    if (step.op != Op::rejoin) lines.push_back(step.op == Op::call ? call(step) : host_action(step));
+    if (step.op != Op::rejoin)
+      lines.push_back(step.op == Op::call ? call(step) : host_action(step));
     if (stays_open) lines.emplace_back("open_calls--;");
-    if (threaded && !step.overlaps && (!next || next->lane != step.lane)) lines.emplace_back("pass_turn();");
+    if (threaded && !step.overlaps && (!next || next->lane != step.lane))
+      lines.emplace_back("pass_turn();");
     values_.finish_step(index);
   }
 
@@ -129,7 +140,8 @@ class CWriter {
     const trace::Signature& signature = signature_of(step.api);
     const std::string name(signature.name);
     Code code = is_replayed_extension(step.api) ? "EXTENSION(" + name + ")(" : name + "(";
-    for (size_t i = 0; i < signature.count; i++) code += Code(i ? ", " : "") + values_.argument(step, i);
+    for (size_t i = 0; i < signature.count; i++)
+      code += Code(i ? ", " : "") + values_.argument(step, i);
     code += ")";
     if (step.result != no_variable) code = values_.variable(step.result) + " = " + code;
     const bool returns_status = signature.result == Type::status;
@@ -141,7 +153,8 @@ class CWriter {
 
   Code call(const Step& step) {
     Code code = checked_call(step);
-    if (const auto note = labels_.notes.find(step.origin); note != labels_.notes.end() && !note->second.empty())
+    if (const auto note = labels_.notes.find(step.origin);
+        note != labels_.notes.end() && !note->second.empty())
       code += "  // " + note->second;
     for (const Watch& watch : goal_.watches) {
       if (watch.call != step.origin) continue;
@@ -160,7 +173,8 @@ class CWriter {
     }
     if (!goal_.pins(step)) return code;
     const bool is_focus = step.origin == goal_.focus;
-    return (is_focus ? "\n// The call in question.\n" : "\n// It is part of the problem.\n") + code + "\n";
+    return (is_focus ? "\n// The call in question.\n" : "\n// It is part of the problem.\n") +
+           code + "\n";
   }
 
   const Script& script_;

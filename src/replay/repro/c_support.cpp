@@ -6,7 +6,8 @@
 namespace clwhy::replay {
 namespace {
 
-constexpr std::string_view support_base = R"c(// Helpers for repro.c: choosing a device, loading files, and comparing with the recording.
+constexpr std::string_view support_base =
+    R"c(// Helpers for repro.c: choosing a device, loading files, and comparing with the recording.
 #define _DEFAULT_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS

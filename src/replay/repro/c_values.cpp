@@ -85,7 +85,8 @@ CValues::CValues(const Script& script, const Labels& labels)
 }
 
 CValues::Pool CValues::pool_of(uint32_t index) const {
-  if (const CArray* array = array_for(script_.variables[index])) return {std::string(array->name), 0};
+  if (const CArray* array = array_for(script_.variables[index]))
+    return {std::string(array->name), 0};
   return {labels_.names[index].stem, labels_.names[index].kin};
 }
 
@@ -102,7 +103,8 @@ Code CValues::variable(uint32_t index) {
     if (variable.kind == Kind::host) host_sizes_.push_back(variable.size);
   } else if (fresh) {
     const size_t number = ++stem_counts_[stem];
-    const bool plain = number == 1 && (!labels_.names[index].numbered || variable.type == Type::context);
+    const bool plain =
+        number == 1 && (!labels_.names[index].numbered || variable.type == Type::context);
     slot.position = named_.size();
     named_.emplace_back(variable.kind == Kind::allocation ? "char*" : c_type_of(variable.type),
                         plain ? stem : fmt::format("{}_{}", stem, number));
@@ -133,7 +135,8 @@ std::string CValues::declarations() const {
 std::vector<Code> CValues::host_allocations() const {
   std::vector<Code> lines;
   for (const uint64_t size : host_sizes_)
-    lines.push_back("host[" + Code::number(lines.size()) + "] = zeros(" + Code::number(size) + ");");
+    lines.push_back("host[" + Code::number(lines.size()) + "] = zeros(" + Code::number(size) +
+                    ");");
   return lines;
 }
 
@@ -180,9 +183,9 @@ Code CValues::scalar(const Step& step, const Value& value) const {
     return literal("double", Code::number(value.number, Code::double_bits));
   if (value.index == 4 && declared == "int")
     return literal("int", Code::number(int64_t{static_cast<int32_t>(value.number)}));
-  const std::string_view type = value.index == 1   ? "uchar"
-                                : value.index == 2 ? "ushort"
-                                : value.index == 4 ? "uint"
+  const std::string_view type = value.index == 1     ? "uchar"
+                                : value.index == 2   ? "ushort"
+                                : value.index == 4   ? "uint"
                                 : declared == "long" ? "long"
                                                      : "ulong";
   return literal(type, Code::number(value.number));
@@ -192,11 +195,13 @@ Code CValues::integer(const Step& step, const trace::Parameter& parameter, uint6
   if (parameter.type == Type::boolean) return value ? "CL_TRUE" : "CL_FALSE";
   if (parameter.type == Type::flags) {
     if (step.does(trace::Action::map)) return core_name_or(opencl::map_flags_name(value), value);
-    if (step.is(Api::clCreateCommandQueue)) return core_name_or(opencl::queue_flags_name(value), value);
+    if (step.is(Api::clCreateCommandQueue))
+      return core_name_or(opencl::queue_flags_name(value), value);
     if (step.does(trace::Action::create) || step.does(trace::Action::allocate))
       return core_name_or(opencl::mem_flags_name(value), value);
   }
-  if (parameter.name == "status") return value ? std::to_string(static_cast<int32_t>(value)) : "CL_COMPLETE";
+  if (parameter.name == "status")
+    return value ? std::to_string(static_cast<int32_t>(value)) : "CL_COMPLETE";
   if (step.is(Api::clCreateSubBuffer) && value == CL_BUFFER_CREATE_TYPE_REGION)
     return "CL_BUFFER_CREATE_TYPE_REGION";
   if (parameter.name == "name" || parameter.type == Type::flags) return fmt::format("{:#x}", value);
@@ -216,7 +221,8 @@ Code CValues::list(const Step& step, const trace::Parameter& parameter,
   parts.reserve(items.size() + 1);
   for (const Value& value : items) parts.push_back(item(value));
   const auto name = [&](size_t index, std::string (*namer)(uint32_t)) {
-    if (index < parts.size()) parts[index] = core_name_or(namer(items[index].number), items[index].number);
+    if (index < parts.size())
+      parts[index] = core_name_or(namer(items[index].number), items[index].number);
   };
   switch (parameter.type) {
     case Type::image_format:
@@ -228,13 +234,15 @@ Code CValues::list(const Step& step, const trace::Parameter& parameter,
       parts.back() = "{" + parts.back() + "}";
       return "&(cl_image_desc){" + joined(parts) + "}";
     case Type::blob:
-      return (step.is(Api::clCreateProgramWithBinary) ? "(const unsigned char*[]){" : "(const char*[]){") +
+      return (step.is(Api::clCreateProgramWithBinary) ? "(const unsigned char*[]){"
+                                                      : "(const char*[]){") +
              joined(parts) + "}";
     case Type::properties:
       for (size_t i = 0; i + 1 < items.size(); i += 2) {
         if (items[i].number != CL_QUEUE_PROPERTIES) continue;
         parts[i] = "CL_QUEUE_PROPERTIES";
-        parts[i + 1] = core_name_or(opencl::queue_flags_name(items[i + 1].number), items[i + 1].number);
+        parts[i + 1] =
+            core_name_or(opencl::queue_flags_name(items[i + 1].number), items[i + 1].number);
       }
       parts.emplace_back("0");
       if (step.is(Api::clCreatePipe)) return "NULL";

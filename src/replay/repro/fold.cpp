@@ -56,7 +56,8 @@ struct Repetition {
 
 // The shortest period that saves enough lines. A later pass folds the loops themselves.
 Repetition repetition_at(const std::vector<size_t>& shapes, size_t start) {
-  for (size_t period = 1; period <= longest_period && start + 2 * period <= shapes.size(); period++) {
+  for (size_t period = 1; period <= longest_period && start + 2 * period <= shapes.size();
+       period++) {
     size_t end = start + period;
     while (end < shapes.size() && shapes[end] == shapes[end - period]) end++;
     const size_t repeats = (end - start) / period;
@@ -95,8 +96,8 @@ Code LoopFolder::varying(const std::vector<uint64_t>& values, Code::Style style,
     return Code::number(values[0], style);
   Code value;
   if (style != Code::float_bits && style != Code::double_bits && is_progression(values)) {
-    value = Code::number(values[0], Code::base) + Code::number(values[1] - values[0], Code::factor) +
-            std::string{counter};
+    value = Code::number(values[0], Code::base) +
+            Code::number(values[1] - values[0], Code::factor) + std::string{counter};
   } else {
     const auto [column, fresh] = columns_.try_emplace(values, table_.size());
     if (fresh) table_.insert(table_.end(), values.begin(), values.end());
@@ -141,7 +142,8 @@ std::vector<Code> LoopFolder::fold_once(std::vector<Code> lines) {
   std::unordered_map<std::string, size_t> ids;
   std::vector<size_t> shapes;
   shapes.reserve(lines.size());
-  for (const Code& line : lines) shapes.push_back(ids.try_emplace(line.shape_, ids.size()).first->second);
+  for (const Code& line : lines)
+    shapes.push_back(ids.try_emplace(line.shape_, ids.size()).first->second);
   std::vector<Code> folded;
   for (size_t at = 0; at < lines.size();) {
     const auto [period, repeats] = repetition_at(shapes, at);

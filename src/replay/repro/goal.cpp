@@ -61,7 +61,8 @@ std::optional<Watch> watch_of(const model::Model& model, const Finding& finding)
   if (!measure || !finding.call) return std::nullopt;
   if (measure == Measure::call) return watch_of(model, finding.call, *measure);
   const diagnose::Occurrence worst = worst_occurrence(finding);
-  const model::CommandId command = worst.command ? worst.command : model.calls[finding.call].command();
+  const model::CommandId command =
+      worst.command ? worst.command : model.calls[finding.call].command();
   if (!command) return std::nullopt;
   return watch_of(model, model.commands[command].call, *measure);
 }
@@ -78,8 +79,7 @@ bool Goal::pins(const Step& step) const {
 
 Goal goal_of_run(const model::Model& model, const std::vector<Finding>& findings) {
   const std::vector<model::ProcessId> processes = replayable_processes(model);
-  if (processes.empty())
-    throw text::BadInput("the trace shows no OpenCL context being made, so it has nothing to run");
+  if (processes.empty()) throw text::BadInput(std::string(nothing_to_replay));
   Goal goal{.process = processes[0]};
   for (const Finding& finding : findings) {
     const auto watch = watch_of(model, finding);
@@ -108,7 +108,8 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
       goal.watches.push_back(watch_of(model, call, Measure::start_to_end));
   }
   for (const model::Misuse& misuse : model.misuses)
-    if (misuse.call == finding.call && misuse.object && model.objects[misuse.object].released < misuse.call)
+    if (misuse.call == finding.call && misuse.object &&
+        model.objects[misuse.object].released < misuse.call)
       goal.pinned.push_back(model.objects[misuse.object].released);
   if (auto watch = watch_of(model, finding)) {
     const bool priced = worst.cost > model::Duration::zero();

@@ -12,8 +12,8 @@ namespace clwhy::replay {
 
 struct Labels {
   struct Name {
-    std::string stem;   // a C identifier that is no keyword, and gets a number where it repeats
-    uint32_t kin = 0;   // a released object's variable serves the next one of the same stem and kin
+    std::string stem;  // a C identifier that is no keyword, and gets a number where it repeats
+    uint32_t kin = 0;  // a released object's variable serves the next one of the same stem and kin
     bool numbered = true;
   };
   std::vector<Name> names;                                 // by variable

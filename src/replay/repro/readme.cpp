@@ -38,8 +38,11 @@ std::string system_facts(const Reproducer& reproducer) {
   const auto add = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) facts += fmt::format("{:<18}{}\n", label, value);
   };
-  for (const auto& [label, key] : {std::pair("Processor", "cpu"), {"Cores", "cores"}, {"Operating system", "os"},
-                                   {"Kernel", "kernel"}, {"C library", "libc"}})
+  for (const auto& [label, key] : {std::pair("Processor", "cpu"),
+                                   {"Cores", "cores"},
+                                   {"Operating system", "os"},
+                                   {"Kernel", "kernel"},
+                                   {"C library", "libc"}})
     add(label, model.run.fact(key));
   if (const model::ObjectId id = reproducer.reduction.script.device) {
     const model::Device& device = model.device(id);
@@ -73,15 +76,18 @@ std::string problem_section(const Reproducer& reproducer) {
                                        rule ? rule->symptom : "");
   // A finding's words quote names, and the values of arguments.
   if (reproducer.options.no_source || reproducer.options.no_data) return kind + "\n";
-  const std::string site = goal.focus ? "\nat " + model::describe_site(reproducer.model, goal.focus) : "";
-  return kind + indented_block(goal.finding->headline + site + "\n\n" + text::wrap(goal.finding->explanation, 90));
+  const std::string site =
+      goal.focus ? "\nat " + model::describe_site(reproducer.model, goal.focus) : "";
+  return kind + indented_block(goal.finding->headline + site + "\n\n" +
+                               text::wrap(goal.finding->explanation, 90));
 }
 
 std::string expected_and_observed(const Reproducer& reproducer) {
   const Goal& goal = reproducer.goal;
   const Script& script = reproducer.reduction.script;
   std::string table;
-  const auto row = [&](std::string_view what, std::string_view expected, std::string_view observed) {
+  const auto row = [&](std::string_view what, std::string_view expected,
+                       std::string_view observed) {
     table += fmt::format("| {} | {} | {} |\n", what, expected, observed);
   };
   for (const Watch& watch : goal.watches) {
@@ -96,11 +102,14 @@ std::string expected_and_observed(const Reproducer& reproducer) {
     if (step.unreturned)
       row(name_of(step.api), step.misuse ? "an error code" : "it returns",
           script.ending == Script::Ending::hang ? "it never returned" : "the process crashed");
-    else if (step.origin == goal.focus && step.op == Step::Op::call && step.status && (*step.status || step.misuse))
-      row(name_of(step.api), *step.status ? "CL_SUCCESS" : "an error code", opencl::error_name(*step.status));
+    else if (step.origin == goal.focus && step.op == Step::Op::call && step.status &&
+             (*step.status || step.misuse))
+      row(name_of(step.api), *step.status ? "CL_SUCCESS" : "an error code",
+          opencl::error_name(*step.status));
   }
   if (goal.rule().ends_with("race"))
-    row("The two marked commands", "one is ordered after the other", "nothing orders them, and both are accepted");
+    row("The two marked commands", "one is ordered after the other",
+        "nothing orders them, and both are accepted");
   row("Every other call", "the status that `repro.c` names", "that status");
   if (const size_t checks = script.count(Step::Op::check))
     row(text::count(checks, "read"), "the CRC-32 that `repro.c` names", "that CRC-32");
@@ -109,7 +118,8 @@ std::string expected_and_observed(const Reproducer& reproducer) {
 
 uint64_t bytes_in_folder(const CProgram& program, std::string_view folder) {
   uint64_t bytes = 0;
-  for (const File& file : program.files) bytes += file.path.starts_with(folder) ? file.bytes.size() : 0;
+  for (const File& file : program.files)
+    bytes += file.path.starts_with(folder) ? file.bytes.size() : 0;
   return bytes;
 }
 
@@ -119,8 +129,10 @@ std::string describe_check(const Reproducer& reproducer) {
   const Reduction& reduction = reproducer.reduction;
   const bool finding = reproducer.goal.finding;
   switch (reduction.check) {
-    case Check::not_tried: return "Unverified: it was written from the trace, and has not been run.";
-    case Check::no_device: return "Unverified, since the recorded device was not there to run it on.";
+    case Check::not_tried:
+      return "Unverified: it was written from the trace, and has not been run.";
+    case Check::no_device:
+      return "Unverified, since the recorded device was not there to run it on.";
     case Check::passed:
       return finding ? "Verified: a replay of these calls gives the same finding."
                      : "Verified: a replay of these calls behaves as recorded.";
@@ -139,18 +151,21 @@ std::vector<std::string> revealed(const Reproducer& reproducer) {
       "the processor, operating system, device and driver",
       "the order of these calls, the sizes and flags of their buffers, and their work sizes"};
   if (reproducer.options.no_source)
-    clauses.emplace_back("each kernel's argument types, rough duration, private memory, required "
-                         "work-group size, language version and whether it prints");
+    clauses.emplace_back(
+        "each kernel's argument types, rough duration, private memory, required "
+        "work-group size, language version and whether it prints");
   else
-    clauses.emplace_back("kernel sources or binaries, names, build options, file names, OpenCL's "
-                         "environment variables and the command line");
+    clauses.emplace_back(
+        "kernel sources or binaries, names, build options, file names, OpenCL's "
+        "environment variables and the command line");
   if (const uint64_t bytes = bytes_in_folder(reproducer.program, "data/"))
     clauses.push_back(text::bytes(bytes) + " of buffer contents");
   if (script.count(Step::Op::check)) clauses.emplace_back("checksums of what was read back");
   if (!reproducer.options.no_data)
     clauses.emplace_back("the values of scalar arguments and fill patterns");
   else if (const size_t kept = scalar_slots(reproducer.model, script).size())
-    clauses.push_back("the values of " + text::count(kept, "scalar argument") + " that the problem needs");
+    clauses.push_back("the values of " + text::count(kept, "scalar argument") +
+                      " that the problem needs");
   return clauses;
 }
 
@@ -158,8 +173,10 @@ std::vector<std::string> shortcomings(const Reproducer& reproducer) {
   const Script& script = reproducer.reduction.script;
   const ReduceOptions& options = reproducer.options;
   std::vector<std::string> clauses;
-  for (const Script::Caveat& caveat : script.caveats) clauses.push_back("not replayed: " + caveat.text);
-  if (options.no_source) clauses.emplace_back("the kernels are stand-ins, which compute nothing of use");
+  for (const Script::Caveat& caveat : script.caveats)
+    clauses.push_back("not replayed: " + caveat.text);
+  if (options.no_source)
+    clauses.emplace_back("the kernels are stand-ins, which compute nothing of use");
   if (options.no_data && !options.no_source && reproducer.reduction.check != Check::passed)
     clauses.emplace_back("every scalar argument is zero, which may change what the kernels do");
   if (!options.no_data && reproducer.model.run.fact("capture") != "on")

@@ -1,5 +1,6 @@
-// Starts from the smallest slice that shows the finding, then takes away steps, data and scalars for
-// as long as it still shows. What is replayed is always what would be shipped, stand-ins and all.
+// Starts from the smallest slice that shows the finding, then takes away steps, data and scalars
+// for as long as it still shows. What is replayed is always what would be shipped, stand-ins and
+// all.
 #include "replay/repro/reduce.hpp"
 
 #include <fmt/core.h>
@@ -40,7 +41,8 @@ model::CallId replayed_call(const Script& script, size_t index, const model::Mod
 // With room to spare over the reproducer's own threshold, for noise.
 bool shows_finding(const Goal& goal, const Script& script, const model::Model& recording) {
   const auto focus = script.step_of(goal.focus);
-  const bool anywhere = goal.scope == Goal::Scope::pattern || !focus || goal.rule() == "queue-full" ||
+  const bool anywhere = goal.scope == Goal::Scope::pattern || !focus ||
+                        goal.rule() == "queue-full" ||
                         script.steps[*focus].does(trace::Action::query) || goal.rule() == "crash";
   const model::CallId call = anywhere ? model::CallId() : replayed_call(script, *focus, recording);
   Duration at_least{};
@@ -55,11 +57,13 @@ bool shows_finding(const Goal& goal, const Script& script, const model::Model& r
 }
 
 // The reproducer's own test of each time.
-bool meets_watches(const Goal& goal, const Script& script, const Trial& trial, bool needs_duration) {
+bool meets_watches(const Goal& goal, const Script& script, const Trial& trial,
+                   bool needs_duration) {
   return std::all_of(goal.watches.begin(), goal.watches.end(), [&](const Watch& watch) {
     const auto step = script.step_of(watch.call);
     if (!step) return true;
-    if (watch.measure == Watch::Measure::call) return trial.outcome.results[*step].time >= watch.at_least;
+    if (watch.measure == Watch::Measure::call)
+      return trial.outcome.results[*step].time >= watch.at_least;
     if (!needs_duration || watch.recorded < 5ms) return true;
     const model::CallId call = replayed_call(script, *step, trial.recording);
     return call && trial.recording.calls[call].command() &&
@@ -83,7 +87,8 @@ class Reducer {
 
   Reduction run() {
     Draft draft = first_draft(0);
-    const bool is_untouched = goal_.scope == Goal::Scope::run && !options_.no_data && !options_.no_source;
+    const bool is_untouched =
+        goal_.scope == Goal::Scope::run && !options_.no_data && !options_.no_source;
     if (options_.check && !is_untouched && find_device()) {
       result_.check = Check::failed;
       if (find_start()) {
@@ -100,19 +105,22 @@ class Reducer {
 
  private:
   Draft first_draft(size_t selection) const {
-    return {goal_.scope == Goal::Scope::run ? whole_ : sliced(whole_, selections_[selection], goal_)};
+    return {goal_.scope == Goal::Scope::run ? whole_
+                                            : sliced(whole_, selections_[selection], goal_)};
   }
 
   Script shipped(const Draft& draft) {
     Script script = options_.no_source ? stand_ins_.apply(draft.script) : draft.script;
-    if (options_.no_data) script = with_zeros(model_, without_contents(std::move(script)), draft.scalars);
+    if (options_.no_data)
+      script = with_zeros(model_, without_contents(std::move(script)), draft.scalars);
     return completed(std::move(script), goal_);
   }
 
   bool find_device() {
     try {
       result_.detail = device_to_be_used(settings_);
-      if (!options_.device.empty() || result_.detail == text::trim(settings_.recorded_device)) return true;
+      if (!options_.device.empty() || result_.detail == text::trim(settings_.recorded_device))
+        return true;
       result_.detail = "this machine lacks the recorded device";
     } catch (const text::BadInput& problem) {
       if (!options_.device.empty()) throw;
@@ -135,13 +143,16 @@ class Reducer {
     const Trial trial = run_trial(script, settings_, goal_.needs_cold_caches());
     if (result_.replays++ == 0 && options_.no_source && stand_ins_.calibrate(trial.recording))
       return try_out(draft);
-    const bool needs_duration = goal_.scope == Goal::Scope::launch && options_.no_data && !options_.no_source;
+    const bool needs_duration =
+        goal_.scope == Goal::Scope::launch && options_.no_data && !options_.no_source;
     if (goal_.finding && !shows_finding(goal_, script, trial.recording)) return Check::failed;
     if (!meets_watches(goal_, script, trial, needs_duration)) return Check::failed;
-    if (!trial.outcome.matches(script)) return goal_.finding ? Check::ends_otherwise : Check::failed;
+    if (!trial.outcome.matches(script))
+      return goal_.finding ? Check::ends_otherwise : Check::failed;
     // Once something works, a variant that loops for ever need not be waited for long.
     Duration longest{};
-    for (const Outcome::Result& step : trial.outcome.results) longest = std::max(longest, step.time);
+    for (const Outcome::Result& step : trial.outcome.results)
+      longest = std::max(longest, step.time);
     settings_.step_limit = std::min(settings_.step_limit, 5s + 5 * longest);
     return Check::passed;
   }
@@ -159,13 +170,15 @@ class Reducer {
       Draft draft = first_draft(i);
       if (accept(draft)) return true;
       // The second try is also the first with the driver's caches warm.
-      if (options_.no_data && !options_.no_source) draft.scalars = scalar_slots(model_, draft.script);
+      if (options_.no_data && !options_.no_source)
+        draft.scalars = scalar_slots(model_, draft.script);
       if ((i == 0 || !draft.scalars.empty()) && accept(draft)) return true;
     }
     return false;
   }
 
-  // Delta debugging: takes away ever smaller runs of the optional steps, from the last to the first.
+  // Delta debugging: takes away ever smaller runs of the optional steps, from the last to the
+  // first.
   void drop_steps() {
     const auto optional_steps = [&] {
       std::vector<size_t> found;
@@ -180,7 +193,8 @@ class Reducer {
         end = std::min(end, candidates.size());
         const Draft& current = history_.back();
         Selection wanted(current.script.steps.size());
-        for (size_t i = 0; i < candidates.size(); i++) wanted[candidates[i]] = i + run < end || i >= end;
+        for (size_t i = 0; i < candidates.size(); i++)
+          wanted[candidates[i]] = i + run < end || i >= end;
         Draft smaller{sliced(current.script, wanted, goal_), current.scalars};
         if (is_new(smaller.script) && smaller.script.steps.size() < current.script.steps.size())
           accept(std::move(smaller));
@@ -227,7 +241,8 @@ class Reducer {
   std::vector<Selection> selections_;
   StandIns stand_ins_;
   PlaySettings settings_;
-  std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + options_.budget;
+  std::chrono::steady_clock::time_point deadline_ =
+      std::chrono::steady_clock::now() + options_.budget;
   std::vector<Draft> history_;  // each passed, and is smaller than the one before
   std::set<size_t> tried_;
   Reduction result_;
@@ -241,9 +256,10 @@ Reduction reduce(const model::Model& model, Parameters& parameters, const Goal& 
   const ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};
   Script whole = tidied(make_script(model, goal.process, gaps), goal);
   if (goal.scope != Goal::Scope::pattern && goal.focus && !whole.step_of(goal.focus))
-    throw text::BadInput(fmt::format(
-        "this {} cannot be replayed{}", model.calls[goal.focus].name(),
-        whole.caveats.empty() ? ": it concerns only the recorded machine" : "; the run has " + whole.caveats[0].text));
+    throw text::BadInput(fmt::format("this {} cannot be replayed{}", model.calls[goal.focus].name(),
+                                     whole.caveats.empty()
+                                         ? ": it concerns only the recorded machine"
+                                         : "; the run has " + whole.caveats[0].text));
   return Reducer(model, parameters, goal, options, std::move(whole)).run();
 }
 

@@ -19,8 +19,8 @@ struct ReduceOptions {
 struct Reduction {
   enum class Check : uint8_t {
     not_tried,
-    no_device,     // `detail` says why
-    passed,        // `detail` is the device, here and below
+    no_device,       // `detail` says why
+    passed,          // `detail` is the device, here and below
     ends_otherwise,  // the finding appears, but a status or the ending differs
     failed,
   };

@@ -11,7 +11,8 @@ bool holds_nonzero_bytes(const Script& script, const Value& value) {
          script.data[value.index].bytes.find_first_not_of('\0') != std::string_view::npos;
 }
 
-ScalarSlots::value_type slot_set_by(const model::Model& model, const Script& script, const Step& step) {
+ScalarSlots::value_type slot_set_by(const model::Model& model, const Script& script,
+                                    const Step& step) {
   return {function_in(model, script, step.variable("kernel")), step.argument("index")->number};
 }
 
@@ -43,7 +44,8 @@ Script with_zeros(const model::Model& model, Script script, const ScalarSlots& k
       value.number = 0;
       if (value.form != Value::Form::data) continue;
       const size_t size = script.data[value.index].bytes.size();
-      if (!zeros.contains(size)) zeros[size] = script.add(Data::Role::bytes, std::string(size, '\0'));
+      if (!zeros.contains(size))
+        zeros[size] = script.add(Data::Role::bytes, std::string(size, '\0'));
       value = zeros[size];
     }
   }

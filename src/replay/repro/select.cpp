@@ -56,7 +56,8 @@ class Selector {
       };
       if (const model::ShapeId shape = model_.commands[id].shape())
         add_earlier(model_.shapes[shape].first);
-      model_.for_each_memory(id, [&](ObjectId memory) { add_earlier(model_.memory(memory).first_use); });
+      model_.for_each_memory(
+          id, [&](ObjectId memory) { add_earlier(model_.memory(memory).first_use); });
     }
   }
 
@@ -103,7 +104,8 @@ class Selector {
           add(command.completed_by);
         model_.for_each_prerequisite(id, [&](CommandId earlier) {
           const model::Command& prerequisite = model_.commands[earlier];
-          const bool implied = earlier == command.previous && prerequisite.kind != CommandKind::barrier;
+          const bool implied =
+              earlier == command.previous && prerequisite.kind != CommandKind::barrier;
           if (!implied && prerequisite.completed_by > command.call) add(prerequisite.call);
         });
       }
@@ -131,7 +133,8 @@ class Selector {
     const model::Call& call = model_.calls[id];
     const model::Wait* wait = model_.wait_of(id);
     if (wait && call.api == Api::clWaitForEvents)
-      for (const CommandId command : model_.waited[wait->commands]) add(model_.commands[command].call);
+      for (const CommandId command : model_.waited[wait->commands])
+        add(model_.commands[command].call);
     if (call.action() == trace::Action::query && call.object())
       add(model_.objects[call.object()].created);
   }
@@ -148,9 +151,11 @@ class Selector {
     const model::Command& command = model_.commands[id];
     if (command.kind == CommandKind::rejected) return;
     if (const model::Transfer* transfer = model_.transfer_of(id)) {
-      const bool only_read = command.kind == CommandKind::unmap && transfer->map_flags == CL_MAP_READ;
+      const bool only_read =
+          command.kind == CommandKind::unmap && transfer->map_flags == CL_MAP_READ;
       if (transfer->dst.memory && !only_read) visit(model_.root_of(transfer->dst.memory));
-      if (command.kind == CommandKind::map && transfer->map_flags != CL_MAP_READ && transfer->src.memory)
+      if (command.kind == CommandKind::map && transfer->map_flags != CL_MAP_READ &&
+          transfer->src.memory)
         visit(model_.root_of(transfer->src.memory));
     }
     if (command.kind != CommandKind::launch) return;
@@ -185,7 +190,8 @@ std::vector<Selection> candidate_selections(const model::Model& model, Parameter
   const CallId start(0), end;
   if (goal.scope == Goal::Scope::run) return {Selection(script.steps.size(), true)};
   if (goal.scope == Goal::Scope::pattern) {
-    if (!goal.focus || goal.finding->occurrences.size() < 2) return {steps_between(script, start, end)};
+    if (!goal.focus || goal.finding->occurrences.size() < 2)
+      return {steps_between(script, start, end)};
     const auto& occurrences = goal.finding->occurrences;
     // A little more on each side, for the work that the first follows and the last precedes.
     const uint32_t first = std::min(occurrences.front().call, goal.focus).index();

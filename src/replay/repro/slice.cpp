@@ -210,7 +210,8 @@ Script tidied(Script script, const Goal& goal) {
 
 bool is_optional(const Step& step, const Goal& goal) {
   if (goal.pins(step) || prepares_kernel(step) || follows_its_object(step)) return false;
-  if (stands_alone(step) && !step.enqueues()) return goal.scope == Goal::Scope::pattern || step.overlaps;
+  if (stands_alone(step) && !step.enqueues())
+    return goal.scope == Goal::Scope::pattern || step.overlaps;
   return step.op == Op::call || step.op == Op::pause || step.op == Op::poll;
 }
 
@@ -231,7 +232,8 @@ Script sliced(const Script& script, const Selection& wanted, const Goal& goal) {
     const Step& original = script.steps[i];
     const bool follows = follows_its_object(original) || original.op == Op::rejoin ||
                          original.op == Op::await_callback;
-    if (original.op == Op::store || !(taken[i] || follows || (wanted[i] && !prepares_kernel(original))))
+    if (original.op == Op::store ||
+        !(taken[i] || follows || (wanted[i] && !prepares_kernel(original))))
       continue;
     Step step = original;
     if (!writer.adapt(step) && !(goal.pins(step) && prepares_kernel(step))) continue;

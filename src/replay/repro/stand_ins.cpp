@@ -25,13 +25,14 @@ constexpr uint64_t ordinary_private_bytes = 1024, max_stand_in_parameters = 1024
 // What a script passes for one parameter.
 struct Passed {
   ParameterKind kind = ParameterKind::unknown;
-  uint64_t size = 0;                    // of a value
+  uint64_t size = 0;                   // of a value
   uint64_t least_memory = UINT64_MAX;  // the smallest buffer, or 0 if one may be missing
   uint32_t image_type = 0;
   bool read_only = false;
 };
 
-void note_passed(const model::Model& model, const Script& script, const Step& step, Passed& passed) {
+void note_passed(const model::Model& model, const Script& script, const Step& step,
+                 Passed& passed) {
   const Value* value = step.argument("value");
   if (!value) {
     passed.kind = ParameterKind::buffer;
@@ -41,13 +42,15 @@ void note_passed(const model::Model& model, const Script& script, const Step& st
     passed.kind = ParameterKind::sampler;
     if (variable.type != Type::mem) return;
     const model::Memory& memory = model.memory(variable.object);
-    passed.kind = memory.form == model::Memory::Form::image ? ParameterKind::image : ParameterKind::buffer;
+    passed.kind =
+        memory.form == model::Memory::Form::image ? ParameterKind::image : ParameterKind::buffer;
     passed.image_type = memory.image.type;
     passed.read_only |= (memory.flags & CL_MEM_READ_ONLY) != 0;
     passed.least_memory = std::min(passed.least_memory, memory.size);
   } else {
     if (passed.kind == ParameterKind::unknown)
-      passed.kind = value->form == Value::Form::number ? ParameterKind::local : ParameterKind::value;
+      passed.kind =
+          value->form == Value::Form::number ? ParameterKind::local : ParameterKind::value;
     passed.size = step.argument("size")->number;
     passed.least_memory = 0;
   }
@@ -105,7 +108,8 @@ std::map<FunctionId, StandIns::Use> StandIns::survey(const Script& script) const
   std::map<FunctionId, Use> uses;
   for (const Step& step : script.steps) {
     const bool creates = step.is(Api::clCreateKernel);
-    const FunctionId function = function_in(model_, script, creates ? step.result : step.variable("kernel"));
+    const FunctionId function =
+        function_in(model_, script, creates ? step.result : step.variable("kernel"));
     if (!function) continue;
     Use& use = uses[function];
     if (creates && use.name.empty()) {
@@ -137,8 +141,8 @@ Duration StandIns::duration_of(const Use& use, bool hangs) const {
 
 std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
   const model::Function& function = model_.functions[id];
-  const size_t count =
-      std::min<size_t>(function.parameter_count.value_or(use.passed.size()), max_stand_in_parameters);
+  const size_t count = std::min<size_t>(function.parameter_count.value_or(use.passed.size()),
+                                        max_stand_in_parameters);
   std::string head, body;
   std::vector<std::string> declared;
   for (size_t i = 0; i < count; i++) {
@@ -152,16 +156,16 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
       case ParameterKind::buffer:
         type = fmt::format("{}__global {}*", parameter.read_only ? "const " : "", element);
         if (passed.least_memory && passed.least_memory != UINT64_MAX)
-          body += fmt::format(
-              "  for (size_t at = id * 4096; at < {}u; at += items * 4096) {};\n",
-              std::min<uint64_t>(passed.least_memory, UINT32_MAX),
-              read_only ? fmt::format("x += ((const __global uchar*)a{})[at]", i)
-                        : fmt::format("((__global uchar*)a{})[at] = x", i));
+          body += fmt::format("  for (size_t at = id * 4096; at < {}u; at += items * 4096) {};\n",
+                              std::min<uint64_t>(passed.least_memory, UINT32_MAX),
+                              read_only ? fmt::format("x += ((const __global uchar*)a{})[at]", i)
+                                        : fmt::format("((__global uchar*)a{})[at] = x", i));
         break;
       case ParameterKind::local: type = fmt::format("__local {}*", element); break;
       case ParameterKind::sampler: type = "sampler_t"; break;
       case ParameterKind::image:
-        type = fmt::format("__{}_only {}", read_only ? "read" : "write", image_type_word(passed.image_type));
+        type = fmt::format("__{}_only {}", read_only ? "read" : "write",
+                           image_type_word(passed.image_type));
         break;
       default:
         type = known.empty() ? unsigned_of_size(passed.size) : known;
@@ -173,19 +177,28 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
   }
 
   const auto value = [&](uint32_t name) { return model_.work_group_value(id, device_, name); };
-  if (const auto* group = value(CL_KERNEL_COMPILE_WORK_GROUP_SIZE); group && group->list.size() == 3 && group->list[0])
+  if (const auto* group = value(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+      group && group->list.size() == 3 && group->list[0])
     head += fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n", group->list[0],
                         group->list[1], group->list[2]);
   // Where the cost lies in the number of work-groups, the launch itself supplies it.
   const Duration time = goal_.rule() == "awkward-work-size" ? Duration() : duration_of(use, hangs);
   if (time >= shortest_spin) {
-    const uint64_t rounds = rounds_[use.name] = std::min<double>(time.count() / ns_per_round_, UINT32_MAX);
-    body += fmt::format("  if (id == 0)\n    for (uint i = 0; i < {}u; i++) x = (x ^ x >> 13) * 1664525u + 1u;\n", rounds);
+    const uint64_t rounds = rounds_[use.name] =
+        std::min<double>(time.count() / ns_per_round_, UINT32_MAX);
+    body += fmt::format(
+        "  if (id == 0)\n    for (uint i = 0; i < {}u; i++) x = (x ^ x >> 13) * 1664525u + 1u;\n",
+        rounds);
   }
-  if (const auto* bytes = value(CL_KERNEL_PRIVATE_MEM_SIZE); bytes && bytes->number > ordinary_private_bytes)
-    body += fmt::format("  volatile uint big[{0}];\n  big[x % {0}] = x;\n  x += big[id % {0}];\n", bytes->number / 4);
-  if (parameters_.scan_of(function.program).kernel(function.name).traits.uses_printf ||
-      (goal_.rule() == "printf-launch" && model_.function_of(model_.calls[goal_.focus].command()) == &function))
+  if (const auto* bytes = value(CL_KERNEL_PRIVATE_MEM_SIZE);
+      bytes && bytes->number > ordinary_private_bytes)
+    body += fmt::format("  volatile uint big[{0}];\n  big[x % {0}] = x;\n  x += big[id % {0}];\n",
+                        bytes->number / 4);
+  const bool prints =
+      model_.source_of(function.program).find("printf") != std::string::npos &&
+      parameters_.scan_of(function.program).kernel(function.name).traits.uses_printf;
+  if (prints || (goal_.rule() == "printf-launch" &&
+                 model_.function_of(model_.calls[goal_.focus].command()) == &function))
     body += "  if (id == 0) printf(\"stand-in\\n\");\n";
   return fmt::format(R"(
 {}__kernel void {}({}) {{
@@ -194,7 +207,8 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
   uint x = id + items;
 {}  if (id == 0) sink = x;
 }}
-)", head, use.name, declared.empty() ? "void" : text::join(declared, ", "), body);
+)",
+                     head, use.name, declared.empty() ? "void" : text::join(declared, ", "), body);
 }
 
 Script StandIns::apply(Script script) {
@@ -217,7 +231,8 @@ Script StandIns::apply(Script script) {
     for (const auto& [type, extension] : {std::pair("double", "fp64"), std::pair("half", "fp16")})
       if (source.find(type) != std::string::npos)
         source.insert(0, fmt::format("#pragma OPENCL EXTENSION cl_khr_{} : enable\n", extension));
-    source.insert(0, R"(// Stand-ins: each takes the arguments of a recorded kernel, and about as long.
+    source.insert(0,
+                  R"(// Stand-ins: each takes the arguments of a recorded kernel, and about as long.
 #define AXIS(d) (get_global_id(d) - get_global_offset(d))
 #define ITEM (AXIS(0) + get_global_size(0) * (AXIS(1) + get_global_size(1) * AXIS(2)))
 #define ITEMS (get_global_size(0) * get_global_size(1) * get_global_size(2))
@@ -237,13 +252,15 @@ Script StandIns::apply(Script script) {
                           {{"program", program}, {"options", text_value(Data::Role::text, kept)}});
     step.overlaps = original.overlaps;
     step.unreturned = original.unreturned;
-    if (!original.status || original.status == CL_BUILD_PROGRAM_FAILURE) step.status = original.status;
+    if (!original.status || original.status == CL_BUILD_PROGRAM_FAILURE)
+      step.status = original.status;
     return in_place_of(original, step);
   };
 
   std::vector<Step> steps;
   for (Step& step : script.steps) {
-    const bool makes_program = step.op == Step::Op::call && signature_of(step.api).result == Type::program;
+    const bool makes_program =
+        step.op == Step::Op::call && signature_of(step.api).result == Type::program;
     if (makes_program && step.result != no_variable) {
       steps.push_back(creation(step));
       if (step.is(Api::clLinkProgram)) steps.push_back(build(step, Value::in(step.result)));
@@ -251,7 +268,8 @@ Script StandIns::apply(Script script) {
       steps.push_back(build(step, *step.argument("program")));
     } else if (step.is(Api::clCreateKernel)) {
       const auto use = uses.find(function_in(model_, script, step.result));
-      *step.argument("name") = text_value(Data::Role::text, use == uses.end() ? "missing" : use->second.name);
+      *step.argument("name") =
+          text_value(Data::Role::text, use == uses.end() ? "missing" : use->second.name);
       steps.push_back(std::move(step));
     } else if (!makes_program && !step.is(Api::clCompileProgram) && step.op != Step::Op::check &&
                !step.is(Api::clSetProgramSpecializationConstant)) {
@@ -263,8 +281,9 @@ Script StandIns::apply(Script script) {
 }
 
 bool StandIns::calibrate(const model::Model& replayed) {
-  const auto longest = std::max_element(rounds_.begin(), rounds_.end(),
-                                        [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto longest =
+      std::max_element(rounds_.begin(), rounds_.end(),
+                       [](const auto& a, const auto& b) { return a.second < b.second; });
   if (longest == rounds_.end() || longest->second * ns_per_round_ < 2e6) return false;
   std::optional<Duration> best;
   for (const model::CommandId launch : replayed.commands.ids()) {

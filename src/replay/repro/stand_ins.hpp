@@ -1,4 +1,5 @@
-// Replaces a script's kernels by ones that take the same arguments and as long, and tell nothing else.
+// Replaces a script's kernels by ones that take the same arguments and as long, and tell nothing
+// else.
 #pragma once
 
 #include "replay/repro/goal.hpp"
@@ -8,7 +9,8 @@ namespace clwhy::replay {
 
 class StandIns {
  public:
-  StandIns(const model::Model& model, Parameters& parameters, const Goal& goal, model::ObjectId device);
+  StandIns(const model::Model& model, Parameters& parameters, const Goal& goal,
+           model::ObjectId device);
 
   // The result holds none of the program's sources, binaries, names or options.
   Script apply(Script script);

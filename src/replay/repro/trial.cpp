@@ -20,7 +20,8 @@ constexpr const char* trial_variable = "CLWHY_TRIAL";
 class NamelessFile {
  public:
   NamelessFile() : file_(std::tmpfile(), fclose) {
-    if (!file_) throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+    if (!file_)
+      throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
   }
   FILE* stream() const { return file_.get(); }
   std::string path() const {
@@ -38,8 +39,8 @@ class ScriptArchive {
   ScriptArchive(FILE* file, bool reading) : file_(file), reading_(reading) {}
 
   void pass(Script& script, PlaySettings& settings, std::string& journal) {
-    each(journal, settings.device, settings.recorded_device, settings.step_limit, settings.hang_limit,
-         script.ending, script.variables, script.steps);
+    each(journal, settings.device, settings.recorded_device, settings.step_limit,
+         settings.hang_limit, script.ending, script.variables, script.steps);
     std::vector<bool> used(script.data.size());
     const auto mark = [&](const Value& value) {
       if (value.form != Value::Form::data) return;
@@ -47,7 +48,8 @@ class ScriptArchive {
       used[value.index] = true;
     };
     for (const Step& step : script.steps)
-      for (const Value& value : step.arguments) mark(value), std::for_each(value.items.begin(), value.items.end(), mark);
+      for (const Value& value : step.arguments)
+        mark(value), std::for_each(value.items.begin(), value.items.end(), mark);
     script.data.resize(used.size());
     for (size_t i = 0; i < used.size(); i++) {
       if (!used[i]) continue;
@@ -104,7 +106,8 @@ int record_trial(const NamelessFile& script, const NamelessFile& trace, bool col
   }
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
-  collect::RunOptions options{{collect::real_path("/proc/self/exe"), "replay", "trial"}, trace.path()};
+  collect::RunOptions options{{collect::real_path("/proc/self/exe"), "replay", "trial"},
+                              trace.path()};
   options.settings.hash_transfers = true;
   options.settings.hang_after_ns = 500'000'000;
   collect::Recording recording(options, nullptr);
@@ -122,8 +125,8 @@ Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_ca
   PlaySettings passed = settings;
   ScriptArchive(script_file.stream(), false).pass(written, passed, journal_path);
   // The replay watches over itself: see Journal::perform().
-  const ChildEnd end = run_in_child([&] { return record_trial(script_file, trace_file, cold_caches); },
-                                    [] { return true; });
+  const ChildEnd end = run_in_child(
+      [&] { return record_trial(script_file, trace_file, cold_caches); }, [] { return true; });
   return {journal.outcome(end.code > 128 ? end.code - 128 : 0), model::load(trace_file.path())};
 }
 

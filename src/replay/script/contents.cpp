@@ -36,8 +36,12 @@ Contents::Region Contents::transfer_region(const Step& step, const model::Transf
                     Value::of(side.slice_pitch)};
 
   const Addresses::Mapping* mapping = nullptr;
-  Addresses::Mapping fresh{made.address, made.span, step.result, detail.object("src"),
-                           Value::of(side.row_pitch), Value::of(side.slice_pitch)};
+  Addresses::Mapping fresh{made.address,
+                           made.span,
+                           step.result,
+                           detail.object("src"),
+                           Value::of(side.row_pitch),
+                           Value::of(side.slice_pitch)};
   if (step.result != no_variable) {
     const auto pitch = [&](std::string_view name) {
       return step.variable(name) == no_variable ? Value() : Value::in(step.variable(name));

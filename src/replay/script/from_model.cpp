@@ -1,5 +1,6 @@
-// Puts the steps of all threads in one order. Calls take turns in the order in which they began. One
-// that waited while other threads went on gives up its turn early, and rejoins where it returned.
+// Puts the steps of all threads in one order. Calls take turns in the order in which they began.
+// One that waited while other threads went on gives up its turn early, and rejoins where it
+// returned.
 #include "replay/script/from_model.hpp"
 
 #include <fmt/core.h>
@@ -184,8 +185,9 @@ class Sequencer {
     pause_before(id, lane);
     if (auto store = contents_.before(steps[0])) add(std::move(*store), lane);
     if (steps[0].is(Api::clSetEventCallback) && !call.status)
-      flags_.emplace(std::pair(call.object(), static_cast<int>(steps[0].argument("status")->number)),
-                     std::pair(id, steps[0].variable("user_data")));
+      flags_.emplace(
+          std::pair(call.object(), static_cast<int>(steps[0].argument("status")->number)),
+          std::pair(id, steps[0].variable("user_data")));
     const bool waits =
         model_.wait_of(id) || !call.returned || call.duration() >= model::Model::slow_call;
     const bool overlaps = waits && steps.size() == 1 && next_begin < call.end;
@@ -197,7 +199,8 @@ class Sequencer {
       add(contents_.checks_after(id), lane);
     busy_since_ = std::max(busy_since_, overlaps ? call.begin : call.end);
     if (call.command() && !call.status)
-      outstanding_until_ = std::max(outstanding_until_, model_.commands[call.command()].completed_by);
+      outstanding_until_ =
+          std::max(outstanding_until_, model_.commands[call.command()].completed_by);
   }
 
   const model::Model& model_;

@@ -22,6 +22,9 @@ struct ScriptOptions {
 Script make_script(const model::Model& model, model::ProcessId process,
                    const ScriptOptions& options = {});
 
+inline constexpr std::string_view nothing_to_replay =
+    "the trace shows no OpenCL context being made, so it has nothing to run again";
+
 // Those that made a context, the one with most calls first.
 std::vector<model::ProcessId> replayable_processes(const model::Model& model);
 

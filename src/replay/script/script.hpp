@@ -86,8 +86,8 @@ struct Step {
   };
   Op op{};
   Api api{};
-  bool overlaps = false;  // later steps go on while this call waits
-  bool misuse = false;    // its handles are wrong on purpose, and must stay so
+  bool overlaps = false;    // later steps go on while this call waits
+  bool misuse = false;      // its handles are wrong on purpose, and must stay so
   bool unreturned = false;  // the recording ended inside it
   uint16_t lane = 0;
   std::optional<int32_t> status;  // as recorded; empty if it never returned, or may differ

@@ -25,8 +25,8 @@ uint64_t host_bytes_of_creation(const model::CallDetail& detail) {
   const auto field = [&](size_t index, std::string_view name) {
     return desc.empty() ? detail.argument(name) : desc[index];
   };
-  const uint64_t row = std::max(field(5, "row_pitch"),
-                                field(1, "width") * opencl::pixel_size(format[0], format[1]));
+  const uint64_t row =
+      std::max(field(5, "row_pitch"), field(1, "width") * opencl::pixel_size(format[0], format[1]));
   const bool solid = desc.empty() || desc[0] == CL_MEM_OBJECT_IMAGE3D;
   const bool layered =
       desc[0] == CL_MEM_OBJECT_IMAGE1D_ARRAY || desc[0] == CL_MEM_OBJECT_IMAGE2D_ARRAY;
@@ -120,9 +120,9 @@ std::vector<Step> Translator::steps_of(const Source& source) {
 
   if (api == Api::clCreateContext || api == Api::clCreateContextFromType) {
     if (call.status || !call.object()) return {};  // a search for a device
-    Step step = make_call(Api::clCreateContext,
-                          {{"device_count", Value::of(1)},
-                           {"devices", Value::list({Value::in(device_variable)})}});
+    Step step = make_call(
+        Api::clCreateContext,
+        {{"device_count", Value::of(1)}, {"devices", Value::list({Value::in(device_variable)})}});
     step.result = define(call.object());
     return {step};
   }
@@ -297,8 +297,8 @@ void Translator::set_code(const Source& source, Step& step) {
     std::string text(parts[0]);
     const bool has_nul = std::erase(text, '\0');
     *step.argument("count") = Value::of(1);
-    *step.argument("code") = Value::list({has_nul ? script_.add(Data::Role::source, text)
-                                                  : data(Data::Role::source, parts[0])});
+    *step.argument("code") = Value::list(
+        {has_nul ? script_.add(Data::Role::source, text) : data(Data::Role::source, parts[0])});
   } else if (step.is(Api::clCreateProgramWithIL)) {
     *step.argument("code") = data(Data::Role::binary, parts[0]);
     *step.argument("length") = Value::of(parts[0].size());
@@ -369,8 +369,8 @@ void Translator::define_result(const Source& source, Step& step) {
   if (step.does(Action::map) && signature_of(step.api).result == Type::pointer && detail.value)
     step.result = script_.add({Variable::Kind::mapping});
   if (!made || model_.objects[made].created != source.id) return;
-  step.result = define(made, step.does(Action::allocate) ? Variable::Kind::allocation
-                                                         : Variable::Kind::handle);
+  step.result = define(
+      made, step.does(Action::allocate) ? Variable::Kind::allocation : Variable::Kind::handle);
   if (!step.does(Action::allocate)) return;
   addresses_.add_allocation(detail.value, detail.argument("size"), step.result);
   if (step.is(Api::clSVMAlloc) ? detail.argument("flags") & CL_MEM_SVM_FINE_GRAIN_BUFFER
