@@ -26,6 +26,11 @@ void clwhy_element(@PARAMETERS, const size_t i) {
 )";
 
 constexpr std::string_view elementwise_kernel = R"(#ifdef CLWHY_WIDTH
+#ifdef __clang__
+// Vectors wider than the CPU's registers draw a warning about calling conventions.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
 #define CLWHY_JOIN(a, b) a##b
 #define CLWHY_NAME(a, b) CLWHY_JOIN(a, b)
 #define CLWHY_V(name) CLWHY_NAME(name, CLWHY_WIDTH)

@@ -1,0 +1,35 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "maps.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace clwhy;
+  std::vector<std::string> words(argv + 1, argv + argc);
+  const auto given = [&](const std::string& word) { return std::erase(words, word) != 0; };
+  bench::MapOptions options{{}, given("64K"), given("16M"), given("sweep"), given("verbose")};
+  const bool overhead = given("overhead");
+  const bool all = given("maps");
+  for (const bench::Map& map : bench::all_maps()) {
+    if (given(map.name) || all) options.names.push_back(map.name);
+  }
+  if (!words.empty() || (options.names.empty() && !overhead)) {
+    std::fputs(
+        "usage: launch_bench [overhead] [maps | saxpy sinexp branchy] [64K] [16M] [sweep] "
+        "[verbose]\n"
+        "CLWHY_DEVICE chooses the device. Set CLWHY_CACHE_DIR=off to tune afresh.\n",
+        stderr);
+    return 2;
+  }
+  if (!options.small && !options.large) options.small = options.large = true;
+
+  const Context context;
+  std::printf("%s, driver %s, %u compute units\n\n", context.device().name().c_str(),
+              context.device().driver_version().c_str(), context.device().compute_units());
+  if (overhead) bench::compare_overhead(context);
+  if (!options.names.empty()) bench::compare_maps(context, options);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

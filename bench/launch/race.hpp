@@ -1,0 +1,18 @@
+// Times rival ways to do the same work, in turns, so that a noisy machine treats them alike.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+namespace clwhy::bench {
+
+struct Runner {
+  std::function<void()> start;   ///< Does the work once, or enqueues it.
+  std::function<void()> finish;  ///< Waits for all that was started.
+};
+
+/// Each runner's seconds for one run: the lower quartile over batches of a millisecond or more. A
+/// runner stops after `rounds` batches, or after three once it has used `budget` seconds.
+std::vector<double> race(const std::vector<Runner>& runners, int rounds, double budget);
+
+}  // namespace clwhy::bench

@@ -1,0 +1,12 @@
+if(NOT TARGET clwhy_launch)
+  return()
+endif()
+
+foreach(name IN ITEMS vector-add pipeline chunked-sort)
+  string(REPLACE "-" "_" file ${name})
+  add_executable(example-${name} ${file}.cpp)
+  clwhy_defaults(example-${name} STANDARD 17)
+  target_compile_options(example-${name} PRIVATE -g1)
+  target_link_options(example-${name} PRIVATE ${CLWHY_STATIC_RUNTIME})
+  target_link_libraries(example-${name} PRIVATE clwhy::launch)
+endforeach()

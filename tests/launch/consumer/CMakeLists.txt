@@ -1,0 +1,12 @@
+# A user's project: with CLWHY_SOURCE it embeds clwhy, and otherwise finds an installed one.
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+
+if(CLWHY_SOURCE)
+  add_subdirectory(${CLWHY_SOURCE} clwhy)
+else()
+  find_package(clwhy 0.1 REQUIRED)
+endif()
+
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE clwhy::launch)

@@ -1,0 +1,85 @@
+"""The launch library: its own tests on each runtime, its examples, and the ways to link it."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+from support.harness import BUILD, ROOT, check_program, example
+
+CONSUMER = Path(__file__).parent / "consumer"
+CONSUMER_OUTPUT = "7 7 1\n"
+
+
+def succeed(clwhy, *command, **options):
+    done = clwhy.bare(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_library(clwhy_each):
+    assert "[  PASSED  ]" in succeed(clwhy_each, check_program("launch_test"), "--gtest_brief=1")
+
+
+def test_bogus_timestamps_are_refused(clwhy_on):
+    done = clwhy_on("rusticl").bare(example("example-vector-add"))
+    if done.returncode == 0:
+        pytest.skip("this rusticl has real timestamps")
+    assert "the driver's timestamps are not real" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["vector-add", "pipeline"])
+def test_example_is_right_and_raises_nothing(clwhy, name):
+    # The driver compiles during a cold run, which is no fault of the library's.
+    succeed(clwhy, example(f"example-{name}"))
+    done = clwhy.run(example(f"example-{name}"))
+    assert "are right" in done.stdout
+    assert library_faults(clwhy.report(done.trace)) == []
+
+
+def test_chunked_sort_of_a_file(clwhy):
+    text = "Zwölf Boxkämpfer\r\n".encode() * 100
+    (clwhy.folder / "in put.txt").write_bytes(text)
+    done = clwhy.run(example("example-chunked-sort"), "in put.txt", "out.txt")
+    chunks = (bytes(sorted(text[at:at + 250])) for at in range(0, len(text), 250))
+    assert (clwhy.folder / "out.txt").read_bytes() == b"".join(chunks)
+    assert library_faults(clwhy.report(done.trace)) == []
+
+
+def library_faults(report):
+    """Warnings and errors, less those that a loaded machine or a cold driver causes."""
+    circumstances = {"descheduled", "unexplained-stall", "launch-compile", "first-touch",
+                     "device-idle", "cold-timing"}
+    return [finding["message"] for finding in report["findings"]
+            if finding["severity"] != "note" and finding["rule"] not in circumstances]
+
+
+@pytest.fixture
+def prefix(clwhy):
+    """An installation, moved after it was made."""
+    succeed(clwhy, "cmake", "--install", BUILD, "--component", "launch", "--prefix", "first")
+    return (clwhy.folder / "first").rename(clwhy.folder / "moved")
+
+
+def test_find_package(clwhy, prefix):
+    succeed(clwhy, "cmake", "-S", CONSUMER, "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    succeed(clwhy, "cmake", "--build", "build")
+    assert succeed(clwhy, "build/consumer") == CONSUMER_OUTPUT
+
+
+def test_pkg_config(clwhy, prefix):
+    folder = next(prefix.glob("**/pkgconfig"))
+    flags = succeed(clwhy, "pkg-config", "--cflags", "--libs", "clwhy",
+                    env={"PKG_CONFIG_PATH": str(folder)})
+    succeed(clwhy, "c++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
+            "-Wshadow", "-Werror", CONSUMER / "main.cpp", *shlex.split(flags))
+    assert succeed(clwhy, "./a.out") == CONSUMER_OUTPUT
+
+
+def test_add_subdirectory(clwhy):
+    succeed(clwhy, "cmake", "-S", CONSUMER, "-B", "build", f"-DCLWHY_SOURCE={ROOT}",
+            "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
+    succeed(clwhy, "cmake", "--build", "build", "--parallel", "2", timeout=900)
+    assert succeed(clwhy, "build/consumer") == CONSUMER_OUTPUT
+    libraries = {path.name for path in clwhy.folder.glob("build/**/*.a")}
+    assert libraries == {"libclwhy_launch.a", "libclwhy_opencl.a"}
