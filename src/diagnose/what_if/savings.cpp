@@ -65,8 +65,8 @@ Duration scaled_to_all(Duration saving, const Finding& finding) {
   return std::chrono::duration_cast<Duration>(saving * (1.0 * finding.cost / listed));
 }
 
-std::string gain_in_words(const Finding& finding, Duration saving, Duration wall, Change change) {
-  const bool frees_host = change == Change::call_stops_waiting;
+std::string gain_in_words(const Finding& finding, Duration saving, Duration wall) {
+  const bool frees_host = finding.occurrences.front().change == Change::call_stops_waiting;
   const std::string cost = text::duration(finding.cost);
   if (saving * 20 <= finding.cost) {
     if (frees_host)
@@ -110,7 +110,7 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
     finding.evidence.emplace_back("saving_from", std::string(exact ? "re-run" : "critical path"));
     // A rule may have left a condition to add.
     const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
-    finding.gain = gain_in_words(finding, saving, accounting.wall, changes.front().change);
+    finding.gain = gain_in_words(finding, saving, accounting.wall);
     if (saving * 20 > finding.cost) finding.gain += condition;
   }
 }

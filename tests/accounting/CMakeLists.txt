@@ -1,0 +1,1 @@
+clwhy_unit_tests(accounting clwhy_diagnose)
