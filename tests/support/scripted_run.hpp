@@ -81,6 +81,9 @@ class ScriptedRun {
   void fact(std::string_view key, std::string_view value) {
     chunks_[0].add(Kind::fact, origin, {}, {{trace::fact::key, key}, {trace::fact::value, value}});
   }
+  void lose_records(uint64_t count) {
+    chunks_[0].add(Kind::loss, ticks(), {count}, {{trace::loss::reason, "records were dropped"}});
+  }
   // A thread's records must come in order of time.
   void record(Kind kind, std::initializer_list<uint64_t> words,
               std::initializer_list<trace::Attachment> attachments = {}, unsigned thread = 1) {

@@ -46,7 +46,7 @@ std::vector<std::string> chain_lines(const Model& model, const std::vector<Comma
   return lines;
 }
 
-Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain, const Call& call) {
+Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain) {
   const Model& model = inquiry.model;
   if (chain.root == Root::none) {
     return {"in-driver", "inside the driver", "look at the process with a debugger",
@@ -74,23 +74,20 @@ Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain, const Call& call) 
               fmt::format("on {}, which was never flushed", name_object(model, root.queue)),
               fmt::format("call clFlush on {} after the enqueue at {}",
                           name_object(model, root.queue), place),
-              "A wait flushes only its own queue, and the driver has not submitted the other's "
-              "command."};
+              "A wait flushes only its own queue, and a driver need not submit the commands of "
+              "another."};
     default: break;
   }
   const bool running = chain.root == Root::running;
-  Cause cause{running ? "running" : "unfinished",
-              fmt::format("on {}, which {}", describe_command(model, id),
-                          running ? "is still running" : "has not finished"),
-              "nothing, if it should take this long; else check its loops and barriers",
-              "That is no error in itself: it may only be long."};
-  if (root.queue && !root.flushed_by && !running && id != call.command())
-    cause.remedy =
-        fmt::format("call clFlush on {}, which was never flushed", name_object(model, root.queue));
-  return cause;
+  return {running ? "running" : "unfinished",
+          fmt::format("on {}, which {}", describe_command(model, id),
+                      running ? "is still running" : "has not finished"),
+          "nothing, if it should take this long; else check its loops and barriers",
+          "That is no error in itself: it may only be long."};
 }
 
-void weigh_hang(const Model& model, Finding& finding, Root root, const Call& call) {
+void weigh_hang(const Model& model, Finding& finding, const HangChain& chain, const Call& call) {
+  const Root root = chain.root;
   const bool is_mistake = root >= Root::unflushed;
   const bool was_ended = model.run.how == trace::run_end::How::signalled;
   finding.severity = is_mistake ? Severity::error : Severity::note;
@@ -103,6 +100,11 @@ void weigh_hang(const Model& model, Finding& finding, Root root, const Call& cal
     finding.confidence = Confidence::likely;
   if (is_mistake && model.processes[model.threads[call.thread].process].ended)
     finding.severity = Severity::warning;
+  if (root == Root::unflushed && model.commands[chain.commands.back()].status != CL_QUEUED) {
+    finding.severity = Severity::warning;
+    finding.confidence = Confidence::possible;
+    finding.explanation += " If this one does so without a flush, the command is only long.";
+  }
   if (call.in_callback && model.wait_of(finding.call)) {
     finding.severity = std::max(finding.severity, Severity::warning);
     finding.explanation +=
@@ -115,7 +117,7 @@ void weigh_hang(const Model& model, Finding& finding, Root root, const Call& cal
 Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[id];
-  const Cause cause = cause_of_hang(inquiry, chain, call);
+  const Cause cause = cause_of_hang(inquiry, chain);
   const std::vector<std::string> lines = chain_lines(model, chain.commands);
   Finding finding{hang.id};
   finding.call = id;
@@ -125,7 +127,7 @@ Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
                   text::duration(call.duration()), cause.problem);
   finding.explanation = cause.detail;
   finding.remedy = cause.remedy + ".";
-  weigh_hang(model, finding, chain.root, call);
+  weigh_hang(model, finding, chain, call);
   finding.explanation +=
       fmt::format("\n  {} in {}", call_at(model, id), describe_thread(model, call.thread));
   for (const std::string& line : lines) finding.explanation += "\n  waits for " + line;

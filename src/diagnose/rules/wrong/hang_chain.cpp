@@ -35,15 +35,16 @@ bool waits_for_bad_event(const Model& model, CallId call) {
 }
 
 // What a command is to blame for, given whether it has unfinished prerequisites.
-Root blame(const Model& model, CommandId id, bool held_up, ObjectId awaiting_queue) {
+Root blame(const Model& model, CommandId id, bool held_up, bool for_wait) {
   const Command& command = model.commands[id];
   if (command.kind == CommandKind::user_event) return Root::user_event;
   if (command.status == CL_RUNNING) return Root::running;
   if (held_up) return Root::none;
   if (waits_for_bad_event(model, command.call)) return Root::bad_wait_list;
-  // Without a status it may as well be running, since most drivers submit without a flush.
-  const bool unflushed = command.queue && !command.flushed_by && command.queue != awaiting_queue;
-  return unflushed && command.status == CL_QUEUED ? Root::unflushed : Root::unfinished;
+  // The recorder does not ask for the status of an unflushed command where asking might flush it.
+  const bool unsubmitted = command.status == CL_QUEUED || command.status == Command::unknown_status;
+  return for_wait && command.queue && !command.flushed_by && unsubmitted ? Root::unflushed
+                                                                         : Root::unfinished;
 }
 
 }  // namespace
@@ -65,8 +66,7 @@ HangChain follow_hang(Inquiry& inquiry, CallId blocked) {
   };
   for (const CommandId id : awaited_by(model, blocked)) reach(id, id);
 
-  const CommandId own = model.calls[blocked].command();
-  const ObjectId own_queue = own ? model.commands[own].queue : ObjectId();
+  const bool for_wait = model.wait_of(blocked);
   HangChain chain;
   CommandId root;
   for (size_t i = 0; i < line.size() && chain.root != Root::user_event; i++) {
@@ -74,7 +74,7 @@ HangChain follow_hang(Inquiry& inquiry, CallId blocked) {
     bool held_up = false;
     if (model.commands[id].status != CL_RUNNING)
       model.for_each_prerequisite(id, [&](CommandId earlier) { held_up |= reach(earlier, id); });
-    const Root found = blame(model, id, held_up, own_queue);
+    const Root found = blame(model, id, held_up, for_wait);
     if (found <= chain.root) continue;
     chain.root = found;
     root = id;

@@ -87,8 +87,11 @@ void find_unset_arguments(Inquiry& inquiry) {
     const bool lacking =
         command.arguments && lacks_an_argument(model, model.argument_sets[command.arguments]);
     if (!lacking && command.kind != CommandKind::rejected) continue;
-    const int status = model.calls[command.call].status;
-    if (status != CL_INVALID_KERNEL_ARGS && !(lacking && status == CL_SUCCESS)) continue;
+    const Call& call = model.calls[command.call];
+    const bool all_seen = !model.processes[model.threads[call.thread].process].mid_run;
+    if (call.status != CL_INVALID_KERNEL_ARGS &&
+        !(lacking && all_seen && call.status == CL_SUCCESS))
+      continue;
     if (!inquiry.claim(command.call)) continue;
     inquiry.folder.add(
         unset_argument, {command.call, model.commands.id_of(command)},

@@ -1,0 +1,59 @@
+"""What each case of examples/mistakes must give, on every runtime."""
+
+from support.harness import findings, source_line
+
+# case: rule, evidence.cause, words of the message or remedy
+BAD_CALLS = {
+    "not-a-multiple": (
+        "invalid-work-size", "not-a-multiple",
+        "global size 1000 is not a multiple of local size 256 in dimension 0",
+        "use 250, or pad to 1024 and check bounds"),
+    "group-too-large": ("invalid-work-size", "group-size", "256x256 (65536 work-items)"),
+    "required-size": ("invalid-work-size", "required-local", "reqd_work_group_size(64, 1, 1)"),
+    "unset-argument": ("unset-argument", "unset-argument", "argument 2 (`factor`) was never set"),
+    "argument-size": ("call-failed", "argument-size", "`value`", "4 bytes", "given is 8"),
+    "build-error": ("build-failed", "build-error", "3 |   out[i] += stpe;"),
+    "kernel-name": ("call-failed", "kernel-name", "use `sharpen`"),
+    "out-of-range": ("call-failed", "out-of-range", "offset 1024 plus size 4096", "at most 3072"),
+    "misaligned": ("call-failed", "misaligned-sub-buffer", "origin 100"),
+    "too-large": ("call-failed", "allocation-too-large", "held 16 MiB in 1 live memory object"),
+    "count-without-list": ("invalid-wait-list", "count-without-list", "NULL, but its count is 1"),
+    "list-without-count": ("invalid-wait-list", "list-without-count", "count of 0"),
+    "null-event": ("invalid-wait-list", "null-handle", "entry 1 of the wait list is NULL"),
+    "past-the-end": ("invalid-wait-list", "not-a-handle", "never was an event"),
+    "unreadable-list": ("invalid-wait-list", "unreadable-list", "cannot be read"),
+    "other-context": ("invalid-wait-list", "other-context", "context #2"),
+    "released-event": ("released-object", "used-after-release", "entry 0", "at bad_handles.cpp:"),
+    "released-argument": ("released-object", "used-after-release", "argument 0 (`out`)"),
+    "released-twice": ("released-object", "released-twice", "buffer #1"),
+}
+SILENT_MISTAKES = {
+    "race": ("race", None, "`scale` races with `fill`", "`in`", "wait list"),
+    "sub-buffer-race": ("race", None, "shares 4 KiB with sub-buffer #2"),
+    "still-mapped": ("race", "still-mapped", "while it is mapped"),
+    "host-memory-race": ("host-memory-race", None, "They share 4 KiB"),
+    "shared-kernel": ("shared-kernel", None, "thread 2", "argument 0 (`out`)"),
+    "unflushed": ("unflushed-dependency", None, "clFlush on queue #1"),
+    "leak": ("leak", None, "40 memory objects", "peaked at 10 MiB"),
+}
+CASES = BAD_CALLS | SILENT_MISTAKES
+RULES = {expected[0] for expected in CASES.values()} | {"hang", "crash"}
+
+
+def complaints(report):
+    """The warnings and errors that say the program is wrong."""
+    return [(finding["rule"], finding["message"]) for finding in report["findings"]
+            if finding["rule"] in RULES and finding["severity"] != "note"]
+
+
+def check_case(report, case, check_line=True):
+    rule, cause, *words = CASES[case]
+    [finding] = findings(report, rule)
+    assert finding["evidence"].get("cause") == cause
+    assert finding["severity"] != "note"
+    for phrase in words:
+        assert phrase in finding["message"] + " " + finding["remedy"]
+    if check_line:
+        assert "// wrong" in source_line(finding["site"])
+    # A driver may die of the mistake, or hang on it.
+    assert {other for other, _ in complaints(report)} <= {rule, "crash", "hang"}

@@ -1,0 +1,54 @@
+// What the tests of made-up runs share.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "diagnose/rule.hpp"
+#include "support/scripted_run.hpp"
+
+namespace clwhy::test {
+
+using Ending = trace::run_end::How;
+using Verdicts = std::vector<std::string>;
+
+inline std::vector<diagnose::Finding> mistakes_in(ScriptedRun& run, Ending how = Ending::exited,
+                                                  uint64_t code = 0) {
+  if (how == Ending::exited && code == 0) run.record(Kind::process_end, {});
+  const model::Model model = run.load({}, how, code);
+  std::vector<diagnose::Finding> findings;
+  for (const diagnose::Family* family : diagnose::families())
+    if (family->title == "The program is wrong") family->find(model, findings);
+  return findings;
+}
+
+// "error likely race", and the cause if there is one.
+inline Verdicts verdicts(ScriptedRun& run, Ending how = Ending::exited, uint64_t code = 0) {
+  Verdicts all;
+  for (const diagnose::Finding& finding : mistakes_in(run, how, code)) {
+    std::string& words = all.emplace_back(name_of(finding.severity));
+    words.append(" ").append(name_of(finding.confidence)).append(" ").append(finding.rule);
+    for (const auto& [key, value] : finding.evidence)
+      if (key == "cause") words.append(" ").append(std::get<std::string>(value));
+  }
+  return all;
+}
+
+// A kernel whose parameters the driver declares. A type that starts with "const " is read-only.
+inline Handle declared_kernel(ScriptedRun& run, const std::string& name,
+                              const std::vector<std::string>& types, const std::string& body = "") {
+  const Handle kernel = run.kernel(name, body);
+  run.property(Type::kernel, kernel, CL_KERNEL_NUM_ARGS, types.size());
+  for (size_t i = 0; i < types.size(); i++) {
+    const bool constant = types[i].starts_with("const ");
+    run.property(
+        Type::kernel, kernel, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+        types[i].ends_with('*') ? CL_KERNEL_ARG_ADDRESS_GLOBAL : CL_KERNEL_ARG_ADDRESS_PRIVATE, i);
+    run.property(Type::kernel, kernel, CL_KERNEL_ARG_TYPE_QUALIFIER,
+                 constant ? CL_KERNEL_ARG_TYPE_CONST : 0, i);
+    run.property(Type::kernel, kernel, CL_KERNEL_ARG_TYPE_NAME, 0, i,
+                 types[i].substr(constant ? 6 : 0));
+  }
+  return kernel;
+}
+
+}  // namespace clwhy::test
