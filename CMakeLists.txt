@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
 project(clwhy VERSION 0.1.0 DESCRIPTION "Explains slow and failing OpenCL programs" LANGUAGES C CXX)
 
-option(CLWHY_BOARD "Build only what records, to run on a board" ${CMAKE_CROSSCOMPILING})
+set(for_board OFF)
+if(CMAKE_CROSSCOMPILING OR DEFINED ENV{OECORE_TARGET_SYSROOT})  # the latter: a Yocto SDK
+  set(for_board ON)
+endif()
+option(CLWHY_BOARD "Build only what records, to run on a board" ${for_board})
 set(on_desktop OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CLWHY_BOARD)
   set(on_desktop ON)

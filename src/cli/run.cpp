@@ -120,7 +120,12 @@ Command run_command() {
       .run = run_program,
       .takes_program = true};
   for (const collect::RunOption& option : collect::run_options())
-    command.options.push_back({option.names, option.value, option.help});
+    command.options.push_back({.names = option.names,
+                               .value = option.value,
+                               .help = option.help,
+                               .choices = option.value.find('|') == std::string_view::npos
+                                              ? std::vector<std::string>()
+                                              : text::split(option.value, '|')});
   command.options.push_back(
       {.names = "PROGRAM", .help = "The program and its arguments", .repeats = true});
   return command;

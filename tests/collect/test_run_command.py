@@ -146,7 +146,7 @@ def test_a_mistyped_program_leaves_the_named_trace_alone(clwhy):
 @pytest.mark.parametrize("flags, cause", [
     (["-o", "no/such/t"], "No such file"), (["-o", "/dev/full"], "No space"),
     (["-o", "app"], "the program itself"), (["--buffer", "1"], "16KiB"),
-    (["--buffer", "9999999999999999999999G"], "1GiB"), (["--timing", "some"], "auto, all or off"),
+    (["--buffer", "9999999999999999999999G"], "1GiB"), (["--timing", "some"], "auto,all,off"),
     (["--hang-after", "1,5s"], "like 10s"), (["--duration", "0"], "above zero"),
 ])
 def test_bad_options_stop_the_run_before_it_starts(clwhy, flags, cause):
