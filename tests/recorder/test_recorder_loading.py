@@ -74,7 +74,7 @@ def test_a_plugin_that_takes_the_place_of_an_unloaded_one(clwhy, tmp_path):
 def test_another_tool_beside_ours(clwhy, variable, order):
     value = order.format(new=NEIGHBOUR, old=variable)
     done = clwhy.run("sh", "-c", f'{variable}="{value}" exec "$0"', LINKED)
-    assert done.stdout.count("saw a release") == 1
+    assert done.stderr.count("saw a release") == 1
     assert Recording(done.trace).counts() == Counter(THE_CALLS)
 
 

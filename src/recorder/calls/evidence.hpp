@@ -18,7 +18,9 @@ class Evidence {
   // The time at which the call starts.
   [[gnu::always_inline]] uint64_t start_call() {
     const uint64_t now = ticks();
-    return now < stale_at_ ? now : renew_baseline(now);
+    if (now < stale_at_) [[likely]]
+ return now;
+ return renew_baseline(now);
   }
 
   [[gnu::always_inline]] void end_call(Call& call, uint64_t duration) {
@@ -38,8 +40,8 @@ class Evidence {
     uint8_t known;
   };
 
-  [[gnu::cold]] uint64_t renew_baseline(uint64_t now);
-  [[gnu::cold]] void write(Call& call);
+  uint64_t renew_baseline(uint64_t now);
+  void write(Call& call);
   uint64_t read_counters(uint64_t now);
 
   uint64_t stale_at_, slow_ticks_, latest_;

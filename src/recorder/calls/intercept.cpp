@@ -19,6 +19,23 @@ uint64_t fail_for_want_of_function(const Call& call) {
 
 uint64_t run_any_call(Call& call) { return detail::run_call(call, *call.layout, false); }
 
+void write_return_with_outputs(Call& call, size_t slot, std::span<const uint64_t> words) {
+  Attachments attachments(call);
+  attachments.add_outputs();
+  call.stream->write(slot, trace::Kind::call_return, call.returned, words.data(), words.size(),
+                     attachments.data(), attachments.size());
+}
+
+void write_large_argument_entry(Call& call, size_t slot) {
+  const uint64_t kernel = call.given[0], index = call.given[1], size = call.given[2];
+  call.thread->timing.note_argument(kernel, index, size);
+  Attachments attachments(call);
+  attachments.add_inputs(*call.layout);
+  const uint64_t words[] = {call.site, kernel, index, size, call.given[3], 0};
+  detail::publish_entry(call, slot, call.api(), words, std::size(words), attachments.data(),
+                        attachments.size());
+}
+
 uint64_t pass_through(Call& call) {
   if (local.target) {
     call.function = local.target->function;

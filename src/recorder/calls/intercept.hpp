@@ -4,6 +4,8 @@
 // in which the compiler knows the layout; all others share one that reads it.
 #pragma once
 
+#include <span>
+
 #include "recorder/calls/attachments.hpp"
 #include "recorder/calls/call.hpp"
 #include "recorder/calls/special_cases.hpp"
@@ -17,12 +19,17 @@ namespace clwhy::recorder {
 uint64_t run_any_call(Call& call);
 
 // Forwards a call that is not to be recorded.
-[[gnu::cold]] uint64_t pass_through(Call& call);
+uint64_t pass_through(Call& call);
 
 // Looks further for the function when the caller's own scope does not have it.
-[[gnu::cold]] bool find_stray_function(Call& call);
+bool find_stray_function(Call& call);
 
-[[gnu::cold]] bool is_recorded_outside_window(const Call& call);
+bool is_recorded_outside_window(const Call& call);
+
+void write_return_with_outputs(Call& call, size_t slot, std::span<const uint64_t> words);
+
+// A value of more than eight bytes, or none.
+void write_large_argument_entry(Call& call, size_t slot);
 
 namespace detail {
 
@@ -83,12 +90,7 @@ constexpr bool is_hot(Api api) {
     const uint64_t words[] = {call.site, kernel, index, size, 1, value};
     return publish_entry(call, slot, Api::clSetKernelArg, words, std::size(words), nullptr, 0);
   }
-  call.thread->timing.note_argument(kernel, index, size);
-  Attachments attachments(call);
-  attachments.add_inputs(layout_v<Api::clSetKernelArg>);
-  const uint64_t words[] = {call.site, kernel, index, size, to_word(data), 0};
-  publish_entry(call, slot, Api::clSetKernelArg, words, std::size(words), attachments.data(),
-                attachments.size());
+  write_large_argument_entry(call, slot);
 }
 
 [[gnu::always_inline]] inline void write_entry(Call& call, const Layout& layout) {
@@ -142,11 +144,9 @@ constexpr bool is_hot(Api api) {
   const size_t slot = value || event ? slot::of_answer(call.site)
                       : ticket       ? slot::timed_return
                                      : slot::plain_return;
-  Attachments attachments(call);
-  if (layout.outputs && call.status == CL_SUCCESS) attachments.add_outputs();
   call.stream->leave_call();
-  call.stream->write(slot, trace::Kind::call_return, call.returned, words, std::size(words),
-                     attachments.data(), layout.outputs ? attachments.size() : 0);
+  if (layout.outputs && call.status == CL_SUCCESS) return write_return_with_outputs(call, slot, words);
+  call.stream->write(slot, trace::Kind::call_return, call.returned, words, std::size(words));
 }
 
 [[gnu::always_inline]] inline bool is_capturing(const Call& call) {

@@ -37,12 +37,14 @@ struct Local {
 };
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local Local local;
 
-[[gnu::cold]] Thread* start_thread();  // null without memory
+Thread* start_thread();  // null without memory
 void end_thread();
 void reset_threads_after_fork();
 
 [[gnu::always_inline]] inline Thread* this_thread() {
-  return local.thread ? local.thread : start_thread();
+  if (local.thread) [[likely]]
+    return local.thread;
+  return start_thread();
 }
 
 }  // namespace clwhy::recorder

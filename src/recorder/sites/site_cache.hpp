@@ -63,8 +63,8 @@ class SiteCache {
     return nullptr;
   }
 
-  [[gnu::cold]] const Site& add(uint64_t key, const Origin& origin);
-  [[gnu::cold]] void clear();
+  const Site& add(uint64_t key, const Origin& origin);
+  void clear();
 
   uint32_t generation_, used_;
   uint16_t buckets_[capacity];

@@ -1,0 +1,80 @@
+"""Real programs give the same output when recorded, and each of their calls is counted once."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.harness import check_program
+from support.recording import Recording
+
+HERE = Path(__file__).parent
+LWJGL = Path("/usr/share/java/lwjgl.jar")
+PROGRAMS = {
+    "clpeak": ["clpeak", "--kernel-latency"],
+    "clblast": ["clblast_test_xaxpy", "-q"],
+    "ffmpeg": ["ffmpeg", "-v", "error", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o",
+               "-f", "lavfi", "-i", "testsrc2=s=320x240:d=0.2", "-vf",
+               "format=yuv420p,hwupload,avgblur_opencl=3,hwdownload,format=yuv420p",
+               "-f", "md5", "-"],
+    "pyopencl": [sys.executable, HERE / "twice.py"],
+    "opencv": [sys.executable, HERE / "add_images.py"],
+    "java": ["java", "-cp", LWJGL, "-Djava.library.path=/usr/lib/jni", HERE / "Twice.java"],
+}
+
+
+def without_measurements(output):
+    return re.sub(r"latency : [\d.]+", "latency", output)
+
+
+def environment_for(clwhy):
+    environment = {"OPENCV_OPENCL_DEVICE": ":CPU:0",
+                   "OPENCL_LAYERS": str(check_program("libloading_neighbour.so"))}
+    # Intel's runtime vanishes from a program that has loaded the system's older libstdc++.
+    driver = Path(Path(clwhy.env["OCL_ICD_VENDORS"]).read_text().strip())
+    if driver.is_absolute() and (own := driver.with_name("libstdc++.so.6")).exists():
+        environment["LD_PRELOAD"] = str(own)
+    return environment
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_output_and_counts(clwhy_each, name):
+    command = PROGRAMS[name]
+    if not shutil.which(command[0]):
+        pytest.skip(f"{command[0]} is not installed: scripts/setup test adds it")
+    environment = environment_for(clwhy_each)
+    bare = clwhy_each.bare(*command, env=environment, check=True)
+    recorded = clwhy_each.run(*command, env=environment)
+    assert without_measurements(recorded.stdout) == without_measurements(bare.stdout) != ""
+    launches, arguments = map(int, re.search(r"counted (\d+) (\d+)", bare.stderr).groups())
+    report = clwhy_each.report(recorded.trace)
+    assert report["complete"] and report["dropped_records"] == 0
+    assert report["calls"]["clEnqueueNDRangeKernel"]["count"] == launches
+    assert report["calls"]["clSetKernelArg"]["count"] == arguments
+
+
+def script_lines(recording, kind):
+    """The comment on the line of each call, and the function that it is in."""
+    sites = [recording.site_of(call) for call in recording.all(kind)]
+    return [(Path(site.text(1)).read_text().splitlines()[site["script_line"] - 1].split("# ")[1],
+             site.text(2)) for site in sites if not site.text(1).startswith("<")]
+
+
+def test_pyopencl_calls_point_at_the_script(clwhy):
+    it = Recording(clwhy.run(*PROGRAMS["pyopencl"]).trace)
+    assert script_lines(it, "clCreateBuffer") == [("creates", "<module>")]
+    assert script_lines(it, "clEnqueueNDRangeKernel") == \
+        [("launches in a loop", "<module>")] * 3 + [("launches in a function", "launch")]
+    assert script_lines(it, "clEnqueueReadBuffer") == [("reads without the GIL", "<module>")]
+
+
+@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("CLWHY_PYTHONS", "").split()])
+def test_python_lines_in_any_script(clwhy, tmp_path, python):
+    script = shutil.copy(HERE / "through_ctypes.py", tmp_path / "naïve 计算 🙂.py")
+    it = Recording(clwhy.run(python, script).trace)
+    assert script_lines(it, "clFlush") == \
+        [("in a function", "größe"), ("at the top", "<module>")] * 200
+    assert [it.site_of(call)["script_line"] for call in it.all("clFlush")[-3:]] == [1, 2, 3]
