@@ -1,0 +1,1 @@
+clwhy_example(buried)

@@ -1,0 +1,4 @@
+clwhy_unit_tests(replay clwhy_replay)
+
+clwhy_check_program(replay_cases data_cases.cpp program_cases.cpp)
+target_link_libraries(replay_cases PRIVATE example_rig)

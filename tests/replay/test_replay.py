@@ -1,0 +1,122 @@
+"""clwhy run --capture and clwhy replay."""
+
+import shutil
+
+import pytest
+
+from support.harness import example
+from support.reproducers import checksums, record_case
+
+# The reads and readable maps in each case.
+READS = {"aliases": 4, "maps": 6, "rectangles": 2, "images": 2, "svm": 2, "relay": 2,
+         "arrivals": 3, "threads": 1}
+
+
+@pytest.mark.parametrize("case", READS)
+def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on, case):
+    trace = record_case(clwhy_on("pocl"), case)
+    for runtime in ("pocl", "intel"):
+        replayed = clwhy_on(runtime)("replay", trace)
+        assert checksums(replayed) == (READS[case], READS[case])
+
+
+def test_non_blocking_reads_are_checked_without_timing(clwhy):
+    trace = record_case(clwhy, "arrivals", flags=("--capture", "--timing=off"))
+    assert checksums(clwhy("replay", trace)) == (3, 3)
+
+
+def test_other_results_are_a_mismatch_that_names_the_read(clwhy):
+    (clwhy.folder / "key.h").write_text("#define KEY 1\n")
+    trace = record_case(clwhy, "environment")
+    (clwhy.folder / "key.h").write_text("#define KEY 2\n")
+    replayed = clwhy("replay", trace, expect=1)
+    assert checksums(replayed) == (0, 1)
+    assert "data_cases.cpp" in replayed.stdout
+
+
+def test_another_status_is_a_mismatch(clwhy):
+    (clwhy.folder / "key.h").write_text("#define KEY 1\n")
+    trace = record_case(clwhy, "environment")
+    (clwhy.folder / "key.h").write_text("#error gone\n")
+    replayed = clwhy("replay", trace, expect=1)
+    assert "CL_BUILD_PROGRAM_FAILURE" in replayed.stdout
+    assert "gone" in replayed.stderr
+
+
+def test_a_binary_replays_on_its_own_driver_alone(clwhy_on):
+    trace = record_case(clwhy_on("pocl"), "binary")
+    assert checksums(clwhy_on("pocl")("replay", trace)) == (1, 1)
+    assert "its own driver" in " ".join(clwhy_on("intel")("replay", trace, expect=1).stdout.split())
+
+
+def test_equal_data_is_stored_once_and_none_without_capture(clwhy):
+    captured = record_case(clwhy, "repeats")
+    assert 4 << 20 < captured.stat().st_size < 4.2 * (1 << 20)
+    for flags in ((), ("--hash-transfers",)):
+        trace = record_case(clwhy, "repeats", flags=flags)
+        assert trace.stat().st_size < 100_000
+        assert "ran on zeros" in clwhy("replay", trace).stdout
+
+
+def test_the_limit_ends_capture_cleanly(clwhy):
+    trace = record_case(clwhy, "repeats", flags=("--capture", "--capture-limit", "2.5MiB"))
+    assert trace.stat().st_size < 2.5 * (1 << 20)
+    replayed = clwhy("replay", trace)
+    assert checksums(replayed) == (2, 2)
+    assert "past the capture limit" in replayed.stdout
+
+
+@pytest.mark.parametrize("case, words, status", [
+    ("native", "native kernels", 1), ("svm-pointers", "pointers stored inside SVM", 0)])
+def test_what_cannot_be_replayed_is_named(clwhy, case, words, status):
+    assert words in clwhy("replay", record_case(clwhy, case), expect=status).stdout
+
+
+def test_a_crash_is_reported_and_matches_its_recording(clwhy):
+    trace = clwhy.run(example("example-mistakes"), "count-without-list", expect=139).trace
+    assert "as the recorded run did" in " ".join(clwhy("replay", trace).stdout.split())
+
+
+def test_a_call_past_the_time_limit_is_a_hang(clwhy):
+    trace = record_case(clwhy, "secrets")
+    assert "It hung" in clwhy("replay", trace, "--timeout", "1ms", expect=1).stdout
+
+
+def test_devices_are_chosen_by_text(clwhy):
+    trace = record_case(clwhy, "relay")
+    for device in ("PoCL", " cpu ", "0.0"):
+        clwhy("replay", trace, "--device", device)
+    assert "no device matches" in clwhy("replay", trace, "--device", "abacus", expect=2).stderr
+    nowhere = {"OCL_ICD_VENDORS": str(clwhy.folder)}
+    assert "no OpenCL device" in clwhy("replay", trace, env=nowhere, expect=2).stderr
+
+
+PYOPENCL = """
+import numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
+x = pyopencl.array.to_device(queue, numpy.arange(1000, dtype=numpy.int32))
+assert (x * 3 + x).get()[10] == 40
+"""
+OPENCV = """
+import cv2, numpy
+image = cv2.UMat(numpy.random.default_rng(1).integers(0, 255, (64, 64, 3), numpy.uint8))
+cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).get()
+"""
+CLIENTS = {
+    "ffmpeg": "ffmpeg -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i "
+              "testsrc2=s=64x48:d=0.2 -vf format=yuv420p,hwupload,avgblur_opencl=3,hwdownload,"
+              "format=yuv420p -f md5 -".split(),
+    "clblast": ["clblast_test_xswap", "-q"],
+    "pyopencl": ["/usr/bin/python3", "-c", PYOPENCL],
+    "opencv": ["/usr/bin/python3", "-c", OPENCV],
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_real_programs_replay_with_matching_checksums(clwhy, client):
+    if not shutil.which(CLIENTS[client][0]):
+        pytest.skip(f"{client} is not installed: scripts/setup test adds it")
+    env = {"OPENCV_OPENCL_DEVICE": ":CPU:0"}
+    trace = clwhy.run(*CLIENTS[client], flags=("--capture",), env=env).trace
+    matching, compared = checksums(clwhy("replay", trace))
+    assert matching == compared > 0
