@@ -11,6 +11,8 @@ Command explain_command();
 Command info_command();
 Command repro_command();
 Command replay_command();
+Command export_command();
+Command sql_command();
 Command symbolize_command();
 Command recover_command();
 Command manual_command();
@@ -24,6 +26,8 @@ std::span<const Command> commands() {
       info_command(),
       repro_command(),
       replay_command(),
+      export_command(),
+      sql_command(),
       symbolize_command(),
       recover_command(),
       manual_command(),

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "cli/html_report.hpp"
 #include "cli/summary.hpp"
 #include "report/json.hpp"
 #include "report/summary.hpp"
@@ -18,6 +19,8 @@ bool trips_threshold(const Arguments& arguments, const std::vector<diagnose::Fin
 }
 
 int run_report(const Arguments& arguments) {
+  if (wants_html(arguments))
+    return trips_threshold(arguments, write_html_report(arguments)) ? mismatch : success;
   const model::Model model = load_trace(arguments.get("TRACE"));
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (arguments.has("--json")) {
@@ -33,17 +36,22 @@ int run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "Print a trace's findings, with tables of its kernels and calls",
-          "",
-          {{"TRACE", "", "A trace from `clwhy run`"},
-           {"--json", "", "Print JSON instead"},
-           {.names = "--fail-on",
-            .value = "SEVERITY",
-            .help = "Exit 1 if there is a finding of this severity or worse",
-            .choices = {"warning", "error"}}},
-          {"clwhy report app.clwhy", "clwhy report app.clwhy --json --fail-on error"},
-          run_report};
+  return {
+      "report",
+      "Print a trace's findings, with tables of its kernels and calls",
+      "",
+      {{"TRACE", "", "A trace from `clwhy run`"},
+       {"--json", "", "Print JSON instead"},
+       {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
+       {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated"},
+       {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
+       {.names = "--fail-on",
+        .value = "SEVERITY",
+        .help = "Exit 1 if there is a finding of this severity or worse",
+        .choices = {"warning", "error"}}},
+      {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
+       "clwhy report app.clwhy --json --fail-on error"},
+      run_report};
 }
 
 }  // namespace clwhy::cli

@@ -26,6 +26,12 @@ model::Model load_trace(const std::string& path, model::LoadOptions options) {
   return model;
 }
 
+void warn_if_incomplete(const model::Model& model) {
+  report::Page page(stderr);
+  report::write_missing(page, model.run);
+  page.print();
+}
+
 void print_run_summary(const std::string& trace_path) {
   const model::Model model = load_trace(trace_path);
   report::Page page(stderr);

@@ -1,1 +1,6 @@
-clwhy_module(report clwhy_diagnose)
+find_package(SQLite3 3.38 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+add_subdirectory(${PROJECT_SOURCE_DIR}/viewer ${PROJECT_BINARY_DIR}/viewer)
+clwhy_module(report clwhy_diagnose clwhy_viewer SQLite::SQLite3 ZLIB::ZLIB)
+target_include_directories(clwhy_report SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

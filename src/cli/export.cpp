@@ -1,0 +1,100 @@
+// clwhy export: a trace in the formats of other tools.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/command.hpp"
+#include "cli/summary.hpp"
+#include "report/export/csv.hpp"
+#include "report/export/perfetto.hpp"
+#include "report/export/sqlite_file.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+constexpr size_t spreadsheet_rows = 1'048'575;  // below the header
+
+std::vector<std::string> exported_table_names() {
+  const model::Model nothing;
+  report::TableSource source(nothing);
+  std::vector<std::string> names;
+  for (const report::DataTable& table : report::data_tables(source)) names.emplace_back(table.name);
+  return names;
+}
+
+// Before the trace is loaded, so that a mistake shows at once.
+std::map<std::string_view, report::OutputFile> open_exports(const Arguments& arguments) {
+  std::map<std::string_view, report::OutputFile> files;
+  std::vector<std::string> paths;
+  for (const std::string_view format : {"--perfetto", "--sqlite", "--csv"}) {
+    if (!arguments.has(format)) continue;
+    const std::string path = arguments.get(format);
+    if (std::count(paths.begin(), paths.end(), path))
+      throw text::BadInput(fmt::format("{} is named for two formats", path));
+    files.try_emplace(format, paths.emplace_back(path));
+  }
+  if (files.empty())
+    throw text::BadInput("name a format and a file: --perfetto FILE, --sqlite FILE or --csv FILE");
+  if (arguments.has("--table") && !arguments.has("--csv"))
+    throw text::BadInput("--table goes with --csv; the other formats hold everything");
+  return files;
+}
+
+// Gives what to tell the user.
+std::string export_csv(const std::vector<report::DataTable>& tables, std::string_view name,
+                       report::OutputFile& file) {
+  const auto& table = *std::find_if(tables.begin(), tables.end(),
+                                    [name](const auto& known) { return known.name == name; });
+  report::write_csv(table, file);
+  return fmt::format("{} of `{}`{}", text::count(table.size(), "row"), name,
+                     table.size() > spreadsheet_rows
+                         ? ", more than a spreadsheet holds; `clwhy sql --csv` picks rows"
+                         : "");
+}
+
+int run_export(const Arguments& arguments) {
+  auto files = open_exports(arguments);
+  const model::Model model = load_trace(arguments.get("TRACE"));
+  warn_if_incomplete(model);
+  report::TableSource source(model);
+  const std::vector<report::DataTable> tables = report::data_tables(source);
+  for (auto& [format, file] : files) {
+    std::string remark;
+    if (format == "--perfetto") {
+      report::write_perfetto(model, source.diagnosis(), file);
+      remark = "open it in Perfetto's viewer";
+    } else if (format == "--sqlite") {
+      report::write_sqlite(tables, file);
+      remark = "its `.schema` describes the tables";
+    } else {
+      remark = export_csv(tables, arguments.get("--table", "calls"), file);
+    }
+    file.commit();
+    if (file.path() != "-")
+      fmt::print(stderr, "Wrote {}: {}\n", text::printable(file.path()), remark);
+  }
+  return success;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {
+      "export",
+      "Write a trace for Perfetto, SQLite or a spreadsheet",
+      "Several formats may be named at once. Only you can read the files, since they hold what the "
+      "trace holds. `clwhy sql TRACE` lists the tables and their columns.",
+      {{"TRACE", "", "The trace to export"},
+       {"--perfetto", "FILE", "A timeline in Perfetto's protobuf format, with flows and counters"},
+       {"--sqlite", "FILE", "A database of all the tables"},
+       {"--csv", "FILE", "One table, by default `calls`; - is standard output"},
+       {"--table", "NAME", "The table for --csv", false, false, exported_table_names()}},
+      {"clwhy export app.clwhy --perfetto app.pftrace", "clwhy export app.clwhy --sqlite app.db",
+       "clwhy export app.clwhy --csv kernels.csv --table kernels"},
+      run_export};
+}
+
+}  // namespace clwhy::cli

@@ -1,0 +1,89 @@
+#include "report/html/tuning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "text/units.hpp"
+
+namespace clwhy::report {
+namespace {
+
+Json tuning_field(const Json& object, const char* key) { return object.value(key, Json()); }
+
+// Null and absent keys are 0 or empty.
+template <class T>
+T tuning_value(const Json& object, const char* key) {
+  const Json value = tuning_field(object, key);
+  return value.is_null() ? T() : value.get<T>();
+}
+
+Json checked_roofline(const Json& roofline) {
+  Json points = Json::array();
+  for (const Json& point : tuning_field(roofline, "points"))
+    points.push_back({{"label", tuning_value<std::string>(point, "label")},
+                      {"ns", tuning_value<double>(point, "time_ns")},
+                      {"rate", tuning_value<double>(point, "operations_per_second")},
+                      {"fraction", tuning_value<double>(point, "fraction_of_limit")}});
+  const Json ceilings = tuning_field(roofline, "ceilings");
+  return {
+      {"device", tuning_value<std::string>(roofline, "device")},
+      {"verdict", tuning_value<std::string>(roofline, "verdict")},
+      {"bandwidth", ceilings.is_null() ? 0 : tuning_value<double>(ceilings, "bytes_per_second")},
+      {"peak", tuning_value<double>(roofline, "operations_per_second_limit")},
+      {"intensity", tuning_value<double>(roofline, "intensity")},
+      {"points", points}};
+}
+
+Json checked_tuning(const Json& tuning) {
+  Json variants = Json::array(), rooflines = Json::array();
+  for (const Json& variant : tuning_field(tuning, "variants"))
+    variants.push_back({{"description", tuning_value<std::string>(variant, "description")},
+                        {"ns", tuning_value<double>(variant, "time_ns")},
+                        {"rejected", tuning_value<std::string>(variant, "rejected")}});
+  for (const char* key : {"roofline", "recorded_roofline"})
+    if (const Json roofline = tuning_field(tuning, key); !roofline.is_null())
+      rooflines.push_back(checked_roofline(roofline));
+  return {{"kernel", tuning.at("kernel").get<std::string>()},
+          {"device", tuning_value<std::string>(tuning, "device")},
+          {"speedup", tuning_value<double>(tuning, "speedup")},
+          {"baseline", tuning_value<double>(tuning, "baseline_ns")},
+          {"best", tuning_value<double>(tuning, "best_ns")},
+          {"change", tuning_value<std::vector<std::string>>(tuning, "change")},
+          {"variants", variants},
+          {"rooflines", rooflines}};
+}
+
+}  // namespace
+
+Json read_tuning(const model::Model& model, const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), "rb"), fclose);
+  if (!file) throw text::BadInput(fmt::format("cannot read {}: {}", path, strerror(errno)));
+  const auto refuse = [&path](std::string_view why) {
+    return text::BadInput(
+        fmt::format("{} is not the output of `clwhy tune --json`: {}", path, why));
+  };
+  try {
+    // Copying a value recurses as deep as it nests.
+    const Json tuning = Json::parse(file.get(), [&refuse](int depth, auto, const Json&) {
+      return depth < 32 ? true : throw refuse("it nests too deeply");
+    });
+    if (!tuning.contains("kernel") || !tuning.contains("speedup"))
+      throw refuse("it lacks `kernel` or `speedup`");
+    if (tuning.value("schema", json_schema) > json_schema)
+      throw text::BadInput(fmt::format("{} is from a newer version of clwhy", path));
+    const auto kernel = tuning.at("kernel").get<std::string>();
+    if (!std::count(model.kernel_names.begin(), model.kernel_names.end(), kernel))
+      throw text::BadInput(fmt::format("{} tunes `{}`, which is not in this trace", path, kernel));
+    return checked_tuning(tuning);
+  } catch (const Json::parse_error& error) {
+    throw refuse(fmt::format("it is not JSON in UTF-8, at byte {}", error.byte));
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw refuse(message.substr(message.find(' ') + 1));  // after the library's code
+  }
+}
+
+}  // namespace clwhy::report
