@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "opencl/names.hpp"
 #include "report/export/labels.hpp"

@@ -173,7 +173,7 @@ class TimelinePacker {
   void pack_commands() {
     PackedTable commands =
         pack_.table("commands",
-                    "+id +call name style runLane waitLane timing +queued toSubmit +start duration "
+                    "+id +call name style lane waitLane timing +queued toSubmit +begin duration "
                     "work function +arguments +previous +completedBy bytes");
     PackedTable waits = pack_.table("waits", "+command +on");
     for (const model::CommandId id : model_.commands.ids()) {

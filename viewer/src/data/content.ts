@@ -1,0 +1,203 @@
+// What src/report/html/content.cpp writes. Times are nanoseconds, and an id of -1 is none.
+
+export interface Part {
+  key: string;
+  label: string;
+  ns: number;
+}
+
+export interface Gap {
+  begin: number;
+  end: number;
+  next: string;
+  host: Part[];
+}
+
+export interface Phase {
+  name: string;
+  count: number;
+  ns: number;
+  parts: Part[];
+}
+
+export interface DeviceUse {
+  name: string;
+  busy: number;
+  idle: number;
+  estimated: boolean;
+  gaps: Gap[];
+}
+
+export interface Accounting {
+  estimated: number;
+  parts: Part[];
+  phases: Phase[];
+  devices: DeviceUse[];
+}
+
+export interface Occurrence {
+  call: number;
+  command: number;
+  other: number;
+  cost: number;
+}
+
+export interface Finding {
+  rule: string;
+  severity: 'error'|'warning'|'note';
+  confidence: string;
+  headline: string;
+  explanation: string;
+  remedy: string;
+  gain: string;
+  background: string;
+  place: string;
+  kernels: string[];
+  count: number;
+  cost_ns: number;
+  minor: boolean;
+  evidence: Record<string, boolean|number|string|string[]>;
+  occurrences: Occurrence[];
+}
+
+export interface CallTotals {
+  name: string;
+  count: number;
+  failed: number;
+  total: number;
+  max: number;
+}
+
+export interface Kernel {
+  name: string;
+  launches: number;
+  timed_launches: number;
+  device_ns: Record<'total'|'min'|'median'|'p99'|'max', number>;
+  estimated: boolean;
+  estimated_total_ns: number;
+}
+
+export interface Waterfall {
+  stages: Part[];
+  behindOthers: number;
+  unflushed: number;
+  compiling: number;
+  driver: number;
+}
+
+export interface Bin {
+  from: number;
+  to: number;
+  count: number;
+}
+
+export interface Outlier {
+  command: number;
+  number: number;
+  took: number;
+  usual: number;
+  cause: string;
+}
+
+export interface Shape {
+  global: string;
+  local: string;
+  function: number;
+  launches: number;
+  timed: number;
+  median: number;
+  max: number;
+  groups: number;
+  computeUnits: number;
+  localBytes: number;
+  privateBytes: number;
+}
+
+export interface Feed {
+  memory: string;
+  kind: string;
+  inward: boolean;
+  count: number;
+  bytes: number;
+  timedBytes: number;
+  ns: number;
+}
+
+export interface Profile {
+  name: string;
+  verdict: string;
+  clockCheck: string;
+  trusted: boolean;
+  first: Waterfall|null;
+  steady: Waterfall|null;
+  steadyLaunches: number;
+  histogram: Bin[];
+  outliers: Outlier[];
+  outlierCount: number;
+  shapes: Shape[];
+  feeds: Feed[];
+}
+
+export interface RooflinePoint {
+  label: string;
+  ns: number;
+  rate: number;
+  fraction: number;
+}
+
+/** A figure that is not known is 0. */
+export interface Roofline {
+  device: string;
+  verdict: string;
+  bandwidth: number;
+  peak: number;
+  intensity: number;
+  points: RooflinePoint[];
+}
+
+export interface Variant {
+  description: string;
+  ns: number;
+  rejected: string;
+}
+
+export interface Tuning {
+  kernel: string;
+  device: string;
+  speedup: number;
+  baseline: number;
+  best: number;
+  change: string[];
+  variants: Variant[];
+  rooflines: Roofline[];
+}
+
+export interface Device {
+  name: string;
+  type: string;
+  platform: string;
+  version: string;
+  driver: string;
+  used: boolean;
+  clock_error_ns: number|null;
+}
+
+export interface Content {
+  headline: string;
+  wall: number;
+  missing: string[];
+  dropped: number;
+  hints: string[];
+  spans: number;
+  /** 0 if the page holds every span; otherwise the length of a merged block. */
+  grain: number;
+  overhead: number;
+  system: Array<[string, string]>;
+  devices: Device[];
+  accounting: Accounting;
+  findings: Finding[];
+  calls: CallTotals[];
+  kernels: Kernel[];
+  profiles: Profile[];
+  tunings: Tuning[];
+}

@@ -1,0 +1,102 @@
+// Reads what src/report/html/pack.hpp writes.
+
+// Every current browser has it, but the DOM types of TypeScript 4.8 do not.
+declare const DecompressionStream: new (format: 'deflate') => TransformStream;
+
+export type Column = Float64Array;
+
+const utf8 = new TextDecoder('utf-8', {ignoreBOM: true});
+
+class Reader {
+  private at = 0;
+  constructor(private readonly bytes: Uint8Array) {}
+
+  get done(): boolean {
+    return this.at >= this.bytes.length;
+  }
+
+  // Arithmetic, since times do not fit the 32 bits of a shift.
+  varint(): number {
+    let value = 0;
+    for (let scale = 1;; scale *= 128) {
+      const byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+      if (!(byte & 128)) return value;
+    }
+  }
+
+  sized(): Uint8Array {
+    const size = this.varint();
+    return this.bytes.subarray(this.at, this.at += size);
+  }
+}
+
+interface Stored {
+  bytes: Uint8Array;
+  count: number;
+  steps: boolean;
+}
+
+function decode({bytes, count, steps}: Stored): Column {
+  const reader = new Reader(bytes);
+  const values = new Float64Array(count);
+  let last = 0;
+  for (let row = 0; row < count; row++) {
+    const zigzag = reader.varint();
+    const value = last + (zigzag & 1 ? -(zigzag + 1) / 2 : zigzag / 2);
+    values[row] = value;
+    if (steps) last = value;
+  }
+  return values;
+}
+
+export class Pack {
+  readonly json: unknown;
+  private readonly stored = new Map<string, Stored>();
+  private readonly strings = new Map<number, string>();
+  private readonly stringEnds = this.table<'end'>('strings');
+
+  static async inflate(base64: string): Promise<Pack> {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    const stream = new Response(bytes).body!.pipeThrough(new DecompressionStream('deflate'));
+    return new Pack(new Uint8Array(await new Response(stream).arrayBuffer()));
+  }
+
+  private constructor(bytes: Uint8Array) {
+    const reader = new Reader(bytes);
+    this.json = JSON.parse(utf8.decode(reader.sized()));
+    while (!reader.done) {
+      const name = utf8.decode(reader.sized());
+      const count = reader.varint();
+      this.stored.set(name.replace('+', ''), {count, bytes: reader.sized(), steps: name[0] === '+'});
+    }
+  }
+
+  /** Each column is decoded when it is first read: opening the page needs only a few. */
+  table<Name extends string>(table: string): Record<Name, Column> {
+    const columns = {} as Record<Name, Column>;
+    const load = (name: string): Column => {
+      const value = decode(this.stored.get(`${table}.${name}`)!);
+      Object.defineProperty(columns, name, {value});
+      return value;
+    };
+    return Object.setPrototypeOf(columns, new Proxy({}, {get: (_, name) => load(String(name))}));
+  }
+
+  get stringCount(): number {
+    return this.stringEnds.end.length;
+  }
+
+  string(index: number): string {
+    let text = this.strings.get(index);
+    if (text === undefined) {
+      const ends = this.stringEnds.end;
+      const {bytes} = this.stored.get('strings.bytes')!;
+      text = utf8.decode(bytes.subarray(index ? ends[index - 1] : 0, ends[index]));
+      this.strings.set(index, text);
+    }
+    return text;
+  }
+}

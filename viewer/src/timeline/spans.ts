@@ -1,0 +1,144 @@
+// Draws lanes and counters, in time that depends on the pixels and not on the spans.
+
+import type {Counter, Lane} from '../data/lanes';
+import {firstAbove} from '../data/levels';
+import {Kind, kindOf, Role, rowOf, Span, Timing} from '../data/run';
+import {duration} from '../format';
+import type {Band} from './layout';
+import type {Pen} from './pen';
+import type {Scene} from './scene';
+
+const labelPadding = 5;
+
+export class LanePainter {
+  /** The spans that were drawn wide enough to be told apart. */
+  readonly distinct: Span[] = [];
+
+  constructor(private readonly pen: Pen, private readonly scene: Scene) {}
+
+  draw(lane: Lane, band: Band): void {
+    const {view} = this.scene;
+    const {begins, ends} = lane;
+    const pixel = view.nsPerPixel;
+    const crowd = new Crowd(this.pen, band);
+    for (let i = firstAbove(ends, view.begin); i < begins.length && begins[i] < view.end;) {
+      if (ends[i] - begins[i] >= pixel * 2 && !this.isBlock(lane.span(i))) {
+        this.drawWide(lane, i++, band);
+        continue;
+      }
+      // All the narrow spans that begin in this column of pixels become one bar.
+      const x = Math.floor(view.nearX(begins[i]));
+      let next = firstAbove(begins, view.time(x + 1), i + 1);
+      if (next > i + 1 && ends[next - 1] - begins[next - 1] >= pixel * 2) next--;
+      const longest = lane.span(lane.levels.largest(i, next));
+      const width = Math.max(1, Math.round(view.nearX(ends[next - 1])) - x);
+      if (next === i + 1 && !this.isBlock(longest)) {
+        crowd.add(x, width, this.styleOf(longest, lane.role), 1);
+        this.distinct.push(longest);
+      } else {
+        const busy = lane.busyBefore[next] - lane.busyBefore[i];
+        const share = busy / Math.max(pixel, ends[next - 1] - begins[i]);
+        crowd.add(x, width, this.styleOf(longest, lane.role), share);
+      }
+      i = next;
+    }
+    crowd.flush();
+  }
+
+  private isBlock(span: Span): boolean {
+    return kindOf(span) === Kind.Mark && this.scene.run.marks.merged[rowOf(span)] > 0;
+  }
+
+  private styleOf(span: Span, role: Role): string {
+    const {run} = this.scene;
+    return role === Role.Wait ? 'submitted' : run.text(run.field(span, 'style'));
+  }
+
+  private drawWide(lane: Lane, index: number, {top, height}: Band): void {
+    const {pen, scene: {run, view}} = this;
+    const span = lane.span(index);
+    const x = Math.round(view.nearX(lane.begins[index]));
+    const full = Math.round(view.nearX(lane.ends[index])) - x;
+    const width = full > 3 ? full - 1 : full;  // a gap tells neighbours apart
+    const timing = kindOf(span) === Kind.Command ? run.timing(span) : Timing.None;
+    const waits = lane.role === Role.Wait;
+    pen.box(this.styleOf(span, lane.role), x, top, width, height);
+    if (waits && timing === Timing.Stages) {
+      const {queued, toSubmit} = run.commands;
+      const submit = view.nearX(queued[rowOf(span)] + toSubmit[rowOf(span)]);
+      const before = Math.max(0, Math.min(width, Math.round(submit) - x));
+      pen.box('panel', x, top, before, height);
+      pen.box(pen.hatch('queued'), x, top, before, height);
+    }
+    if (timing === Timing.Estimated) pen.box(pen.hatch('veil'), x, top, width, height);
+    this.distinct.push(span);
+
+    const left = Math.max(x, view.left) + labelPadding;
+    const room = Math.min(x + width, view.right) - left - labelPadding;
+    if (room < 18) return;
+    if (waits) return this.labelWait(span, left, top + height / 2, room);
+    const failed = this.styleOf(span, lane.role) === 'failed' ? '✕ ' : '';
+    const title = failed + run.title(span);
+    const took = (timing === Timing.Estimated ? '~' : '') + duration(run.field(span, 'duration'));
+    pen.setFont(11.5, 500);
+    const both = `${title}  ${took}`;
+    pen.text('on-span', pen.measure(both) <= room ? both : title, left, top + height / 2 + 1, room);
+  }
+
+  private labelWait(command: Span, x: number, y: number, room: number): void {
+    const {pen, scene: {run}} = this;
+    const unfinished = run.timing(command) === Timing.Unfinished;
+    const label = `${run.name(command)} ${unfinished ? 'was not seen to finish' : 'waits'}`;
+    pen.setFont(9.5);
+    if (pen.measure(label) > room) return;
+    pen.box('submitted', x - 2, y - 5.5, pen.measure(label) + 4, 11);
+    pen.text('text', label, x, y + 0.5);
+  }
+}
+
+/** Joins neighbouring bars that look alike. A bar is as tall as its spans are dense. */
+class Crowd {
+  private left = 0;
+  private right = 0;
+  private style = '';
+  private height = 0;
+
+  constructor(private readonly pen: Pen, private readonly band: Band) {}
+
+  add(x: number, width: number, style: string, share: number): void {
+    const height = Math.round(this.band.height * (0.3 + 0.7 * Math.min(1, share)));
+    if (x > this.right || style !== this.style || height !== this.height) {
+      this.flush();
+      this.left = x;
+      this.style = style;
+      this.height = height;
+    }
+    this.right = x + width;
+  }
+
+  flush(): void {
+    const {left, right, style, height, band} = this;
+    if (style) this.pen.box(style, left, band.top + band.height - height, right - left, height);
+  }
+}
+
+/** Each column of pixels shows the highest value that it covers. */
+export function drawCounter(pen: Pen, {view}: Scene, counter: Counter, {top, height}: Band): void {
+  const {times, values} = counter;
+  const bottom = top + height;
+  const y = (value: number) => bottom - Math.ceil(value / (counter.peak || 1) * (height - 1));
+  const bar = (from: number, to: number, value: number) => {
+    if (value > 0 && to > from) pen.context.fillRect(from, y(value), to - from, bottom - y(value));
+  };
+  pen.use('counter');
+  let next = firstAbove(times, view.begin);
+  for (let x = view.left; x < view.right;) {
+    const change = next < times.length ? Math.floor(view.nearX(times[next])) : view.right;
+    bar(x, change, values[next - 1]);
+    x = Math.max(x, change);
+    if (next === times.length) break;
+    const after = firstAbove(times, view.time(x + 1), next + 1);
+    bar(x, ++x, values[counter.levels.largest(Math.max(0, next - 1), after)]);
+    next = after;
+  }
+}

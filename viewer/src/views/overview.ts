@@ -1,0 +1,88 @@
+// The answer: where the time went, the findings, and the timeline beside them.
+
+import type {Content} from '../data/content';
+import type {Run} from '../data/run';
+import {Child, h, paragraphs} from '../dom';
+import {count, duration, percent} from '../format';
+import {isShortcut, listenToInput} from '../timeline/input';
+import {Timeline} from '../timeline/timeline';
+import {legend, SearchBox, toolbar} from '../timeline/toolbar';
+import {partsBar, partsLegend} from '../widgets/parts';
+import {block, Details} from './details';
+import {Findings} from './findings';
+import {graphOf, highlightsOf} from './focus';
+import {findingAddress, Links} from './links';
+
+function notices({missing, dropped, grain, spans}: Content): Child {
+  const lost = dropped ? ` Records dropped: ${count(dropped)}.` : '';
+  return [
+    missing.length > 0 &&
+        h('p', 'notice', h('strong', '', 'The trace is incomplete: '), `${missing.join('; ')}.${lost}`),
+    grain > 0 &&
+        h('p', 'notice', h('strong', '', 'The timeline is summarised. '),
+          `Of ${count(spans)} spans, it merges those under ${duration(grain)}, except around ` +
+              'findings and at both ends. The findings and tables count every one.'),
+  ];
+}
+
+function timeCard({accounting, wall}: Content): HTMLElement {
+  const {parts, estimated} = accounting;
+  const note = `${duration(wall)}, along the critical path` +
+      (estimated > wall / 200 ? `; ${percent(estimated / wall)} of it is estimated` : '');
+  return h('section', 'card time', h('h2', '', 'Where the time went ', h('span', 'muted', note)),
+           partsBar(parts), partsLegend(parts));
+}
+
+export class Overview {
+  readonly element: HTMLElement;
+  readonly timeline: Timeline;
+  readonly search: SearchBox;
+  private readonly details: Details;
+  private readonly findings: Findings;
+
+  constructor(private readonly run: Run, private readonly links: Links) {
+    const {content} = run;
+    const timeline = this.timeline = new Timeline(run);
+    this.search = new SearchBox(timeline);
+    this.details = new Details(run, links);
+    this.findings = new Findings(content, (index, occurrence) => this.showFinding(index, occurrence));
+    timeline.onSelect = (span) => this.details.show(span);
+    listenToInput(timeline);
+    document.addEventListener('keydown', (event) => {
+      const by = event.key === 'n' ? 1 : event.key === 'p' ? -1 : 0;
+      if (by && isShortcut(event) && this.element.offsetParent) this.showFinding(this.findings.current + by, 0);
+    });
+
+    const plot = h('section', {'class': 'card timeline', 'aria-label': 'Timeline'},
+                   toolbar(timeline, this.search), timeline.element, legend(), this.details.element);
+    const nothing = h('section', 'card nothing', h('h2', '', 'No OpenCL calls were recorded'),
+                      content.hints.length ? content.hints.map(paragraphs) : h('p', '', 'There is nothing to draw.'));
+    this.element = h('div', 'overview', notices(content),
+                     content.calls.length ? [timeCard(content), h('div', 'columns', this.findings.element, plot)] : nothing);
+    if (content.findings[0]?.minor === false) this.point(0, 0);
+  }
+
+  showFinding(index: number, occurrence: number): void {
+    if (!this.run.content.findings[index]) return;
+    history.replaceState(null, '', findingAddress(index + 1));
+    this.search.find('');
+    this.point(index, occurrence);
+    this.findings.scrollToOpen();
+    const {highlights, view} = this.timeline.scene;
+    if (!highlights.length) view.reset();
+    this.timeline.frame(highlights.map(({span}) => span));
+    this.timeline.element.scrollIntoView({block: 'nearest'});
+  }
+
+  /** Opens a finding and marks its spans, without moving the view. */
+  private point(index: number, occurrence: number): void {
+    const {run, timeline} = this;
+    const finding = run.content.findings[index];
+    this.findings.open(index);
+    timeline.scene.highlights = highlightsOf(run, finding, index + 1, occurrence);
+    const span = timeline.scene.selected = timeline.scene.highlights[0]?.span;
+    const graph = graphOf(run, finding, occurrence, this.links.showSpan);
+    this.details.show(span, block('Dependencies', graph, 'wide'));
+    timeline.redraw();
+  }
+}

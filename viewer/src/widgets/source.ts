@@ -1,0 +1,44 @@
+// A program's source, opened at one kernel.
+
+import type {Run} from '../data/run';
+import {h} from '../dom';
+
+// Generated programs run to megabytes, which no one reads in a pane.
+const linesAround = 1500;
+
+/** The line, from 0, on which the kernel is defined; -1 if a macro hides that. */
+function definition(source: string, kernel: string): number {
+  const name = kernel.replace(/[^\w]/g, '.');
+  const at = source.search(new RegExp(`\\bvoid\\b[^;{}]{0,200}?\\b${name}\\s*\\(`));
+  if (at < 0) return -1;
+  return source.slice(0, source.indexOf(kernel, at + 4)).split('\n').length - 1;
+}
+
+/** `id` is a row of the run's functions. */
+export function sourceView(run: Run, id: number): HTMLElement {
+  const source = run.text(run.functions.source[id]);
+  if (!source) {
+    return h('p', 'muted', 'No source: the program came from a binary, or is too large for this page.');
+  }
+  const lines = source.trimEnd().split(/\r?\n/);
+  const marked = definition(source, run.text(run.functions.name[id]));
+  const first = Math.max(0, marked - linesAround);
+  const shown = lines.slice(first, Math.max(0, marked) + linesAround);
+  const before = shown.slice(0, Math.max(0, marked - first)).map((line) => `${line}\n`).join('');
+  const mark = marked < 0 ? undefined : h('mark', '', shown[marked - first]);
+  const after = (mark ? '\n' : '') + shown.slice(marked - first + 1).join('\n');
+  const view = h('div', {'class': 'source', 'tabindex': 0, 'role': 'group', 'aria-label': 'Kernel source'},
+                 h('pre', {'aria-hidden': true}, shown.map((_, i) => first + i + 1).join('\n')),
+                 h('pre', '', before, mark, after));
+  // It has no size until it is shown.
+  const observer = new ResizeObserver(() => {
+    if (!view.clientHeight) return;
+    view.scrollTop = (mark?.offsetTop ?? 0) - 8;
+    observer.disconnect();
+  });
+  observer.observe(view);
+  const options = run.text(run.functions.options[id]);
+  return h('div', '', view,
+           shown.length < lines.length && h('p', 'muted', `Part of ${lines.length} lines.`),
+           options && h('p', 'muted', 'Built with ', h('code', '', options)));
+}
