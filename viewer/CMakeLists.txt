@@ -17,3 +17,5 @@ endfunction()
 clwhy_bundle(script js src/main.ts)
 clwhy_bundle(style css style/main.css)
 add_library(clwhy_viewer STATIC script.cpp style.cpp)
+# Generated text is nothing for clang-tidy to read.
+set_target_properties(clwhy_viewer PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

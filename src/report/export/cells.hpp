@@ -53,7 +53,7 @@ class LazyRows {
 };
 
 // Defined in run_tables.cpp and analysis_tables.cpp.
-std::vector<DataTable> run_tables(const model::Model& model);
+std::vector<DataTable> run_tables(TableSource& source);
 std::vector<DataTable> analysis_tables(TableSource& source);
 
 }  // namespace clwhy::report

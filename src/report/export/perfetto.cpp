@@ -70,7 +70,9 @@ class PerfettoExport {
   const model::Frame* site(model::CallId call) const {
     return call ? &model_.sites[model_.calls[call].site].shown : nullptr;
   }
-  bool has_slice(model::CommandId id) const { return queue_index(model_, id) && model_.times(id); }
+  bool has_slice(model::CommandId id) const {
+    return queue_index(model_, id) && diagnosis_.schedule.measured(id);
+  }
 
   void describe_tracks() {
     for (const model::Process& process : model_.processes)
@@ -174,8 +176,7 @@ class PerfettoExport {
   std::function<std::optional<model::Time>(model::CommandId)> stamp_of(
       model::Time model::Times::*stamp) const {
     return [this, stamp](model::CommandId id) {
-      const auto times = model_.times(id);
-      return times ? std::optional((*times).*stamp) : std::nullopt;
+      return has_slice(id) ? std::optional((*model_.times(id)).*stamp) : std::nullopt;
     };
   }
 

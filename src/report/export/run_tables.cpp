@@ -19,7 +19,8 @@ Cell kernel_cell(const Model& model, CommandId id) {
   return function ? cell(function->name) : Cell();
 }
 
-DataTable calls_table(const Model& m) {
+DataTable calls_table(TableSource& source) {
+  const Model& m = source.model;
   const auto call = [&m](size_t row) -> const model::Call& { return m.calls[CallId(row)]; };
   DataTable table{"calls", "one row per OpenCL call", [&m] { return m.calls.size(); }};
   table.columns = {
@@ -44,9 +45,7 @@ DataTable calls_table(const Model& m) {
       {"kernel", Column::text, "the kernel that it launched",
        [=, &m](size_t i) { return kernel_cell(m, call(i).command()); }},
       {"device_ns", Column::integer, "commands.device_ns of its command",
-       [=, &m](size_t i) {
-         return call(i).command() ? cell(m.run_time(call(i).command())) : Cell();
-       }},
+       [=, &source](size_t i) { return cell(source.run_time(call(i).command())); }},
       {"in_callback", Column::integer, "1 if a callback of the program's made it",
        [=](size_t i) { return cell(call(i).in_callback); }},
   };
@@ -54,10 +53,11 @@ DataTable calls_table(const Model& m) {
   return table;
 }
 
-void add_stage_columns(DataTable& table, const Model& m) {
-  const auto stage = [&m](model::Time model::Times::*member, bool early) {
-    return [=, &m](size_t row) {
-      const auto times = m.times(CommandId(row));
+void add_stage_columns(DataTable& table, TableSource& source) {
+  const auto stage = [&source](model::Time model::Times::*member, bool early) {
+    return [=, &source](size_t row) {
+      const CommandId id(row);
+      const auto times = source.run_time(id) ? source.model.times(id) : std::nullopt;
       return times && (!early || times->stages_known) ? cell((*times).*member) : Cell();
     };
   };
@@ -69,7 +69,7 @@ void add_stage_columns(DataTable& table, const Model& m) {
        {"start_ns", Column::integer, "START", stage(&model::Times::start, false)},
        {"end_ns", Column::integer, "END", stage(&model::Times::end, false)},
        {"device_ns", Column::integer, "END - START as the driver gave them; NULL if not timed",
-        [&m](size_t i) { return cell(m.run_time(CommandId(i))); }}});
+        [&source](size_t i) { return cell(source.run_time(CommandId(i))); }}});
 }
 
 void add_work_columns(DataTable& table, const Model& m) {
@@ -101,7 +101,8 @@ void add_work_columns(DataTable& table, const Model& m) {
         transfer([](const auto& t) { return t.dst.memory; })}});
 }
 
-DataTable commands_table(const Model& m) {
+DataTable commands_table(TableSource& source) {
+  const Model& m = source.model;
   const auto command = [&m](size_t row) -> const model::Command& {
     return m.commands[CommandId(row)];
   };
@@ -129,7 +130,7 @@ DataTable commands_table(const Model& m) {
       {"completed_by", Column::integer, "calls.id of the first call that showed it complete",
        [=](size_t i) { return cell(command(i).completed_by); }},
   };
-  add_stage_columns(table, m);
+  add_stage_columns(table, source);
   add_work_columns(table, m);
   return table;
 }
@@ -270,9 +271,10 @@ DataTable facts_table(const Model& m) {
 
 }  // namespace
 
-std::vector<DataTable> run_tables(const Model& model) {
-  return {calls_table(model),     commands_table(model), objects_table(model), waits_table(model),
-          arguments_table(model), threads_table(model),  ranges_table(model),  facts_table(model)};
+std::vector<DataTable> run_tables(TableSource& source) {
+  const Model& model = source.model;
+  return {calls_table(source),    commands_table(source), objects_table(model), waits_table(model),
+          arguments_table(model), threads_table(model),   ranges_table(model),  facts_table(model)};
 }
 
 }  // namespace clwhy::report

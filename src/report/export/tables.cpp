@@ -11,8 +11,14 @@ const diagnose::Diagnosis& TableSource::diagnosis() {
   return *diagnosis_;
 }
 
+std::optional<model::Duration> TableSource::run_time(model::CommandId id) {
+  if (!id) return std::nullopt;
+  if (!clocks_) clocks_ = diagnose::check_clocks(model);
+  return diagnose::trusted_run_time(model, *clocks_, id);
+}
+
 std::vector<DataTable> data_tables(TableSource& source) {
-  std::vector<DataTable> tables = run_tables(source.model);
+  std::vector<DataTable> tables = run_tables(source);
   for (DataTable& table : analysis_tables(source)) tables.push_back(std::move(table));
   return tables;
 }

@@ -46,11 +46,14 @@ class TableSource {
  public:
   explicit TableSource(const model::Model& recorded) : model(recorded) {}
   const diagnose::Diagnosis& diagnosis();
+  // Empty also where the device's stamps cannot be trusted, as in the report.
+  std::optional<model::Duration> run_time(model::CommandId id);
 
   const model::Model& model;
 
  private:
   std::optional<diagnose::Diagnosis> diagnosis_;
+  std::optional<std::vector<diagnose::ClockCheck>> clocks_;
 };
 
 // They refer to `source`.

@@ -1,0 +1,127 @@
+// Writes traces whose every time is known, for the tests of the page and the exports:
+//   made-up-run stall|odd-names|race|hang|flood TRACE [LAUNCHES]
+#include <cstdlib>
+#include <random>
+
+#include "support/scripted_run.hpp"
+
+namespace clwhy::test {
+namespace {
+
+// The enqueue of `blur`, from 110 to 159 ms on line 88, waits for `prepare`. A second queue waits
+// for `blur`; then a call fails, and one launch has no stamps.
+void script_stall(ScriptedRun& run) {
+  const Handle prepare = run.kernel("prepare"), blur = run.kernel("blur", "\n  // smooths\n");
+  const Handle sum = run.kernel("sum"), second = run.new_queue();
+  const Handle image = run.buffer(4096, CL_MEM_COPY_HOST_PTR, {.line = 41});
+  const Handle scratch = run.buffer(1 << 20);
+  run.set_argument(blur, 0, image);
+  run.set_argument(blur, 1, 1234, 4);
+  run.now = 109ms;
+  run.ran(run.launch(prepare, {.line = 87}), 109'020us, 49'970us);
+  run.now = 110ms;
+  const Enqueued blurred = run.launch(blur, {.takes = 49ms, .line = 88});
+  run.ran(blurred, 159'010us, 30ms);
+  run.call(Api::clFlush, {{"queue", run.queue}});
+  run.ran(run.launch(sum, {.line = 89, .queue = second, .waits = {blurred.event}}), 189'020us,
+          10ms);
+  run.finish({.takes = 199'030us - run.now, .line = 90, .queue = second});
+  run.launch(sum, {.line = 91, .status = CL_INVALID_WORK_GROUP_SIZE});
+  run.launch(sum, {.line = 92});
+  run.finish({.takes = 10ms, .line = 93});
+  run.call(Api::clReleaseMemObject, {{"mem", scratch}});
+  run.now = 400ms;
+}
+
+void script_odd_names(ScriptedRun& run) {
+  run.fact("argument", "</title><script>document.title='ran'</script>");
+  for (const char* name :
+       {"</script><img src=x onerror=\"document.title='ran'\">", "=1+1", " @SUM(A1)",
+        "-2,\"3\"\nnext", "\x1b[31mcafé \xff", "__proto__", "a/b%"}) {
+    const Handle kernel = run.kernel(name, "/* <b>bold</b> */");
+    const Enqueued launch = run.launch(kernel);
+    run.ran(launch, run.now, 1ms);
+    run.finish({.takes = 1010us});
+  }
+}
+
+void script_race(ScriptedRun& run) {
+  const Handle queue = run.new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const Handle data = run.buffer(4096), produce = run.kernel("produce");
+  const Enqueued filled = run.call(Api::clEnqueueFillBuffer,
+                                   {{"queue", queue}, {"dst", data}, {"size", 4096}}, {.line = 10});
+  run.ran(filled, run.now, 1ms);
+  run.set_argument(produce, 0, data);
+  const Enqueued produced =
+      run.launch(produce, {.line = 11, .queue = queue, .waits = {filled.event}});
+  run.ran(produced, run.now + 1ms, 5ms);
+  const Enqueued read = run.call(Api::clEnqueueReadBuffer,
+                                 {{"queue", queue},
+                                  {"src", data},
+                                  {"size", 4096},
+                                  {"dst", 0x900000},
+                                  {"waits", std::vector{filled.event}}},
+                                 {.line = 12});
+  run.ran(read, run.now + 2ms, 1ms);
+  run.finish({.takes = 7ms, .queue = queue});
+}
+
+void script_hang(ScriptedRun& run) {
+  const Handle gate = run.create(Api::clCreateUserEvent, {{"context", run.context}}, {.line = 20});
+  const Handle first = run.kernel("first"), last = run.kernel("last");
+  run.launch(first, {.line = 21, .waits = {gate}});
+  run.launch(last, {.line = 22});
+  run.finish({.takes = 20s, .line = 23, .returns = false});
+}
+
+// Two spans a launch, with times as noisy as a driver's, and one stall in the middle.
+void script_flood(ScriptedRun& run, uint64_t launches) {
+  const Handle kernels[] = {run.kernel("scale"), run.kernel("shift"), run.kernel("reduce")};
+  const Handle blur = run.kernel("blur");
+  run.set_argument(blur, 0, run.buffer(4096, CL_MEM_COPY_HOST_PTR));
+  std::minstd_rand random(1);
+  const auto about = [&random](Duration mean) {
+    return mean / 2 + Duration(random() % mean.count());
+  };
+  Duration free{};
+  const auto launch = [&](Handle kernel, Duration takes, Duration runs, unsigned line) {
+    run.now += about(300ns);
+    const Enqueued made = run.launch(kernel, {.takes = takes, .line = line, .event_added = true});
+    free = std::max(free, run.now) + about(2us);
+    run.ran(made, free, runs);
+    free += runs;
+  };
+  for (uint64_t i = 0; i < launches; i++) {
+    launch(kernels[i % 3], about(4us), about(6us * (1 + i % 3)), 50 + i % 3);
+    if (i % 100 == 99 || i + 1 == launches) run.finish({.takes = free - run.now + about(5us)});
+    if (i != launches / 2) continue;
+    launch(kernels[0], 4us, 50ms, 87);
+    launch(blur, free - run.now + 10us, 1ms, 88);
+  }
+}
+
+}  // namespace
+}  // namespace clwhy::test
+
+int main(int argc, char** argv) try {
+  using namespace clwhy::test;
+  const std::string_view name = argc > 2 ? argv[1] : "";
+  ScriptedRun run;
+  if (name == "stall")
+    script_stall(run);
+  else if (name == "odd-names")
+    script_odd_names(run);
+  else if (name == "race")
+    script_race(run);
+  else if (name == "hang")
+    script_hang(run);
+  else if (name == "flood" && argc > 3)
+    script_flood(run, strtoull(argv[3], nullptr, 10));
+  else
+    throw std::runtime_error("name a run and a trace");
+  using Ending = clwhy::trace::run_end::How;
+  run.save(argv[2], name == "hang" ? Ending::signalled : Ending::exited, name == "hang" ? 9 : 0);
+} catch (const std::exception& error) {
+  fprintf(stderr, "%s\n", error.what());
+  return 2;
+}
