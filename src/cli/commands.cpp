@@ -8,6 +8,8 @@ namespace clwhy::cli {
 Command run_command();
 Command report_command();
 Command explain_command();
+Command tune_command();
+Command diff_command();
 Command info_command();
 Command repro_command();
 Command replay_command();
@@ -23,6 +25,8 @@ std::span<const Command> commands() {
       run_command(),
       report_command(),
       explain_command(),
+      tune_command(),
+      diff_command(),
       info_command(),
       repro_command(),
       replay_command(),

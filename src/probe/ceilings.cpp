@@ -106,6 +106,12 @@ std::optional<Ceilings> find_ceilings(const std::vector<std::string>& lines,
   return std::nullopt;
 }
 
+std::vector<std::pair<std::string_view, uint64_t>> figures_of(const Ceilings& ceilings) {
+  std::vector<std::pair<std::string_view, uint64_t>> all;
+  for (const Figure& figure : figures) all.emplace_back(figure.key, ceilings.*figure.value);
+  return all;
+}
+
 std::string rate_text(double per_second, std::string_view unit) {
   static constexpr const char* prefixes[] = {" ", " k", " M", " G", " T", " P"};
   size_t step = 0;

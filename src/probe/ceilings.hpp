@@ -43,6 +43,8 @@ std::optional<Ceilings> parse_ceilings(std::string_view line);
 std::optional<Ceilings> find_ceilings(const std::vector<std::string>& lines,
                                       const DeviceIdentity& device);
 
+// Each figure under its key.
+std::vector<std::pair<std::string_view, uint64_t>> figures_of(const Ceilings& ceilings);
 // "Memory bandwidth", "21.0 GB/s", and so on, for each figure that was measured.
 std::vector<std::pair<std::string, std::string>> describe(const Ceilings& ceilings);
 // "21.0 GB/s" for 21e9 and "B".

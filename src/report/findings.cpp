@@ -25,13 +25,20 @@ Style style_of(diagnose::Severity severity) {
 }
 
 // "warning, likely · first-use-migration · 6 times, 299 ms in all"
-std::string tag_line(const Model& model, const Finding& finding) {
+std::string tag_line(const Finding& finding, const std::vector<std::string>& more) {
   std::vector<std::string> tags = {
       fmt::format("{}, {}", name_of(finding.severity), name_of(finding.confidence)),
       std::string(finding.rule)};
   if (finding.count > 1)
     tags.push_back(text::count(finding.count, "time") +
                    (finding.cost.count() ? ", " + text::duration(finding.cost) + " in all" : ""));
+  tags.insert(tags.end(), more.begin(), more.end());
+  return text::join(tags, " · ");
+}
+
+// What stands in for a source line, where there is none.
+std::vector<std::string> locating_tags(const Model& model, const Finding& finding) {
+  std::vector<std::string> tags;
   if (finding.call && !model.sites[model.calls[finding.call].site].shown.line) {
     const model::Call& call = model.calls[finding.call];
     if (const model::Function* function =
@@ -40,7 +47,11 @@ std::string tag_line(const Model& model, const Finding& finding) {
           "launch {} of `{}`", text::count(launch_number(model, call.command())), function->name));
     tags.push_back(describe_thread(model, call.thread));
   }
-  return text::join(tags, " · ");
+  return tags;
+}
+
+std::string site_text(const Model& model, const Finding& finding) {
+  return finding.call ? describe_site(model, finding.call) : "";
 }
 
 struct EvidenceText {
@@ -111,9 +122,8 @@ Json occurrence_json(const Model& model, const diagnose::Occurrence& occurrence)
           {"with", occurrence.other ? Json(describe_command(model, occurrence.other)) : Json()}};
 }
 
-void write_headline(Page& page, const Model& model, const Finding& finding, size_t number,
+void write_headline(Page& page, const Finding& finding, const std::string& site, size_t number,
                     std::string_view headline) {
-  const std::string site = finding.call ? describe_site(model, finding.call) : "";
   std::vector<std::string> lines = text::split(text::wrap(headline, page.columns() - 3), '\n');
   // The site goes at the right edge, of a line of its own if need be.
   if (lines.empty() || 3 + text::width(lines.back()) + 2 + text::width(site) > page.columns())
@@ -133,14 +143,19 @@ void write_headline(Page& page, const Model& model, const Finding& finding, size
 }  // namespace
 
 void write_finding_headline(Page& page, const Model& model, const Finding& finding, size_t number) {
-  write_headline(page, model, finding, number,
+  write_headline(page, finding, site_text(model, finding), number,
                  fmt::format("{}: {}", finding.rule, finding.headline));
 }
 
 void write_finding(Page& page, const Model& model, const Finding& finding, size_t number) {
+  write_finding_at(page, finding, site_text(model, finding), locating_tags(model, finding), number);
+}
+
+void write_finding_at(Page& page, const Finding& finding, const std::string& site,
+                      const std::vector<std::string>& tags, size_t number) {
   page.blank();
-  write_headline(page, model, finding, number, finding.headline);
-  page.paragraph(tag_line(model, finding), finding_indent, Style::dim);
+  write_headline(page, finding, site, number, finding.headline);
+  page.paragraph(tag_line(finding, tags), finding_indent, Style::dim);
   page.paragraph(finding.explanation, finding_indent);
   if (!finding.remedy.empty())
     page.paragraph("Fix: " + finding.remedy, finding_indent, Style::green);

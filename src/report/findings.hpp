@@ -9,6 +9,9 @@ namespace clwhy::report {
 
 void write_finding(Page& page, const model::Model& model, const diagnose::Finding& finding,
                    size_t number);
+// For a finding that has outlived its model. `tags` follow its severity, rule and count.
+void write_finding_at(Page& page, const diagnose::Finding& finding, const std::string& site,
+                      const std::vector<std::string>& tags, size_t number);
 void write_finding_headline(Page& page, const model::Model& model, const diagnose::Finding& finding,
                             size_t number);
 

@@ -9,13 +9,6 @@
 namespace clwhy::report {
 namespace {
 
-Json frame_json(const model::Frame& frame) {
-  return {{"file", frame.file},
-          {"line", frame.line},
-          {"function", frame.function},
-          {"module", frame.module}};
-}
-
 Json evidence_json(const diagnose::EvidenceList& evidence) {
   Json json = Json::object();
   for (const auto& entry : evidence)
@@ -28,6 +21,15 @@ Json evidence_json(const diagnose::EvidenceList& evidence) {
         },
         entry.second);
   return json;
+}
+
+}  // namespace
+
+Json frame_json(const model::Frame& frame) {
+  return {{"file", frame.file},
+          {"line", frame.line},
+          {"function", frame.function},
+          {"module", frame.module}};
 }
 
 Json calls_json(const diagnose::Statistics& statistics) {
@@ -47,8 +49,6 @@ Json run_json(const model::Run& run) {
           {"exit_status", run.how == How::exited ? Json(run.code) : Json()},
           {"signal", run.how == How::signalled ? Json(run.code) : Json()}};
 }
-
-}  // namespace
 
 Json site_json(const model::Model& model, model::CallId call) {
   return frame_json(model.sites[call ? model.calls[call].site : model::SiteId(0)].shown);

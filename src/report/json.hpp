@@ -11,6 +11,9 @@ namespace clwhy::report {
 using Json = nlohmann::ordered_json;
 inline constexpr int json_schema = 1;
 
+Json frame_json(const model::Frame& frame);
+Json calls_json(const diagnose::Statistics& statistics);
+Json run_json(const model::Run& run);
 Json site_json(const model::Model& model, model::CallId call);
 Json finding_json(const model::Model& model, const diagnose::Finding& finding);
 Json kernel_json(const diagnose::KernelStatistics& kernel);

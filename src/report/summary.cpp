@@ -59,6 +59,37 @@ void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
                  "", Style::green);
 }
 
+void write_system(Page& page, const Model& model) {
+  page.blank();
+  for (const auto& [label, value] : system_rows(model))
+    page.line({{fmt::format("{:15}", label), Style::dim}, {value}});
+}
+
+void write_foot(Page& page, const Model& model, const Diagnosis& diagnosis, bool brief) {
+  if (model.calls.empty()) return;
+  const diagnose::Statistics& statistics = diagnosis.statistics;
+  const double share = static_cast<double>(statistics.overhead.count()) /
+                       std::max(1.0, static_cast<double>(model.run.end.time_since_epoch().count()));
+  page.blank();
+  page.paragraph(fmt::format("Recorded {}, at an estimated overhead of {} ({} of the run).",
+                             text::count(model.calls.size(), "call"),
+                             text::duration(statistics.overhead), text::percent(share)),
+                 "", Style::dim);
+  const std::string trace = text::shell_word(model.run.path);
+  std::string_view lead = "Next: ";
+  const auto suggest = [&](const std::string& command) {
+    page.line({{std::string(std::exchange(lead, "      ")), Style::dim}, {command}});
+  };
+  if (brief) suggest("clwhy report " + trace);
+  if (!diagnosis.findings.empty() && !diagnosis.findings[0].minor)
+    suggest(fmt::format("clwhy explain {} {}", trace, diagnosis.findings[0].rule));
+  else if (!statistics.kernels.empty())
+    suggest(
+        fmt::format("clwhy explain {} {}", trace, text::shell_word(statistics.kernels[0].name)));
+}
+
+}  // namespace
+
 void write_kernels(Page& page, const diagnose::Statistics& statistics, size_t limit) {
   if (statistics.kernels.empty()) return;
   std::vector<std::vector<std::string>> rows = {
@@ -95,37 +126,6 @@ void write_calls(Page& page, const diagnose::Statistics& statistics) {
   page.blank();
   page.table("lrrrrr", rows, "");
 }
-
-void write_system(Page& page, const Model& model) {
-  page.blank();
-  for (const auto& [label, value] : system_rows(model))
-    page.line({{fmt::format("{:15}", label), Style::dim}, {value}});
-}
-
-void write_foot(Page& page, const Model& model, const Diagnosis& diagnosis, bool brief) {
-  if (model.calls.empty()) return;
-  const diagnose::Statistics& statistics = diagnosis.statistics;
-  const double share = static_cast<double>(statistics.overhead.count()) /
-                       std::max(1.0, static_cast<double>(model.run.end.time_since_epoch().count()));
-  page.blank();
-  page.paragraph(fmt::format("Recorded {}, at an estimated overhead of {} ({} of the run).",
-                             text::count(model.calls.size(), "call"),
-                             text::duration(statistics.overhead), text::percent(share)),
-                 "", Style::dim);
-  const std::string trace = text::shell_word(model.run.path);
-  std::string_view lead = "Next: ";
-  const auto suggest = [&](const std::string& command) {
-    page.line({{std::string(std::exchange(lead, "      ")), Style::dim}, {command}});
-  };
-  if (brief) suggest("clwhy report " + trace);
-  if (!diagnosis.findings.empty() && !diagnosis.findings[0].minor)
-    suggest(fmt::format("clwhy explain {} {}", trace, diagnosis.findings[0].rule));
-  else if (!statistics.kernels.empty())
-    suggest(
-        fmt::format("clwhy explain {} {}", trace, text::shell_word(statistics.kernels[0].name)));
-}
-
-}  // namespace
 
 void write_missing(Page& page, const model::Run& run) {
   if (run.complete()) return;

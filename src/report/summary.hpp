@@ -14,6 +14,9 @@ void write_brief_summary(Page& page, const model::Model& model,
 void write_full_summary(Page& page, const model::Model& model,
                         const diagnose::Diagnosis& diagnosis);
 
+void write_kernels(Page& page, const diagnose::Statistics& statistics, size_t limit);
+void write_calls(Page& page, const diagnose::Statistics& statistics);
+
 // Says what the trace lacks, if anything.
 void write_missing(Page& page, const model::Run& run);
 

@@ -131,6 +131,13 @@ uint64_t parse_bytes(std::string_view text) {
   return std::llround(*size);
 }
 
+double parse_number(std::string_view text) {
+  const auto number = scaled(parse_quantity(text, "2000, 2e3 or 2k"), text,
+                             {{1, {""}}, {1e3, {"k"}}, {1e6, {"m"}}, {1e9, {"g"}}, {1e12, {"t"}}});
+  if (!number) throw BadInput(fmt::format("`{}` has an unknown unit: use k, M, G or T", text));
+  return *number;
+}
+
 double parse_percent(std::string_view text) {
   const auto fraction = scaled(parse_quantity(text, "10%"), text, {{0.01, {"", "%", "percent"}}});
   if (!fraction) throw BadInput(fmt::format("`{}` is not a value like 10%", text));

@@ -1,0 +1,44 @@
+#include "report/diff.hpp"
+
+#include "cli/command.hpp"
+#include "cli/summary.hpp"
+#include "text/units.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+int run_diff(const Arguments& arguments) {
+  std::optional<double> threshold;
+  if (arguments.has("--fail-above")) threshold = text::parse_percent(arguments.get("--fail-above"));
+  report::DiffSide before = report::diff_side(load_trace(arguments.get("BEFORE")));
+  report::DiffSide after = report::diff_side(load_trace(arguments.get("AFTER")));
+  const report::Diff diff = report::make_diff(std::move(before), std::move(after), threshold);
+  if (arguments.has("--json")) {
+    fputs(report::diff_json_text(diff).c_str(), stdout);
+  } else {
+    report::Page page(stdout);
+    report::write_diff(page, diff);
+    page.print();
+  }
+  return threshold && !diff.regressions.empty() ? mismatch : success;
+}
+
+}  // namespace
+
+Command diff_command() {
+  return {"diff",
+          "Compare two runs, and tell what changed from what is noise",
+          "Compares each kernel, call and part of the run's time, and lists the findings that came "
+          "and went and the differences between the two systems.",
+          {{"BEFORE", "", "The trace to compare with"},
+           {"AFTER", "", "The trace of the changed program"},
+           {"--fail-above", "PERCENT",
+            "Exit 1 if a kernel or the whole run is slower by more than this, beyond noise, or if "
+            "the program now fails"},
+           {"--json", "", "Print JSON instead"}},
+          {"clwhy diff before.clwhy after.clwhy",
+           "clwhy diff main.clwhy branch.clwhy --fail-above 10%"},
+          run_diff};
+}
+
+}  // namespace clwhy::cli

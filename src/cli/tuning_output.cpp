@@ -1,0 +1,138 @@
+#include "cli/tuning_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+namespace tune = replay::tune;
+using report::Page;
+using report::Style;
+
+void write_outcome(Page& page, const tune::Trials& trials) {
+  page.blank();
+  if (trials.change.empty()) {
+    const auto others = std::count_if(trials.variants.begin() + 1, trials.variants.end(),
+                                      [](const tune::Variant& variant) { return variant.time; });
+    page.paragraph(
+        fmt::format("No gain: it takes {}, and {}.", text::duration(trials.baseline),
+                    others ? fmt::format("of {} with the same output, none is clearly faster",
+                                         text::count(others, "variant"))
+                           : "there is no other variant with the same output"),
+        "", Style::bold);
+    return;
+  }
+  page.paragraph(fmt::format("{:.{}f}× faster: {} in place of {}, with the same output.",
+                             trials.speedup, trials.speedup < 2 ? 2 : 1,
+                             text::duration(trials.best), text::duration(trials.baseline)),
+                 "", Style::bold);
+  for (const std::string& step : trials.change) page.paragraph(step, "  ", Style::green);
+}
+
+void write_variants(Page& page, const tune::Trials& trials) {
+  constexpr size_t most_rows = 9, most_reasons = 6;
+  std::vector<std::vector<std::string>> rows = {{"Variant", "Time"}};
+  std::map<std::string, std::vector<std::string>> rejected;
+  size_t unlisted = 0;
+  for (const tune::Variant& variant : trials.variants) {
+    if (!variant.time)
+      rejected[variant.rejected].push_back(variant.description);
+    else if (rows.size() < most_rows)
+      rows.push_back(
+          {variant.description, (variant.finalist ? "" : "~") + text::duration(*variant.time)});
+    else
+      unlisted++;
+  }
+  if (unlisted) rows.push_back({fmt::format("and {} more", unlisted)});
+  page.blank();
+  if (rows.size() > 2) page.table("lr", rows, "");
+  size_t reasons = 0;
+  for (const auto& [reason, variants] : rejected) {
+    if (++reasons > most_reasons)
+      return page.paragraph("--json lists the other rejected variants.");
+    page.paragraph(
+        fmt::format("Rejected {}{}: {}", variants[0],
+                    variants.size() > 1 ? fmt::format(" and {} more", variants.size() - 1) : "",
+                    reason),
+        "", Style::dim);
+  }
+}
+
+std::string work_text(const tune::Estimate& estimate) {
+  const counting::Counts& counts = estimate.counts;
+  const counting::Work& work = counts.work;
+  std::vector<std::string> parts = {tune::large_number(work.flops) + " floating-point operations"};
+  if (work.function_calls > 0)
+    parts.push_back(tune::large_number(work.function_calls) + " maths functions");
+  if (work.integer_operations > work.flops)
+    parts.push_back(tune::large_number(work.integer_operations) + " integer operations");
+  parts.push_back(text::bytes(std::llround(std::min(counts.footprint_bytes, 1e18))) +
+                  " of data read or written");
+  const std::string source =
+      !estimate.simulated
+          ? "as you gave it"
+          : fmt::format("from {} of {} on Oclgrind{}", text::count(counts.sampled_groups),
+                        text::count(counts.groups, counts.by_item ? "work-item" : "work-group"),
+                        estimate.given ? ", and from you" : "");
+  return fmt::format("Estimated work ({}): {}.", source, text::join_and(parts));
+}
+
+void write_roofline(Page& page, const tune::Roofline& roofline) {
+  const tune::Point& point = roofline.points.back();
+  page.heading(
+      fmt::format("Is {} good for {}?", text::duration(point.time), roofline.ceilings.device.name) +
+      (point.label == "recorded" ? " (the recorded median)" : ""));
+  page.paragraph(roofline.verdict, "  ");
+  if (roofline.estimate) page.paragraph(work_text(*roofline.estimate), "  ", Style::dim);
+  std::vector<std::vector<std::string>> rows = {{"Ceiling", "Measured"}};
+  for (const auto& [label, value] : probe::describe(roofline.ceilings))
+    rows.push_back({label, value});
+  page.blank();
+  page.table("lr", rows);
+}
+
+}  // namespace
+
+void write_tuning(Page& page, const tune::Subject& subject, const tune::Tuning& tuning) {
+  page.heading(fmt::format("`{}`, launch {} of {} · {}", subject.kernel,
+                           text::count(subject.number), text::count(subject.launches),
+                           tuning.device));
+  page.paragraph(opencl::to_string(subject.size), "", Style::dim);
+  if (tuning.trials) {
+    write_outcome(page, *tuning.trials);
+    write_variants(page, *tuning.trials);
+  }
+  if (tuning.roofline) write_roofline(page, *tuning.roofline);
+  if (tuning.recorded_roofline) write_roofline(page, *tuning.recorded_roofline);
+  page.blank();
+  for (const std::string& note : tuning.notes) page.paragraph(note, "", Style::yellow);
+}
+
+void write_emulation(Page& page, const tune::EmulationLog& log) {
+  page.blank();
+  if (log.errors.empty())
+    page.paragraph("Oclgrind found no error in the kernels that ran.", "", Style::green);
+  for (const tune::KernelError& error : log.errors) {
+    page.blank();
+    page.paragraph(fmt::format("{}: `{}`{}", error.what, error.kernel,
+                               error.line ? fmt::format(", line {}", error.line) : ""),
+                   "", Style::red);
+    if (!error.code.empty()) page.line({{"    " + error.code}});
+    page.paragraph(
+        text::count(error.count, "time") +
+            (error.work_item.empty() ? "" : ", first seen at global id " + error.work_item),
+        "  ", Style::dim);
+  }
+  if (log.cut_short)
+    page.paragraph("Oclgrind stopped reporting here: mend these errors to see later ones.", "",
+                   Style::yellow);
+}
+
+}  // namespace clwhy::cli

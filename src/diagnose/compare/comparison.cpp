@@ -1,0 +1,187 @@
+#include "diagnose/compare/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::diagnose {
+namespace {
+
+using model::Duration;
+using namespace std::chrono_literals;
+
+// Below these, timers, caches and the scheduler decide.
+constexpr Duration least_per_launch = 1us, least_per_kernel = 20us;
+constexpr Duration least_per_call = 2us, least_per_api = 2ms;
+constexpr Duration least_in_part = 1ms, least_on_host = 30ms;
+
+bool changed(Verdict verdict) { return verdict != Verdict::same && verdict != Verdict::untimed; }
+
+template <class Key, class Name>
+std::vector<ComparedRow> compare_rows(const std::map<Key, Measure>& before,
+                                      const std::map<Key, Measure>& after, Name name_of,
+                                      Duration least_each, Duration least) {
+  std::map<Key, ComparedRow> joined;
+  for (const auto& [key, measure] : before) joined[key].before = measure;
+  for (const auto& [key, measure] : after) joined[key].after = measure;
+  std::vector<ComparedRow> rows;
+  for (auto& [key, row] : joined) {
+    row.name = name_of(key);
+    const auto count = static_cast<int64_t>(std::min(row.before.count, row.after.count));
+    row.difference = difference_of(row.before, row.after, std::max(least, least_each * count));
+    rows.push_back(std::move(row));
+  }
+  const auto weight = [](const ComparedRow& row) {
+    const Difference& d = row.difference;
+    return std::pair(changed(d.verdict), changed(d.verdict) ? abs(d.after - d.before) : d.after);
+  };
+  std::stable_sort(rows.begin(), rows.end(),
+                   [&](auto& a, auto& b) { return weight(a) > weight(b); });
+  return rows;
+}
+
+Measure all_kernels(const Digest& digest) {
+  Measure all;
+  for (const auto& [name, measure] : digest.kernels) all.add(measure);
+  return all;
+}
+
+// How many events there were of the kind that a part's time goes into.
+uint64_t events_behind(const Digest& digest, Part part) {
+  using model::Action;
+  uint64_t count = 0;
+  for (const auto& [api, measure] : digest.calls) {
+    const Action action = trace::action_of(api);
+    const trace::Type made = trace::signature_of(api).result;
+    const bool counts =
+        part == Part::build     ? action == Action::build
+        : part == Part::startup ? made == trace::Type::context || made == trace::Type::queue
+        : part == Part::allocation
+            ? made == trace::Type::mem || action == Action::allocate
+            : part == Part::latency && (action == Action::wait || trace::enqueues(action));
+    if (counts) count += measure.count;
+  }
+  return count;
+}
+
+// A part is one figure a run, so it has no spread of its own: the events behind it must agree.
+// Building, starting and allocating vary manifold with caches, so there only their number counts.
+Verdict verdict_behind(const Digest& before, const Digest& after, Part part) {
+  if (part == Part::kernels)
+    return difference_of(all_kernels(before), all_kernels(after), least_in_part).verdict;
+  if (part == Part::transfers)
+    return difference_of(before.transfers, after.transfers, least_in_part).verdict;
+  if (part == Part::host) return difference_of(before.host, after.host, least_on_host).verdict;
+  if (part == Part::latency) {
+    const auto waits = [](const Digest& digest) {
+      uint64_t count = 0;
+      for (const auto& [api, measure] : digest.calls)
+        if (trace::action_of(api) == model::Action::wait) count += measure.count;
+      return count;
+    };
+    if (waits(after) > 2 * waits(before) + 10) return Verdict::slower;
+    if (waits(before) > 2 * waits(after) + 10) return Verdict::faster;
+  }
+  const uint64_t was = events_behind(before, part), is = events_behind(after, part);
+  return is * 10 > was * 12   ? Verdict::slower
+         : was * 10 > is * 12 ? Verdict::faster
+                              : Verdict::same;
+}
+
+void compare_parts(const Digest& before, const Digest& after, Comparison& comparison) {
+  for (const Part part : all_parts) {
+    Difference difference{Verdict::same, before.parts[part], after.parts[part]};
+    const Duration growth = difference.after - difference.before;
+    const Verdict behind = verdict_behind(before, after, part);
+    const bool grew = behind == Verdict::slower || behind == Verdict::added;
+    if (changed(behind) && (grew ? growth : -growth) > least_in_part) {
+      difference.verdict = grew ? Verdict::slower : Verdict::faster;
+      comparison.explained += growth;
+    }
+    comparison.parts.push_back({part, difference});
+  }
+  Difference& wall = comparison.wall;
+  wall = {Verdict::same, before.run.end.time_since_epoch(), after.run.end.time_since_epoch()};
+  const Duration least = std::max(least_in_part, wall.before / 50);
+  if (comparison.explained > least && wall.after > wall.before) wall.verdict = Verdict::slower;
+  if (comparison.explained < -least && wall.after < wall.before) wall.verdict = Verdict::faster;
+}
+
+// Edits move lines, so a finding is known by its rule, call, file, function and kernels. One that
+// is minor on the other side has only crossed a threshold.
+std::vector<PlacedFinding> findings_only_in(const Digest& one, const Digest& other) {
+  const auto identity = [](const PlacedFinding& placed) {
+    std::vector<std::string> kernels = placed.finding.kernels;
+    std::sort(kernels.begin(), kernels.end());
+    return fmt::format("{}\n{}\n{}\n{}\n{}", placed.finding.rule, placed.call,
+                       text::base_name(placed.frame.file), placed.frame.function,
+                       text::join(kernels, " "));
+  };
+  std::multiset<std::pair<std::string, uint32_t>> others;
+  for (const PlacedFinding& placed : other.findings)
+    others.emplace(identity(placed), placed.frame.line);
+  std::vector<const PlacedFinding*> moved;
+  for (const PlacedFinding& placed : one.findings) {
+    if (const auto same = others.find({identity(placed), placed.frame.line}); same != others.end())
+      others.erase(same);
+    else if (!placed.finding.minor)
+      moved.push_back(&placed);
+  }
+  std::vector<PlacedFinding> only;
+  for (const PlacedFinding* placed : moved) {
+    const auto same = others.lower_bound({identity(*placed), 0});
+    if (same != others.end() && same->first == identity(*placed))
+      others.erase(same);
+    else
+      only.push_back(*placed);
+  }
+  return only;
+}
+
+}  // namespace
+
+Comparison compare(const Digest& before, const Digest& after) {
+  Comparison comparison;
+  compare_parts(before, after, comparison);
+  comparison.kernels = compare_rows(
+      before.kernels, after.kernels, [](const std::string& name) { return name; }, least_per_launch,
+      least_per_kernel);
+  comparison.calls = compare_rows(
+      before.calls, after.calls, [](model::Api api) { return trace::name_of(api); }, least_per_call,
+      least_per_api);
+  comparison.came = findings_only_in(after, before);
+  comparison.went = findings_only_in(before, after);
+  using How = trace::run_end::How;
+  comparison.newly_fails =
+      before.run.how == How::exited && !before.run.code &&
+      (after.run.how == How::signalled || (after.run.how == How::exited && after.run.code));
+  return comparison;
+}
+
+std::vector<std::string> regressions(const Comparison& comparison, double threshold) {
+  std::vector<std::string> found;
+  if (comparison.newly_fails) found.emplace_back("the program now fails");
+  Duration kernel_time{};
+  for (const ComparedRow& kernel : comparison.kernels) kernel_time += kernel.difference.before;
+  for (const ComparedRow& kernel : comparison.kernels) {
+    const Difference& difference = kernel.difference;
+    const double fraction = difference.fraction().value_or(0);
+    // Of a hundred small kernels, one would stray on every run.
+    const bool matters = (difference.after - difference.before) * 100 >= kernel_time;
+    if (difference.verdict == Verdict::slower && fraction > threshold && matters)
+      found.push_back(fmt::format("`{}` takes {} longer", kernel.name, text::percent(fraction)));
+  }
+  const Difference& wall = comparison.wall;
+  const double growth =
+      static_cast<double>(std::min(comparison.explained, wall.after - wall.before).count()) /
+      std::max<double>(1, wall.before.count());
+  if (wall.verdict == Verdict::slower && growth > threshold)
+    found.push_back(fmt::format("the run takes {} longer", text::percent(growth)));
+  return found;
+}
+
+}  // namespace clwhy::diagnose

@@ -1,0 +1,192 @@
+#include "report/diff.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/summary.hpp"
+#include "report/system.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::report {
+namespace {
+
+using diagnose::ComparedRow;
+using diagnose::Difference;
+using diagnose::Verdict;
+
+constexpr size_t most_diff_rows = 25;
+
+std::string values_under(const DiffSide& side, const std::string& label) {
+  std::vector<std::string> values;
+  for (const auto& row : side.system)
+    if (row.first == label) values.push_back(row.second);
+  std::sort(values.begin(), values.end());
+  return text::join(values, "; ");
+}
+
+std::vector<SystemChange> system_changes(const DiffSide& before, const DiffSide& after) {
+  std::vector<SystemChange> changes;
+  std::vector<std::string> seen;
+  for (const DiffSide* side : {&before, &after})
+    for (const auto& [label, value] : side->system) {
+      if (std::count(seen.begin(), seen.end(), label)) continue;
+      seen.push_back(label);
+      SystemChange change{label, values_under(before, label), values_under(after, label)};
+      if (change.before != change.after) changes.push_back(std::move(change));
+    }
+  return changes;
+}
+
+std::string change_text(const Difference& difference) {
+  const std::optional<double> fraction = difference.fraction();
+  if (!fraction) return "";
+  if (*fraction >= 2) return fmt::format("{:.1f}×", *fraction + 1);
+  return (*fraction >= 0 ? "+" : "") + text::percent(*fraction);
+}
+
+std::string verdict_text(Verdict verdict) {
+  return verdict == Verdict::same ? "noise" : std::string(name_of(verdict));
+}
+
+std::vector<std::string> row_cells(const ComparedRow& row) {
+  const Difference& difference = row.difference;
+  const auto time = [](const diagnose::Measure& measure, model::Duration value) {
+    return measure.timed ? text::duration(value) : "-";
+  };
+  const bool compared = row.before.timed && row.after.timed;
+  return {row.name,
+          text::count(row.before.count) +
+              (row.after.count == row.before.count ? "" : " → " + text::count(row.after.count)),
+          time(row.before, difference.before),
+          time(row.after, difference.after),
+          change_text(difference),
+          !compared               ? ""
+          : difference.noise >= 1 ? ">100%"
+                                  : text::percent(difference.noise),
+          verdict_text(difference.verdict)};
+}
+
+void write_rows(Page& page, std::string_view noun, std::string_view counted,
+                const std::vector<ComparedRow>& all, bool only_changes) {
+  std::vector<std::vector<std::string>> rows = {{text::capitalized(std::string(noun)),
+                                                 std::string(counted), "Before", "After", "Change",
+                                                 "Noise", ""}};
+  size_t unlisted = 0;
+  for (const ComparedRow& row : all) {
+    if (only_changes && row.difference.verdict == Verdict::same &&
+        row.before.count == row.after.count)
+      continue;
+    if (rows.size() > most_diff_rows)
+      unlisted++;
+    else
+      rows.push_back(row_cells(row));
+  }
+  if (unlisted) rows.push_back({fmt::format("and {} more", text::count(unlisted))});
+  if (rows.size() == 1) return;
+  page.blank();
+  page.table("lrrrrrl", rows, "");
+}
+
+void write_compared_parts(Page& page, const diagnose::Comparison& comparison) {
+  std::vector<std::vector<std::string>> rows = {
+      {"Where the time went", "Before", "After", "Change", ""}};
+  const auto add = [&](std::string_view label, const Difference& difference) {
+    rows.push_back({std::string(label), text::duration(difference.before),
+                    text::duration(difference.after), change_text(difference),
+                    verdict_text(difference.verdict)});
+  };
+  add("the whole run", comparison.wall);
+  for (const auto& [part, difference] : comparison.parts)
+    if (difference.verdict != Verdict::same ||
+        200 * std::max(difference.before, difference.after) >
+            std::max(comparison.wall.before, comparison.wall.after))
+      add("  " + std::string(label_of(part)), difference);
+  page.blank();
+  page.table("lrrrl", rows, "");
+}
+
+void write_changed_findings(Page& page, std::string_view title, Style style,
+                            const std::vector<diagnose::PlacedFinding>& findings) {
+  if (findings.empty()) return;
+  page.heading(title);
+  for (const auto& placed : std::span(findings).first(std::min(findings.size(), most_diff_rows)))
+    page.paragraph(fmt::format("{}: {}{}", placed.finding.rule, placed.finding.headline,
+                               placed.site.empty() ? "" : " (" + placed.site + ")"),
+                   "  ", style);
+  if (findings.size() > most_diff_rows)
+    page.paragraph(fmt::format("and {} more", findings.size() - most_diff_rows), "  ");
+}
+
+void write_diff_verdict(Page& page, const Diff& diff) {
+  const std::string above = diff.threshold ? " above " + text::percent(*diff.threshold) : "";
+  page.blank();
+  if (!diff.regressions.empty())
+    return page.paragraph(
+        fmt::format("Regression{}: {}.", above, text::join(diff.regressions, "; ")), "",
+        Style::red);
+  std::vector<std::string> gains;
+  for (const ComparedRow& kernel : diff.comparison.kernels)
+    if (kernel.difference.verdict == Verdict::faster && gains.size() < 3)
+      gains.push_back(fmt::format("`{}` takes {} less", kernel.name,
+                                  text::percent(-kernel.difference.fraction().value_or(0))));
+  const Difference& wall = diff.comparison.wall;
+  if (wall.verdict == Verdict::faster)
+    gains.push_back(fmt::format(
+        "the run takes {} less",
+        text::duration(std::min(-diff.comparison.explained, wall.before - wall.after))));
+  page.paragraph(
+      fmt::format("No regression{}{}{}.", above, gains.empty() ? "" : "; ", text::join_and(gains)),
+      "", Style::green);
+}
+
+}  // namespace
+
+DiffSide diff_side(const model::Model& model) {
+  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+  DiffSide side{digest_of(model, diagnosis), run_headline(model, diagnosis.statistics)};
+  for (const auto& [label, value] : system_rows(model))
+    if (label != "Started" && text::trim(label) != "clock")
+      side.system.emplace_back(text::capitalized(std::string(text::trim(label))), value);
+  side.system.emplace_back("--timing", model.run.fact("timing"));
+  side.system.emplace_back("--capture", model.run.fact("capture"));
+  return side;
+}
+
+Diff make_diff(DiffSide before, DiffSide after, std::optional<double> threshold) {
+  Diff diff{std::move(before), std::move(after)};
+  diff.comparison = compare(diff.before.digest, diff.after.digest);
+  diff.system = system_changes(diff.before, diff.after);
+  diff.threshold = threshold;
+  diff.regressions = regressions(diff.comparison, threshold.value_or(0));
+  return diff;
+}
+
+void write_diff(Page& page, const Diff& diff) {
+  for (const DiffSide* side : {&diff.before, &diff.after}) {
+    page.line({{side == &diff.before ? "Before  " : "After   ", Style::dim},
+               {side->headline, Style::bold}});
+    write_missing(page, side->digest.run);
+  }
+  write_diff_verdict(page, diff);
+  write_rows(page, "kernel", "Launches", diff.comparison.kernels, false);
+  write_compared_parts(page, diff.comparison);
+  write_rows(page, "call", "Count", diff.comparison.calls, true);
+  write_changed_findings(page, "New findings", Style::yellow, diff.comparison.came);
+  write_changed_findings(page, "Findings that are gone", Style::green, diff.comparison.went);
+  if (!diff.system.empty()) page.heading("What else differs");
+  for (const SystemChange& change : diff.system) {
+    page.line({{fmt::format("  {:14}", change.label), Style::dim},
+               {change.before.empty() ? "(none)" : change.before}});
+    page.line({{fmt::format("  {:>13} ", "→"), Style::dim},
+               {change.after.empty() ? "(none)" : change.after}});
+  }
+  page.blank();
+  page.paragraph(
+      "Times of kernels and calls are estimates for all of them together, without outliers "
+      "unless the change is in those. A change counts once it exceeds the noise.",
+      "", Style::dim);
+}
+
+}  // namespace clwhy::report

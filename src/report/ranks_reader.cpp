@@ -1,0 +1,95 @@
+#include <sched.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "report/ranks.hpp"
+
+namespace clwhy::report {
+namespace {
+
+constexpr uint64_t job_memory_budget = uint64_t{1} << 30;
+constexpr uint64_t model_bytes_per_file_byte = 40;  // of a tight loop, which compresses best
+constexpr size_t most_job_readers = 16;
+
+uint64_t memory_to_load(const std::string& path) {
+  struct stat file {};
+  stat(path.c_str(), &file);
+  return std::min(job_memory_budget,
+                  static_cast<uint64_t>(file.st_size) * model_bytes_per_file_byte);
+}
+
+size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+class JobReader {
+ public:
+  JobReader(const std::vector<std::string>& paths, const LoadTrace& load,
+            const std::function<void(size_t)>& progress)
+      : paths_(paths), load_(load), progress_(progress) {}
+
+  void read_until_done() {
+    std::unique_lock lock(mutex_);
+    while (next_ < paths_.size()) {
+      const size_t position = next_++;
+      const uint64_t memory = memory_to_load(paths_[position]);
+      room_.wait(lock, [&] { return memory_in_use_ + memory <= job_memory_budget; });
+      memory_in_use_ += memory;
+      lock.unlock();
+      read_one(position);
+      lock.lock();
+      memory_in_use_ -= memory;
+      room_.notify_all();
+      progress_(++done_);
+    }
+  }
+
+  JobReport finish() const {
+    if (job_.empty()) throw std::runtime_error(failures_.begin()->second);
+    JobReport report{job_.finish()};
+    for (const auto& [position, message] : failures_) report.unreadable.push_back(message);
+    return report;
+  }
+
+ private:
+  void read_one(size_t position) {
+    try {
+      const model::Model model = load_(paths_[position]);
+      const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+      const std::lock_guard lock(mutex_);
+      job_.add(position, model, diagnosis,
+               [&](auto& finding) { return finding_json_text(model, finding); });
+    } catch (const std::exception& error) {
+      const std::lock_guard lock(mutex_);
+      failures_[position] = error.what();
+    }
+  }
+
+  const std::vector<std::string>& paths_;
+  const LoadTrace& load_;
+  const std::function<void(size_t)>& progress_;
+  std::mutex mutex_;
+  std::condition_variable room_;
+  size_t next_ = 0, done_ = 0;
+  uint64_t memory_in_use_ = 0;
+  diagnose::Job job_;
+  std::map<size_t, std::string> failures_;
+};
+
+}  // namespace
+
+JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load,
+                   const std::function<void(size_t)>& progress) {
+  JobReader reader(paths, load, progress);
+  std::vector<std::jthread> threads(std::min({usable_cores(), most_job_readers, paths.size()}));
+  for (std::jthread& thread : threads) thread = std::jthread([&] { reader.read_until_done(); });
+  threads.clear();
+  return reader.finish();
+}
+
+}  // namespace clwhy::report

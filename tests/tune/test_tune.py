@@ -1,0 +1,222 @@
+"""`clwhy tune` on real runtimes. How much it gains is measured in bench/tuning."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.harness import BUILD, check_program
+
+KERNELS = Path(__file__).with_name("kernels.cl")
+PRIME = 1_000_003
+needs_oclgrind = pytest.mark.skipif(
+    not shutil.which("oclgrind") or not (BUILD / "lib" / "libclwhy-oclgrind.so").exists(),
+    reason="Oclgrind or the plugin for it is missing")
+NO_COUNTING = ("--flops", "1/item", "--bytes", "8/item")
+
+
+def record(clwhy, kernel, size, local, *arguments, source=None, options="", capture=True, repeats=1):
+    path = KERNELS
+    if source:
+        path = clwhy.folder / "source.cl"
+        path.write_bytes(source.encode())
+    return clwhy.run(check_program("one-kernel"), path, kernel, options, size, local, repeats,
+                     *arguments, flags=["--capture"] if capture else []).trace
+
+
+def record_saxpy(clwhy, size, local="-", **options):
+    return record(clwhy, "saxpy", size, local, f"floats:{size}", f"floats:{size}", "float:2", **options)
+
+
+def tune(clwhy, trace, kernel, *flags, **options):
+    return json.loads(clwhy("tune", trace, kernel, "--json", *flags, **options).stdout)
+
+
+def passed(result):
+    return [v["description"] for v in result["variants"] if not v["rejected"]]
+
+
+def rejected(result):
+    return {v["description"]: v["rejected"] for v in result["variants"] if v["rejected"]}
+
+
+def fixed_groups(body, parameters="global float* y"):
+    """A kernel with one legal local size, so that only its builds vary."""
+    return ("kernel __attribute__((reqd_work_group_size(16, 1, 1)))\n"
+            f"void k({parameters}) {{\n  size_t i = get_global_id(0);\n{body}\n}}\n")
+
+
+def test_a_prime_size_is_split_and_an_in_place_kernel_starts_from_its_inputs(clwhy):
+    result = tune(clwhy, record_saxpy(clwhy, PRIME), "saxpy", *NO_COUNTING)
+    assert result["inputs"] == "recorded"
+    assert not rejected(result)
+    assert "local size 256, with 1 tail" in passed(result)
+    assert result["speedup"] > 1 and "with 1 tail" in result["best"]
+    assert f"offset {{{PRIME - PRIME % int(result['best'].split()[2][:-1])}}}" in result["change"][0]
+
+
+def test_tails_cover_every_dimension(clwhy_on):
+    clwhy = clwhy_on("intel")
+    trace = record(clwhy, "brighten", "131x67", "-", f"floats:{131 * 67}", "int:131")
+    result = tune(clwhy, trace, "brighten", *NO_COUNTING)
+    assert "local size 16x16, with 3 tails" in passed(result)
+    assert not rejected(result)
+
+
+def test_a_kernel_that_reads_its_global_size_is_not_split(clwhy):
+    trace = record(clwhy, "mirror", 10007, "-", "floats:10007", "floats:10007")
+    result = tune(clwhy, trace, "mirror", *NO_COUNTING)
+    assert not any("tail" in variant["description"] for variant in result["variants"])
+    assert any("may read its global size" in note for note in result["notes"])
+
+
+def test_a_launch_with_nothing_to_vary_gains_nothing(clwhy):
+    trace = record(clwhy, "k", 4096, 16, "floats:4096", source=fixed_groups("y[i] *= 2;"))
+    result = tune(clwhy, trace, "k", *NO_COUNTING)
+    assert (result["speedup"], result["best"], result["change"]) == (1, None, [])
+    assert "No gain" in clwhy("tune", trace, "K", *NO_COUNTING).stdout
+
+
+@pytest.mark.parametrize("prefix, options, change", [
+    ("", "-D WASTE=4000", "Build with -DWASTE=1 in place of -DWASTE=4000."),
+    ("\ufeff#define WASTE 4000 // turns\r\n", "", "Change `#define WASTE 4000` to `#define WASTE 1`."),
+])
+def test_the_fastest_define_wins(clwhy, prefix, options, change):
+    body = "volatile int idle = 0; while (idle < WASTE) idle++; y[i] += 1;"
+    trace = record(clwhy, "k", 2048, 16, "floats:2048", source=prefix + fixed_groups(body), options=options)
+    result = tune(clwhy, trace, "k", "--define", " WASTE = 1, 4000 ,", *NO_COUNTING)
+    assert result["change"] == [change]
+
+
+def test_wrong_broken_and_crashing_variants_are_rejected(clwhy):
+    source = fixed_groups("""
+#if MODE == 1
+  if (i) y[i] += 1;
+#elif MODE == 2
+  no such thing;
+#elif MODE == 3
+  *(volatile global int*)(i * 4) = 1;
+#elif MODE == 4
+  y[i] += 1; if (!i) y[1024] = 0;
+#elif MODE == 5
+  y[i] += 1.000001f;
+#else
+  y[i] += 1; if (!i) printf("noise\\n");
+#endif""")
+    trace = record(clwhy, "k", 1024, 16, "floats:1024", source=source, options="-DMODE=0")
+    result = tune(clwhy, trace, "k", "--define", "MODE=1,2,3,4,5,6", *NO_COUNTING)
+    reasons = rejected(result)
+    assert reasons["MODE=1"] == "output differs in argument 0 (`y`)"
+    assert reasons["MODE=2"].startswith("does not build")
+    assert reasons["MODE=3"].startswith("crashed")
+    assert reasons["MODE=4"] == "writes past the end of argument 0 (`y`)"
+    assert "--tolerance" in reasons["MODE=5"]
+    assert passed(result) == ["as launched", "MODE=6"]
+    lenient = tune(clwhy, trace, "k", "--define", "MODE=1,5", "--tolerance", "1e-5", *NO_COUNTING)
+    assert passed(lenient) == ["as launched", "MODE=5"]
+
+
+def test_inputs_come_from_earlier_launches_and_aliases_stay_aliases(clwhy):
+    # STEP matters only once two launches have added to the half that `upper` aliases.
+    body = "if (i == 0) all[512] += upper[0] == 514 ? STEP : 1;"
+    source = fixed_groups(body, "global int* all, global int* upper")
+    trace = record(clwhy, "k", 16, 16, "counting:1024", "half:0", source=source, options="-DSTEP=1", repeats=3)
+    flags = ("--define", "STEP=2", *NO_COUNTING)
+    assert not rejected(tune(clwhy, trace, "k", "--launch", "2", *flags))
+    assert "STEP=2" in rejected(tune(clwhy, trace, "k", "--launch", "3", *flags))
+
+
+def test_a_launch_that_changes_nothing_proves_no_variant(clwhy):
+    trace = record(clwhy, "k", 64, 16, "zeros:64", source=fixed_groups("y[i] *= SCALE;"), options="-DSCALE=2")
+    result = tune(clwhy, trace, "k", "--define", "SCALE=1", *NO_COUNTING)
+    assert "changes no memory" in rejected(result)["SCALE=1"]
+
+
+def test_block_len_goes_with_its_work_size(clwhy_on):
+    clwhy = clwhy_on("intel")
+    trace = record(clwhy, "blocked", 1009, "-", "floats:1009", "floats:1009", "int:1009", options="-DBLOCK_LEN=1")
+    result = tune(clwhy, trace, "blocked", *NO_COUNTING)
+    assert {"BLOCK_LEN=16, global size 64", "BLOCK_LEN=4, global size 256, local size 64"} <= set(passed(result))
+    assert not rejected(result)
+
+
+def test_a_tile_size_takes_the_local_size_with_it(clwhy_on):
+    clwhy = clwhy_on("intel")
+    trace = record(clwhy, "tiled_product", "64x64", "4x4", *["floats:4096"] * 3, "int:64")
+    result = tune(clwhy, trace, "tiled_product", "--define", "TILE=8", *NO_COUNTING)
+    assert passed(result) == ["as launched", "TILE=8, local size 8x8"]
+
+
+def test_images_and_samplers(clwhy):
+    source = fixed_groups("write_imagef(out, (int2)(i, 1), SCALE * read_imagef(in, near, (int2)(i + 1, 0)));",
+                          "write_only image2d_t out, read_only image2d_t in, sampler_t near")
+    trace = record(clwhy, "k", 32, 16, "image:32x2", "image:32x2", "sampler:", source=source, options="-DSCALE=2")
+    result = tune(clwhy, trace, "k", "--define", "SCALE=2.0f,3", *NO_COUNTING)
+    assert result["inputs"] == "recorded"
+    assert passed(result) == ["as launched", "SCALE=2.0f"]
+
+
+@needs_oclgrind
+@pytest.mark.parametrize("launch, flops, traffic, data", [
+    (["saxpy", PRIME, "-", f"floats:{PRIME}", f"floats:{PRIME}", "float:2"], 2 * PRIME, 12 * PRIME, 12 * PRIME),
+    (["saxpy4", 4096, 64, "floats:16384", "floats:16384", "float:2"], 2 * 16384, 12 * 16384, 12 * 16384),
+    (["product", "128x128", "8x8", *["floats:16384"] * 3, "int:128"], 2 * 128**3, 8 * 128**3, 12 * 128**2),
+    (["tiled_product", "128x128", "4x4", *["floats:16384"] * 3, "int:128"], 2 * 128**3, 2 * 128**3, 12 * 128**2),
+], ids=lambda value: value[0] if isinstance(value, list) else "")
+def test_counts_are_within_a_tenth_of_the_known_ones(clwhy, launch, flops, traffic, data):
+    result = tune(clwhy, record(clwhy, *launch, capture=False), launch[0], "--recorded")
+    counts = result["recorded_roofline"]["counts"]
+    assert (counts["source"], counts["estimated"]) == ("oclgrind", True)
+    assert counts["flops"] == pytest.approx(flops, rel=0.1)
+    assert counts["bytes"] == pytest.approx(traffic, rel=0.1)
+    assert counts["footprint_bytes"] == pytest.approx(data, rel=0.1)
+
+
+def test_a_trace_carries_its_devices_ceilings_to_another_machine(clwhy, tmp_path):
+    tune(clwhy, record_saxpy(clwhy, 64, capture=False), "saxpy", "--recorded", *NO_COUNTING)  # fills the cache
+    trace = record_saxpy(clwhy, PRIME, capture=False)
+    elsewhere = {"XDG_CACHE_HOME": str(tmp_path / "empty"), "OCL_ICD_VENDORS": str(tmp_path), "PATH": os.devnull}
+    result = tune(clwhy, trace, "saxpy", "--recorded", "--flops", "2/item", "--bytes", "12 / Item", env=elsewhere)
+    roofline = result["recorded_roofline"]
+    assert roofline["counts"]["footprint_bytes"] == 12 * PRIME
+    assert roofline["points"][0]["time_ns"] == result["recorded_ns"]
+    assert result["inputs"] == "made-up" and "--capture" in result["notes"][0]
+
+    bare = tune(clwhy, trace, "saxpy", "--recorded", env=elsewhere)
+    assert bare["recorded_roofline"]["counts"] is None
+    assert any("Oclgrind is not installed" in note for note in bare["notes"])
+
+    unmeasured = clwhy.run(check_program("one-kernel"), KERNELS, "churn", "", 64, "-", 1, "floats:64", "int:1",
+                           env={"XDG_CACHE_HOME": elsewhere["XDG_CACHE_HOME"]}).trace
+    assert "info --ceilings" in clwhy("tune", unmeasured, "churn", "--recorded", env=elsewhere, expect=2).stderr
+
+
+def test_bad_input_is_named(clwhy):
+    trace = record_saxpy(clwhy, 64)
+    many = ",".join(map(str, range(40)))
+    for words, message in [
+        (["saxy"], "did you mean `saxpy`"),
+        (["saxpy", "--launch", "2"], "there is no launch 2"),
+        (["saxpy", "--launch", "0"], "count from 1"),
+        (["saxpy", "--define", "TILE"], "NAME=1,2,4"),
+        (["saxpy", "--define", "TILE="], "has no values"),
+        (["saxpy", "--define", "TILE=1 2"], "separate values with commas"),
+        (["saxpy", "--define", "TYLE=1"], "never mentions TYLE"),
+        (["saxpy", "--define", f"TILE={many}", "--define", f"BLOCK_LEN={many}"], "more than 512 builds"),
+        (["saxpy", "--flops", "2/group"], "12/item"),
+        (["saxpy", "--device", "abacus"], "no device matches"),
+    ]:
+        assert message in clwhy("tune", trace, *words, expect=2).stderr
+
+
+@needs_oclgrind
+def test_emulation_names_the_line_that_is_out_of_bounds(clwhy):
+    source = fixed_groups("  y[i] = 1;\n  y[i + SHIFT] = 2;")
+    wrong = record(clwhy, "k", 64, 16, "floats:128", source=source, options="-DSHIFT=67")
+    said = clwhy("replay", wrong, "--emulate", expect=1).stdout
+    assert "Invalid write of size 4 in global memory: `k`, line 5" in said
+    assert "y[i + SHIFT] = 2;" in said and "3 times" in said
+    right = record(clwhy, "k", 64, 16, "floats:128", source=source, options="-DSHIFT=64")
+    assert "found no error" in clwhy("replay", right, "--emulate").stdout
