@@ -61,7 +61,7 @@ class Maker {
       const Time now{Duration(model.calls.size() * 100)};
       const bool last = i == calls_per_command;
       command.call = model.calls.add(
-          {now, now, ThreadId(0), SiteId(0), last ? id.index() : UINT32_MAX, 0,
+          Call{now, now, ThreadId(0), SiteId(0), last ? id.index() : UINT32_MAX, 0,
            last ? Api::clEnqueueNDRangeKernel : Api::clSetKernelArg, true, false, last});
     }
     command.queue = queue_;

@@ -94,6 +94,7 @@ std::string count(uint64_t value, std::string_view noun) {
 
 std::string percent(double fraction) {
   const double value = fraction * 100;
+  if (value > 0 && value < 0.05) return "<0.1%";
   return fmt::format("{:.{}f}%", value, value != 0 && std::abs(value) < 0.95 ? 1 : 0);
 }
 

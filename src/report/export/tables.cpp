@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "diagnose/accounting/graph.hpp"
 #include "report/export/cells.hpp"
 
 namespace clwhy::report {

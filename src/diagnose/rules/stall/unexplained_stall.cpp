@@ -10,10 +10,12 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+bool lost_its_core(const Stall& stall) { return stall.run_queue() > stall.duration / 10; }
+
 // Each cause that the evidence excludes, with the reason.
 std::vector<std::string> ruled_out(const Stall& stall) {
   std::vector<std::string> causes;
-  if (const auto off_core = stall.run_queue())
+  if (const auto off_core = stall.run_queue(); off_core && !lost_its_core(stall))
     causes.push_back(
         fmt::format("losing its core ({} in the run queue)", text::duration(*off_core)));
   if (!stall.rival) causes.emplace_back("another thread's call (none overlapped it)");
@@ -36,6 +38,8 @@ std::string what_is_known(const Stall& stall) {
   std::vector<std::string> facts;
   if (const auto running = stall.cpu())
     facts.push_back(fmt::format("the thread ran for {} of it", text::duration(*running)));
+  if (lost_its_core(stall))
+    facts.push_back(fmt::format("it waited {} for a core", text::duration(*stall.run_queue())));
   if (stall.earlier.untimed || stall.waited_for_device()) facts.push_back(stall.describe_wait());
   if (stall.command && stall.completed_in_call())
     facts.emplace_back("its own command was complete at the return");
