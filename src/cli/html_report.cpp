@@ -33,18 +33,24 @@ bool wants_html(const Arguments& arguments) {
   return arguments.has("--html");
 }
 
-std::vector<diagnose::Finding> write_html_report(const Arguments& arguments) {
-  report::HtmlOptions options{.tuning_paths = arguments.all("--tuning")};
+std::vector<diagnose::Finding> write_html_report(const Arguments& arguments,
+                                                 const report::JobReport* job) {
+  report::HtmlOptions options{.tuning_paths = arguments.all("--tuning"), .job = job};
   if (arguments.has("--max-spans"))
     options.span_limit = parse_span_limit(arguments.get("--max-spans"));
   report::OutputFile file(arguments.get("--html"));
-  const model::Model model = load_trace(arguments.get("TRACE"), report::html_load_options());
+  const std::string trace =
+      job ? job->job.ranks[report::rank_to_draw(job->job)].path : arguments.get("TRACE");
+  const model::Model model = load_trace(trace, report::html_load_options());
   warn_if_incomplete(model);
   diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   const bool full = report::write_html(model, diagnosis, options, file);
   file.commit();
   if (file.path() != "-")
     fmt::print(stderr, "Wrote {}: open it in a browser\n", text::printable(file.path()));
+  if (job)
+    fmt::print(stderr, "It compares {}, and has the timeline of {}.\n",
+               text::count(job->job.ranks.size(), "rank"), text::printable(trace));
   if (!full)
     fmt::print(stderr,
                "The run has more than {} spans, so the timeline merges short ones, except around "

@@ -32,7 +32,9 @@ int run_job_report(const Arguments& arguments) {
                   " traces");
     });
   }();
-  if (arguments.has("--json")) {
+  if (arguments.has("--html")) {
+    write_html_report(arguments, &merged);
+  } else if (arguments.has("--json")) {
     fputs(report::job_json_text(merged, load).c_str(), stdout);
   } else {
     report::Page page(stdout);
@@ -47,9 +49,9 @@ int run_job_report(const Arguments& arguments) {
 }
 
 int run_report(const Arguments& arguments) {
-  if (wants_html(arguments))
-    return trips_threshold(arguments, write_html_report(arguments)) ? mismatch : success;
+  const bool html = wants_html(arguments);
   if (arguments.all("TRACE").size() > 1) return run_job_report(arguments);
+  if (html) return trips_threshold(arguments, write_html_report(arguments)) ? mismatch : success;
   const model::Model model = load_trace(arguments.get("TRACE"));
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (arguments.has("--json")) {
@@ -65,22 +67,22 @@ int run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {
-      "report",
-      "Print a trace's findings, with tables of its kernels and calls",
-      "",
-      {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
-       {"--json", "", "Print JSON instead"},
-       {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
-       {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated"},
-       {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
-       {.names = "--fail-on",
-        .value = "SEVERITY",
-        .help = "Exit 1 if there is a finding of this severity or worse",
-        .choices = {"warning", "error"}}},
-      {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
-       "clwhy report app.clwhy --json --fail-on error"},
-      run_report};
+  return {"report",
+          "Print a trace's findings, with tables of its kernels and calls",
+          "",
+          {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
+           {"--json", "", "Print JSON instead"},
+           {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
+           {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
+            true},
+           {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
+           {.names = "--fail-on",
+            .value = "SEVERITY",
+            .help = "Exit 1 if there is a finding of this severity or worse",
+            .choices = {"warning", "error"}}},
+          {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
+           "clwhy report app.clwhy --json --fail-on error"},
+          run_report};
 }
 
 }  // namespace clwhy::cli

@@ -26,42 +26,6 @@ bool is_numbered_once(const MergedJob& job, size_t index) {
          !(index + 1 < job.ranks.size() && job.ranks[index + 1].number == number);
 }
 
-// "all 4 ranks", "ranks 0-2 and 7".
-std::string ranks_text(const MergedJob& job, const std::vector<size_t>& ranks) {
-  if (ranks.size() == 1) return rank_name(job, ranks[0]);
-  if (ranks.size() == job.ranks.size()) return fmt::format("all {} ranks", ranks.size());
-  std::vector<std::string> runs;
-  const auto number = [&](size_t i) { return job.ranks[ranks[i]].number.value_or(0); };
-  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-    while (last + 1 < ranks.size() && number(last + 1) == number(last) + 1) last++;
-    runs.push_back(std::to_string(number(first)) +
-                   (last > first ? fmt::format("-{}", number(last)) : ""));
-  }
-  const bool numbered =
-      std::all_of(ranks.begin(), ranks.end(), [&](size_t i) { return is_numbered_once(job, i); });
-  return numbered && runs.size() <= 6
-             ? "ranks " + text::join_and(runs)
-             : fmt::format("{} of {} ranks", ranks.size(), job.ranks.size());
-}
-
-void write_job_trouble(Page& page, const JobReport& report) {
-  const MergedJob& job = report.job;
-  using How = trace::run_end::How;
-  std::map<std::string, std::vector<size_t>> troubles;
-  for (size_t i = 0; i < job.ranks.size(); i++) {
-    const Rank& rank = job.ranks[i];
-    if (rank.how == How::signalled)
-      troubles[fmt::format("Ended by signal {}", rank.code)].push_back(i);
-    if (rank.how == How::exited && rank.code)
-      troubles[fmt::format("Exited {}", rank.code)].push_back(i);
-    if (!rank.missing.empty()) troubles["Incomplete trace"].push_back(i);
-  }
-  for (const auto& [trouble, ranks] : troubles)
-    page.paragraph(fmt::format("{}: {}.", trouble, ranks_text(job, ranks)), "", Style::yellow);
-  for (const std::string& message : report.unreadable)
-    page.paragraph("Left out: " + message, "", Style::yellow);
-}
-
 // "; most of the difference is in `blur`"
 std::string cause_of_imbalance(const MergedJob& job) {
   const Imbalance& whole = job.slowest_by_device ? job.device_time : job.wall;
@@ -83,19 +47,12 @@ std::string cause_of_imbalance(const MergedJob& job) {
   return explains(extra[extra.largest()]) ? std::string(label_of(extra.largest())) : "";
 }
 
-void write_slowest(Page& page, const MergedJob& job) {
-  const Imbalance& figure = job.slowest_by_device ? job.device_time : job.wall;
-  const Rank& rank = job.ranks[job.slowest];
-  const bool notable = figure.excess() >= notable_imbalance;
-  const std::string cause = notable ? cause_of_imbalance(job) : "";
-  page.blank();
-  page.paragraph(
-      fmt::format("{}: the slowest is {}{}, with {} of {} time, {} above the mean.{}",
-                  notable ? "Imbalanced" : "Balanced", rank_name(job, job.slowest),
-                  rank.host.empty() ? "" : " on " + rank.host, text::duration(figure.max),
-                  job.slowest_by_device ? "device" : "wall", text::percent(figure.excess()),
-                  cause.empty() ? "" : " Most of the difference is in " + cause + "."),
-      "", notable ? Style::yellow : Style::green);
+const Imbalance& deciding_figure(const MergedJob& job) {
+  return job.slowest_by_device ? job.device_time : job.wall;
+}
+
+bool is_imbalanced(const MergedJob& job) {
+  return deciding_figure(job).excess() >= notable_imbalance;
 }
 
 void write_imbalance(Page& page, const MergedJob& job) {
@@ -161,16 +118,69 @@ std::string rank_name(const MergedJob& job, size_t index) {
          (is_numbered_once(job, index) ? "" : " (" + rank.path + ")");
 }
 
-void write_job(Page& page, const JobReport& report) {
+std::string ranks_text(const MergedJob& job, const std::vector<size_t>& ranks) {
+  if (ranks.size() == 1) return rank_name(job, ranks[0]);
+  if (ranks.size() == job.ranks.size()) return fmt::format("all {} ranks", ranks.size());
+  std::vector<std::string> runs;
+  const auto number = [&](size_t i) { return job.ranks[ranks[i]].number.value_or(0); };
+  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    while (last + 1 < ranks.size() && number(last + 1) == number(last) + 1) last++;
+    runs.push_back(std::to_string(number(first)) +
+                   (last > first ? fmt::format("-{}", number(last)) : ""));
+  }
+  const bool numbered =
+      std::all_of(ranks.begin(), ranks.end(), [&](size_t i) { return is_numbered_once(job, i); });
+  return numbered && runs.size() <= 6
+             ? "ranks " + text::join_and(runs)
+             : fmt::format("{} of {} ranks", ranks.size(), job.ranks.size());
+}
+
+std::vector<std::string> job_troubles(const JobReport& report) {
   const MergedJob& job = report.job;
+  using How = trace::run_end::How;
+  std::map<std::string, std::vector<size_t>> troubles;
+  for (size_t i = 0; i < job.ranks.size(); i++) {
+    const Rank& rank = job.ranks[i];
+    if (rank.how == How::signalled)
+      troubles[fmt::format("Ended by signal {}", rank.code)].push_back(i);
+    if (rank.how == How::exited && rank.code)
+      troubles[fmt::format("Exited {}", rank.code)].push_back(i);
+    if (!rank.missing.empty()) troubles["Incomplete trace"].push_back(i);
+  }
+  std::vector<std::string> sentences;
+  sentences.reserve(troubles.size() + report.unreadable.size());
+  for (const auto& [trouble, ranks] : troubles)
+    sentences.push_back(fmt::format("{}: {}.", trouble, ranks_text(job, ranks)));
+  for (const std::string& message : report.unreadable) sentences.push_back("Left out: " + message);
+  return sentences;
+}
+
+std::string balance_text(const MergedJob& job) {
+  const Imbalance& figure = deciding_figure(job);
+  const Rank& rank = job.ranks[job.slowest];
+  const std::string cause = is_imbalanced(job) ? cause_of_imbalance(job) : "";
+  return fmt::format("{}: the slowest is {}{}, with {} of {} time, {} above the mean.{}",
+                     is_imbalanced(job) ? "Imbalanced" : "Balanced", rank_name(job, job.slowest),
+                     rank.host.empty() ? "" : " on " + rank.host, text::duration(figure.max),
+                     job.slowest_by_device ? "device" : "wall", text::percent(figure.excess()),
+                     cause.empty() ? "" : " Most of the difference is in " + cause + ".");
+}
+
+std::string job_headline(const MergedJob& job) {
   std::set<std::string> hosts;
   for (const Rank& rank : job.ranks) hosts.insert(rank.host);
-  page.heading(fmt::format("{} on {} · the longest ran for {} · {}",
-                           text::count(job.ranks.size(), "rank"), text::count(hosts.size(), "host"),
-                           text::duration(job.wall.max),
-                           text::count(job.statistics.launches, "launch")));
-  write_job_trouble(page, report);
-  write_slowest(page, job);
+  return fmt::format("{} on {} · the longest ran for {} · {}",
+                     text::count(job.ranks.size(), "rank"), text::count(hosts.size(), "host"),
+                     text::duration(job.wall.max), text::count(job.statistics.launches, "launch"));
+}
+
+void write_job(Page& page, const JobReport& report) {
+  const MergedJob& job = report.job;
+  page.heading(job_headline(job));
+  for (const std::string& trouble : job_troubles(report))
+    page.paragraph(trouble, "", Style::yellow);
+  page.blank();
+  page.paragraph(balance_text(job), "", is_imbalanced(job) ? Style::yellow : Style::green);
   write_imbalance(page, job);
   write_merged_findings(page, job);
   write_rank_table(page, job);

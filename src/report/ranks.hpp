@@ -20,6 +20,12 @@ JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load,
 
 // "rank 3"; the file's name where there is no rank, and both where two traces have the same one.
 std::string rank_name(const diagnose::MergedJob& job, size_t index);
+// "all 4 ranks", "ranks 0-2 and 7".
+std::string ranks_text(const diagnose::MergedJob& job, const std::vector<size_t>& ranks);
+std::string job_headline(const diagnose::MergedJob& job);
+// Sentences: which ranks failed or were left out, and which was the slowest.
+std::vector<std::string> job_troubles(const JobReport& report);
+std::string balance_text(const diagnose::MergedJob& job);
 
 void write_job(Page& page, const JobReport& report);
 

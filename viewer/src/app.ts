@@ -2,7 +2,9 @@
 
 import type {Run} from './data/run';
 import {button, Child, fill, h, set} from './dom';
+import {capitalized} from './format';
 import {toggleTheme} from './theme';
+import {jobView} from './views/job';
 import type {Links} from './views/links';
 import {Overview} from './views/overview';
 import {callsView, kernelsView, systemView, timeView} from './views/tables';
@@ -46,8 +48,9 @@ export class App {
     const [outcome, ...rest] = run.content.headline.split(' · ');
     document.title = `clwhy: ${outcome}`;
     this.overview = new Overview(run, this.links);
-    this.tabs = ['Overview', 'Kernels', 'Calls', 'Devices', 'System'].map(
-        (name) => h('a', {href: `#${name.toLowerCase()}`}, name));
+    const {job} = run.content;
+    if (job) this.sheets.set('ranks', () => jobView(job));
+    this.tabs = ['overview', ...this.sheets.keys()].map((name) => h('a', {href: `#${name}`}, capitalized(name)));
     this.main = h('main', '', this.overview.element, this.sheet);
     const theme = button({'class': 'theme', 'aria-label': 'Switch between light and dark'}, toggleTheme, h('i'));
     fill(document.body,
@@ -56,6 +59,7 @@ export class App {
            h('nav', {'aria-label': 'Views'}, this.tabs), theme),
          this.main);
     addEventListener('hashchange', () => this.route());
+    if (job && !location.hash) history.replaceState(null, '', '#ranks');
     this.route();
   }
 

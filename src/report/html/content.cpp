@@ -150,14 +150,43 @@ Json page_calls(const diagnose::Statistics& statistics) {
   });
 }
 
+Json page_job(const JobReport& report) {
+  const diagnose::MergedJob& job = report.job;
+  const Json ranks = page_list(job.ranks, [&](const diagnose::Rank& rank) -> Json {
+    return {{"name", rank_name(job, &rank - job.ranks.data())},
+            {"trace", rank.path},
+            {"host", rank.host},
+            {"wall", rank.wall.count()},
+            {"calls", rank.call_time.count()},
+            {"device", rank.device_time.count()},
+            {"launches", rank.launches},
+            {"parts", page_parts(rank.parts)}};
+  });
+  Json findings = Json::array();
+  for (const diagnose::MergedFinding& merged : job.findings)
+    if (const diagnose::Finding& finding = merged.placed.finding; !finding.minor)
+      findings.push_back({{"severity", name_of(finding.severity)},
+                          {"headline", finding.headline},
+                          {"explanation", finding.explanation},
+                          {"remedy", finding.remedy},
+                          {"place", merged.placed.site},
+                          {"ranks", ranks_text(job, merged.ranks)},
+                          {"worst", merged.worst}});
+  return {{"headline", job_headline(job)}, {"troubles", job_troubles(report)},
+          {"balance", balance_text(job)},  {"drawn", rank_to_draw(job)},
+          {"slowest", job.slowest},        {"ranks", ranks},
+          {"findings", findings}};
+}
+
 }  // namespace
 
 std::string page_content(const model::Model& model, const diagnose::Diagnosis& diagnosis,
-                         const Detail& detail, const std::vector<std::string>& tuning_paths) {
+                         const Detail& detail, const HtmlOptions& options) {
   const diagnose::Statistics& statistics = diagnosis.statistics;
   const Json content = {
-      {"tunings",
-       page_list(tuning_paths, [&](const std::string& path) { return read_tuning(model, path); })},
+      {"tunings", page_list(options.tuning_paths,
+                            [&](const std::string& path) { return read_tuning(model, path); })},
+      {"job", options.job ? page_job(*options.job) : Json()},
       {"headline", run_headline(model, statistics)},
       {"wall", page_time(model.run.end)},
       {"missing", model.run.missing},

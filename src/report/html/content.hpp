@@ -2,15 +2,14 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "diagnose/diagnosis.hpp"
-#include "report/html/detail.hpp"
+#include "report/html/html.hpp"
 
 namespace clwhy::report {
 
 // Throws text::BadInput for a tuning file that cannot be used.
 std::string page_content(const model::Model& model, const diagnose::Diagnosis& diagnosis,
-                         const Detail& detail, const std::vector<std::string>& tuning_paths);
+                         const Detail& detail, const HtmlOptions& options);
 
 }  // namespace clwhy::report

@@ -8,12 +8,18 @@ extern const char clwhy_viewer_script[], clwhy_viewer_style[];
 
 namespace clwhy::report {
 
+size_t rank_to_draw(const diagnose::MergedJob& job) {
+  for (const diagnose::MergedFinding& merged : job.findings)
+    if (merged.placed.finding.severity == diagnose::Severity::error) return merged.worst;
+  return job.slowest;
+}
+
 // All that comes from the trace is in base64, so none of it can be taken for markup. The policy
 // has the browser refuse any request.
 bool write_html(const model::Model& model, const diagnose::Diagnosis& diagnosis,
                 const HtmlOptions& options, OutputFile& file) {
   const Detail detail(model, diagnosis, options.span_limit);
-  const std::string content = page_content(model, diagnosis, detail, options.tuning_paths);
+  const std::string content = page_content(model, diagnosis, detail, options);
   Pack pack;
   pack_timeline(model, diagnosis, detail, pack);
 

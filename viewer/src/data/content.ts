@@ -182,7 +182,36 @@ export interface Device {
   clock_error_ns: number|null;
 }
 
+export interface Rank {
+  name: string;
+  trace: string;
+  host: string;
+  wall: number;
+  calls: number;
+  device: number;
+  launches: number;
+  parts: Part[];
+}
+
+export interface JobFinding extends Pick<Finding, 'severity'|'headline'|'explanation'|'remedy'|'place'> {
+  ranks: string;
+  worst: number;
+}
+
+/** `drawn`, `slowest` and a finding's `worst` are indexes into `ranks`. */
+export interface Job {
+  headline: string;
+  troubles: string[];
+  balance: string;
+  drawn: number;
+  slowest: number;
+  ranks: Rank[];
+  findings: JobFinding[];
+}
+
 export interface Content {
+  /** With several traces; all else is then about the rank that is drawn. */
+  job: Job|null;
   headline: string;
   wall: number;
   missing: string[];

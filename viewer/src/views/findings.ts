@@ -7,8 +7,12 @@ import {occurrencesToStep} from './focus';
 
 const symbols = {error: '✕', warning: '▲', note: '●'};
 
-export function severityBadge({severity}: Finding): HTMLElement {
+export function severityBadge({severity}: Pick<Finding, 'severity'>): HTMLElement {
   return h('span', `badge ${severity}`, h('span', {'aria-hidden': true}, symbols[severity]), severity);
+}
+
+export function advice(title: string, text: string): Child {
+  return text && h('div', `advice ${title.toLowerCase()}`, h('h4', '', title), paragraphs(capitalized(text)));
 }
 
 function evidence(finding: Finding): Child {
@@ -77,8 +81,6 @@ export class Findings {
   }
 
   private body(finding: Finding, index: number): Child {
-    const advice = (title: string, text: string) =>
-        text && h('div', `advice ${title.toLowerCase()}`, h('h4', '', title), paragraphs(capitalized(text)));
     return [
       paragraphs(finding.explanation),
       advice('Fix', finding.remedy),

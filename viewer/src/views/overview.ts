@@ -11,11 +11,13 @@ import {partsBar, partsLegend} from '../widgets/parts';
 import {block, Details} from './details';
 import {Findings} from './findings';
 import {graphOf, highlightsOf} from './focus';
+import {jobNotice} from './job';
 import {findingAddress, Links} from './links';
 
-function notices({missing, dropped, grain, spans}: Content): Child {
+function notices({job, missing, dropped, grain, spans}: Content): Child {
   const lost = dropped ? ` Records dropped: ${count(dropped)}.` : '';
   return [
+    job !== null && jobNotice(job),
     missing.length > 0 &&
         h('p', 'notice', h('strong', '', 'The trace is incomplete: '), `${missing.join('; ')}.${lost}`),
     grain > 0 &&

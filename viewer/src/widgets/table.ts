@@ -10,6 +10,8 @@ export interface TableColumn<Row> {
   show?(row: Row): Child;
   /** Draws a bar behind the cell, in proportion to the column's largest. */
   bar?: boolean;
+  /** A class for its cells. */
+  style?: string;
 }
 
 const rowsAtOnce = 200;
@@ -25,6 +27,7 @@ function cell<Row>(column: TableColumn<Row>, row: Row, largest: number): HTMLEle
   const value = column.value(row);
   const element =
       h('td', typeof value === 'number' ? 'number' : '', column.show ? column.show(row) : String(value));
+  if (column.style) element.classList.add(column.style);
   if (column.bar) {
     element.classList.add('bar');
     element.style.setProperty('--share', `${Number(value) / (largest || 1) * 100}%`);
