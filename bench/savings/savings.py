@@ -38,15 +38,20 @@ PAIRS = [
 ]
 
 
+# The twin of `inline-execution` would otherwise also gain cores, which is another matter.
+SETTINGS = {"inline-execution": {"POCL_MAX_PTHREAD_COUNT": "1"}}
+
+
 @dataclass
 class Bench:
-    folder: Path
-    traces: Path
+    programs: Path
+    results: Path
     environment: dict[str, str]
 
-    def output(self, program: str, *arguments: str | Path) -> str:
-        return subprocess.run([self.folder / program, *arguments], env=self.environment, check=True,
-                              capture_output=True, text=True, timeout=120).stdout
+    def output(self, program: str, *arguments: str | Path, case: str = "") -> str:
+        return subprocess.run([self.programs / program, *arguments], check=True, text=True,
+                              env={**self.environment, **SETTINGS.get(case, {})},
+                              capture_output=True, timeout=120).stdout
 
     def pin_work(self) -> None:
         """Makes a case and its twin run the same number of rounds."""
@@ -54,16 +59,45 @@ class Bench:
         printed = self.output("example-performance", "partial-timing")
         self.environment["EXAMPLE_ROUNDS_PER_MS"] = re.findall(r"rounds per ms: (\S+)", printed)[0]
 
-    def took_ms(self, example: str, case: str) -> float:
-        return float(re.findall(r"took (\S+) ms", self.output("example-" + example, case))[0])
+    def took_ms(self, example: str, case: str, twin: str = "") -> float:
+        printed = self.output(f"example-{example}", case + twin, case=case)
+        return float(re.findall(r"took (\S+) ms", printed)[0])
 
-    def predicted_ms(self, example: str, case: str, rule: str) -> float | None:
-        trace = self.traces / f"{case}.clwhy"
-        flags = ["--hash-transfers"] if rule == "redundant-transfer" else []
-        self.output("clwhy", "run", "-o", trace, *flags, "--", self.folder / f"example-{example}", case)
+    def predicted_ms(self, trace: Path, rule: str) -> float | None:
         report = json.loads(self.output("clwhy", "report", trace, "--json"))
         savings = [each["saving_ns"] for each in report["findings"] if each["rule"] == rule]
         return sum(savings) / 1e6 if savings else None
+
+    def measure(self, example: str, case: str, rule: str, repeats: int) -> None:
+        self.took_ms(example, case, "-fixed")  # warms the driver's cache
+        flags = ["--hash-transfers"] if rule == "redundant-transfer" else []
+        times: dict[str, list[float]] = {"case": [], "twin": []}
+        for repeat in range(repeats):
+            trace = self.results / f"{case}.{repeat}.clwhy"
+            times["case"].append(self.took_ms(example, case))
+            self.output("clwhy", "run", "-o", trace, *flags, "--",
+                        self.programs / f"example-{example}", case, case=case)
+            if not repeat and self.predicted_ms(trace, rule) is None:
+                break
+            times["twin"].append(self.took_ms(example, case, "-fixed"))
+        (self.results / f"{case}.json").write_text(json.dumps(times))
+
+    def compare(self, case: str, rule: str) -> str:
+        times = json.loads((self.results / f"{case}.json").read_text())
+        slow, fast = times["case"], times["twin"]
+        if not fast:
+            return f"| `{case}` | | | | does not occur |"
+        predicted = statistics.median(
+            self.predicted_ms(self.results / f"{case}.{repeat}.clwhy", rule) or 0
+            for repeat in range(len(fast)))
+        measured = statistics.median(slow) - statistics.median(fast)
+        noise = max(2 * (spread(slow) + spread(fast)), 0.02 * statistics.median(slow))
+        error = (predicted - measured) / (abs(measured) or 1)
+        if abs(measured) <= noise and abs(predicted - measured) <= 2 * noise:
+            verdict = "within the noise"
+        else:
+            verdict = f"{error:+.0%}" if abs(error) <= TOLERANCE else f"**missed**: {error:+.0%}"
+        return f"| `{case}` | {predicted:.1f} | {measured:.1f} | {noise:.1f} | {verdict} |"
 
 
 def spread(times: list[float]) -> float:
@@ -71,44 +105,27 @@ def spread(times: list[float]) -> float:
     return 1.5 * statistics.median(abs(time - middle) for time in times)
 
 
-def compare(bench: Bench, example: str, case: str, rule: str, repeats: int) -> str:
-    predictions = [bench.predicted_ms(example, case, rule)]
-    if predictions[0] is None:
-        return f"| `{case}` | | | | does not occur |"
-    slow, fast = [], []
-    for repeat in range(repeats):
-        slow.append(bench.took_ms(example, case))
-        fast.append(bench.took_ms(example, case + "-fixed"))
-        if repeat:
-            predictions.append(bench.predicted_ms(example, case, rule))
-    predicted = statistics.median(each or 0 for each in predictions)
-    measured = statistics.median(slow) - statistics.median(fast)
-    noise = max(2 * (spread(slow) + spread(fast)), 0.02 * statistics.median(slow))
-    if abs(measured) <= noise:
-        verdict = "both within the noise" if predicted <= 2 * noise else "**missed**: no gain"
-    else:
-        error = (predicted - measured) / abs(measured)
-        verdict = f"{error:+.0%}" if abs(error) <= TOLERANCE else f"**missed**: {error:+.0%}"
-    return f"| `{case}` | {predicted:.1f} | {measured:.1f} | {noise:.1f} | {verdict} |"
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bin", type=Path, help="the folder of clwhy and the examples")
     parser.add_argument("cases", nargs="*", help="all of them by default")
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--keep", type=Path, help="a folder for each case's last trace")
+    parser.add_argument("--keep", type=Path, help="a folder for the traces and times; cases that "
+                        "it already holds are predicted anew, but not run again")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.bin.resolve(), options.keep or Path(scratch),
-                      {**os.environ, "POCL_CACHE_DIR": scratch})
-        bench.traces.mkdir(parents=True, exist_ok=True)
-        bench.pin_work()
+                      {"POCL_CACHE_DIR": scratch, **os.environ})
+        bench.results.mkdir(parents=True, exist_ok=True)
         print("| Case | Predicted, ms | Measured, ms | Noise, ms | Error |\n|---|--:|--:|--:|---|")
         for example, case, rule in PAIRS:
-            if not options.cases or case in options.cases:
-                bench.took_ms(example, case + "-fixed")  # warms the driver's cache
-                print(compare(bench, example, case, rule, options.repeats), flush=True)
+            if options.cases and case not in options.cases:
+                continue
+            if not (bench.results / f"{case}.json").exists():
+                if "EXAMPLE_ROUNDS_PER_MS" not in bench.environment:
+                    bench.pin_work()
+                bench.measure(example, case, rule, options.repeats)
+            print(bench.compare(case, rule), flush=True)
 
 
 if __name__ == "__main__":

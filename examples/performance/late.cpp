@@ -32,12 +32,19 @@ void launch_compile(Rig& rig, bool fixed) {
   CHECK(clFinish(rig.queue));
 }
 
-// The twin has the buffer touched during set-up.
+// The host loads its input, which a sleep stands for. The twin has the buffer touched meanwhile.
 void first_touch(Rig& rig, bool fixed) {
-  constexpr size_t bytes = 256 * MiB;
+  constexpr size_t bytes = 64 * MiB;
   const Launch launch = rig.spin(0);
-  Rig::touch(launch, fixed ? rig.resident_buffer(bytes) : rig.buffer(bytes), bytes);
   rig.start_clock();
+  const cl_mem data = rig.buffer(bytes);
+  Rig::touch(launch, data, bytes);
+  if (fixed) {
+    const cl_float16 zero{};
+    CHECK(clEnqueueFillBuffer(rig.queue, data, &zero, sizeof zero, 0, bytes, 0, nullptr, nullptr));
+    CHECK(clFlush(rig.queue));
+  }
+  sleep_ms(250);
   for (int i = 0; i < 4; i++) ENQUEUE(rig.queue, launch, nullptr);
   CHECK(clFinish(rig.queue));
 }

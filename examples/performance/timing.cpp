@@ -1,4 +1,6 @@
 // Programs that time their kernels, and print what they found.
+#include <clwhy/ranges.h>
+
 #include <cstdio>
 
 #include "performance/performance.hpp"
@@ -33,7 +35,7 @@ void partial_timing(Rig& rig, bool fixed) {
 }
 
 void cold_timing(Rig& rig, bool fixed) {
-  constexpr size_t bytes = 128 * MiB;
+  constexpr size_t bytes = 64 * MiB;
   const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
   const Launch launch = rig.spin(0, "spin_other");
   Rig::touch(launch, rig.buffer(bytes), bytes);
@@ -76,8 +78,10 @@ void bad_timestamps(Rig& rig, bool fixed) {
 }
 
 // No mistake: a vector kernel, timed over ten launches, to try `clwhy explain --measured` on.
+// It names its phases, for the accounting.
 void vector_kernel(Rig& rig, bool /*fixed*/) {
   constexpr size_t bytes = 32 * MiB;
+  clwhy_range_begin("set-up");
   const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
   const cl_program program = rig.build(R"(
     kernel void vector_add(global float* sum, global const float* x) {
@@ -88,13 +92,16 @@ void vector_kernel(Rig& rig, bool /*fixed*/) {
   void* host = pageable(bytes);
   set_arguments(launch.kernel, sum, x);
   CHECK(clEnqueueWriteBuffer(queue, x, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
+  clwhy_range_end();
   for (int i = 0; i < 10; i++) {
+    clwhy_range_begin("step");
     cl_event done;
     ENQUEUE(queue, launch, &done);
     CHECK(clWaitForEvents(1, &done));
     cl_ulong run = 0;
     READ_RUN(done, run);
     print_time(run);
+    clwhy_range_end();
   }
   CHECK(clEnqueueReadBuffer(queue, sum, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
 }

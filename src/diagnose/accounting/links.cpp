@@ -118,7 +118,10 @@ class LinkFinder {
       const Duration spell = time_in_calls_ - thread.time_in_calls +
                              (source < thread.latest ? returned.end - thread.returned : 0ns);
       const bool woken = !in_call && call.begin - returned.end <= away / 4 && spell >= away / 4;
-      if (thread.latest && !woken && source != last_calls_[other_id->index()]) continue;
+      // A last call just as this thread left says nothing of why it stayed away.
+      const bool joined =
+          source == last_calls_[other_id->index()] && returned.end - thread.returned >= away / 4;
+      if (thread.latest && !woken && !joined) continue;
       links_.push_back({id, true, thread.returned, returned.end, {}, source});
       if (!thread.latest) return;
     }

@@ -5,6 +5,7 @@
 #include "diagnose/accounting/idle.hpp"
 #include "diagnose/accounting/labels.hpp"
 #include "diagnose/rules/late/late.hpp"
+#include "diagnose/what_if/changes.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
 
@@ -22,26 +23,11 @@ const Rule device_idle = {
 
 namespace {
 
-// The waits between the enqueue of the launch before a gap and the enqueue that ended the gap.
-void add_waits_before(const Model& model, const Occurrence& gap, std::vector<Occurrence>& changes) {
-  const CallId from = model.commands[gap.other].call;
-  const Wait* wait = std::partition_point(model.waits.begin(), model.waits.end(),
-                                          [&](const Wait& each) { return each.call < from; });
-  for (; wait != model.waits.end() && wait->call < gap.call; wait++)
-    if (const Call& call = model.calls[wait->call]; call.thread == model.calls[gap.call].thread)
-      changes.push_back({wait->call, {}, {}, call.duration(), Change::call_stops_waiting});
-}
-
 void describe_idle(const Model& model, Finding& finding, const Occurrence& worst, Duration window) {
   Duration overlappable{};
-  for (const Occurrence& gap : finding.occurrences) {
-    const size_t known = finding.side_effects.size();
-    add_waits_before(model, gap, finding.side_effects);
-    Duration waited{};
-    for (size_t i = known; i < finding.side_effects.size(); i++)
-      waited += finding.side_effects[i].cost;
-    overlappable += std::min(waited, gap.cost);
-  }
+  for (const Occurrence& gap : finding.occurrences)
+    overlappable += std::min(gap.cost, stop_waits_between(model, model.commands[gap.other].call,
+                                                          gap.call, finding.side_effects));
   const Duration wall = model.run.end.time_since_epoch();
   const double share = 1.0 * finding.cost / window;
   finding.severity =

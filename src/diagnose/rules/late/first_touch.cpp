@@ -21,6 +21,10 @@ namespace {
 void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
   const Model& model = graph.model;
   const Duration run = graph.schedule[touch.command].run();
+  // Any program that fills a large buffer pays this once.
+  const bool substantial =
+      finding.cost >= 20ms && finding.cost * 10 >= model.run.end.time_since_epoch();
+  finding.severity = substantial ? Severity::warning : Severity::note;
   finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
   finding.headline = fmt::format("{} spent about {} of its {} touching new memory",
                                  describe_command(model, touch.command), text::duration(touch.cost),

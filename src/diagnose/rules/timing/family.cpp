@@ -13,7 +13,10 @@ void find_misleading_timings(const Graph& graph, std::vector<Finding>& findings)
   timing::find_cold_timings(graph, findings, readings, folder);
   timing::find_unavailable_profiling(graph.model, folder);
   timing::find_bad_timestamps(graph, readings, folder);
+  const size_t known = findings.size();
   folder.finish(findings);
+  // Their remedies change what the program reports, not how long it runs.
+  for (Finding& finding : std::span(findings).subspan(known)) finding.saving = model::Duration();
 }
 
 }  // namespace

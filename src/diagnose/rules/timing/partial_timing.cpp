@@ -14,7 +14,8 @@ const Rule partial_timing = {
     "usually returns the event of the last, which may be a small final step; timing that event "
     "makes the operation look many times faster than it is.\n\n"
     "The evidence is a wait that covered a launch whose stamps the program read, and other "
-    "launches, copies or fills, unread, that ran at least twice as long. Transfers to and from the "
+    "launches, copies or fills, unread, that ran half as long again, or more. Transfers to and "
+    "from the "
     "host do not count, since programs leave those out on purpose."};
 
 namespace {
@@ -86,7 +87,7 @@ void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder
   const auto close = [&](const Batch& batch) {
     if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed))
       return;
-    if (batch.missed() < 2 * batch.read || batch.missed() < 20us) return;
+    if (2 * batch.missed() < 3 * batch.read || batch.missed() < 20us) return;
     folder.add(partial_timing,
                {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
                [&model, batch](Finding& finding, const Occurrence&) {

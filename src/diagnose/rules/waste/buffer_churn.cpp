@@ -100,8 +100,7 @@ void describe_churn(const Model& model, const Lifecycle& lifecycle, Finding& fin
                                  text::count(finding.count), text::duration(finding.cost));
   finding.explanation = fmt::format(
       "Each, such as {} of {}, replaces one of the same size that was released before. Creating "
-      "and "
-      "releasing one takes {} on average{}.",
+      "and releasing one takes {} on average{}.",
       name_object(model, memory.object), text::bytes(memory.size), text::duration(calls / listed),
       uses > 0ns ? fmt::format(", and its first use about {} more than usual",
                                text::duration(uses / listed))

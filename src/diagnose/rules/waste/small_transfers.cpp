@@ -10,29 +10,20 @@ const Rule small_transfers = {
     "small-transfers", "Data moves in many small pieces",
     "Every transfer has a fixed cost of several microseconds, in which a link could move tens of "
     "kilobytes. Sending rows or records one by one spends nearly all its time on that.\n\n"
-    "The evidence is 32 or more transfers in a row on one queue, in one direction, each of 16 KiB "
-    "or less, with no launch and no long pause between them. The saving leaves one transfer of "
-    "each such burst."};
+    "The evidence is bursts of 16 or more transfers on one queue, in one direction, each of 16 KiB "
+    "or less, with no launch and no long pause between them; and 32 or more at one place in all. "
+    "The saving leaves one transfer of each burst."};
 
 namespace {
 
-constexpr uint64_t largest_small = 16 << 10;
-constexpr size_t shortest_burst = 32;
+constexpr size_t shortest_burst = 16, fewest_pieces = 32;
 
-bool is_small(const Model& model, CommandId id) {
-  const CommandKind kind = model.commands[id].kind;
-  if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy)
-    return false;
-  const Transfer* transfer = model.transfer_of(id);
-  return transfer && transfer->bytes() <= largest_small;
-}
-
-// Moving the same bytes again is polling or measuring, which no batching replaces.
+// Moving the very same bytes again is polling if it reads, and measuring if it is timed.
 bool continues(const Model& model, CommandId last, CommandId id) {
-  const Transfer &before = *model.transfer_of(last), &now = *model.transfer_of(id);
-  const bool same_place =
-      model.commands[id].kind == CommandKind::read ? before.src == now.src : before.dst == now.dst;
-  return model.commands[last].kind == model.commands[id].kind && !same_place &&
+  const Command& command = model.commands[id];
+  const bool again = model.transfer_of(last)->src == model.transfer_of(id)->src;
+  return model.commands[last].kind == command.kind &&
+         !(again && (command.kind == CommandKind::read || command.stamps_read)) &&
          model.call_of(id).begin - model.call_of(last).end < 20ms;
 }
 
@@ -81,6 +72,15 @@ void close_burst(const Graph& graph, Folder& folder, std::vector<CommandId>& bur
 
 }  // namespace
 
+bool is_small_transfer(const Model& model, CommandId id) {
+  constexpr uint64_t largest_small = 16 << 10;
+  const CommandKind kind = model.commands[id].kind;
+  if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy)
+    return false;
+  const Transfer* transfer = model.transfer_of(id);
+  return transfer && transfer->bytes() <= largest_small;
+}
+
 void find_small_transfers(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   Folder folder(model);
@@ -89,13 +89,16 @@ void find_small_transfers(const Graph& graph, std::vector<Finding>& findings) {
     const Command& command = model.commands[id];
     if (!command.queue || !occupies_device(command.kind)) continue;
     std::vector<CommandId>& burst = bursts[model.objects[command.queue].detail];
-    const bool small = is_small(model, id);
+    const bool small = is_small_transfer(model, id);
     if (!burst.empty() && !(small && continues(model, burst.back(), id)))
       close_burst(graph, folder, burst);
     if (small) burst.push_back(id);
   }
   for (auto& burst : bursts) close_burst(graph, folder, burst);
   folder.finish(findings);
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.rule == small_transfers.id && finding.count < fewest_pieces;
+  });
 }
 
 }  // namespace clwhy::diagnose::waste

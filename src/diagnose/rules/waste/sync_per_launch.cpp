@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/rules/waste/waste.hpp"
+#include "diagnose/what_if/changes.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
 
@@ -14,20 +15,23 @@ const Rule sync_per_launch = {
     "the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An in-order "
     "queue already runs its commands one after another, so a wait is needed only before the host "
     "uses a result.\n\n"
-    "The evidence is 20 or more waits at one place, each for a few short launches, with nothing "
-    "read back before the next launch on the same queue. Loops that read QUEUED or SUBMIT are "
-    "taken to measure that very latency, and are left alone."};
+    "The evidence is 20 or more waits at one place, each for a few short launches, with the next "
+    "launch on the same queue. If a few bytes cross in each round, the host may need them at once, "
+    "and the finding is a note. Loops that read QUEUED or SUBMIT are taken to measure that very "
+    "latency, and stay out of the summary."};
 
 namespace {
 
 constexpr uint64_t fewest_waits = 20;
-constexpr uint8_t latency_stamps = 0b0011;
+constexpr int most_launches = 4, most_exchanges = 4;
 
 // The few commands that one wait saw complete.
 struct Round {
   CallId wait;
-  CommandId first, last;
+  CommandId first, last;  // launches
   Duration run{};
+  CommandId exchange;  // a small read or write
+  int exchanges = 0;
 };
 
 bool host_sees_memory_directly(const Model& model, CommandId launch) {
@@ -38,46 +42,93 @@ bool host_sees_memory_directly(const Model& model, CommandId launch) {
   });
 }
 
-// Empty unless the wait was for launches alone, whose results the host cannot have seen.
-Round round_of(const Graph& graph, const Wait& wait) {
-  constexpr int most_launches = 3;
+// Empty if the wait covered much work, or results that the host may have seen in place.
+std::optional<Round> round_of(const Graph& graph, const Wait& wait) {
   const Model& model = graph.model;
-  if (wait.commands.size != 1 || model.calls[wait.call].has_command) return {};
-  Round round{wait.call, {}, model.waited[wait.commands].front()};
+  if (wait.commands.size != 1) return std::nullopt;
+  Round round{wait.call};
   int launches = 0;
-  for (CommandId id = round.last; id && model.commands[id].completed_by == wait.call;
-       id = model.commands[id].previous) {
-    const Command& command = model.commands[id];
-    if (command.kind != CommandKind::launch || ++launches > most_launches ||
-        command.stamps_read & latency_stamps || host_sees_memory_directly(model, id))
-      return {};
-    round.first = id;
+  for (CommandId id = model.waited[wait.commands].front();
+       id && model.commands[id].completed_by == wait.call; id = model.commands[id].previous) {
+    const CommandKind kind = model.commands[id].kind;
+    if (kind == CommandKind::read || kind == CommandKind::write) {
+      if (!is_small_transfer(model, id) || ++round.exchanges > most_exchanges) return std::nullopt;
+      round.exchange = id;
+      continue;
+    }
+    if (kind > CommandKind::fill || ++launches > most_launches) return std::nullopt;
     round.run += graph.schedule[id].run();
+    if (kind != CommandKind::launch) continue;
+    if (host_sees_memory_directly(model, id)) return std::nullopt;
+    round.first = id;
+    if (!round.last) round.last = id;
   }
   return round;
 }
 
-void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& worst) {
+void advise_on_exchange(const Model& model, Finding& finding, CommandId exchange) {
+  finding.severity = Severity::note;
+  finding.confidence = Confidence::possible;
+  finding.explanation += fmt::format(" Each round also has a small transfer, such as {} ({}).",
+                                     describe_command(model, exchange),
+                                     describe_site(model, model.commands[exchange].call));
+  finding.remedy =
+      model.commands[exchange].kind == CommandKind::read
+          ? "keep each round's result on the device and read them all at the end, or test for the "
+            "end of the loop only every so many launches."
+          : "pass the values as kernel arguments, or upload those of all rounds at once.";
+  finding.gain = "That is if no launch depends on what the host makes of the one before.";
+}
+
+void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& worst,
+                    CommandId exchange) {
   const Model& model = graph.model;
   const Command& launch = model.commands[worst.command];
   Duration runs{};
-  for (const Occurrence& each : finding.occurrences) runs += graph.schedule[each.command].run();
+  for (const Occurrence& each : finding.occurrences) {
+    runs += graph.schedule[each.command].run();
+    stop_waits_between(model, each.call, model.commands[each.other].call, finding.side_effects);
+  }
   const Duration run = runs / finding.occurrences.size(), trip = finding.cost / finding.count;
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("{} follows each of {} short launches",
                                  model.calls[worst.call].name(), text::count(finding.count));
   finding.explanation = fmt::format(
-      "On average a launch runs for {}, and the round trip through the host adds {}: {} in all. "
-      "Nothing is read back in between.",
-      text::duration(run), text::duration(trip), text::duration(finding.cost));
+      "On average a launch runs for {}, and the round trip through the host adds {}: {} in all.{}",
+      text::duration(run), text::duration(trip), text::duration(finding.cost),
+      exchange ? "" : " Nothing is read back in between.");
   finding.remedy = model.queue(launch.queue).out_of_order
                        ? "chain the launches by their events, and wait once, after the last."
                        : "wait once, after the last launch: the queue keeps them in order.";
+  if (exchange) advise_on_exchange(model, finding, exchange);
   if (launch.stamps_read) {
     finding.severity = Severity::note;
     finding.remedy += " Keep the events, and read their times afterwards.";
   }
-  finding.evidence = {{"mean_run_ns", run}, {"mean_round_trip_ns", trip}};
+  constexpr uint8_t latency_stamps = 0b0011;
+  finding.minor = launch.stamps_read & latency_stamps;
+  finding.evidence = {{"mean_run_ns", run},
+                      {"mean_round_trip_ns", trip},
+                      {"transfers_between", static_cast<bool>(exchange)}};
+}
+
+void report_round(const Graph& graph, Folder& folder, const Round& round, CommandId next) {
+  const Model& model = graph.model;
+  if (model.commands[round.last].queue != model.commands[next].queue) return;
+  // The host is ahead of the device, if it had enqueued the next launch before it waited.
+  if (model.commands[next].call < round.wait) return;
+  const Call& call = model.calls[round.wait];
+  // A longer delay is compiling or a loaded machine, which batching does not cure.
+  const Duration trip = call.end -
+                        std::clamp(graph.schedule[round.last].end, call.begin, call.end) +
+                        std::min<Duration>(graph.delay(next), 1ms);
+  if (round.run > 100us && (round.run > 4 * trip || round.run > 1ms)) return;
+  folder.add(
+      sync_per_launch, {round.wait, round.last, next, trip},
+      [&graph, exchange = round.exchange](Finding& finding, const Occurrence& worst) {
+        describe_syncs(graph, finding, worst, exchange);
+      },
+      static_cast<bool>(round.exchange));
 }
 
 }  // namespace
@@ -85,22 +136,17 @@ void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& wors
 void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   Folder folder(model);
-  std::vector<Round> rounds(model.threads.size());
+  std::vector<Round> rounds(model.threads.size());  // each one's latest with a launch
   for (const Wait& wait : model.waits) {
-    Round& last = rounds[model.calls[wait.call].thread.index()];
-    const Round earlier = std::exchange(last, round_of(graph, wait));
-    if (!earlier.first || !last.first) continue;
-    if (model.commands[earlier.last].queue != model.commands[last.first].queue) continue;
-    const Call& call = model.calls[earlier.wait];
-    // A longer delay is compiling or a loaded machine, which batching does not cure.
-    const Duration trip = call.end -
-                          std::clamp(graph.schedule[earlier.last].end, call.begin, call.end) +
-                          std::min<Duration>(graph.delay(last.first), 1ms);
-    if (earlier.run > 100us && (earlier.run > 4 * trip || earlier.run > 1ms)) continue;
-    folder.add(sync_per_launch, {earlier.wait, earlier.last, {}, trip, Change::call_removed},
-               [&graph](Finding& finding, const Occurrence& worst) {
-                 describe_syncs(graph, finding, worst);
-               });
+    Round& latest = rounds[model.calls[wait.call].thread.index()];
+    const std::optional<Round> round = round_of(graph, wait);
+    if (round && !round->first) {
+      if (!latest.exchange) latest.exchange = round->exchange;
+      if ((latest.exchanges += round->exchanges) > most_exchanges) latest = {};
+      continue;
+    }
+    if (round && latest.first) report_round(graph, folder, latest, round->first);
+    latest = round.value_or(Round());
   }
   folder.finish(findings);
   std::erase_if(findings, [](const Finding& finding) {

@@ -18,6 +18,9 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings);
 void find_small_transfers(const Graph& graph, std::vector<Finding>& findings);
 void find_redundant_transfers(const Graph& graph, std::vector<Finding>& findings);
 
+// A read, write or copy whose fixed cost outweighs its bytes.
+bool is_small_transfer(const Model& model, CommandId id);
+
 // The time that a command takes from the host or from its queue, whichever is more, without any
 // wait for earlier work.
 Duration time_taken(const Graph& graph, CommandId id);
