@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="a folder for the traces and times; cases that "
                         "it already holds are predicted anew, but not run again")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.bin.resolve(), options.keep or Path(scratch),
                       {"POCL_CACHE_DIR": scratch, **os.environ})
