@@ -27,9 +27,11 @@ clwhy_check_program(loading_asan loading/linked.c loading/plugin.c)
 target_link_libraries(loading_asan PRIVATE OpenCL::OpenCL -fsanitize=address)
 target_compile_options(loading_asan PRIVATE -fsanitize=address)
 recorder_test_library(loading_plugin loading/plugin.c OpenCL::OpenCL)
+recorder_test_library(loading_joiner "loading/plugin.c;loading/joiner.c" OpenCL::OpenCL)
 recorder_test_library(loading_neighbour loading/neighbour.c)
 
 # Scripted, for what no real runtime at hand does.
 recorder_test_library(lazy_driver loading/lazy_driver.c)
+set_target_properties(lazy_driver PROPERTIES OUTPUT_NAME OpenCL-lazy)
 clwhy_check_program(lazy_driver_user loading/lazy_driver_user.c)
 target_link_libraries(lazy_driver_user PRIVATE lazy_driver ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 import pytest
 
 from support.harness import check_program
-from support.recording import SCENES, Recording
+from support.recording import SCENES, Recording, installed
 
 
 @pytest.mark.parametrize("scene", ["queue_properties", "reference_counts", "context_ends",
@@ -11,6 +11,23 @@ from support.recording import SCENES, Recording
 def test_the_program_sees_no_difference(clwhy_each, scene):
     bare = clwhy_each.bare(SCENES, scene, check=True)
     assert clwhy_each.run(SCENES, scene, flags=["--timing=all"]).stdout == bare.stdout != ""
+
+
+@pytest.mark.parametrize("runtime", ["rusticl", "oclgrind"])
+def test_drivers_that_give_stamps_unasked_still_do(clwhy, runtime):
+    library = {"rusticl": "libRusticlOpenCL.so.1",
+               "oclgrind": installed("oclgrind/liboclgrind-rt-icd.so")}[runtime]
+    env = {"OCL_ICD_VENDORS": str(library)}
+    bare = clwhy.bare(SCENES, "unasked_stamps", env=env, check=True)
+    done = clwhy.run(SCENES, "unasked_stamps", env=env)
+    assert done.stdout == bare.stdout != ""
+    it = Recording(done.trace)
+    assert all(it.stamps_of(it.all("clEnqueueReadBuffer")))
+
+
+def test_a_build_that_is_turned_down_calls_back_once(clwhy):
+    assert clwhy.run(SCENES, "wrong_build_options").stdout == \
+        clwhy.bare(SCENES, "wrong_build_options", check=True).stdout
 
 
 def test_a_missing_flush_stays_missing_and_a_drivers_own_calls_are_left_out(clwhy):

@@ -28,6 +28,10 @@ def test_forked_children_have_their_own_sites_and_may_exec(clwhy):
     assert it.counts("scene") == {"clFlush": 9}
 
 
+def test_a_child_never_inherits_a_lock_that_the_recorder_took(clwhy):
+    assert clwhy.run(SCENES, "forks_among_new_stacks").stdout == "60\n"
+
+
 def test_64_threads_on_shared_and_own_queues(clwhy_each):
     it = record(clwhy_each, "many_threads", flags=["--timing=all"])
     launches = it.all("clEnqueueNDRangeKernel", "scene")

@@ -7,18 +7,13 @@ from pathlib import Path
 import pytest
 
 from support.harness import check_program
-from support.recording import Recording
+from support.recording import Recording, installed
 
 HOST, LINKED = check_program("loading_host"), check_program("loading_linked")
 PLUGIN = check_program("libloading_plugin.so")
 NEIGHBOUR = check_program("libloading_neighbour.so")
 THE_CALLS = ["clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs", "clCreateContext",
              "clCreateBuffer", "clReleaseMemObject"]
-
-
-def installed(pattern):
-    found = sorted(Path("/usr/lib").glob(pattern))
-    return found[0] if found else pytest.skip(f"/usr/lib/{pattern} is not installed")
 
 
 def assert_seen_once(clwhy, *command, times=1, **options):
@@ -67,6 +62,12 @@ def test_a_plugin_that_takes_the_place_of_an_unloaded_one(clwhy, tmp_path):
     paths = {module["id"]: Path(module.text(0)).name for module in it.all("module")}
     assert [paths[it.site_of(call).list(0)[0]] for call in it.all("clCreateBuffer")] == \
         [PLUGIN.name, "other.so"]
+
+
+def test_a_plugin_whose_destructor_waits_for_a_thread_that_calls(clwhy):
+    """dlclose holds the dynamic linker's lock meanwhile."""
+    done = clwhy.run(HOST, "plugin-close", check_program("libloading_joiner.so"), timeout=60)
+    assert Recording(done.trace).counts()["clFlush"] == 1
 
 
 @pytest.mark.parametrize("variable", ["LD_PRELOAD", "OPENCL_LAYERS"])

@@ -3,6 +3,9 @@
 import struct
 import subprocess
 from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
 
 from support.harness import check_program, source_line
 
@@ -110,6 +113,11 @@ class Recording:
                   if (it["process"], it["site"]) == (call.process, call["site"])}
         return [source_line({"file": it.text(0), "line": it["line"]}) for it in frames.values()
                 if b"tests/recorder" in (it.data(0) or b"")]
+
+
+def installed(pattern):
+    found = sorted(Path("/usr/lib").glob(pattern))
+    return found[0] if found else pytest.skip(f"/usr/lib/{pattern} is not installed")
 
 
 def record(clwhy, scene, **options):

@@ -11,7 +11,7 @@
 #include <ctime>
 
 #include "recorder/calls/call.hpp"
-#include "recorder/entry/linker.hpp"
+#include "recorder/entry/module_list.hpp"
 #include "recorder/support/own_work.hpp"
 #include "recorder/support/slots.hpp"
 #include "recorder/timing/timing.hpp"

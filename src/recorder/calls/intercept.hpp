@@ -145,7 +145,8 @@ constexpr bool is_hot(Api api) {
                       : ticket       ? slot::timed_return
                                      : slot::plain_return;
   call.stream->leave_call();
-  if (layout.outputs && call.status == CL_SUCCESS) return write_return_with_outputs(call, slot, words);
+  if (layout.outputs && call.status == CL_SUCCESS)
+    return write_return_with_outputs(call, slot, words);
   call.stream->write(slot, trace::Kind::call_return, call.returned, words, std::size(words));
 }
 
@@ -191,10 +192,11 @@ constexpr bool is_hot(Api api) {
   const Target* target = local.target;
   const void* caller = local.caller;
   if (!call.thread || !locate(call, layout)) [[unlikely]] {
-    local.inside = false;
     local.target = target;
     local.caller = caller;
-    return pass_through(call);
+    const uint64_t result = pass_through(call);
+    local.inside = false;
+    return result;
   }
   local.library = call.library;
   before_forwarding(call, layout);

@@ -13,11 +13,13 @@ struct Target;
 struct ScriptSite {
   uint64_t key;
   uint32_t id;
+  bool is_installed;
 };
 
 // Starts as zeros. An ended thread's is used again, so that short threads stay cheap.
 struct Thread {
   Thread* next_spare;
+  uint32_t callbacks_run;
   ReadableMemory readable;
   Evidence evidence;
   ThreadTiming timing;

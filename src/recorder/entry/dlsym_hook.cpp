@@ -26,6 +26,16 @@ void* fail_to_find(const char* name) {
   return none;
 }
 
+// A loader that is linked into the program, or bound past the recorder, starts up outside any call.
+// It asks each driver for two functions only, where a program would want more.
+bool is_loaders_question(const Library& library, Api api) {
+  const void* first_function = library.find(Api::clGetPlatformIDs);
+  if (!first_function) return true;
+  return (api == Api::clGetExtensionFunctionAddress || api == Api::clGetPlatformInfo) &&
+         !has_role(module_at(to_word(first_function)), Module::Role::library) &&
+         !has_thunks(library);
+}
+
 void* dlsym_in_handle(void* handle, const char* name) {
   Api api{};
   find_api(name, api);
@@ -33,8 +43,7 @@ void* dlsym_in_handle(void* handle, const char* name) {
   if (!function) return nullptr;
   if (is_in_recorder(function)) return fail_to_find(name) ? function : nullptr;
   const Library* library = library_holding(handle, api, function);
-  // A library without this function is a driver that a loader is looking into.
-  if (!library || !library->find(Api::clGetPlatformIDs)) return function;
+  if (!library || is_loaders_question(*library, api)) return function;
   return wrap_function(api, function, library);
 }
 

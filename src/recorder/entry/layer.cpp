@@ -42,10 +42,18 @@ void fill_layer(void** layer, void* const* below, size_t size) {
 }
 
 // Each loader in the process gets a table of its own, and may keep it for good.
+struct LayerTable {
+  void* entries[dispatch_size];
+  LayerTable* next;
+};
+std::atomic<LayerTable*> layer_tables;  // or a leak checker would blame the program for them
+
 cl_int start_layer(cl_uint entries, void* const* below, cl_uint* entries_out, void*** layer_out) {
   if (!below || !entries_out || !layer_out) return CL_INVALID_VALUE;
-  *layer_out = static_cast<void**>(std::calloc(dispatch_size, sizeof(void*)));
-  if (!*layer_out) return CL_OUT_OF_HOST_MEMORY;
+  auto* table = static_cast<LayerTable*>(std::calloc(1, sizeof(LayerTable)));
+  if (!table) return CL_OUT_OF_HOST_MEMORY;
+  table->next = layer_tables.exchange(table);
+  *layer_out = table->entries;
   *entries_out = entries < dispatch_size ? entries : dispatch_size;
   fill_layer(*layer_out, below, *entries_out);
   return CL_SUCCESS;

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "recorder/entry/linker.hpp"
+#include "recorder/entry/module_list.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -33,14 +34,11 @@ struct NthModule {
   char path[1024];
 
   bool find() {
-    return dl_iterate_phdr(
-        [](dl_phdr_info* module, size_t, void* self) {
-          auto& wanted = *static_cast<NthModule*>(self);
-          if (wanted.skip-- > 0) return 0;
-          std::strncpy(wanted.path, module->dlpi_name, sizeof wanted.path - 1);
-          return 1;
-        },
-        this);
+    return find_module([this](const dl_phdr_info& module) {
+      if (skip-- > 0) return false;
+      std::strncpy(path, module.dlpi_name, sizeof path - 1);
+      return true;
+    });
   }
 };
 

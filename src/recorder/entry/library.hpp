@@ -19,6 +19,13 @@ struct Library {
     auto* function = reinterpret_cast<Function<api>*>(find(api));
     return function ? function(arguments...) : CL_INVALID_OPERATION;
   }
+
+  // The same for one that returns a handle, and whose last parameter is for the status.
+  template <Api api, class... Arguments>
+  auto create(Arguments... arguments) const {
+    auto* function = reinterpret_cast<Function<api>*>(find(api));
+    return function ? function(arguments..., nullptr) : nullptr;
+  }
 };
 
 // The one lasting copy of a table, or null without memory. Its code is kept from being unloaded.

@@ -59,11 +59,6 @@ bool is_in_recorder(const void* address) {
          at < reinterpret_cast<uintptr_t>(_etext);
 }
 
-bool in_same_module(const void* first, const void* second) {
-  const link_map* map = first && second ? link_map_of(first) : nullptr;
-  return map && map == link_map_of(second);
-}
-
 const char* module_path_of(const void* address) {
   const link_map* map = link_map_of(address);
   return map ? map->l_name : nullptr;
@@ -72,17 +67,6 @@ const char* module_path_of(const void* address) {
 void keep_loaded(const void* address) {
   const char* path = module_path_of(address);
   if (path && *path && !dlopen(path, RTLD_LAZY | RTLD_NOLOAD)) dlerror();
-}
-
-LinkerCounts linker_counts() {
-  LinkerCounts counts{};
-  dl_iterate_phdr(
-      [](dl_phdr_info* module, size_t, void* result) {
-        *static_cast<LinkerCounts*>(result) = {module->dlpi_adds, module->dlpi_subs};
-        return 1;
-      },
-      &counts);
-  return counts;
 }
 
 OpenModule::OpenModule(const char* path)

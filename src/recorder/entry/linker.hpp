@@ -1,8 +1,6 @@
 // The dynamic linker, past the recorder's own hooks. Nothing here leaves an error for dlerror().
 #pragma once
 
-#include <cstdint>
-
 namespace clwhy::recorder {
 
 using Dlsym = void*(void*, const char*);
@@ -13,17 +11,11 @@ int real_dlclose(void* handle);
 void* find_symbol(void* handle, const char* name);
 
 bool is_in_recorder(const void* address);
-bool in_same_module(const void* first, const void* second);
 
 // The file of the module that holds `address`: empty for the main program, null if there is none.
 const char* module_path_of(const void* address);
 
 void keep_loaded(const void* address);
-
-struct LinkerCounts {
-  uint64_t loaded, unloaded;
-};
-LinkerCounts linker_counts();
 
 // A reference to a module that is already loaded.
 class OpenModule {

@@ -22,6 +22,13 @@ void* wrap_function(Api api, void* function, const Library* library, bool is_lay
   return function;
 }
 
+bool has_thunks(const Library& library) {
+  for (const auto& of_function : targets)
+    for (const Target& target : of_function)
+      if (target.library == &library) return true;
+  return false;
+}
+
 bool find_api(const char* name, Api& api) {
   for (size_t i = 0; i < trace::api_count; i++) {
     api = static_cast<Api>(i);

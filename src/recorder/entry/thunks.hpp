@@ -23,6 +23,8 @@ void* thunk_address(Api api, size_t index);
 // The stand-in for `function`, or `function` itself if it needs or can get none.
 void* wrap_function(Api api, void* function, const Library* library, bool is_layer = false);
 
+bool has_thunks(const Library& library);
+
 // False if no entry point has this name.
 bool find_api(const char* name, Api& api);
 

@@ -8,7 +8,9 @@
 
 #include <span>
 
+#include "recorder/entry/dynamic_section.hpp"
 #include "recorder/entry/linker.hpp"
+#include "recorder/entry/module_list.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -28,64 +30,47 @@ bool fills_address_table(const Relocation& it) {
 }
 #endif
 
-uintptr_t dynamic_entry(const link_map& module, long tag) {
-  for (const ElfW(Dyn)* entry = module.l_ld; entry && entry->d_tag != DT_NULL; entry++)
-    if (entry->d_tag == tag) return entry->d_un.d_val;
-  return 0;
-}
-
-// glibc adds the load bias to these entries, unless they are read-only.
-template <class T>
-const T* dynamic_table(const link_map& module, long tag) {
-  const uintptr_t address = dynamic_entry(module, tag);
-  return reinterpret_cast<const T*>(address < module.l_addr ? address + module.l_addr : address);
-}
-
 // Whether the linker made the page read-only after relocating it.
-bool is_sealed(uintptr_t page, uintptr_t page_size) {
-  uintptr_t wanted[] = {page, page_size};
-  return dl_iterate_phdr(
-      [](dl_phdr_info* module, size_t, void* state) {
-        const auto [at, size] = *static_cast<uintptr_t(*)[2]>(state);
-        for (const ElfW(Phdr) & part : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-          const uintptr_t first = module->dlpi_addr + part.p_vaddr, end = first + part.p_memsz;
-          if (part.p_type == PT_GNU_RELRO && at >= (first & -size) && at < (end & -size)) return 1;
-        }
-        return 0;
-      },
-      &wanted);
+bool is_sealed(const dl_phdr_info& module, uintptr_t page, uintptr_t size) {
+  for (const ElfW(Phdr) & part : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    const uintptr_t first = module.dlpi_addr + part.p_vaddr, end = first + part.p_memsz;
+    if (part.p_type == PT_GNU_RELRO && page >= (first & -size) && page < (end & -size)) return true;
+  }
+  return false;
 }
 
-void unbind(void** reference) {
+void unbind(const dl_phdr_info& module, void** reference) {
   const auto page_size = static_cast<uintptr_t>(getpagesize());
   const uintptr_t page = reinterpret_cast<uintptr_t>(reference) & -page_size;
-  const bool sealed = is_sealed(page, page_size);
+  const bool sealed = is_sealed(module, page, page_size);
   if (sealed && mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE)) return;
   *reference = nullptr;
   if (sealed) mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
 }
 
-void unbind_missing_functions(const link_map& module) {
-  const auto* relocations = dynamic_table<Relocation>(module, relocations_tag);
-  const auto* symbols = dynamic_table<ElfW(Sym)>(module, DT_SYMTAB);
-  const char* names = dynamic_table<char>(module, DT_STRTAB);
-  const size_t count = dynamic_entry(module, size_tag) / sizeof(Relocation);
-  for (size_t i = dynamic_entry(module, relative_count_tag); i < count; i++) {
-    auto** reference = reinterpret_cast<void**>(module.l_addr + relocations[i].r_offset);
+void unbind_missing_functions(const dl_phdr_info& module) {
+  const DynamicSection dynamic(module);
+  const auto* relocations = dynamic.table<Relocation>(relocations_tag);
+  const auto* symbols = dynamic.table<ElfW(Sym)>(DT_SYMTAB);
+  const char* names = dynamic.table<char>(DT_STRTAB);
+  const size_t count = dynamic.entry(size_tag) / sizeof(Relocation);
+  for (size_t i = dynamic.entry(relative_count_tag); i < count; i++) {
+    auto** reference = reinterpret_cast<void**>(module.dlpi_addr + relocations[i].r_offset);
     if (!fills_address_table(relocations[i]) || !is_in_recorder(*reference)) continue;
     const ElfW(Sym)& symbol = symbols[symbol_of(relocations[i])];
     const char* name = names + symbol.st_name;
     if (symbol.st_shndx == SHN_UNDEF && ELF32_ST_BIND(symbol.st_info) == STB_WEAK &&
         name[0] == 'c' && name[1] == 'l' && name[2] <= 'Z' && !find_symbol(RTLD_NEXT, name))
-      unbind(reference);
+      unbind(module, reference);
   }
 }
 
 [[gnu::constructor]] void unbind_weak_references() {
-  void* program = dlopen(nullptr, RTLD_LAZY);
-  const link_map* module = nullptr;
-  if (!program || dlinfo(program, RTLD_DI_LINKMAP, &module) != 0) return;
-  for (; module; module = module->l_next) unbind_missing_functions(*module);
+  // A constructor runs before the program, or under the linker's lock, so `visit` may use dlsym.
+  find_module([](const dl_phdr_info& module) {
+    unbind_missing_functions(module);
+    return false;
+  });
 }
 
 }  // namespace

@@ -79,17 +79,13 @@ bool needs_option(const Call& call, const char* options) {
 uint8_t probe_refused_queries(const Library& library, cl_program like, bool with_options) {
   const OwnWork work("building a probe for clGetKernelArgInfo");
   const char* source = "__kernel void probe(__global int* value) { *value = 0; }";
-  const auto create = [&]<Api api>(auto... arguments) {
-    return reinterpret_cast<Function<api>*>(library.find(api))(arguments..., nullptr);
-  };
   auto* context = Query(library, Api::clGetProgramInfo, like).get<cl_context>(CL_PROGRAM_CONTEXT);
-  cl_program program =
-      create.operator()<Api::clCreateProgramWithSource>(context, 1, &source, nullptr);
+  cl_program program = library.create<Api::clCreateProgramWithSource>(context, 1, &source, nullptr);
   if (!program) return 0;
   library.call<Api::clBuildProgram>(program, 0, nullptr, with_options ? "-DPROBE" : nullptr,
                                     nullptr, nullptr);
   uint8_t refused = 0;
-  if (cl_kernel kernel = create.operator()<Api::clCreateKernel>(program, "probe")) {
+  if (cl_kernel kernel = library.create<Api::clCreateKernel>(program, "probe")) {
     const Query argument(library, Api::clGetKernelArgInfo, kernel, 0);
     size_t size = 0;
     for (cl_uint i = 0; all_argument_queries >> i; i++)
@@ -150,12 +146,16 @@ uint64_t build_with_argument_info(Call& call) {
   program_notes.set({before.handle, true, adds, options != nullptr});
   if (!adds) return call.forward();
   any_option_added = true;
-  char* end = options && *options ? stpcpy(stpcpy(extended.data(), options), " ") : extended.data();
-  std::memcpy(end, argument_info_option.data(), argument_info_option.size());
+  // In front, where a last `-I` or an open quote of the program's cannot swallow it.
+  char* end = stpcpy(extended.data(), argument_info_option.data());
+  if (options && *options) stpcpy(stpcpy(end, " "), options);
+  const uint32_t callbacks = call.thread->callbacks_run;
   call.forwarded[options_at] = to_word(extended.data());
   const auto status = static_cast<cl_int>(call.forward());
   if (status == CL_INVALID_OPERATION) program_notes.set(before);  // the earlier build stands
-  if (status != CL_INVALID_BUILD_OPTIONS && status != CL_INVALID_COMPILER_OPTIONS)
+  // A second try, in case the option was ours, must not run the program's callback again.
+  if ((status != CL_INVALID_BUILD_OPTIONS && status != CL_INVALID_COMPILER_OPTIONS) ||
+      call.thread->callbacks_run != callbacks)
     return to_word(status);
   program_notes.set({before.handle, true, false, options != nullptr});
   call.forwarded[options_at] = call.given[options_at];
@@ -171,7 +171,8 @@ uint64_t get_build_info(Call& call) {
     return call.forward();
   if (char* added = std::strstr(options.data(), argument_info_option.data())) {
     const char* rest = added + argument_info_option.size();
-    std::memmove(added == options.data() ? added : added - 1, rest, std::strlen(rest) + 1);
+    rest += *rest == ' ';
+    std::memmove(added, rest, std::strlen(rest) + 1);
   }
   const Answer answer{call.argument<size_t>(3), call.argument<void*>(4), call.argument<size_t*>(5)};
   return to_word(answer.give(options.data(), std::strlen(options.data()) + 1));

@@ -1,11 +1,13 @@
 #include "recorder/sites/modules.hpp"
 
-#include <link.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "recorder/entry/dynamic_section.hpp"
 #include "recorder/entry/linker.hpp"
+#include "recorder/entry/module_list.hpp"
 #include "recorder/support/slots.hpp"
 #include "recorder/support/tables.hpp"
 
@@ -32,6 +34,18 @@ void read_build_id(const dl_phdr_info& loaded, const ElfW(Phdr) & notes, Module&
   }
 }
 
+Module::Role find_role(const dl_phdr_info& loaded) {
+  using Role = Module::Role;
+  const DynamicSection dynamic(loaded);
+  if (void* layer = dynamic.definition_of("clGetLayerInfo"))
+    return is_in_recorder(layer) ? Role::recorder : Role::layer;
+  if (dynamic.definition_of("clIcdGetPlatformIDsKHR")) return Role::driver;
+  // Under another name, it is a library of the program's with a loader linked into it.
+  if (std::strstr(loaded.dlpi_name, "libOpenCL") && dynamic.definition_of("clGetPlatformIDs"))
+    return Role::library;
+  return dynamic.definition_of("Py_GetVersion") ? Role::python : Role::program;
+}
+
 // A plug-in that is rebuilt and loaded again, at the same address, is another module.
 Module* intern_module(const dl_phdr_info& loaded) {
   Module seen{};
@@ -46,6 +60,7 @@ Module* intern_module(const dl_phdr_info& loaded) {
   auto* module = static_cast<Module*>(std::calloc(1, sizeof(Module) + path_size));
   if (!module) return nullptr;
   module->bias = loaded.dlpi_addr;
+  module->role = find_role(loaded);
   module->path = static_cast<char*>(
       std::memcpy(reinterpret_cast<char*>(module + 1), loaded.dlpi_name, path_size));
   std::memcpy(module->build_id, seen.build_id, sizeof seen.build_id);
@@ -59,18 +74,6 @@ bool module_holds(const dl_phdr_info& loaded, uintptr_t address) {
   });
 }
 
-Module::Role find_role(Module& module) {
-  const OpenModule open(module.path);
-  const auto defines = [&](const char* name) {
-    void* symbol = open.find(name);
-    return symbol && module_at(reinterpret_cast<uintptr_t>(symbol)) == &module;
-  };
-  if (module_at(reinterpret_cast<uintptr_t>(&module_holds)) == &module)
-    return Module::Role::recorder;
-  if (defines("clIcdGetPlatformIDsKHR")) return Module::Role::driver;
-  return defines("clGetLayerInfo") ? Module::Role::layer : Module::Role::program;
-}
-
 // Ids count anew in a forked child. Those of its parent are the ones up to this.
 uint32_t inherited_module_ids;
 
@@ -79,19 +82,13 @@ uint32_t inherited_module_ids;
 constinit Relaxed<uint32_t> code_generation;
 
 Module* module_at(uintptr_t address) {
-  struct Search {
-    uintptr_t address;
-    Module* found;
-  } search{address, nullptr};
-  dl_iterate_phdr(
-      [](dl_phdr_info* loaded, size_t, void* state) {
-        auto& wanted = *static_cast<Search*>(state);
-        if (!module_holds(*loaded, wanted.address)) return 0;
-        wanted.found = intern_module(*loaded);
-        return 1;
-      },
-      &search);
-  return search.found;
+  Module* found = nullptr;
+  find_module([&](const dl_phdr_info& loaded) {
+    if (!module_holds(loaded, address)) return false;
+    found = intern_module(loaded);
+    return true;
+  });
+  return found;
 }
 
 uint32_t module_id(Stream& stream, Module& module) {
@@ -108,15 +105,14 @@ uint32_t module_id(Stream& stream, Module& module) {
   return module.id - inherited_module_ids;
 }
 
-Module::Role role_of(Module& module) {
-  if (module.known_role == Module::Role::unknown) module.known_role = find_role(module);
-  return module.known_role;
-}
-
 const Library* library_of(Module& module) {
+  // A library in the global scope serves every module, and spares them a wait for the linker.
+  static std::atomic<const Library*> global;
   const Library* library = module.known_library;
-  if (library || role_of(module) == Module::Role::recorder) return library;
-  library = library_seen_by(module.path);
+  if (library || module.role == Module::Role::recorder) return library;
+  if (!(library = global) && (library = library_seen_by(module.path)) &&
+      find_symbol(RTLD_NEXT, c_name(Api::clGetPlatformIDs)))
+    global = library;
   module.known_library = library;
   return library;
 }

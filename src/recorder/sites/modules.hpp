@@ -11,24 +11,27 @@ namespace clwhy::recorder {
 
 // Lasts as long as the process, even if the module is unloaded.
 struct Module {
-  enum class Role : uint8_t { unknown, program, recorder, layer, driver };
+  // `library` is a libOpenCL: a loader, or a driver that does without one.
+  enum class Role : uint8_t { program, recorder, layer, library, driver, python };
 
   uintptr_t bias;
   char* path;  // as the dynamic linker has it: empty for the main program
   uint8_t build_id[32];
   uint8_t build_id_size;
   uint32_t id;  // in the trace; 0 until it is on record
-  Relaxed<Role> known_role;
+  Role role;
   std::atomic<const Library*> known_library;
 };
 
 // Null for generated code.
 Module* module_at(uintptr_t address);
 
+inline bool has_role(const Module* module, Module::Role role) {
+  return module && module->role == role;
+}
+
 // Puts the module on record if it is not.
 uint32_t module_id(Stream& stream, Module& module);
-
-Module::Role role_of(Module& module);
 
 // Where the module's calls to exported functions would go without the recorder.
 const Library* library_of(Module& module);

@@ -1,13 +1,12 @@
 #include "recorder/sites/python.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
 
 #include "recorder/calls/thread.hpp"
 #include "recorder/entry/linker.hpp"
+#include "recorder/entry/module_list.hpp"
 #include "recorder/sites/site_table.hpp"
 #include "recorder/support/own_work.hpp"
 
@@ -91,13 +90,21 @@ struct Utf8 {
   }
 };
 
-bool is_users_file(std::string_view file) {
-  if (file.starts_with('<'))  // generated code, unless the user typed it
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [text](auto part) { return text.find(part) != std::string_view::npos; });
+}
+
+bool is_installed(std::string_view file) {
+  return contains_any(file, {"-packages/", "/lib/python3", "/lib64/python3"});
+}
+
+// pyopencl's own lines, and generated code that the user did not type, say nothing.
+bool is_worth_showing(std::string_view file) {
+  if (file.starts_with('<'))
     return file == "<string>" || file.starts_with("<stdin") || file.starts_with("<ipython") ||
            file.starts_with("<python-input");
-  for (const std::string_view package : {"-packages/pyopencl/", "-packages/pytools/"})
-    if (file.find(package) != std::string_view::npos) return false;
-  return !file.empty();
+  return !file.empty() && !(is_installed(file) && contains_any(file, {"/pyopencl/", "/pytools/"}));
 }
 
 int byte_offset_in(const char* frame, const char* code) {
@@ -107,8 +114,8 @@ int byte_offset_in(const char* frame, const char* code) {
   return static_cast<int>(peek(frame, version.frame_position) - (code + version.code_instructions));
 }
 
-// 0 if the frame is not the user's.
-uint32_t site_of_frame(const char* frame, const char* code) {
+// Its id is 0 if the frame is not worth showing.
+const ScriptSite& site_of_frame(const char* frame, const char* code) {
   const Version& version = *interpreter.version;
   const PythonText file(peek(code, version.code_file));
   const char* name = peek(code, version.code_file + 8);
@@ -120,24 +127,25 @@ uint32_t site_of_frame(const char* frame, const char* code) {
               hash_of(code + text_length, version.code_file + 16 - text_length).low),
           mix(to_word(code), uint64_t{code_generation} << 32 | static_cast<uint32_t>(offset)));
   ScriptSite& known = local.thread->script_sites[key % std::size(local.thread->script_sites)];
-  if (known.key == key) return known.id;
+  if (known.key == key) return known;
 
   const OwnWork work("finding a call's site");
   const Utf8 path(file), function{PythonText(name)};
-  known = {key, 0};
-  if (!is_users_file(path.text)) return 0;
+  known = {key, 0, is_installed(path.text)};
+  if (!is_worth_showing(path.text)) return known;
   const ScriptLine line{path.text, function.text,
                         static_cast<uint32_t>(std::max(interpreter.line_at(code, offset), 0))};
-  return known.id = intern_site(*current_stream, {}, &line);
+  known.id = intern_site(*current_stream, {}, &line);
+  return known;
 }
 
 template <class T>
 bool bind(T& pointer, const char* name) {
-  pointer = reinterpret_cast<T>(find_symbol(RTLD_DEFAULT, name));
+  pointer = reinterpret_cast<T>(first_definition_of(name));
   return pointer;
 }
 
-bool bind_interpreter(Interpreter& found) {
+bool find_interpreter(Interpreter& found) {
   const char* (*version_text)() = nullptr;
   if (sizeof(void*) != 8 || !bind(version_text, "Py_GetVersion")) return false;
   const char* text = version_text();
@@ -155,17 +163,9 @@ bool bind_interpreter(Interpreter& found) {
 
 constinit std::atomic<bool> is_present{false};
 
-void look_for_interpreter() {
-  static Relaxed<uint64_t> libraries_searched;
+void bind_interpreter() {
   static std::atomic<bool> claimed;
-  const uint64_t libraries = linker_counts().loaded;
-  if (is_present || libraries == libraries_searched) return;
-  Interpreter found{};
-  if (bind_interpreter(found) && !claimed.exchange(true)) {
-    interpreter = found;
-    is_present = true;
-  }
-  libraries_searched = libraries;
+  if (!claimed.exchange(true)) is_present = find_interpreter(interpreter);
 }
 
 uint32_t site_in_script(const Site& native) {
@@ -175,15 +175,19 @@ uint32_t site_in_script(const Site& native) {
   const Version& version = *interpreter.version;
   const char* frame = peek(interpreter.this_thread(), version.thread_frame);
   if (version.inner_frame >= 0) frame = peek(frame, version.inner_frame);
+  uint32_t in_package = 0;
   for (int depth = 0; frame && depth < deepest_frame; depth++) {
     constexpr uintptr_t reference_tag = 3;
     const auto* code =
         from_word<const char*>(peek<uintptr_t>(frame, version.frame_code) & ~reference_tag);
-    if (peek(code, object_type) == interpreter.code_type)
-      if (const uint32_t id = site_of_frame(frame, code)) return id;
+    if (peek(code, object_type) == interpreter.code_type) {
+      const ScriptSite& site = site_of_frame(frame, code);
+      if (site.id && !site.is_installed) return site.id;
+      if (!in_package) in_package = site.id;
+    }
     frame = peek(frame, version.frame_back);
   }
-  return native.id;
+  return in_package ? in_package : native.id;
 }
 
 }  // namespace clwhy::recorder::python

@@ -10,9 +10,11 @@ namespace clwhy::recorder::python {
 
 extern std::atomic<bool> is_present;
 
-void look_for_interpreter();
+// For a thread that has the interpreter's code on its stack.
+void bind_interpreter();
 
-// The site of the innermost line that is not pyopencl's own; `native.id` if there is none.
+// The innermost line of the user's own, else of an installed package other than pyopencl, else
+// `native.id`.
 uint32_t site_in_script(const Site& native);
 
 }  // namespace clwhy::recorder::python

@@ -8,30 +8,17 @@
 namespace clwhy::recorder {
 namespace {
 
-Module* module_with_function(const void* function) {
-  return function ? module_at(reinterpret_cast<uintptr_t>(function)) : nullptr;
-}
-
-bool has_role(Module* module, Module::Role role) { return module && role_of(*module) == role; }
+using Role = Module::Role;
 
 // As a layer, the recorder is called by the loader, perhaps through other layers.
 size_t frames_of_loader(const Stack& stack, const Target* target) {
   if (!target || !target->is_layer) return 0;
-  const Module* loader = module_with_function(target->function);
   size_t count = 0;
   for (; count + 1 < stack.depth; count++) {
-    Module* module = module_at(stack.addresses[count]);
-    const bool is_loader = module && module == loader && *module->path;
-    if (!is_loader && !has_role(module, Module::Role::layer)) break;
+    const Module* module = module_at(stack.addresses[count]);
+    if (!has_role(module, Role::library) && !has_role(module, Role::layer)) break;
   }
   return count;
-}
-
-// Drivers call their own exports, also on their own threads. One without a loader shows itself by
-// being the very library that its call is bound for.
-bool is_driver(Module* caller, const Library* library) {
-  if (has_role(caller, Module::Role::driver)) return true;
-  return caller && library && module_with_function(library->find(Api::clGetPlatformIDs)) == caller;
 }
 
 Frames frames_from(const Stack& stack, size_t first, Stream& stream) {
@@ -40,6 +27,7 @@ Frames frames_from(const Stack& stack, size_t first, Stream& stream) {
     // A return address can lie just past its module's code.
     Module* module = module_at(stack.addresses[i] - 1);
     if (!module) break;
+    if (module->role == Role::python) python::bind_interpreter();
     result.frames[result.count++] = {module_id(stream, *module), stack.addresses[i] - module->bias};
   }
   return result;
@@ -66,11 +54,12 @@ const Site& SiteCache::add(uint64_t key, const Origin& origin) {
   const size_t first = frames_of_loader(stack, origin.target);
   Module* caller = module_at(stack.addresses[first]);
   if (caller && !origin.target) site.library = library_of(*caller);
-  site.from_driver = is_driver(caller, site.library);
-  if (!site.from_driver) {
-    python::look_for_interpreter();
+  // Drivers call their own exports, also on their own threads. A layer is always called by a
+  // loader.
+  site.from_driver =
+      has_role(caller, Role::driver) || (!origin.target && has_role(caller, Role::library));
+  if (!site.from_driver)
     site.id = intern_site(*current_stream, frames_from(stack, first, *current_stream));
-  }
 
   // After clearing, the key may hang from a site that is gone; the next call adds that one anew.
   if (used_ == capacity) clear();

@@ -2,6 +2,8 @@
 
 #include <unwind.h>
 
+#include "recorder/entry/module_list.hpp"
+
 namespace clwhy::recorder {
 namespace {
 
@@ -67,6 +69,7 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
 
 Stack unwind_from(const void* caller) {
   StackWalk walk{{1, {reinterpret_cast<uintptr_t>(caller) & code_address_bits}, {}}, {}};
+  const ForkDelay delay;  // before glibc 2.35, the unwinder walks the list of modules
   _Unwind_Backtrace(visit_frame, &walk);
   return walk.stack;
 }

@@ -5,6 +5,7 @@
 #include "recorder/calls/answer.hpp"
 #include "recorder/calls/attachments.hpp"
 #include "recorder/properties/query.hpp"
+#include "recorder/support/own_work.hpp"
 #include "recorder/timing/queues.hpp"
 
 namespace clwhy::recorder {
@@ -41,6 +42,39 @@ bool extend_property_list(const Call& call, Queue& queue, cl_queue_properties* l
 Queue* queue_hiding_profiling(const Call& call, cl_command_queue handle) {
   Queue* queue = find_queue(call.thread->timing, handle);
   return queue && queue->hides_profiling ? queue : nullptr;
+}
+
+// Tries a marker on a queue without the flag. It polls, since a callback must not wait.
+bool probe_unasked_stamps(const Library& library, cl_context context, cl_device_id device) {
+  constexpr int most_polls = 1000;
+  const OwnWork work("trying a queue without profiling");
+  cl_command_queue queue = library.create<Api::clCreateCommandQueue>(context, device, 0);
+  if (!queue) return false;
+  bool has_stamps = false;
+  if (cl_event marker{}; library.call<Api::clEnqueueMarker>(queue, &marker) == CL_SUCCESS) {
+    library.call<Api::clFlush>(queue);
+    const Query about(library, Api::clGetEventInfo, marker);
+    for (int i = 0; i < most_polls && about.get<cl_int>(CL_EVENT_COMMAND_EXECUTION_STATUS) > 0; i++)
+      nap();
+    cl_ulong stamp = 0;
+    has_stamps = library.call<Api::clGetEventProfilingInfo>(
+                     marker, CL_PROFILING_COMMAND_END, sizeof stamp, &stamp, nullptr) == CL_SUCCESS;
+    library.call<Api::clReleaseEvent>(marker);
+  }
+  library.call<Api::clReleaseCommandQueue>(queue);
+  return has_stamps;
+}
+
+// Some drivers give stamps without the flag, against the specification, and programs rely on it.
+bool gives_unasked_stamps(const Queue& queue, const Query& about_event) {
+  enum Verdict : uint16_t { unknown, no, yes };
+  static HintTable<64> verdicts;
+  const uint64_t device = to_word<cl_device_id>(queue.device);
+  if (const uint16_t known = verdicts.get(device)) return known == yes;
+  const bool gives = probe_unasked_stamps(
+      *queue.library, about_event.get<cl_context>(CL_EVENT_CONTEXT), queue.device);
+  verdicts.set(device, gives ? yes : no);
+  return gives;
 }
 
 }  // namespace
@@ -111,10 +145,11 @@ uint64_t set_queue_property(Call& call) {
 uint64_t get_profiling_info(Call& call) {
   auto* event = call.argument<cl_event>(0);
   if (!any_profiling_hidden || !event) return call.forward();
-  auto* queue = Query(*call.library, Api::clGetEventInfo, event)
-                    .get<cl_command_queue>(CL_EVENT_COMMAND_QUEUE);
-  return queue_hiding_profiling(call, queue) ? to_word(CL_PROFILING_INFO_NOT_AVAILABLE)
-                                             : call.forward();
+  const Query about(*call.library, Api::clGetEventInfo, event);
+  const Queue* queue =
+      queue_hiding_profiling(call, about.get<cl_command_queue>(CL_EVENT_COMMAND_QUEUE));
+  return queue && !gives_unasked_stamps(*queue, about) ? to_word(CL_PROFILING_INFO_NOT_AVAILABLE)
+                                                       : call.forward();
 }
 
 cl_command_queue_properties visible_properties(const Library& library, cl_command_queue queue) {

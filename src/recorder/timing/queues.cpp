@@ -48,8 +48,8 @@ void open_queue(Queue& queue, const Library& library, cl_command_queue handle) {
   queue.library = &library;
   queue.is_profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   queue.is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  queue.status_is_passive =
-      traits_of(library, about.get<cl_device_id>(CL_QUEUE_DEVICE)).status_is_passive;
+  queue.device = about.get<cl_device_id>(CL_QUEUE_DEVICE);
+  queue.status_is_passive = traits_of(library, queue.device).status_is_passive;
   if (queue.is_profiling && settings().timing != trace::process::Timing::off) start_watcher();
 
   const Locked locked(queues_lock);

@@ -16,6 +16,7 @@ struct CommandList {
 struct alignas(64) Queue {
   Relaxed<cl_command_queue> handle;
   Relaxed<const Library*> library;
+  Relaxed<cl_device_id> device;
   Relaxed<int32_t> references;  // the program's
   Relaxed<bool> is_profiling;   // as the driver has it
   Relaxed<bool> hides_profiling;

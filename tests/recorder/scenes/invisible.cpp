@@ -62,6 +62,15 @@ SCENE(queue_properties) {
   std::printf("marker without an event: %d\n", clEnqueueMarker(rig.queue, nullptr));
 }
 
+SCENE(unasked_stamps) {
+  cl_event event;
+  cl_ulong stamp = 0;
+  CHECK(clEnqueueReadBuffer(rig.queue, rig.buffer(8), CL_TRUE, 0, 8, &stamp, 0, nullptr, &event));
+  CHECK(clFinish(rig.queue));
+  std::printf("%d\n", clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof stamp, &stamp,
+                                              nullptr));
+}
+
 SCENE(reference_counts) {
   const example::Launch tiny = rig.tiny();
   cl_command_queue queue = rig.new_queue();
@@ -116,6 +125,15 @@ SCENE(build_options) {
       std::printf(" %d", clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 200, text, nullptr));
     std::printf(" [%s]\n", text);
   }
+}
+
+SCENE(wrong_build_options) {
+  static std::atomic<int> callbacks;
+  const char* source = "kernel void nothing() {}";
+  const cl_int status = clBuildProgram(
+      clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr), 0, nullptr,
+      "-no-such-option", [](cl_program, void*) { callbacks++; }, nullptr);
+  std::printf("%d after %d callbacks\n", status, callbacks.load());
 }
 
 SCENE(errno_and_exceptions) {

@@ -1,4 +1,5 @@
 // Threads, processes, callbacks and destructors.
+#include <link.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +15,12 @@ namespace {
 void ask_for_platforms() {
   cl_uint count = 0;
   CHECK(clGetPlatformIDs(0, nullptr, &count));
+}
+
+void flush_by_path(unsigned path, int depth) {
+  if (depth == 0) return void(clFlush(nullptr));
+  if (path % 2) return flush_by_path(path / 2, depth - 1);
+  flush_by_path(path / 2, depth - 1);
 }
 
 struct CallsWhenDestroyed {
@@ -85,6 +92,22 @@ SCENE(forks) {
   }
   done = true;
   busy.join();
+}
+
+// The recorder walks the list of modules for each new stack, and so does a child's dlopen.
+SCENE(forks_among_new_stacks) {
+  const std::jthread busy([](const std::stop_token& stop) {
+    for (unsigned path = 0; !stop.stop_requested(); path++) flush_by_path(path, 12);
+  });
+  int ended_well = 0;
+  for (int status = 0; status == 0 && ended_well < 60; ended_well += status == 0) {
+    if (fork() == 0) {
+      alarm(30);
+      _exit(dl_iterate_phdr([](dl_phdr_info*, size_t, void*) { return 0; }, nullptr));
+    }
+    wait(&status);
+  }
+  std::printf("%d\n", ended_well);
 }
 
 SCENE(many_threads) {
