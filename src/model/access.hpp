@@ -68,10 +68,13 @@ class Declarations {
 
     bool is_floating() const { return type.starts_with("float") || type.starts_with("double"); }
   };
-  explicit Declarations(const Model& model) : model_(model), functions_(model.functions.size()) {}
+  explicit Declarations(const Model& model)
+      : model_(model), functions_(model.functions.size()), only_loaded_(model.functions.size()) {}
   const Parameter& of(FunctionId function, size_t index);
   // By value, and so perhaps an offset or a length. True if the parameters are unknown.
   bool takes_integers(FunctionId function);
+  // Whether the source shows that it never writes an array of numbers, whatever its qualifiers.
+  bool only_loads(FunctionId function, size_t index);
   // Whether its program's source mentions any atomic function.
   bool uses_atomics(FunctionId function);
   const opencl::SourceScan& scan_of(ObjectId program);
@@ -84,6 +87,7 @@ class Declarations {
   std::vector<std::optional<std::vector<Parameter>>> functions_;
   std::unordered_map<ObjectId, opencl::SourceScan> scans_;
   std::unordered_map<ObjectId, bool> atomics_;
+  std::vector<std::optional<std::vector<bool>>> only_loaded_;  // by function
 };
 
 // Replaces `accesses`. A map for writing counts as a write, and so does its unmap. Left out are

@@ -1,6 +1,7 @@
 // Each space remembers, for each region that commands have named, the accesses that a later command
 // could still conflict with. An access is forgotten once the host has waited for it, or once a
-// write that covers it is known to follow it: whatever follows that write follows both.
+// write that covers it, and is at least as sure to happen, is known to follow it: whatever follows
+// that write follows both.
 #include "model/access_conflicts.hpp"
 
 #include <algorithm>
@@ -10,9 +11,23 @@
 namespace clwhy::model {
 namespace {
 
+// How sure it is that an access touches its whole region. A launch at a global offset is likely to
+// touch a part of its own, and so is one given a pointer into an allocation: each such part has its
+// own grade, from `first_part` on.
+enum Grade : uint32_t { exact, declared, doubtful, first_part };
+
+bool outranks(Grade later, Grade earlier) {
+  return later == earlier || (later < earlier && later <= declared);
+}
+
 // Regions sort by the magnitude of their span first, so that a search of each magnitude knows how
 // far back an overlapping region can begin.
-using HistoryKey = std::pair<int, Region>;
+struct HistoryKey {
+  int magnitude = 0;
+  Region region;
+  Grade grade{};
+  auto operator<=>(const HistoryKey&) const = default;
+};
 
 struct RegionHistory {
   std::vector<AccessRef> writes, reads;
@@ -25,17 +40,23 @@ struct SpaceHistory {
 
 class ConflictFinder {
  public:
-  ConflictFinder(const Model& model, Order& order, const ConflictVisitor& visit)
+  ConflictFinder(const Model& model, Order& order, Declarations& declarations,
+                 const ConflictVisitor& visit)
       : model_(model),
         order_(order),
+        declarations_(declarations),
         visit_(visit),
         spaces_(model.processes.size() + model.memories.size()),
-        work_left_(first_work + work_per_command * model.commands.size()) {}
+        work_left_(first_work + work_per_command * model.commands.size()),
+        has_offsets_(model.functions.size()) {
+    for (const Shape& shape : model.shapes)
+      if (shape.size.offset != opencl::Sizes{}) has_offsets_[shape.function.index()] = true;
+  }
 
-  bool run(Declarations& declarations) {
+  bool run() {
     std::vector<Access> accesses;
     for (const CommandId id : model_.commands.ids()) {
-      list_accesses(model_, declarations, id, accesses);
+      list_accesses(model_, declarations_, id, accesses);
       now_ = model_.commands[id].call;
       for (uint32_t slot = 0; slot < accesses.size(); slot++) add({id, slot}, accesses[slot]);
       if (regions_ > sweep_at_) sweep();
@@ -53,6 +74,20 @@ class ConflictFinder {
   bool in_a_hurry() const { return work_left_ < 0; }
   bool settled(AccessRef access) const { return order_.synchronized(access.command) <= now_; }
 
+  // Telling grades apart takes time, so a very long run is left with one.
+  Grade grade_of(CommandId command, const Access& access) {
+    if (access.argument < 0 || grading_left_ < 0) return exact;
+    const ShapeId shape = model_.commands[command].shape();
+    const FunctionId function = model_.shapes[shape].function;
+    if (has_offsets_[function.index()]) return static_cast<Grade>(first_part + shape.index());
+    const bool may_only_read =
+        access.mode == Access::Mode::maybe_write ||
+        (access.writes() && declarations_.only_loads(function, access.argument));
+    const bool in_a_pool = model_.memory(access.memory).form >= Memory::Form::svm;
+    if (in_a_pool) return static_cast<Grade>(first_part + (access.region.begin & INT32_MAX));
+    return may_only_read ? doubtful : declared;
+  }
+
   void add(AccessRef ref, const Access& access) {
     const size_t index = access.space.index(model_);
     const Region& region = access.region;
@@ -60,31 +95,34 @@ class ConflictFinder {
     SpaceHistory& space = spaces_[index];
     if (in_a_hurry() && space.regions.size() > 4) forget(space);
     RegionHistory* own = nullptr;
+    const Grade grade = grade_of(ref.command, access);
     for (uint64_t left = space.magnitudes; left; left &= left - 1)
-      compare_magnitude(space, std::countr_zero(left), ref, access, own);
+      compare_magnitude(space, std::countr_zero(left), ref, access, grade, own);
     if (!own) {
       const int magnitude = std::bit_width(region.end() - region.begin) - 1;
       space.magnitudes |= uint64_t{1} << magnitude;
-      own = &space.regions[{magnitude, region}];
+      own = &space.regions[{magnitude, region, grade}];
       regions_++;
     }
     remember(access.writes() ? own->writes : own->reads, ref);
   }
 
   void compare_magnitude(SpaceHistory& space, int magnitude, AccessRef ref, const Access& access,
-                         RegionHistory*& own) {
+                         Grade grade, RegionHistory*& own) {
     const Region& region = access.region;
     const uint64_t longest = (uint64_t{2} << magnitude) - 1, end = region.end();
     auto at =
         space.regions.lower_bound({magnitude, {region.begin - std::min(region.begin, longest)}});
-    while (at != space.regions.end() && at->first.first == magnitude &&
-           at->first.second.begin < end) {
-      const Region& other = at->first.second;
+    while (at != space.regions.end() && at->first.magnitude == magnitude &&
+           at->first.region.begin < end) {
+      const Region& other = at->first.region;
       RegionHistory& history = at->second;
-      const bool same = other == region;
+      const bool same = other == region && at->first.grade == grade;
+      grading_left_ -= at->first.grade != grade;
       int64_t rows = 0;
-      if (same || region.overlaps(other, rows)) {
-        const bool supersedes = access.writes() && (same || region.holds(other));
+      if (other == region || region.overlaps(other, rows)) {
+        const bool supersedes =
+            access.writes() && region.holds(other) && outranks(grade, at->first.grade);
         compare(history.writes, ref, supersedes, true);
         if (access.writes()) compare(history.reads, ref, supersedes, false);
       }
@@ -170,11 +208,13 @@ class ConflictFinder {
 
   const Model& model_;
   Order& order_;
+  Declarations& declarations_;
   const ConflictVisitor& visit_;
   std::vector<SpaceHistory> spaces_;
   CallId now_;
   size_t regions_ = 0, sweep_at_ = 0;
-  int64_t work_left_;
+  int64_t work_left_, grading_left_ = 1'000'000;
+  std::vector<bool> has_offsets_;  // by function
   bool exhaustive_ = true;
 };
 
@@ -182,7 +222,7 @@ class ConflictFinder {
 
 bool find_conflicts(const Model& model, Order& order, Declarations& declarations,
                     const ConflictVisitor& visit) {
-  return ConflictFinder(model, order, visit).run(declarations);
+  return ConflictFinder(model, order, declarations, visit).run();
 }
 
 }  // namespace clwhy::model

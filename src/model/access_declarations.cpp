@@ -64,6 +64,19 @@ bool Declarations::takes_integers(FunctionId function) {
   return parameters.empty() || std::any_of(parameters.begin(), parameters.end(), is_integer);
 }
 
+bool Declarations::only_loads(FunctionId id, size_t index) {
+  auto& known = only_loaded_[id.index()];
+  if (!known) {
+    known.emplace();
+    if (const Function& function = model_.functions[id]; function.program) {
+      const opencl::ScannedKernel kernel = scan_of(function.program).kernel(function.name);
+      for (const opencl::Parameter& one : kernel.parameters)
+        known->push_back(one.only_loaded && built_in_type_bytes(one.type));
+    }
+  }
+  return index < known->size() && (*known)[index];
+}
+
 bool Declarations::uses_atomics(FunctionId function) {
   const ObjectId program = model_.functions[function].program;
   const auto [found, added] = atomics_.try_emplace(program);

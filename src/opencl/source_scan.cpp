@@ -214,6 +214,30 @@ std::vector<Parameter> parse_parameter_list(TokenRange list) {
   }
 }
 
+// Whether the token at `use` starts a subscript whose element is neither assigned nor pointed at.
+bool is_load(TokenIterator use, TokenIterator end) {
+  auto before = use - 1, after = use + 1;
+  if (after == end || !after->is("[")) return false;
+  while (before->is("(")) --before;
+  for (; after != end && is_one_of(*after, {"[", ")", "."}); ++after) {
+    if (!after->is(")")) after = after->is(".") ? after + 1 : closing_bracket(after, end);
+    if (after == end) return false;
+  }
+  if (after == end || is_one_of(*before, {"&", "++", "--"})) return false;
+  return is_one_of(*after, {";", ",", "]", "}", "?", ":"}) || precedence(*after) > 0;
+}
+
+// `body` follows the parameter list.
+bool is_only_loaded(const std::string& name, TokenRange body) {
+  bool used = false;
+  for (auto at = body.first; at != body.last; ++at) {
+    if (!at->is(name)) continue;
+    if (!is_load(at, body.last)) return false;
+    used = true;
+  }
+  return used;
+}
+
 }  // namespace
 
 Parameter::Kind kind_of_type(std::string_view type) {
@@ -255,6 +279,9 @@ SourceScan scan_source(std::string_view source, std::string_view build_options) 
                                    reachable_names(outline, name, true).count("BLOCK_LEN");
     if (outline.kernel_parameters.count(name) == 1 && outline.balanced) {
       kernel.parameters = parse_parameter_list(parameters);
+      const TokenRange body{parameters.last, closing_bracket(parameters.last + 1, tokens.end())};
+      for (Parameter& parameter : kernel.parameters)
+        parameter.only_loaded = text.complete && is_only_loaded(parameter.name, body);
     }
   }
   return scan;

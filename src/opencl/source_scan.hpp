@@ -32,6 +32,7 @@ struct Parameter {
   std::string name;
   std::string type;  ///< Without qualifiers or `*`: "uint" for `const unsigned int*`. May be empty.
   bool read_only = false;
+  bool only_loaded = false;  ///< The kernel uses it, and only as `name[...]` on the reading side.
 };
 
 /// The kind of a parameter that is no pointer. A typedef's is unknown: it may hide one.

@@ -60,7 +60,7 @@ Verdict check_zero_global(const WorkSize& size, const Limits& limits) {
   for (unsigned d = 0; d < size.dimensions; ++d) {
     if (size.global[d] != 0) continue;
     return BrokenRule{WorkRule::zero_global, CL_INVALID_GLOBAL_WORK_SIZE,
-                      "global size is 0" + in_dimension(d) + ", which needs OpenCL 2.1",
+                      "global size is 0" + in_dimension(d) + ", which this driver does not allow",
                       "skip the launch when there is no work"};
   }
   return std::nullopt;

@@ -1,5 +1,7 @@
 clwhy_unit_tests(mistakes clwhy_diagnose)
 
-clwhy_check_program(correct-programs correct_programs.cpp)
-target_link_libraries(correct-programs PRIVATE example_rig)
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp)
+clwhy_check_program(marked-programs ${programs})
+target_compile_options(marked-programs PRIVATE -O0)
+target_link_libraries(marked-programs PRIVATE example_rig)
 add_dependencies(checks example-mistakes)

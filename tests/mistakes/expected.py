@@ -1,5 +1,8 @@
 """What each case of examples/mistakes must give, on every runtime."""
 
+import re
+from pathlib import Path
+
 from support.harness import findings, source_line
 
 # case: rule, evidence.cause, words of the message or remedy
@@ -37,6 +40,8 @@ SILENT_MISTAKES = {
     "leak": ("leak", None, "40 memory objects", "peaked at 10 MiB"),
 }
 CASES = BAD_CALLS | SILENT_MISTAKES
+PROGRAMS = Path(__file__).parent / "programs"
+MARKED = ["correct", "failures", "leaks", "races"]
 RULES = {expected[0] for expected in CASES.values()} | {"hang", "crash"}
 
 
@@ -57,3 +62,24 @@ def check_case(report, case, check_line=True):
         assert "// wrong" in source_line(finding["site"])
     # A driver may die of the mistake, or hang on it.
     assert {other for other, _ in complaints(report)} <= {rule, "crash", "hang"}
+
+
+def check_marks(report, source):
+    """Compares the findings with the `expect` comments of a file; see programs/programs.hpp."""
+    unmarked = [finding for finding in report["findings"] if finding["rule"] in RULES]
+    missed = []
+    for number, line in enumerate(source.read_text().splitlines(), start=2):
+        if not (mark := re.search(r'expect: ([^"]*)(?:"(.*)")?', line)):
+            continue
+        for finding in unmarked:
+            words = {finding["rule"], finding["severity"], finding["confidence"],
+                     finding["evidence"].get("cause")}
+            if (finding["site"]["line"] == number and set(mark[1].split()) <= words
+                    and (mark[2] or "") in finding["message"] + " " + finding["remedy"]):
+                unmarked.remove(finding)
+                break
+        else:
+            missed.append((number, mark[0]))
+    wrong = [(finding["site"]["line"], finding["severity"], finding["message"])
+             for finding in unmarked if finding["severity"] != "note"]
+    assert not missed and not wrong, "\n".join(map(str, missed + wrong))

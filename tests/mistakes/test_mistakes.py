@@ -3,11 +3,13 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 
 import pytest
 
-from mistakes.expected import BAD_CALLS, CASES, check_case, complaints
+from mistakes.expected import (BAD_CALLS, CASES, MARKED, PROGRAMS, check_case, check_marks,
+                               complaints)
 from support.harness import TOOL, check_program, example, findings, source_line
 
 MISTAKES = example("example-mistakes")
@@ -18,8 +20,8 @@ def run_until_hang(clwhy, case, wanted, flags=()):
     trace = clwhy.folder / "stuck.clwhy"
     command = [TOOL, "run", "-o", trace, "--hang-after", "500ms", *flags, "--",
                "sh", "-c", f'echo $$; exec "$0" {case}', MISTAKES]
-    with subprocess.Popen(command, env=clwhy.env, cwd=clwhy.folder, encoding="utf-8", errors="replace",
-                          stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
+    with subprocess.Popen(command, env=clwhy.env, cwd=clwhy.folder, encoding="utf-8",
+                          errors="replace", stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
         program = int(tool.stdout.readline())
         watchdog = threading.Timer(120, os.kill, (program, signal.SIGKILL))
         watchdog.start()
@@ -49,10 +51,15 @@ def test_the_fixed_twin_is_clean(clwhy, case):
     assert complaints(clwhy.diagnose(MISTAKES, case + "-fixed")) == []
 
 
-def test_correct_programs_that_look_wrong_are_clean(clwhy_each):
-    report = clwhy_each.diagnose(check_program("correct-programs"), "all")
-    assert complaints(report) == []
-    assert findings(report, "call-failed") and findings(report, "invalid-work-size")
+@pytest.mark.parametrize("case", MARKED)
+def test_marked_lines_and_no_others_have_findings(clwhy_each, case):
+    report = clwhy_each.diagnose(check_program("marked-programs"), case)
+    check_marks(report, PROGRAMS / f"{case}.cpp")
+
+
+def test_a_python_script_gets_its_own_lines(clwhy):
+    script = PROGRAMS / "script.py"
+    check_marks(clwhy.diagnose(sys.executable, script), script)
 
 
 @pytest.mark.parametrize("timing", ["auto", "off"])

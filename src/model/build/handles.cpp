@@ -43,13 +43,20 @@ ObjectId Handles::adopt(uint64_t handle, Type type) {
 }
 
 ObjectId Handles::create(uint64_t handle, Type type, CallId created, ObjectId context) {
-  return objects_[handle] = add_object(handle, type, created, context);
+  return bind(handle, add_object(handle, type, created, context));
 }
 
 ObjectId Handles::create_event(uint64_t handle, CallId created, ObjectId context,
                                CommandId command) {
-  return objects_[handle] =
-             model_.objects.add({handle, created, {}, context, command.index(), 1, Type::event});
+  return bind(handle,
+              model_.objects.add({handle, created, {}, context, command.index(), 1, Type::event}));
+}
+
+ObjectId Handles::bind(uint64_t handle, ObjectId object) {
+  const ObjectId earlier = std::exchange(objects_[handle], object);
+  if (earlier && model_.objects[earlier].type != model_.objects[object].type)
+    displaced_[handle] = earlier;
+  return object;
 }
 
 ObjectId Handles::add_object(uint64_t handle, Type type, CallId created, ObjectId context) {
@@ -86,6 +93,7 @@ void Handles::enter(OpenCall& call, ObjectId excused) {
   call.listed.clear();
   call.misused = false;
   call.first_misuse = model_.misuses.size();
+  if (call.signature().action == Action::release) excused = {};
   for (const int8_t parameter : call.layout->handles) {
     const trace::Parameter& declared = call.signature().parameters[parameter];
     if (declared.is_array())
@@ -95,6 +103,11 @@ void Handles::enter(OpenCall& call, ObjectId excused) {
           resolve(call, {{}, {}, parameter, -1, call.at(parameter)}, declared.type, excused);
   }
   if (call.has(Role::waits) || trace::enqueues(call.signature().action)) check_contexts(call);
+  if (call.api() == Api::clSetKernelArgSVMPointer ||
+      call.api() == Api::clSetKernelArgMemPointerINTEL)
+    check_pointer(call, Role::pointer);
+  if (call.api() == Api::clEnqueueSVMMap) check_pointer(call, Role::src);
+  if (call.api() == Api::clEnqueueSVMMemFill) check_pointer(call, Role::dst);
   // The driver may hand the handle to another thread before this call returns.
   if (call.signature().action == Action::release) release(call);
 }
@@ -109,7 +122,7 @@ void Handles::note_misuse(OpenCall& call, Misuse misuse) {
 ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excused) {
   const uint64_t handle = place.handle;
   if (is_permanent(type)) return adopt(handle, type);
-  const ObjectId id = find(handle);
+  ObjectId id = find(handle);
   const bool typed = id && model_.objects[id].type == type;
   if (typed && (!model_.objects[id].released || id == excused)) return id;
 
@@ -117,14 +130,37 @@ ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excu
   if (!handle && type == Type::queue && call.signature().parameters[0].type == Type::cmdbuf)
     return {};
   if (handle && (lenient_ || made_unseen(type))) return create(handle, type, {}, {});
-  place.problem = !handle                              ? Problem::null
-                  : typed                              ? Problem::released
-                  : id && !model_.objects[id].released ? Problem::wrong_type
-                                                       : Problem::unknown;
+  if (const auto former = displaced_.find(handle); !typed && former != displaced_.end()) {
+    const Object& object = model_.objects[former->second];
+    if (object.type == type && object.released) id = former->second;
+  }
+  place.problem = !handle                                 ? Problem::null
+                  : id && model_.objects[id].type == type ? Problem::released
+                  : id && !model_.objects[id].released    ? Problem::wrong_type
+                                                          : Problem::unknown;
   if (place.problem != Problem::unknown) place.object = id;
   note_misuse(call, place);
   // A released queue or buffer often still works, and the command then belongs to it.
   return typed && place.entry < 0 ? id : ObjectId();
+}
+
+ObjectId Handles::resolve_as(OpenCall& call, int parameter, uint64_t handle, Type type) {
+  Misuse place{{}, Problem::other_context, static_cast<int8_t>(parameter), -1, handle};
+  place.object = resolve(call, place, type, {});
+  if (place.object && call.objects[0] && !call.misused) {
+    const ObjectId own = model_.objects[call.objects[0]].context,
+                   other = model_.objects[place.object].context;
+    if (own && other && own != other) note_misuse(call, place);
+  }
+  return place.object;
+}
+
+void Handles::check_pointer(OpenCall& call, Role role) {
+  if (freed_.empty() || lenient_ || allocation_at(call[role])) return;
+  if (const ObjectId freed = holder_of(freed_, call[role]))
+    note_misuse(
+        call,
+        {{}, Problem::released, static_cast<int8_t>(call.index(role)), -1, call[role], freed});
 }
 
 void Handles::resolve_list(OpenCall& call, int parameter, ObjectId excused) {
@@ -251,9 +287,11 @@ ObjectId Handles::free(uint64_t address, CallId call) {
   return node.mapped();
 }
 
-ObjectId Handles::allocation_at(uint64_t address) const {
-  auto found = allocations_.upper_bound(address);
-  if (found == allocations_.begin()) return {};
+ObjectId Handles::allocation_at(uint64_t address) const { return holder_of(allocations_, address); }
+
+ObjectId Handles::holder_of(const std::map<uint64_t, ObjectId>& blocks, uint64_t address) const {
+  auto found = blocks.upper_bound(address);
+  if (found == blocks.begin()) return {};
   --found;
   return address - found->first < model_.memory(found->second).size ? found->second : ObjectId();
 }

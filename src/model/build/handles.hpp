@@ -29,9 +29,7 @@ class Handles {
   void enter(OpenCall& call, ObjectId excused);
   void leave(OpenCall& call, const trace::Record& result);
   // For a handle that the signature does not declare: a kernel argument.
-  ObjectId resolve_as(OpenCall& call, int parameter, uint64_t handle, Type type) {
-    return resolve(call, {{}, {}, static_cast<int8_t>(parameter), -1, handle}, type, {});
-  }
+  ObjectId resolve_as(OpenCall& call, int parameter, uint64_t handle, Type type);
   void note_misuse(OpenCall& call, Misuse misuse);
 
   ObjectId allocate(uint64_t address, CallId created, ObjectId context);
@@ -41,10 +39,14 @@ class Handles {
 
  private:
   ObjectId add_object(uint64_t handle, Type type, CallId created, ObjectId context);
+  ObjectId bind(uint64_t handle, ObjectId object);
+  ObjectId holder_of(const std::map<uint64_t, ObjectId>& blocks, uint64_t address) const;
   uint32_t add_row(Type type, ObjectId object);
   // `place` holds the parameter, entry and handle.
   ObjectId resolve(OpenCall& call, Misuse place, Type type, ObjectId excused);
   void resolve_list(OpenCall& call, int parameter, ObjectId excused);
+  // Notes a pointer that must be into an allocation, but is into a freed one.
+  void check_pointer(OpenCall& call, Role role);
   void check_contexts(OpenCall& call);
   void release(OpenCall& call);
   void accept_strangers(OpenCall& call);
@@ -57,7 +59,9 @@ class Handles {
   Model& model_;
   std::unordered_map<uint64_t, ObjectId> objects_;
   std::map<uint64_t, ObjectId> allocations_;
-  std::unordered_map<uint64_t, ObjectId> freed_;
+  std::map<uint64_t, ObjectId> freed_;
+  // What a handle stood for before the driver gave it to an object of another type.
+  std::unordered_map<uint64_t, ObjectId> displaced_;
   std::unordered_set<ObjectId> revived_;
   bool lenient_ = false, unseen_events_ = false, unseen_memory_ = false;
 };

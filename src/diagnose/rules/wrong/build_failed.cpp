@@ -97,6 +97,8 @@ void describe_build(const Model& model, Finding& finding, const Occurrence& wors
 
 // With a callback, the call may return success before the build has failed.
 bool failed_in_background(const Model& model, const Program& program) {
+  // The recorded status may be that of an earlier build.
+  if (program.builds.size() != 1 || !accepted(model.calls[program.builds[0].call])) return false;
   return std::any_of(model.devices.begin(), model.devices.end(), [&](const Device& device) {
     const auto status = program.properties.number(CL_PROGRAM_BUILD_STATUS, device.object.index());
     return static_cast<cl_build_status>(status) == CL_BUILD_ERROR;
@@ -124,9 +126,7 @@ void find_failed_builds(Inquiry& inquiry) {
     if (model.calls[call].action() == Action::build && is_build_error(model.calls[call].status))
       report(call);
   for (const Program& program : model.programs)
-    if (!program.builds.empty() && accepted(model.calls[program.builds.back().call]) &&
-        failed_in_background(model, program))
-      report(program.builds.back().call);
+    if (failed_in_background(model, program)) report(program.builds.back().call);
 }
 
 }  // namespace clwhy::diagnose::wrong

@@ -37,6 +37,10 @@ Cause plain_cause(const Call& call, const CallDetail* detail) {
 void describe_failure(const Model& model, Finding& finding, CallId call, const Cause& cause) {
   state_cause(model, finding, call, cause);
   if (cause.id == "possible-fault") finding.confidence = Confidence::possible;
+  if (cause.id == "answer-too-long") {
+    finding.severity = Severity::warning;
+    return;
+  }
   if (!model.calls[call].returned || !is_probe(model, call)) return;
   finding.severity = Severity::note;
   finding.explanation += " This looks like a probe for what the system supports.";

@@ -103,6 +103,48 @@ MaybeCause explain_no_room(const Model& model, CallId id, const CallDetail& deta
   return cause;
 }
 
+// The size of a query's answer, where the recorder asked the same question. For a number, it is
+// only known to be more than the program allowed.
+MaybeCause explain_short_answer(const Model& model, const CallDetail& detail) {
+  if (!detail.argument("value")) return {};
+  const auto name = static_cast<uint32_t>(detail.argument("name"));
+  const ObjectId device = detail.object("device"), platform = detail.object("platform"),
+                 program = detail.object("program"), kernel = detail.object("kernel");
+  const Properties::Value* answer = nullptr;
+  if (detail.api == Api::clGetDeviceInfo && device) {
+    answer = model.device(device).properties.find(name);
+  } else if (detail.api == Api::clGetPlatformInfo && platform) {
+    answer = model.platform(platform).properties.find(name);
+  } else if (detail.api == Api::clGetProgramBuildInfo && program) {
+    answer = model.program(program).properties.find(name, device.index());
+  } else if (detail.api == Api::clGetKernelWorkGroupInfo && kernel) {
+    answer = model.work_group_value(model.function_of_kernel(kernel), device, name);
+  }
+  const uint64_t room = detail.argument("size");
+  if (!answer || (!answer->text.empty() && room > answer->text.size())) return {};
+  return Cause{
+      "answer-too-long",
+      fmt::format("the answer {}, but the program has room for {}",
+                  answer->text.empty() ? "needs more"
+                                       : fmt::format("has {} bytes", answer->text.size() + 1),
+                  text::count(room, "byte")),
+      answer->text.empty() ? "use the type that the reference page gives for this property"
+                           : "ask for the size first, with NULL for the value",
+      fmt::format("It asked for property {:#x}, and got nothing.", name)};
+}
+
+MaybeCause explain_device(const Model& model, const CallDetail& detail) {
+  if (trace::signature_of(detail.api).find("device") == trace::no_parameter) return {};
+  const ObjectId device = detail.object("device"), context = detail.object("context");
+  if (!device)
+    return Cause{"null-handle", "the device is NULL", "check that clGetDeviceIDs found one"};
+  if (!context || std::ranges::count(model.context(context).devices, device)) return {};
+  return Cause{"other-context",
+               fmt::format("{} is no device of {}", name_object(model, device),
+                           describe_object(model, context)),
+               "pass one of the devices that the context was created with"};
+}
+
 bool is_retried(const Model& model, CallId failed) {
   const Call& tried = model.calls[failed];
   const Type result = trace::signature_of(tried.api).result;
@@ -133,6 +175,10 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
       call.has_command || call.action() == Action::wait || call.action() == Action::flush;
   constexpr int nvidia_illegal_access = -9999;
   switch (call.status) {
+    case CL_INVALID_VALUE:
+      if (call.action() == Action::query) return explain_short_answer(model, detail);
+      break;
+    case CL_INVALID_DEVICE: return explain_device(model, detail);
     case CL_INVALID_KERNEL_NAME: return explain_kernel_name(inquiry, detail);
     case CL_INVALID_PROGRAM_EXECUTABLE:
       return explain_unbuilt_program(model, id, detail.object("program"));
@@ -163,7 +209,14 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
 bool is_probe(const Model& model, CallId id) {
   constexpr int invalid_gl_share_group = -1000;
   const Call& call = model.calls[id];
+  // Whatever the program was asking, it could not do without.
+  const bool run_failed =
+      crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
+  if (run_failed && call.action() != Action::other && is_last_act(model, id)) return false;
   switch (call.status) {
+    case CL_INVALID_DEVICE:
+    case CL_INVALID_ARG_INDEX:
+    case CL_INVALID_PROGRAM_EXECUTABLE: return false;
     case CL_DEVICE_NOT_FOUND:
     case CL_KERNEL_ARG_INFO_NOT_AVAILABLE: return true;
     case CL_INVALID_QUEUE_PROPERTIES:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "diagnose/rules/wrong/wording.hpp"
+#include "diagnose/rules/wrong/misuse.hpp"
 
 namespace clwhy::diagnose::wrong {
 namespace {
@@ -85,11 +85,55 @@ Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
   if (covers_its_memory(inquiry, b) && surely_touches_overlap(inquiry, a, b))
     return Doubt::declared_write;
   // Neither spans the memory. If both also have integers to go by, these may keep them apart.
-  const bool apart = one_kernel ? differ_in_an_integer(inquiry, conflict)
-                                : inquiry.declarations.takes_integers(first.function) &&
-                                      inquiry.declarations.takes_integers(second.function);
-  return apart || a.access.region != b.access.region ? Doubt::part_of_memory
-                                                     : Doubt::declared_write;
+  if (a.access.region != b.access.region) return Doubt::part_of_memory;
+  if (one_kernel)
+    return differ_in_an_integer(inquiry, conflict) ? Doubt::part_of_memory : Doubt::declared_write;
+  return inquiry.declarations.takes_integers(first.function) &&
+                 inquiry.declarations.takes_integers(second.function)
+             ? Doubt::unproven_overlap
+             : Doubt::declared_write;
+}
+
+Doubt doubt_against_transfer(Inquiry& inquiry, const Side& kernel, const Side& transfer) {
+  if (surely_touches_overlap(inquiry, kernel, transfer))
+    return transfer.access.writes() && transfer.access.region.holds(kernel.access.region)
+               ? Doubt::none
+               : Doubt::declared_write;
+  const Shape& shape = shape_of_side(inquiry.model, kernel);
+  const Region footprint = plain_footprint(inquiry, kernel);
+  if (!footprint.extent[0] || shape.size.dimensions != 1 ||
+      inquiry.declarations.takes_integers(shape.function))
+    return Doubt::part_of_memory;
+  int64_t work = 0;
+  if (footprint.overlaps(transfer.access.region, work)) return Doubt::declared_write;
+  const bool in_a_pool = inquiry.model.memory(kernel.access.memory).form >= Memory::Form::svm;
+  return in_a_pool ? Doubt::harmless : Doubt::part_of_memory;
+}
+
+bool only_loads(Inquiry& inquiry, const Side& side) {
+  return by_kernel(side) && inquiry.declarations.only_loads(
+                                shape_of_side(inquiry.model, side).function, side.access.argument);
+}
+
+Doubt doubt_of_writing(Inquiry& inquiry, const Side& side) {
+  if (!side.access.writes()) return Doubt::harmless;
+  if (only_loads(inquiry, side)) return Doubt::only_loaded;
+  return side.access.mode == Access::Mode::write ? Doubt::none : Doubt::unknown_qualifiers;
+}
+
+// A bad wait list has its own finding, and may have been meant to hold the missing event.
+bool follows_bad_wait_list(Inquiry& inquiry, const Conflict& conflict) {
+  constexpr ptrdiff_t most_tried = 8;
+  const Model& model = inquiry.model;
+  const CommandId later = conflict.later.command;
+  const auto misuses = misuses_between(model, model.commands[conflict.earlier.command].call.next(),
+                                       model.commands[later].call);
+  return std::any_of(misuses.end() - std::min(most_tried, std::ssize(misuses)), misuses.end(),
+                     [&](const Misuse& misuse) {
+                       if (!is_in_wait_list(model, misuse)) return false;
+                       const CommandId bad = model.calls[misuse.call].command();
+                       return !bad || bad == later || inquiry.order().before(bad, later);
+                     });
 }
 
 Doubt doubt_of_extent(Inquiry& inquiry, const Conflict& conflict) {
@@ -104,11 +148,8 @@ Doubt doubt_of_extent(Inquiry& inquiry, const Conflict& conflict) {
     const bool approximate = a.access.memory != b.access.memory && (is_image(a) || is_image(b));
     return approximate ? Doubt::part_of_memory : Doubt::none;
   }
-  const Side &kernel = by_kernel(a) ? a : b, &transfer = by_kernel(a) ? b : a;
-  if (!surely_touches_overlap(inquiry, kernel, transfer)) return Doubt::part_of_memory;
-  return transfer.access.writes() && transfer.access.region.holds(kernel.access.region)
-             ? Doubt::none
-             : Doubt::declared_write;
+  return by_kernel(a) ? doubt_against_transfer(inquiry, a, b)
+                      : doubt_against_transfer(inquiry, b, a);
 }
 
 std::string_view caveat_of(Doubt doubt) {
@@ -118,6 +159,8 @@ std::string_view caveat_of(Doubt doubt) {
              "synchronization point: its writes need not be visible to other commands.";
     case Doubt::unknown_qualifiers:
       return " The kernel's qualifiers are unknown, so this is harmless if it only reads.";
+    case Doubt::only_loaded: return " The source seems only to read it, and then this is harmless.";
+    case Doubt::unproven_overlap:
     case Doubt::part_of_memory:
       return " This is harmless if they keep to different parts, which the trace cannot show.";
     case Doubt::atomics: return " This is harmless if both use only atomic operations on it.";
@@ -149,11 +192,10 @@ uint64_t Conflict::overlap_end() const {
 Doubt judge(Inquiry& inquiry, const Conflict& conflict) {
   const Model& model = inquiry.model;
   const Side &a = conflict.earlier, &b = conflict.later;
-  // A bad wait list has its own finding, and may have been meant to hold the missing event.
-  if (inquiry.claimed(model.commands[b.command].call)) return Doubt::harmless;
-  Doubt doubt = doubt_of_extent(inquiry, conflict);
-  if (a.access.mode != Access::Mode::write && b.access.mode != Access::Mode::write)
-    doubt = std::max(doubt, Doubt::unknown_qualifiers);
+  if (follows_bad_wait_list(inquiry, conflict)) return Doubt::harmless;
+  const Doubt doubt =
+      std::max(doubt_of_extent(inquiry, conflict),
+               std::min(doubt_of_writing(inquiry, a), doubt_of_writing(inquiry, b)));
   if (inquiry.order().observed(a.command) > inquiry.order().allowed(b.command)) return doubt;
   // Host memory is free for reuse once its command is seen complete, by whatever means.
   const bool one_object = !conflict.in_host_memory() &&
@@ -166,8 +208,9 @@ std::string describe_side(Inquiry& inquiry, const Side& side) {
   const std::string command = command_at(model, side.command);
   if (!by_kernel(side)) return command + (side.access.writes() ? " writes it" : " reads it");
   constexpr std::string_view verbs[] = {"reads", "writes", "may write"};
+  const bool undeclared = side.access.writes() && only_loads(inquiry, side);
   return fmt::format(
-      "{} {} it through {}", command, verbs[static_cast<int>(side.access.mode)],
+      "{} {} it through {}", command, verbs[undeclared ? 0 : static_cast<int>(side.access.mode)],
       argument_name(inquiry, shape_of_side(model, side).function, side.access.argument));
 }
 
@@ -188,10 +231,11 @@ void finish_conflict(Inquiry& inquiry, Finding& finding, const Conflict& conflic
   const Model& model = inquiry.model;
   const Command &first = model.commands[conflict.earlier.command],
                 &second = model.commands[conflict.later.command];
-  finding.severity = doubt <= Doubt::declared_write ? Severity::error : Severity::warning;
-  finding.confidence = doubt == Doubt::none     ? Confidence::certain
-                       : doubt <= Doubt::polled ? Confidence::likely
-                                                : Confidence::possible;
+  finding.severity = is_error(doubt) ? Severity::error : Severity::warning;
+  finding.confidence = doubt == Doubt::none ? Confidence::certain
+                       : doubt == Doubt::declared_write || doubt == Doubt::polled
+                           ? Confidence::likely
+                           : Confidence::possible;
   const Frame& other = model.sites[model.calls[first.call].site].shown;
   finding.evidence = {{"earlier", describe_command(model, conflict.earlier.command)},
                       {"earlier_site", locate(model, first.call)},
@@ -212,6 +256,13 @@ void finish_conflict(Inquiry& inquiry, Finding& finding, const Conflict& conflic
                         name_object(model, first.queue), name_object(model, second.queue));
   finding.explanation += what_happened(model, conflict, finding);
   finding.explanation += caveat_of(doubt);
+  if (doubt == Doubt::only_loaded) {
+    finding.remedy = "declare it `const`: without that, a kernel counts as writing its argument.";
+  } else if (doubt == Doubt::unknown_qualifiers) {
+    finding.remedy += " If the kernels only read it, create it with CL_MEM_READ_ONLY.";
+  } else if (doubt == Doubt::part_of_memory) {
+    finding.remedy += " If they do keep apart, sub-buffers say so.";
+  }
   const Function* function = model.function_of(conflict.earlier.command);
   if (function && std::count(finding.kernels.begin(), finding.kernels.end(), function->name) == 0)
     finding.kernels.push_back(function->name);

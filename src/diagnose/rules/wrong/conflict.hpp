@@ -22,12 +22,16 @@ struct Conflict {
 enum class Doubt : uint8_t {
   none,
   declared_write,      // a kernel may write, by its qualifiers, and is taken to
+  unproven_overlap,    // they may touch different parts, though nothing suggests it
   polled,              // the host saw the first one complete, but did not wait for it
   unknown_qualifiers,  // both may only read
-  part_of_memory,      // they may touch different parts
+  only_loaded,         // by their source, both only read
+  part_of_memory,      // something suggests that they touch different parts
   atomics,
   harmless,  // not reported
 };
+
+inline bool is_error(Doubt doubt) { return doubt <= Doubt::unproven_overlap; }
 
 Doubt judge(Inquiry& inquiry, const Conflict& conflict);
 

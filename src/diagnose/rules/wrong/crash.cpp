@@ -106,6 +106,13 @@ void list_lines(Finding& finding, const std::vector<std::string>& lines, std::st
     finding.explanation += fmt::format("\n  and {} more", text::count(total - most));
 }
 
+// A call that failed, if the program then did nothing but tidy up and abort.
+CallId final_failure(const Model& model) {
+  if (fault_of(model)->name != "SIGABRT" || model.failed_calls.empty()) return {};
+  const CallId failed = model.failed_calls.back();
+  return is_last_act(model, failed) ? failed : CallId();
+}
+
 void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<CommandId>& launches) {
   const Model& model = inquiry.model;
   if (finding.call && inquiry.claimed(finding.call)) {
@@ -116,6 +123,12 @@ void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<Comma
         fmt::format("Earlier, {} was given a bad handle, and the driver accepted it.",
                     call_at(model, model.misuses.back().call));
     finding.remedy = "correct that call first.";
+  } else if (const CallId failed = final_failure(model)) {
+    finding.explanation = fmt::format(
+        "Just before, {} failed with {}. An uncaught exception or a failed assertion ends this "
+        "way.",
+        call_at(model, failed), opencl::error_name(model.calls[failed].status));
+    finding.remedy = "correct that call, and handle its error.";
   } else if (!launches.empty()) {
     finding.explanation = text::count(launches.size(), "launch") + " had not been seen to finish.";
     finding.remedy = "run it under a debugger to see which thread faults.";

@@ -25,8 +25,8 @@ void find_mistakes(const Model& model, std::vector<Finding>& findings) {
   for (const auto find :
        {find_released_objects, find_invalid_wait_lists, find_invalid_handles, find_unset_arguments,
         find_invalid_work_sizes, find_failed_builds, find_failed_calls, find_accepted_mistakes,
-        find_shared_kernels, find_races, find_uses_while_mapped, find_unflushed_dependencies,
-        find_hangs, find_crash, find_leaks})
+        find_early_frees, find_shared_kernels, find_races, find_uses_while_mapped,
+        find_unflushed_dependencies, find_hangs, find_crash, find_leaks})
     find(inquiry);
   inquiry.folder.finish(findings);
   std::move(inquiry.findings.begin(), inquiry.findings.end(), std::back_inserter(findings));

@@ -46,8 +46,11 @@ std::vector<std::string> chain_lines(const Model& model, const std::vector<Comma
   return lines;
 }
 
-Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain) {
-  const Model& model = inquiry.model;
+Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain) {
+  if (call.action() == Action::build)
+    return {"compiling", "in the compiler",
+            "nothing, if the source is large; else look for loops that it unrolls",
+            "That is no error in itself: large kernels take minutes to build."};
   if (chain.root == Root::none) {
     return {"in-driver", "inside the driver", "look at the process with a debugger",
             "No command that it waits for is known to be unfinished."};
@@ -79,6 +82,12 @@ Cause cause_of_hang(Inquiry& inquiry, const HangChain& chain) {
     default: break;
   }
   const bool running = chain.root == Root::running;
+  if (root.status == Command::unknown_status && chain.commands.size() > 1)
+    return {"unfinished",
+            "on one of " + text::count(chain.commands.size(), "command") + " not seen to finish",
+            "nothing, if they should take this long; else record with --timing=all to see which is "
+            "running",
+            "That is no error in itself: they may only be long."};
   return {running ? "running" : "unfinished",
           fmt::format("on {}, which {}", describe_command(model, id),
                       running ? "is still running" : "has not finished"),
@@ -117,7 +126,7 @@ void weigh_hang(const Model& model, Finding& finding, const HangChain& chain, co
 Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[id];
-  const Cause cause = cause_of_hang(inquiry, chain);
+  const Cause cause = cause_of_hang(model, call, chain);
   const std::vector<std::string> lines = chain_lines(model, chain.commands);
   Finding finding{hang.id};
   finding.call = id;
@@ -152,7 +161,7 @@ Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
                            {"root_site", locate(model, model.commands[root].call)},
                            {"root_file", frame.file},
                            {"root_line", int64_t{frame.line}}});
-  if (model.commands[root].kind == CommandKind::launch)
+  if (model.commands[root].kind == CommandKind::launch && chain.root < Root::unflushed)
     finding.explanation += "\n  " + launch_with_arguments(inquiry, root);
   return finding;
 }

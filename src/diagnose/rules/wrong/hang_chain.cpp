@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "diagnose/rules/wrong/wording.hpp"
+#include "diagnose/rules/wrong/misuse.hpp"
 
 namespace clwhy::diagnose::wrong {
 namespace {
@@ -27,20 +27,13 @@ std::vector<CommandId> awaited_by(const Model& model, CallId blocked) {
   return commands;
 }
 
-bool waits_for_bad_event(const Model& model, CallId call) {
-  const auto found =
-      std::lower_bound(model.misuses.begin(), model.misuses.end(), call,
-                       [](const Misuse& misuse, CallId id) { return misuse.call < id; });
-  return found != model.misuses.end() && found->call == call;
-}
-
 // What a command is to blame for, given whether it has unfinished prerequisites.
 Root blame(const Model& model, CommandId id, bool held_up, bool for_wait) {
   const Command& command = model.commands[id];
   if (command.kind == CommandKind::user_event) return Root::user_event;
   if (command.status == CL_RUNNING) return Root::running;
   if (held_up) return Root::none;
-  if (waits_for_bad_event(model, command.call)) return Root::bad_wait_list;
+  if (!misuses_between(model, command.call, command.call).empty()) return Root::bad_wait_list;
   // The recorder does not ask for the status of an unflushed command where asking might flush it.
   const bool unsubmitted = command.status == CL_QUEUED || command.status == Command::unknown_status;
   return for_wait && command.queue && !command.flushed_by && unsubmitted ? Root::unflushed

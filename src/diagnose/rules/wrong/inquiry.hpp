@@ -51,6 +51,7 @@ void find_invalid_work_sizes(Inquiry& inquiry);
 void find_failed_builds(Inquiry& inquiry);
 void find_failed_calls(Inquiry& inquiry);
 void find_accepted_mistakes(Inquiry& inquiry);
+void find_early_frees(Inquiry& inquiry);
 
 void find_shared_kernels(Inquiry& inquiry);
 void find_races(Inquiry& inquiry);

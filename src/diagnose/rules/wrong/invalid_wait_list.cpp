@@ -16,10 +16,9 @@ namespace {
 void describe_wait_list(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
   const Model& model = inquiry.model;
   Cause cause = cause_of_misuse(inquiry, misuse);
-  const auto end = model.misuses.data() + model.misuses.size();
   uint64_t bad = 0;
-  for (const Misuse* one = &misuse; one != end && one->call == misuse.call; one++)
-    bad += one->parameter == misuse.parameter;
+  for (const Misuse& one : misuses_between(model, misuse.call, misuse.call))
+    bad += one.parameter == misuse.parameter;
   if (const CallDetail* detail = model.detail(misuse.call)) {
     const uint64_t count = static_cast<uint32_t>(detail->argument("count"));
     cause.evidence.emplace_back("list_count", whole(count));

@@ -52,7 +52,8 @@ bool wrong_on_every_driver(const Model& model, const Shape& shape, const BrokenR
   if (broken.rule == WorkRule::not_a_multiple)
     return options_known &&
            !opencl::allows_non_uniform_groups(model.program(id).builds.back().options);
-  return broken.rule == WorkRule::dimensions || broken.rule == WorkRule::zero_local;
+  return broken.rule == WorkRule::dimensions || broken.rule == WorkRule::zero_local ||
+         broken.rule == WorkRule::offset_too_large || broken.rule == WorkRule::local_memory;
 }
 
 std::optional<BrokenRule> check_launch(const Model& model, CommandId launch) {
@@ -93,11 +94,21 @@ void describe_work_size(const Model& model, Finding& finding, const Occurrence& 
                        : Cause{"unknown-limit", std::string(opencl::error_meaning(status)),
                                "try a smaller size, or pass no local size",
                                "The sizes are within every limit that the driver reports."};
-  if (!broken || broken->rule != WorkRule::dimensions) {
+  const CallDetail* detail = model.detail(worst.call);
+  if (detail && detail->api == Api::clEnqueueNDRangeKernel && !detail->argument("global") &&
+      cause.id == "zero-global") {
+    cause = {cause.id, "the global size is NULL",
+             "pass the number of work-items in each dimension"};
+  } else if (!broken || broken->rule != WorkRule::dimensions) {
     cause.detail +=
         fmt::format("{}The launch has {}.", broken ? "" : " ", opencl::to_string(shape.size));
     const unsigned dimensions = std::min(shape.size.dimensions, 3U);
     cause.evidence = {{"global", opencl::to_string(shape.size.global, dimensions)}};
+    if (std::max(std::ranges::max(shape.size.global),
+                 std::ranges::max(shape.size.local.value_or(opencl::Sizes{}))) > UINT32_MAX)
+      cause.detail +=
+          " Such a size often comes from a negative number, or from an array of int where size_t "
+          "is needed.";
     if (shape.size.local)
       cause.evidence.emplace_back("local", opencl::to_string(*shape.size.local, dimensions));
   }
@@ -139,12 +150,22 @@ class LaunchChecker {
 
 // Far cheaper than looking up the limits, and true of every launch that check_launch() may fault.
 bool accepted_shape_is_suspect(const Model& model, const Shape& shape) {
-  if (!shape.first || !shape.size.local) return false;
+  if (!shape.first) return false;
+  if (std::ranges::max(shape.size.offset) > UINT32_MAX) return true;
+  if (!shape.size.local) return false;
   for (unsigned d = 0; d < std::min(shape.size.dimensions, 3U); d++)
     if ((*shape.size.local)[d] == 0 || shape.size.global[d] % (*shape.size.local)[d]) return true;
   const auto* required =
       model.work_group_value(shape.function, shape.device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   return required && !required->list.empty() && required->list[0];
+}
+
+// How much local memory a launch's arguments may have: negative if the kernel's own is too much.
+int64_t local_room(const Model& model, const Shape& shape) {
+  const uint64_t most =
+      shape.device ? model.device(shape.device).properties.number(CL_DEVICE_LOCAL_MEM_SIZE) : 0;
+  const auto* own = model.work_group_value(shape.function, shape.device, CL_KERNEL_LOCAL_MEM_SIZE);
+  return most ? whole(most - (own ? own->number : 0)) : INT64_MAX;
 }
 
 }  // namespace
@@ -155,13 +176,17 @@ void find_invalid_work_sizes(Inquiry& inquiry) {
   for (const CallId call : model.failed_calls) checker.check(call);
   for (const CallId call : model.unreturned_calls) checker.check(call);
 
-  std::vector<bool> wrong(model.shapes.size());
-  for (const Shape& shape : model.shapes)
-    if (accepted_shape_is_suspect(model, shape) && check_launch(model, shape.first))
-      wrong[model.shapes.id_of(shape).index()] = true;
-  if (std::find(wrong.begin(), wrong.end(), true) == wrong.end()) return;
-  for (const Command& command : model.commands)
-    if (command.shape() && wrong[command.shape().index()]) checker.check(command.call);
+  // By shape. A shape that is wrong in itself has no room at all.
+  std::vector<int64_t> rooms;
+  for (const Shape& shape : model.shapes) {
+    const bool wrong = accepted_shape_is_suspect(model, shape) && check_launch(model, shape.first);
+    rooms.push_back(wrong ? -1 : local_room(model, shape));
+  }
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    if (command.shape() && whole(local_argument_bytes(model, id)) > rooms[command.shape().index()])
+      checker.check(command.call);
+  }
 }
 
 }  // namespace clwhy::diagnose::wrong

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <queue>
 
 #include "diagnose/rules/wrong/wording.hpp"
 
@@ -18,12 +19,13 @@ const Rule leak{
 
 namespace {
 
-constexpr uint64_t fewest_leaked = 8, surely_leaked_events = 100;
+constexpr uint64_t fewest_leaked = 8, many_leaked = 32, surely_leaked = 100;
 
 // The objects of one type that were made at one place.
 struct Brood {
   uint64_t made = 0, alive = 0, alive_bytes = 0;
-  uint64_t alive_from_first_half = 0, abandoned = 0, seen = 0;
+  uint64_t most_in_first_half = 0, abandoned = 0, seen = 0;
+  std::priority_queue<CallId, std::vector<CallId>, std::greater<>> releases;  // of those alive then
   CallId first_alive, last_made;
 
   bool is_suspect() const { return alive >= fewest_leaked; }
@@ -72,6 +74,17 @@ std::vector<CallId> last_uses(const Model& model) {
       use(model.memory(memory).parent, command.call);
     });
   }
+  // An event is also used by whatever waits for its command.
+  std::vector<CallId> awaited(model.commands.size(), CallId(0));
+  for (const CommandId id : model.commands.ids())
+    for (const CommandId earlier : model.wait_list(id))
+      awaited[earlier.index()] = model.commands[id].call;
+  for (const Wait& wait : model.waits)
+    if (model.calls[wait.call].api == Api::clWaitForEvents)
+      for (const CommandId id : model.waited[wait.commands])
+        awaited[id.index()] = std::max(awaited[id.index()], wait.call);
+  for (const ObjectId id : model.objects.ids())
+    if (model.objects[id].type == Type::event) use(id, awaited[model.objects[id].detail]);
   return uses;
 }
 
@@ -115,10 +128,19 @@ bool repeats_itself(const Model& model, Broods& broods, const Brood& brood, Type
 }
 
 bool is_leak(const Brood& brood, Type type) {
-  const bool grows = brood.alive_from_first_half * 4 >= brood.alive &&
-                     brood.alive_from_first_half * 4 <= brood.alive * 3;
+  const bool grows = brood.most_in_first_half * 4 <= brood.alive * 3;
   return grows && (brood.abandoned * 2 > brood.alive ||
-                   (type == Type::event && brood.alive >= surely_leaked_events));
+                   (type == Type::event && brood.alive >= surely_leaked));
+}
+
+// The events of one short job, or objects made in a burst with no work between them.
+bool may_be_set_up(const Model& model, const Brood& brood, Type type) {
+  if (type == Type::event) return brood.alive < many_leaked;
+  const auto commands_before = [&](CallId call) {
+    return std::ranges::lower_bound(model.commands, call, {}, &Command::call);
+  };
+  const auto commands = commands_before(brood.last_made) - commands_before(brood.first_alive);
+  return brood.alive < 2 * many_leaked && commands * 2 < whole(brood.alive);
 }
 
 Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_t peak) {
@@ -140,6 +162,11 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_
                                                                  : "clMemFreeINTEL";
   const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
   Finding finding{leak.id, Severity::warning, exited ? Confidence::likely : Confidence::possible};
+  if (may_be_set_up(model, brood, type)) {
+    finding.severity = Severity::note;
+    finding.confidence = Confidence::possible;
+    finding.minor = true;
+  }
   finding.call = brood.first_alive;
   finding.count = brood.alive;
   finding.occurrences.push_back(occurrence_of(model, finding.call));
@@ -147,9 +174,10 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_
       "{} from {} were never released{}", text::count(brood.alive, type_noun(type)), call.name(),
       brood.alive_bytes ? ", holding " + text::bytes(brood.alive_bytes) : "");
   finding.explanation = fmt::format(
-      "This line made {}, and the number alive kept growing: {} half way, {} at the end. "
+      "This line made {}, and the number alive kept growing: at most {} until half way, {} at the "
+      "end. "
       "Device memory peaked at {}.",
-      text::count(brood.made), text::count(brood.alive_from_first_half), text::count(brood.alive),
+      text::count(brood.made), text::count(brood.most_in_first_half), text::count(brood.alive),
       text::bytes(peak));
   if (!exited)
     finding.explanation += " The program did not reach its end, where it may release them.";
@@ -184,9 +212,13 @@ void study_suspects(const Model& model, Broods& broods) {
   for (const Object& object : model.objects) {
     Brood* brood = broods.of(object);
     if (!brood || !brood->is_suspect()) continue;
-    const bool first_half = brood->seen++ < brood->made / 2;
+    if (brood->seen++ < brood->made / 2) {
+      auto& releases = brood->releases;
+      while (!releases.empty() && releases.top() < object.created) releases.pop();
+      releases.push(object.released);
+      brood->most_in_first_half = std::max<uint64_t>(brood->most_in_first_half, releases.size());
+    }
     if (!is_owned_at_end(object)) continue;
-    brood->alive_from_first_half += first_half;
     brood->abandoned += uses[model.objects.id_of(object).index()] < brood->last_made;
   }
 }

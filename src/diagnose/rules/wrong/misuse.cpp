@@ -69,11 +69,11 @@ Cause cause_of_list(const Model& model, const Misuse& misuse) {
 
 Cause cause_of_other_context(const Model& model, const Misuse& misuse, const std::string& name) {
   const Call& call = model.calls[misuse.call];
-  const ObjectId own = call.command() ? model.commands[call.command()].queue : ObjectId();
+  const ObjectId own = call.command() ? model.commands[call.command()].queue : call.object();
   const bool is_event = model.objects[misuse.object].type == Type::event;
   return {"other-context", name + " belongs to another context",
           is_event ? "use one context for both queues, or wait for the event on the host"
-                   : "create it in the queue's context",
+                   : "create both in one context",
           fmt::format("It is {}, of {}; {} is of {}.", describe_object(model, misuse.object),
                       describe_object(model, model.objects[misuse.object].context),
                       own ? name_object(model, own) : "the first entry",
@@ -97,6 +97,11 @@ void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(const Mod
                        uint64_t{1} << 63 | static_cast<uint64_t>(misuse.problem) << 8 |
                            static_cast<uint8_t>(misuse.parameter));
   }
+}
+
+std::span<const Misuse> misuses_between(const Model& model, CallId first, CallId last) {
+  const auto from = std::ranges::lower_bound(model.misuses, first, {}, &Misuse::call);
+  return {from, std::ranges::upper_bound(from, model.misuses.end(), last, {}, &Misuse::call)};
 }
 
 const trace::Parameter& parameter_of(const Model& model, const Misuse& misuse) {

@@ -9,6 +9,8 @@ namespace clwhy::diagnose::wrong {
 void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(const Model&, const Misuse&),
                     void (*describe)(Inquiry&, Finding&, const Misuse&));
 
+// Those of the calls from `first` to `last`.
+std::span<const Misuse> misuses_between(const Model& model, CallId first, CallId last);
 const trace::Parameter& parameter_of(const Model& model, const Misuse& misuse);
 bool is_in_wait_list(const Model& model, const Misuse& misuse);
 // "entry 2 of the wait list", "the queue", "the value for argument 1 (`out`)".

@@ -18,7 +18,8 @@ const Rule race{
     "and fail on the next device.\n\n"
     "A kernel is taken to write each argument that is not `const`, `__constant` or `read_only`, "
     "unless the buffer is CL_MEM_READ_ONLY. The trace cannot show which part of a buffer a kernel "
-    "touches: where that matters, the finding is a warning. Sub-buffers make the parts explicit."};
+    "touches: where that matters, the finding is only `possible`. Sub-buffers make the parts "
+    "explicit."};
 
 namespace {
 
@@ -37,11 +38,6 @@ void describe_race(Inquiry& inquiry, Finding& finding, const Conflict& conflict)
   finding.explanation +=
       fmt::format(": {}, and {}.", describe_side(inquiry, a), describe_side(inquiry, b));
   finding.remedy = ordering_remedy(model, conflict);
-  const auto declared = [](const Conflict::Side& side) {
-    return side.access.argument >= 0 && side.access.writes();
-  };
-  if ((declared(a) || !a.access.writes()) && (declared(b) || !b.access.writes()))
-    finding.remedy += " If a kernel only reads the argument, declare it `const`.";
 }
 
 // Commands of a single in-order queue cannot race, which spares most programs the search.
@@ -62,49 +58,76 @@ class RaceReporter {
  public:
   explicit RaceReporter(Inquiry& inquiry) : inquiry_(inquiry), model_(inquiry.model) {}
 
+  // Conflicts come in order of the later command.
   void add(AccessRef earlier, AccessRef later) {
-    const CallId call = model_.commands[later.command].call;
-    const uint64_t earlier_place = place_of(model_.commands[earlier.command].call);
-    Pair& pair = pairs_[earlier_place << 32 | place_of(call)];
+    if (!pending_.empty() && pending_[0].conflict.later.command != later.command) flush();
+    Pair& pair = pairs_[place_of(earlier.command) << 32 | place_of(later.command)];
     // A flood of conflicts between two places is sampled: it has nothing new to say.
     if (++pair.seen > fully_judged && pair.seen % 64) {
       sampled_ = true;
       return;
     }
-    if (pair.counted == later.command && pair.doubt <= Doubt::declared_write) return;
     const Conflict conflict{side_of(earlier), side_of(later)};
     const Doubt doubt = judge(inquiry_, conflict);
-    if (doubt == Doubt::harmless || (pair.counted == later.command && pair.doubt <= doubt)) return;
-    if (pair.counted == later.command && doubt > Doubt::declared_write) return;
-    if (!pair.counted && reported_pairs_++ >= most_pairs) {
-      sampled_ = true;
-      return;
-    }
-    pair.counted = later.command;
-    pair.doubt = doubt;
-    const auto describe = [&inquiry = inquiry_, conflict, doubt](Finding& finding,
-                                                                 const Occurrence&) {
-      (conflict.in_host_memory() ? describe_host_memory_race : describe_race)(inquiry, finding,
-                                                                              conflict);
-      finish_conflict(inquiry, finding, conflict, doubt);
-    };
-    inquiry_.folder.add(conflict.in_host_memory() ? host_memory_race : race,
-                        {call, later.command, earlier.command}, describe,
-                        earlier_place << 2 | (doubt > Doubt::declared_write) << 1);
+    if (doubt != Doubt::harmless) pending_.push_back({conflict, doubt, &pair});
   }
 
-  bool left_some_out() const { return sampled_ && reported_pairs_; }
+  // Reports the conflicts of one command, except those that the event for another would end too.
+  void flush() {
+    constexpr size_t most_compared = 4;
+    std::stable_sort(pending_.begin(), pending_.end(), [](const Judged& a, const Judged& b) {
+      return std::tuple(!is_error(a.doubt), b.conflict.earlier.command, a.doubt) <
+             std::tuple(!is_error(b.doubt), a.conflict.earlier.command, b.doubt);
+    });
+    std::vector<CommandId> named;
+    for (const Judged& one : pending_) {
+      const CommandId earlier = one.conflict.earlier.command;
+      const auto ends_it = [&](CommandId other) {
+        return other == earlier || inquiry_.order().before(earlier, other);
+      };
+      if (one.pair->counted == one.conflict.later.command || std::ranges::any_of(named, ends_it))
+        continue;
+      if (named.size() < most_compared) named.push_back(earlier);
+      report(one);
+    }
+    pending_.clear();
+  }
+
+  bool reported_any() const { return reported_pairs_; }
+  bool left_some_out() const { return sampled_ && reported_any(); }
 
  private:
-  static constexpr uint64_t fully_judged = 200'000, most_pairs = 1000;
+  static constexpr uint64_t fully_judged = 100'000, most_pairs = 200;
   struct Pair {
     uint64_t seen = 0;
     CommandId counted;  // the latest command that counted as an occurrence
-    Doubt doubt{};
+  };
+  struct Judged {
+    Conflict conflict;
+    Doubt doubt;
+    Pair* pair;
   };
 
-  uint64_t place_of(CallId call) const {
-    return model_.sites[model_.calls[call].site].place.index();
+  void report(const Judged& one) {
+    if (!one.pair->counted && reported_pairs_++ >= most_pairs) {
+      sampled_ = true;
+      return;
+    }
+    const CommandId earlier = one.conflict.earlier.command, later = one.conflict.later.command;
+    one.pair->counted = later;
+    const bool in_host_memory = one.conflict.in_host_memory();
+    const auto describe = [&inquiry = inquiry_, one, in_host_memory](Finding& finding,
+                                                                     const Occurrence&) {
+      (in_host_memory ? describe_host_memory_race : describe_race)(inquiry, finding, one.conflict);
+      finish_conflict(inquiry, finding, one.conflict, one.doubt);
+    };
+    inquiry_.folder.add(in_host_memory ? host_memory_race : race,
+                        {model_.commands[later].call, later, earlier}, describe,
+                        place_of(earlier) << 2 | (is_error(one.doubt) ? 0 : 2));
+  }
+
+  uint64_t place_of(CommandId command) const {
+    return model_.sites[model_.call_of(command).site].place.index();
   }
 
   Conflict::Side side_of(AccessRef ref) {
@@ -115,17 +138,20 @@ class RaceReporter {
   Inquiry& inquiry_;
   const Model& model_;
   std::unordered_map<uint64_t, Pair> pairs_;  // by the two places
+  std::vector<Judged> pending_;
   std::vector<Access> accesses_;
   uint64_t reported_pairs_ = 0;
   bool sampled_ = false;
 };
 
-Finding search_was_cut_short() {
+Finding search_was_cut_short(bool found_any) {
   Finding finding{race.id, Severity::note, Confidence::possible};
   finding.headline = "The search for races left out some pairs of commands";
-  finding.explanation =
-      "Too many unordered commands use the same memory to compare them all. The races reported "
-      "are real, but their counts are lower bounds, and there may be others.";
+  finding.explanation = "Too many unordered commands use the same memory to compare them all. ";
+  finding.explanation += found_any
+                             ? "The counts of races are lower bounds, and there may be others."
+                             : "Those that were compared have no race.";
+  finding.minor = !found_any;
   finding.remedy = "record a shorter run for a full search.";
   finding.evidence = {{"cause", std::string("search-bounded")}};
   return finding;
@@ -139,7 +165,9 @@ void find_races(Inquiry& inquiry) {
   const bool exhaustive =
       find_conflicts(inquiry.model, inquiry.order(), inquiry.declarations,
                      [&](AccessRef earlier, AccessRef later) { reporter.add(earlier, later); });
-  if (!exhaustive || reporter.left_some_out()) inquiry.findings.push_back(search_was_cut_short());
+  reporter.flush();
+  if (!exhaustive || reporter.left_some_out())
+    inquiry.findings.push_back(search_was_cut_short(reporter.reported_any()));
 }
 
 }  // namespace clwhy::diagnose::wrong

@@ -68,7 +68,45 @@ bool is_released(const Model&, const Misuse& misuse) {
   return misuse.problem == Misuse::Problem::released;
 }
 
+void describe_early_free(const Model& model, Finding& finding, const Occurrence& worst) {
+  finding.severity = Severity::error;
+  finding.confidence = Confidence::likely;
+  finding.headline = about_call(model, worst.call) + "a command may still be using it";
+  finding.explanation = fmt::format(
+      "Unlike a release, this call frees the memory at once, and nothing had shown {} complete.",
+      command_at(model, worst.command));
+  finding.remedy = "wait for that command first, or free the memory with clEnqueueSVMFree.";
+  finding.evidence = {{"cause", std::string("freed-in-use")},
+                      {"earlier_site", locate(model, model.commands[worst.command].call)}};
+  doubt_if_gaps(model, finding);
+}
+
 }  // namespace
+
+void find_early_frees(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  const auto is_freed_at_once = [&](const Memory& memory) {
+    const CallId call = model.objects[memory.object].released;
+    return call && (model.calls[call].api == Api::clSVMFree ||
+                    model.calls[call].api == Api::clMemFreeINTEL);
+  };
+  if (std::ranges::none_of(model.memories, is_freed_at_once)) return;
+  for (const CommandId id : model.commands.ids()) {
+    if (model.commands[id].kind == CommandKind::rejected) continue;
+    model.for_each_memory(id, [&](ObjectId memory) {
+      const CallId freed = model.objects[memory].released;
+      if (!is_freed_at_once(model.memory(memory)) || freed < model.commands[id].call) return;
+      // Programs commonly leave the last unmap behind, and it touches nothing that they still need.
+      if (inquiry.order().observed(id) <= freed || model.commands[id].kind == CommandKind::unmap)
+        return;
+      if (!inquiry.claim(freed)) return;
+      inquiry.folder.add(released_object, {freed, id},
+                         [&model](Finding& finding, const Occurrence& worst) {
+                           describe_early_free(model, finding, worst);
+                         });
+    });
+  }
+}
 
 void find_released_objects(Inquiry& inquiry) {
   report_misuses(inquiry, released_object, is_released, describe_released);

@@ -64,6 +64,13 @@ bool finished(Inquiry& inquiry, CommandId id) {
          inquiry.model.run_time(id);
 }
 
+bool is_last_act(const Model& model, CallId id) {
+  return std::all_of(model.calls.begin() + id.index() + 1, model.calls.end(), [](const Call& call) {
+    return call.returned &&
+           (call.action() == Action::release || call.api == Api::clGetProgramBuildInfo);
+  });
+}
+
 bool has_gaps(const Model& model) { return model.run.has_gaps; }
 
 std::string about_call(const Model& model, CallId call) {

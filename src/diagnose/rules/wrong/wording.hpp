@@ -32,6 +32,8 @@ inline int64_t whole(uint64_t value) { return static_cast<int64_t>(value); }
 inline bool accepted(const Call& call) { return call.returned && call.status == CL_SUCCESS; }
 // Whether the trace shows the command complete, by a status or by its stamps.
 bool finished(Inquiry& inquiry, CommandId command);
+// After it, the program only released objects or fetched a build log.
+bool is_last_act(const Model& model, CallId call);
 // Records were lost, so what seems to be missing from the program may be missing from the trace.
 bool has_gaps(const Model& model);
 

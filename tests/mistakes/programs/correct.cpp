@@ -3,19 +3,12 @@
 #include <mutex>
 #include <thread>
 
-#include "common/cases.hpp"
+#include "programs.hpp"
 
 namespace example {
 namespace {
 
-constexpr size_t length = 1024, size = length * sizeof(float);
-constexpr cl_command_queue_properties out_of_order = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-
-cl_kernel adder(const Rig& rig) {
-  return rig.kernel(rig.build("kernel void add(global float* out, global const float* in) {"
-                              "  out[get_global_id(0)] += in[get_global_id(0)]; }"),
-                    "add");
-}
+cl_kernel adder(const Rig& rig) { return kernel_named(rig, "add"); }
 
 cl_event start(cl_command_queue queue, cl_kernel kernel, const std::vector<cl_event>& waits = {},
                size_t offset = 0, size_t count = length) {
@@ -25,7 +18,7 @@ cl_event start(cl_command_queue queue, cl_kernel kernel, const std::vector<cl_ev
   return event;
 }
 
-void launches_in_flight(Rig& rig, bool) {
+void launches_in_flight(Rig& rig) {
   cl_command_queue queue = rig.new_queue(out_of_order);
   cl_kernel add = adder(rig);
   cl_mem in = rig.resident_buffer(size);
@@ -41,7 +34,7 @@ void launches_in_flight(Rig& rig, bool) {
   CHECK(clFinish(queue));
 }
 
-void every_way_to_order(Rig& rig, bool) {
+void every_way_to_order(Rig& rig) {
   cl_command_queue queue = rig.new_queue(out_of_order);
   cl_kernel add = adder(rig);
   set_arguments(add, rig.buffer(size), rig.buffer(size));
@@ -61,7 +54,7 @@ void every_way_to_order(Rig& rig, bool) {
   CHECK(clFinish(queue));
 }
 
-void fetched_again(Rig& rig, bool) {
+void fetched_again(Rig& rig) {
   Rig own = rig;
   own.context = clCreateContext(nullptr, 1, &rig.device, nullptr, nullptr, nullptr);
   own.queue = own.new_queue();
@@ -86,7 +79,7 @@ void fetched_again(Rig& rig, bool) {
   own.run({add, length, 0});
 }
 
-void used_in_callback(Rig& rig, bool) {
+void used_in_callback(Rig& rig) {
   cl_kernel add = adder(rig);
   set_arguments(add, rig.buffer(size), rig.buffer(size));
   static std::atomic<bool> called;
@@ -106,7 +99,7 @@ void used_in_callback(Rig& rig, bool) {
   CHECK(clFinish(other));
 }
 
-void threads_with_a_lock(Rig& rig, bool) {
+void threads_with_a_lock(Rig& rig) {
   cl_kernel add = adder(rig);
   cl_mem in = rig.resident_buffer(size);
   std::mutex lock;
@@ -126,7 +119,7 @@ void threads_with_a_lock(Rig& rig, bool) {
 }
 
 // Pinned staging memory stays mapped, and each half is reused once its upload is seen complete.
-void pinned_staging(Rig& rig, bool) {
+void pinned_staging(Rig& rig) {
   auto* staging = static_cast<char*>(rig.pinned(2 * size));
   cl_command_queue queues[] = {rig.queue, rig.new_queue()};
   cl_mem data[] = {rig.buffer(size), rig.buffer(size)};
@@ -146,7 +139,7 @@ void pinned_staging(Rig& rig, bool) {
   }
 }
 
-void interleaved_tiles(Rig& rig, bool) {
+void interleaved_tiles(Rig& rig) {
   cl_command_queue queue = rig.new_queue(out_of_order);
   cl_mem picture = rig.buffer(64 * 64);
   void* host = pageable(64 * 64);
@@ -158,22 +151,24 @@ void interleaved_tiles(Rig& rig, bool) {
   CHECK(clFinish(queue));
 }
 
-void probes(Rig& rig, bool) {
+void probes(Rig& rig) {
   cl_platform_id platform;
   CHECK(clGetDeviceInfo(rig.device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr));
   cl_uint answer;
   clGetDeviceIDs(platform, CL_DEVICE_TYPE_ACCELERATOR, 0, nullptr, &answer);
+  // expect: note call-failed
   clGetDeviceInfo(rig.device, 0x4040, sizeof answer, &answer, nullptr);
   cl_kernel add = adder(rig);
   const size_t global = 1 << 16;
   set_arguments(add, rig.buffer(global * 4), rig.buffer(global * 4));
   size_t local = global;
+  // expect: note invalid-work-size
   while (clEnqueueNDRangeKernel(rig.queue, add, 1, nullptr, &global, &local, 0, nullptr, nullptr))
     local /= 16;
   CHECK(clFinish(rig.queue));
 }
 
-void left_to_exit(Rig& rig, bool) {
+void left_to_exit(Rig& rig) {
   cl_kernel add = adder(rig);
   std::vector<cl_mem> layers(40);
   for (cl_mem& layer : layers) layer = rig.resident_buffer(size);
@@ -184,15 +179,12 @@ void left_to_exit(Rig& rig, bool) {
 }
 
 }  // namespace
-}  // namespace example
 
-int main(int argc, char** argv) {
-  using namespace example;
-  const auto all = [](Rig& rig, bool) {
-    for (const auto program :
-         {launches_in_flight, every_way_to_order, fetched_again, used_in_callback,
-          threads_with_a_lock, pinned_staging, interleaved_tiles, probes, left_to_exit})
-      program(rig, false);
-  };
-  return run_case(argc, argv, {{"all", all, false}});
+void correct(Rig& rig, bool) {
+  for (const auto program :
+       {launches_in_flight, every_way_to_order, fetched_again, used_in_callback,
+        threads_with_a_lock, pinned_staging, interleaved_tiles, probes, left_to_exit})
+    program(rig);
 }
+
+}  // namespace example
