@@ -8,12 +8,29 @@ namespace {
 
 constexpr Duration window_length = std::chrono::milliseconds(50);
 constexpr size_t window_bounds = 4096;
-// How fast a neighbouring window's knowledge fades: quartz clocks differ by far less.
+// How fast a neighbouring window's knowledge fades, beside the run's steady drift.
 constexpr double assumed_drift = 50e-6;
+constexpr double max_steady_drift = 1e-3;  // NTP slews the host's clock by half of this at most
 constexpr int64_t max_offset = int64_t{1} << 58;
 
 int64_t ticks_between(uint64_t from, uint64_t to) {
   return std::clamp(static_cast<int64_t>(to - from), -max_offset, max_offset);
+}
+
+// The gentlest slope of the offset that the tightest early and late windows allow.
+template <class Window>
+double steady_slope(const std::vector<Window>& windows) {
+  const auto third = static_cast<ptrdiff_t>(windows.size() / 3);
+  if (!third) return 0;
+  const auto tighter = [](const Window& a, const Window& b) {
+    return a.high - a.low + a.disagreement < b.high - b.low + b.disagreement;
+  };
+  const Window &early = *std::min_element(windows.begin(), windows.begin() + third, tighter),
+               &late = *std::min_element(windows.end() - third, windows.end(), tighter);
+  const int64_t moved =
+      std::max<int64_t>(late.low - early.high, 0) + std::min<int64_t>(late.high - early.low, 0);
+  const double slope = static_cast<double>(moved) / static_cast<double>(late.stamp - early.stamp);
+  return std::abs(slope) <= max_steady_drift ? slope : 0;
 }
 
 }  // namespace
@@ -73,14 +90,15 @@ void DeviceClock::Fitter::close_window() {
 
 DeviceClock DeviceClock::Fitter::finish() {
   if (!open_.empty()) close_window();
+  const double slope = steady_slope(windows_);
   // A window of one stalled call says little, so it borrows from its neighbours.
   std::vector<Window> narrowed = windows_;
-  const auto borrow = [](Window& window, const Window& neighbour) {
-    const auto fading = static_cast<int64_t>(
-        assumed_drift *
-        std::abs(static_cast<double>(ticks_between(window.stamp, neighbour.stamp))));
-    const int64_t low = std::max(window.low, neighbour.low - fading),
-                  high = std::min(window.high, neighbour.high + fading);
+  const auto borrow = [slope](Window& window, const Window& neighbour) {
+    const auto apart = static_cast<double>(ticks_between(neighbour.stamp, window.stamp));
+    const auto moved = static_cast<int64_t>(slope * apart),
+               fading = static_cast<int64_t>(assumed_drift * std::abs(apart));
+    const int64_t low = std::max(window.low, neighbour.low + moved - fading),
+                  high = std::min(window.high, neighbour.high + moved + fading);
     if (low > high) return;
     window.low = low;
     window.high = high;
@@ -89,11 +107,12 @@ DeviceClock DeviceClock::Fitter::finish() {
   for (size_t i = narrowed.size(); i > 1; i--) borrow(narrowed[i - 2], narrowed[i - 1]);
 
   DeviceClock clock;
+  const auto within_window = static_cast<int64_t>(std::abs(slope) * window_length.count());
   for (const Window& window : narrowed) {
     const int64_t half = (window.high - window.low) / 2;
-    clock.error_ = std::max(clock.error_, Duration(half + window.disagreement / 2));
+    clock.error_ = std::max(clock.error_, Duration(half + window.disagreement / 2 + within_window));
     const Knot knot{window.stamp,
-                    static_cast<int64_t>(base_ + static_cast<uint64_t>(window.low + half)), 0};
+                    static_cast<int64_t>(base_ + static_cast<uint64_t>(window.low + half)), slope};
     if (Knot* last = clock.knots_.empty() ? nullptr : &clock.knots_.back())
       last->slope = static_cast<double>(ticks_between(last->offset, knot.offset)) /
                     static_cast<double>(knot.stamp - last->stamp);

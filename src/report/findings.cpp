@@ -36,10 +36,32 @@ std::string tag_line(const Finding& finding, const std::vector<std::string>& mor
   return text::join(tags, " · ");
 }
 
-// What stands in for a source line, where there is none.
+// "app.cpp:88", the line that called the function in which a site's own line lies.
+std::string caller_of(const model::Site& site) {
+  const auto own = std::find_if(site.frames.begin(), site.frames.end(), [&](const auto& frame) {
+    return frame.line == site.shown.line && frame.file == site.shown.file;
+  });
+  if (site.frames.end() - own < 2 || !own[1].line) return "";
+  return fmt::format("{}:{}", text::base_name(own[1].file), own[1].line);
+}
+
+// A line in a helper that many places call says little by itself.
+std::string telling_caller(const Model& model, const model::Site& site) {
+  const std::string caller = caller_of(site);
+  const bool has_others = std::any_of(model.sites.begin(), model.sites.end(), [&](const auto& it) {
+    return it.place == site.place && caller_of(it) != caller;
+  });
+  return has_others ? caller : "";
+}
+
+// What helps to find the call, where its source line is missing or not enough.
 std::vector<std::string> locating_tags(const Model& model, const Finding& finding) {
   std::vector<std::string> tags;
-  if (finding.call && !model.sites[model.calls[finding.call].site].shown.line) {
+  if (!finding.call) return tags;
+  if (const model::Site& site = model.sites[model.calls[finding.call].site]; site.shown.line) {
+    if (const std::string caller = telling_caller(model, site); !caller.empty())
+      tags.push_back("called from " + caller);
+  } else {
     const model::Call& call = model.calls[finding.call];
     if (const model::Function* function =
             call.command() ? model.function_of(call.command()) : nullptr)

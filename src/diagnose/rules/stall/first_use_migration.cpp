@@ -92,6 +92,8 @@ bool find_first_use_migration(const Stall& stall) {
                         stall.duration >= fastest_upload(bytes) &&
                         stall.duration <= slowest_upload(bytes);
   if (!waited && !uploaded) return false;
+  // A migration on an idle device is the remedy itself, and takes as long as the upload must.
+  if (!waited && stall.is(CommandKind::migrate)) return true;
   // The upload must happen somewhere, so only the wait is lost time.
   Occurrence occurrence = stall.waiting();
   if (waited && stall.duration - stall.wait() > noticeable) occurrence.cost = stall.wait();

@@ -89,8 +89,10 @@ bool find_private_memory_growth(const Stall& stall) {
   const bool waited = stall.waited_for_device(allocation) || stall.may_have_waited();
   const bool allocated = !stall.on_cpu() && !stall.earlier.last && stall.duration <= allocation &&
                          growth.needs > 4 * min_private_bytes;
-  return (waited || allocated) &&
-         stall.report(private_memory_growth, stall.waiting(), describe_growth);
+  if (!waited && !allocated) return false;
+  // A first launch on an idle device is the remedy itself, so it is named only if it is costly.
+  if (!waited && stall.duration < allocation / 2) return true;
+  return stall.report(private_memory_growth, stall.waiting(), describe_growth);
 }
 
 }  // namespace clwhy::diagnose::stall

@@ -92,7 +92,7 @@ struct Stall {
   void describe_basics(Finding& finding) const;
 };
 
-// Each reports the stall and returns true if the evidence shows its cause.
+// Each returns true if the evidence shows its cause, and reports the stall if it can be avoided.
 bool find_waits_for_earlier_work(const Stall& stall);
 bool find_descheduled(const Stall& stall, bool wholly);
 bool find_inline_execution(const Stall& stall);

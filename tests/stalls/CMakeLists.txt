@@ -1,0 +1,1 @@
+clwhy_unit_tests(stalls clwhy_diagnose)

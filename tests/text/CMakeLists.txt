@@ -1,0 +1,1 @@
+clwhy_unit_tests(text clwhy_text)
