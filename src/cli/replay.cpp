@@ -9,7 +9,7 @@
 #include "cli/summary.hpp"
 #include "model/describe.hpp"
 #include "opencl/names.hpp"
-#include "replay/engine/driver.hpp"
+#include "replay/engine/unwritten.hpp"
 #include "replay/repro/trial.hpp"
 #include "replay/script/from_model.hpp"
 #include "report/page.hpp"
@@ -35,7 +35,7 @@ std::string describe_difference(const model::Model& model, const Step& step, int
   if (step.op == Step::Op::check) return call + " gave other data";
   std::string line = fmt::format("{} returned {}, and {} in the recording", call,
                                  opencl::error_name(status), opencl::error_name(*step.status));
-  if (step.is(trace::Api::clCreateProgramWithBinary))
+  if (step.is(trace::Api::clCreateProgramWithBinary) && model.run.fact("capture") == "on")
     line += ". A binary fits only its own driver: record with the program's kernel cache off";
   return line;
 }
@@ -103,31 +103,48 @@ void write_differences(report::Page& page, const model::Model& model, const Scri
         text::count(not_made, "call")));
 }
 
-// True if it matches in full.
-bool replay_process(const Arguments& arguments, const model::Model& model,
-                    model::ProcessId process) {
-  const Script script = replay::make_script(model, process);
+void write_emulation(report::Page& page, const replay::EmulationLog& log) {
+  page.blank();
+  if (log.errors.empty())
+    page.paragraph("Oclgrind found no error in the kernels that ran.", "", report::Style::green);
+  for (const replay::KernelError& error : log.errors) {
+    page.blank();
+    page.paragraph(fmt::format("{}: `{}`{}", error.what, error.kernel,
+                               error.line ? fmt::format(", line {}", error.line) : ""),
+                   "", report::Style::red);
+    if (!error.code.empty()) page.line({{"    " + error.code}});
+    page.paragraph(
+        text::count(error.count, "time") +
+            (error.work_item.empty() ? "" : ", first seen at global id " + error.work_item),
+        "  ", report::Style::dim);
+  }
+  if (log.cut_short)
+    page.paragraph("Oclgrind stopped reporting here: mend these errors to see later ones.", "",
+                   report::Style::yellow);
+}
+
+replay::PlaySettings play_settings(const Arguments& arguments, const model::Model& model,
+                                   const Script& script, const replay::Emulation* emulation) {
   replay::PlaySettings settings = replay::settings_for(model, script, arguments.get("--device"));
+  settings.emulation = emulation;
+  if (emulation) settings.step_limit = std::chrono::hours(1);
   if (arguments.has("--timeout"))
     settings.hang_limit = settings.step_limit = text::parse_duration(arguments.get("--timeout"));
-  const Outcome outcome = [&] {
-    StatusLine status;
-    return replay::play(script, settings, [&](double done) {
-      status.show(fmt::format("replaying: {:.0f}%", done * 100));
-    });
-  }();
+  return settings;
+}
 
-  report::Page page(stdout);
-  page.heading(fmt::format("Replayed {} on {}",
-                           text::base_name(model.processes[process].executable),
-                           outcome.device.empty() ? "no device" : outcome.device));
-  if (outcome.device != text::trim(settings.recorded_device))
-    page.line({{"  Recorded on " + settings.recorded_device}});
-  write_tally(page, model, script, outcome);
-  page.blank();
-  write_differences(page, model, script, outcome);
-  if (const std::string ending = describe_ending(model, script, outcome); !ending.empty())
-    page.paragraph(ending);
+// Takes the checks that prove nothing out of the outcome, and counts them.
+size_t excuse_unwritten_reads(const model::Model& model, const Script& script,
+                              const replay::PlaySettings& settings, Outcome& outcome) {
+  const auto excused = replay::checks_of_unwritten_memory(model, script, settings, outcome);
+  for (const size_t check : excused) outcome.results[check].made = false;
+  return std::erase_if(outcome.differences, [&](size_t step) {
+    return std::binary_search(excused.begin(), excused.end(), step);
+  });
+}
+
+// True if all of the run was replayed.
+bool write_caveats(report::Page& page, const model::Model& model, const Script& script) {
   bool whole = true;
   for (const Script::Caveat& caveat : script.caveats) {
     page.paragraph(fmt::format("Not replayed: {}{}.", caveat.text,
@@ -137,17 +154,56 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
   }
   for (const std::string& missing : model.run.missing)
     page.paragraph("The trace is incomplete: " + missing + ".");
-  const bool matches = outcome.matches(script);
+  return whole;
+}
+
+// True if it matches in full.
+bool replay_process(const Arguments& arguments, const model::Model& model,
+                    model::ProcessId process) {
+  const Script script = replay::make_script(model, process);
+  std::optional<replay::Emulation> emulation;
+  if (arguments.has("--emulate")) emulation.emplace();
+  const replay::PlaySettings settings =
+      play_settings(arguments, model, script, emulation ? &*emulation : nullptr);
+  StatusLine status;
+  Outcome outcome = replay::play(script, settings, [&](double done) {
+    status.show(fmt::format("replaying: {:.0f}%", done * 100));
+  });
+  const replay::EmulationLog log = emulation ? emulation->log() : replay::EmulationLog();
+  status.show("looking for reads of memory that nothing wrote");
+  const size_t unwritten =
+      log.errors.empty() ? excuse_unwritten_reads(model, script, settings, outcome) : 0;
+  status.show("");
+
+  report::Page page(stdout);
+  page.heading(fmt::format("Replayed {} on {}",
+                           text::base_name(model.processes[process].executable),
+                           outcome.device.empty() ? "no device" : outcome.device));
+  if (outcome.device != settings.target.recorded_device)
+    page.line({{"  Recorded   on " + settings.target.recorded_device}});
+  write_tally(page, model, script, outcome);
+  page.blank();
+  write_differences(page, model, script, outcome);
+  if (const std::string ending = describe_ending(model, script, outcome); !ending.empty())
+    page.paragraph(ending);
+  if (unwritten)
+    page.paragraph(fmt::format("Not compared: {} whose data depends on memory that nothing wrote.",
+                               text::count(unwritten, "read")),
+                   "", report::Style::yellow);
+  const bool whole = write_caveats(page, model, script), matches = outcome.matches(script);
   page.line({{!matches ? "The replay differs from the recording."
               : whole  ? "The replay matches the recording."
                        : "What could be replayed matches, but that is not the whole run.",
               matches && whole ? report::Style::green : report::Style::red}});
+  if (emulation) write_emulation(page, log);
   page.print();
-  return matches && whole;
+  return matches && whole && log.errors.empty();
 }
 
 int run_replay(const Arguments& arguments) {
   if (replay::perform_trial_if_asked()) return success;
+  if (arguments.has("--emulate") && arguments.has("--device"))
+    throw text::BadInput("--emulate runs on Oclgrind, so --device does not go with it");
   const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
   std::vector<model::ProcessId> processes = replay::replayable_processes(model);
   if (processes.empty()) throw text::BadInput(std::string(replay::nothing_to_replay));
@@ -164,15 +220,19 @@ Command replay_command() {
   return {
       "replay",
       "Issue a trace's calls again, on any device, and compare the results",
-      "This runs the kernels in the trace, so replay only traces that you trust. It compares "
+      "This runs code from the trace, so replay only traces that you trust. It compares "
       "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
       "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
       {{"TRACE", "", "A trace from `clwhy run`"},
        {"--device", "DEVICE", replay::device_option_help},
+       {"--emulate", "",
+        "Run on the Oclgrind simulator, which is slow, to see out-of-bounds accesses with their "
+        "kernel line"},
        {"--timeout", "TIME",
         "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest "
         "recorded call)"}},
-      {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia"},
+      {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia",
+       "clwhy replay app.clwhy --emulate"},
       run_replay};
 }
 

@@ -77,6 +77,7 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
   page.blank();
   page.line({{"The zip reveals"}});
   for (const std::string& clause : replay::revealed(reproducer)) page.paragraph(clause, "  ");
+  for (const std::string& file : reduction.included_files) page.line({{"    " + file}});
   page.blank();
   page.line({{fmt::format("Try it: unzip {} -d repro && cmake -S repro -B repro/build && cmake "
                           "--build repro/build && repro/build/repro",
@@ -85,21 +86,31 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
   page.print();
 }
 
+// A plain copy of the run is not replayed unasked. What was cut or changed must be.
+bool wants_check(const Arguments& arguments) {
+  if (arguments.has("--check") && arguments.has("--no-check"))
+    throw text::BadInput("give --check or --no-check, not both");
+  for (const char* key :
+       {"--check", "--device", "--finding", "--kernel", "--no-data", "--no-source"})
+    if (arguments.has(key)) return !arguments.has("--no-check");
+  return false;
+}
+
 int run_repro(const Arguments& arguments) {
   if (arguments.has("--finding") && arguments.has("--kernel"))
     throw text::BadInput("give --finding or --kernel, not both");
   replay::ReduceOptions options{arguments.has("--no-data"), arguments.has("--no-source"),
-                                !arguments.has("--no-check"), arguments.get("--device")};
+                                wants_check(arguments), arguments.get("--device")};
   if (arguments.has("--budget")) options.budget = text::parse_duration(arguments.get("--budget"));
   const std::string path = repro_output_path(arguments);
   const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
   const std::vector<diagnose::Finding> findings = diagnose::diagnose(model).findings;
-  const replay::Goal goal =
-      arguments.has("--finding")
-          ? replay::goal_of_finding(model,
-                                    finding_to_reproduce(findings, arguments.get("--finding")))
-      : arguments.has("--kernel") ? replay::goal_of_kernel(model, arguments.get("--kernel"))
-                                  : replay::goal_of_run(model, findings);
+  replay::Goal goal = arguments.has("--finding")
+                          ? replay::goal_of_finding(
+                                model, finding_to_reproduce(findings, arguments.get("--finding")))
+                      : arguments.has("--kernel")
+                          ? replay::goal_of_kernel(model, arguments.get("--kernel"))
+                          : replay::goal_of_run(model, findings);
 
   StatusLine status;
   options.progress = [&](const std::string& line) {
@@ -128,7 +139,7 @@ Command repro_command() {
       "repro",
       "Write a small C program that reproduces a run or a finding, as a zip for a vendor",
       "The zip builds with plain CMake, needs nothing of clwhy, and exits 0 when it behaves as "
-      "recorded. With --finding, --kernel, --no-data or --no-source, clwhy replays it to shrink "
+      "recorded. With any option but -o, clwhy replays it to shrink "
       "and check it, which runs the kernels in the trace; --no-check runs nothing. Without the "
       "recorded device it is still sliced, and marked as unverified. The exit status is 1 if "
       "the check fails.",
@@ -141,6 +152,7 @@ Command repro_command() {
         "Use stand-in kernels, and leave out names, paths, options and arguments"},
        {"--device", "DEVICE", replay::device_option_help},
        {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
+       {"--check", "", "Replay it also where nothing is cut or left out"},
        {"--no-check", "", "Slice from the trace alone, and run nothing"}},
       {"clwhy repro app.clwhy -o stall.zip --finding 1",
        "clwhy repro app.clwhy -o stall.zip --finding 1 --no-source --no-data"},

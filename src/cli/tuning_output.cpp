@@ -115,24 +115,4 @@ void write_tuning(Page& page, const tune::Subject& subject, const tune::Tuning& 
   for (const std::string& note : tuning.notes) page.paragraph(note, "", Style::yellow);
 }
 
-void write_emulation(Page& page, const tune::EmulationLog& log) {
-  page.blank();
-  if (log.errors.empty())
-    page.paragraph("Oclgrind found no error in the kernels that ran.", "", Style::green);
-  for (const tune::KernelError& error : log.errors) {
-    page.blank();
-    page.paragraph(fmt::format("{}: `{}`{}", error.what, error.kernel,
-                               error.line ? fmt::format(", line {}", error.line) : ""),
-                   "", Style::red);
-    if (!error.code.empty()) page.line({{"    " + error.code}});
-    page.paragraph(
-        text::count(error.count, "time") +
-            (error.work_item.empty() ? "" : ", first seen at global id " + error.work_item),
-        "  ", Style::dim);
-  }
-  if (log.cut_short)
-    page.paragraph("Oclgrind stopped reporting here: mend these errors to see later ones.", "",
-                   Style::yellow);
-}
-
 }  // namespace clwhy::cli

@@ -62,6 +62,14 @@ std::vector<Device> list_devices(const Cl& cl) {
   return devices;
 }
 
+std::string build_log(const Cl& cl, cl_program program, cl_device_id device) {
+  size_t size = 0;
+  cl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+  std::string log(size + 1, '\0');
+  cl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+  return std::string(text::trim(log.c_str()));
+}
+
 Device choose_device(const Cl& cl, std::string_view typed, std::string_view recorded_name) {
   const std::vector<Device> devices = list_devices(cl);
   if (devices.empty())

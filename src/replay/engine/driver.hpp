@@ -40,8 +40,10 @@ std::vector<Device> list_devices(const Cl& cl);
 // all. Throws text::BadInput, which lists the devices.
 Device choose_device(const Cl& cl, std::string_view typed, std::string_view recorded_name);
 
+std::string build_log(const Cl& cl, cl_program program, cl_device_id device);
+
 inline constexpr std::string_view device_option_help =
-    "the device: part of its or its platform's name, cpu, gpu, or a position such as 0.1 "
+    "The device: part of its or its platform's name, cpu, gpu, or a position such as 0.1 "
     "(default: the recorded one, if it is here)";
 
 }  // namespace clwhy::replay

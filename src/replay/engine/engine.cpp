@@ -102,7 +102,6 @@ struct Engine::State {
   int32_t call(const Step& step, Marshal& marshal);
   int32_t move_region(const Step& step, Marshal& marshal) const;
   void poll(cl_event event) const;
-  void show_build_log(cl_program program) const;
   void take_step(size_t index);
   void run_lane(size_t lane);
 };
@@ -121,16 +120,9 @@ int32_t Engine::State::call(const Step& step, Marshal& marshal) {
   if (step.result != no_variable) values[step.result] = *returned;
   if (step.result != no_variable && !*returned && !error) error = CL_OUT_OF_RESOURCES;
   if (error == CL_BUILD_PROGRAM_FAILURE && step.status == 0)
-    show_build_log(pointer_in<_cl_program>(words[0]));
+    fprintf(stderr, "%s\n",
+            text::printable(build_log(cl, pointer_in<_cl_program>(words[0]), device.id)).c_str());
   return error;
-}
-
-void Engine::State::show_build_log(cl_program program) const {
-  size_t size = 0;
-  cl.clGetProgramBuildInfo(program, device.id, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-  std::string log(size, '\0');
-  cl.clGetProgramBuildInfo(program, device.id, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  fprintf(stderr, "%s\n", text::printable(text::trim(log.c_str())).c_str());
 }
 
 int32_t Engine::State::move_region(const Step& step, Marshal& marshal) const {
@@ -150,7 +142,9 @@ int32_t Engine::State::move_region(const Step& step, Marshal& marshal) const {
         packed.append(at, row_bytes);
     }
   }
-  return !stores && trace::crc32_of(packed.data(), packed.size()) != contents.number;
+  return stores ? 0
+                : static_cast<int32_t>(trace::crc32_of(packed.data(), packed.size()) ^
+                                       contents.number);
 }
 
 void Engine::State::poll(cl_event event) const {
@@ -258,8 +252,6 @@ void Engine::run(size_t end) {
   state.turn_changed.notify_all();
   state.turn_changed.wait(lock, [&] { return state.turn == state.end; });
 }
-
-int32_t Engine::perform(const Step& step) { return state_->perform(step); }
 
 const StepResult& Engine::result(size_t step) const { return state_->results[step]; }
 

@@ -13,7 +13,7 @@ namespace clwhy::replay {
 struct StepResult {
   enum State : uint32_t { waiting, begun, done };
   std::atomic<State> state;
-  int32_t status;  // of a call; for a check, nonzero if the contents differ
+  int32_t status;  // of a call; for a check, the bits in which the CRC differs
   int64_t ns;
 };
 
@@ -35,9 +35,6 @@ class Engine {
   // Goes on from where it stopped, up to but not including step `end`. Commands may still be
   // running afterwards.
   void run(size_t end);
-
-  // Carries out one step, from this script or not, at once. Returns its status.
-  int32_t perform(const Step& step);
 
   const StepResult& result(size_t step) const;
 

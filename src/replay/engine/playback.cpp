@@ -6,11 +6,8 @@
 #include <thread>
 
 #include "replay/engine/engine.hpp"
-#include "text/units.hpp"
 
 namespace clwhy::replay {
-
-using SteadyClock = std::chrono::steady_clock;
 
 struct Journal::Head {
   char device[512];
@@ -21,7 +18,7 @@ struct Journal::Head {
 };
 
 PlaySettings settings_for(const model::Model& model, const Script& script, std::string device) {
-  PlaySettings settings{std::move(device), script.device ? model.device(script.device).name : ""};
+  PlaySettings settings{target_of(model, script.device, std::move(device))};
   for (const model::CallId call : model.slow_calls)
     if (model.calls[call].returned)
       settings.step_limit = std::max(settings.step_limit, 10 * model.calls[call].duration());
@@ -49,17 +46,17 @@ void Journal::perform(const PlaySettings& settings) {
   Head& head = *memory_.as<Head>();
   std::jthread watchdog([&](const std::stop_token& stop) {
     size_t seen = 0;
-    for (auto since = SteadyClock::now(); !stop.stop_requested(); usleep(20'000)) {
-      if (steps_begun() != seen) seen = begun_, since = SteadyClock::now();
+    for (auto since = steady_now(); !stop.stop_requested(); usleep(20'000)) {
+      if (steps_begun() != seen) seen = begun_, since = steady_now();
       const bool expected = script_.ending == Script::Ending::hang && seen == script_.steps.size();
-      if (SteadyClock::now() - since < (expected ? settings.hang_limit : settings.step_limit))
-        continue;
+      if (steady_now() - since < (expected ? settings.hang_limit : settings.step_limit)) continue;
       head.hung = true;
       kill(getpid(), SIGKILL);
     }
   });
-  const Cl cl = open_opencl(settings.library);
-  const Device device = choose_device(cl, settings.device, settings.recorded_device);
+  if (settings.quiet) discard_output();
+  const Cl cl = settings.emulation ? settings.emulation->open() : open_opencl();
+  const Device device = enter_target(cl, settings.target);
   snprintf(head.device, sizeof head.device, "%s", device.name.c_str());
   Engine(script_, cl, device, head.results()).run(script_.steps.size());
   for (size_t i = 0; script_.ending != Script::Ending::normal && i < script_.steps.size(); i++)
@@ -96,15 +93,6 @@ Outcome play(const Script& script, const PlaySettings& settings,
         return true;
       });
   return journal.outcome(end.how == ChildEnd::How::signalled ? end.code : 0);
-}
-
-std::string device_to_be_used(const PlaySettings& settings) {
-  Script nothing;
-  nothing.variables.resize(device_variable + 1);
-  const Outcome outcome = play(nothing, settings);
-  if (outcome.device.empty())
-    throw text::BadInput("OpenCL crashed or hung while it listed the devices");
-  return outcome.device;
 }
 
 }  // namespace clwhy::replay

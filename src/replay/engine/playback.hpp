@@ -3,15 +3,17 @@
 
 #include <functional>
 
-#include "model/model.hpp"
 #include "replay/engine/child.hpp"
+#include "replay/engine/emulation.hpp"
+#include "replay/engine/target.hpp"
 #include "replay/script/script.hpp"
 
 namespace clwhy::replay {
 
 struct PlaySettings {
-  std::string device, recorded_device;  // for choose_device()
-  std::string library;                  // for open_opencl()
+  Target target;
+  const Emulation* emulation = nullptr;  // in the place of the target's device
+  bool quiet = false;                    // what kernels and compilers print is thrown away
   // A step that takes longer is a hang. The second applies where the recording hung.
   model::Duration step_limit = std::chrono::seconds(60), hang_limit = std::chrono::seconds(3);
 };
@@ -59,8 +61,5 @@ class Journal {
 
 Outcome play(const Script& script, const PlaySettings& settings,
              const std::function<void(double fraction)>& progress = {});
-
-// The name of the device that play() would choose. Throws text::BadInput if there is none.
-std::string device_to_be_used(const PlaySettings& settings);
 
 }  // namespace clwhy::replay

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "replay/repro/c_support.hpp"
 #include "replay/script/support.hpp"
 #include "text/words.hpp"
 
@@ -34,7 +35,11 @@ class CWriter {
     for (size_t i = 0; i < script_.steps.size(); i++) add_step(i, i == armed);
 
     std::vector<Code> main;
-    if (goal_.needs_cold_caches()) main.emplace_back("disable_kernel_caches();");
+    if (goal_.needs_cold_caches()) {
+      main.emplace_back("// The delay is a compilation, which a driver's cache would hide.");
+      for (const auto& [name, value] : cold_cache_settings)
+        main.emplace_back(fmt::format(R"(setenv("{}", "{}", 1);)", name, value));
+    }
     main.emplace_back("choose_device(argc, argv, " + c_string(text::trim(device_name)) + ");");
     append(main, values_.host_allocations());
     std::string functions;

@@ -245,14 +245,6 @@ static inline void survived(const char* recorded) {
   differences++;
 }
 )c"},
-    {{"disable_kernel_caches("}, R"c(
-// The delay is a compilation, which a driver's cache would hide from the second run on.
-static inline void disable_kernel_caches(void) {
-  setenv("POCL_KERNEL_CACHE", "0", 1);
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
-  setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-}
-)c"},
 };
 
 }  // namespace

@@ -5,17 +5,14 @@
 #include <algorithm>
 
 #include "replay/script/from_model.hpp"
+#include "replay/script/kernel_name.hpp"
 #include "text/units.hpp"
-#include "text/words.hpp"
 
 namespace clwhy::replay {
 namespace {
 
 using Measure = Watch::Measure;
 using diagnose::Finding;
-
-// Another machine is faster or slower, but one without the problem is faster by far.
-constexpr int tolerated_speedup = 4;
 
 bool rule_in(std::string_view rule, std::initializer_list<std::string_view> rules) {
   return std::find(rules.begin(), rules.end(), rule) != rules.end();
@@ -44,16 +41,8 @@ diagnose::Occurrence worst_occurrence(const Finding& finding) {
   return {.call = finding.call, .cost = finding.cost / std::max<int64_t>(finding.count, 1)};
 }
 
-model::Duration recorded_time(const model::Model& model, model::CallId call, Measure measure) {
-  if (measure == Measure::call) return model.calls[call].duration();
-  const auto times = model.times(model.calls[call].command());
-  if (!times) return {};
-  if (measure == Measure::start_to_end) return times->run();
-  return times->start - (measure == Measure::queued_to_start ? times->queued : times->submit);
-}
-
 Watch watch_of(const model::Model& model, model::CallId call, Measure measure) {
-  return {call, measure, recorded_time(model, call, measure)};
+  return {call, measure, measured(model, call, measure)};
 }
 
 std::optional<Watch> watch_of(const model::Model& model, const Finding& finding) {
@@ -72,6 +61,15 @@ model::ProcessId process_of_call(const model::Model& model, model::CallId call) 
 }
 
 }  // namespace
+
+model::Duration measured(const model::Model& model, model::CallId call, Measure measure) {
+  if (measure == Measure::call) return model.calls[call].duration();
+  const model::CommandId command = model.calls[call].command();
+  const auto times = command ? model.times(command) : std::nullopt;
+  if (!times) return {};
+  if (measure == Measure::start_to_end) return times->run();
+  return times->start - (measure == Measure::queued_to_start ? times->queued : times->submit);
+}
 
 bool Goal::pins(const Step& step) const {
   return step.op == Step::Op::call && std::count(pinned.begin(), pinned.end(), step.origin);
@@ -120,21 +118,17 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
   return goal;
 }
 
-Goal goal_of_kernel(const model::Model& model, std::string_view name) {
+Goal goal_of_kernel(const model::Model& model, std::string_view typed) {
+  const std::string name = kernel_meant(model, typed);
   std::vector<model::CommandId> launches;
   std::vector<model::Duration> times;
   for (const model::CommandId id : model.commands.ids()) {
     const model::Function* function = model.function_of(id);
-    if (!function || function->name != text::trim(name)) continue;
+    if (!function || function->name != name) continue;
     launches.push_back(id);
     if (const auto time = model.run_time(id)) times.push_back(*time);
   }
-  if (launches.empty()) {
-    const auto meant = text::nearest(name, model.kernel_names);
-    throw text::BadInput(fmt::format(
-        "the trace has no launch of a kernel `{}`; {}", name,
-        meant ? fmt::format("did you mean `{}`?", *meant) : "`clwhy report` lists its kernels"));
-  }
+  if (launches.empty()) throw text::BadInput(fmt::format("`{}` was never launched", name));
   // The first that is no quick warm-up: it has the least history to bring along.
   model::CommandId chosen = launches[0];
   std::sort(times.begin(), times.end());

@@ -14,7 +14,14 @@ struct Watch {
   Measure measure{};
   model::Duration recorded{};
   model::Duration at_least{};  // for the run to count as reproduced
+  model::Duration replayed{};  // in the last replay that passed
 };
+
+// Another machine is faster or slower, but one without the problem is faster by far.
+inline constexpr int tolerated_speedup = 4;
+
+// Zero for a command that was not timed.
+model::Duration measured(const model::Model& model, model::CallId call, Watch::Measure measure);
 
 struct Goal {
   enum class Scope : uint8_t {
@@ -40,6 +47,6 @@ struct Goal {
 // These throw text::BadInput where there is nothing to reproduce.
 Goal goal_of_run(const model::Model& model, const std::vector<diagnose::Finding>& findings);
 Goal goal_of_finding(const model::Model& model, const diagnose::Finding& finding);
-Goal goal_of_kernel(const model::Model& model, std::string_view name);
+Goal goal_of_kernel(const model::Model& model, std::string_view typed);
 
 }  // namespace clwhy::replay

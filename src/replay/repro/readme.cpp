@@ -9,6 +9,7 @@
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
+#include "replay/repro/includes.hpp"
 #include "replay/repro/scrub.hpp"
 #include "replay/script/from_model.hpp"
 #include "text/units.hpp"
@@ -158,6 +159,8 @@ std::vector<std::string> revealed(const Reproducer& reproducer) {
     clauses.emplace_back(
         "kernel sources or binaries, names, build options, file names, OpenCL's "
         "environment variables and the command line");
+  if (const size_t files = reproducer.reduction.included_files.size())
+    clauses.push_back("the text of " + text::count(files, "file") + " that the kernels include");
   if (const uint64_t bytes = bytes_in_folder(reproducer.program, "data/"))
     clauses.push_back(text::bytes(bytes) + " of buffer contents");
   if (script.count(Step::Op::check)) clauses.emplace_back("checksums of what was read back");
@@ -175,17 +178,19 @@ std::vector<std::string> shortcomings(const Reproducer& reproducer) {
   std::vector<std::string> clauses;
   for (const Script::Caveat& caveat : script.caveats)
     clauses.push_back("not replayed: " + caveat.text);
-  if (options.no_source)
+  if (reproducer.reduction.has_stand_ins)
     clauses.emplace_back("the kernels are stand-ins, which compute nothing of use");
-  if (options.no_data && !options.no_source && reproducer.reduction.check != Check::passed)
+  if (options.no_data && !reproducer.reduction.has_stand_ins &&
+      reproducer.reduction.check != Check::passed)
     clauses.emplace_back("every scalar argument is zero, which may change what the kernels do");
   if (!options.no_data && reproducer.model.run.fact("capture") != "on")
     clauses.emplace_back("the run was recorded without `--capture`, so it works on zeros");
   const auto& files = reproducer.program.files;
   if (std::any_of(files.begin(), files.end(), [](const File& file) {
-        return file.path.ends_with(".cl") && file.bytes.find("#include") != std::string_view::npos;
+        return file.path.ends_with(".cl") && includes_a_file(file.bytes);
       }))
-    clauses.emplace_back("a kernel has an `#include`, and traces do not hold included files");
+    clauses.emplace_back(
+        "a kernel includes a file that is not here, since traces do not hold them");
   if (std::any_of(files.begin(), files.end(), [](const File& file) {
         return file.path.starts_with("kernels/") && file.path.ends_with(".bin");
       }))

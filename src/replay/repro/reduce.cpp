@@ -8,13 +8,14 @@
 #include <algorithm>
 
 #include "diagnose/diagnosis.hpp"
+#include "replay/engine/unwritten.hpp"
+#include "replay/repro/includes.hpp"
 #include "replay/repro/scrub.hpp"
 #include "replay/repro/select.hpp"
 #include "replay/repro/stand_ins.hpp"
 #include "replay/repro/trial.hpp"
 #include "replay/script/from_model.hpp"
 #include "text/units.hpp"
-#include "text/words.hpp"
 
 namespace clwhy::replay {
 namespace {
@@ -38,42 +39,35 @@ model::CallId replayed_call(const Script& script, size_t index, const model::Mod
   return {};
 }
 
-// With room to spare over the reproducer's own threshold, for noise.
-bool shows_finding(const Goal& goal, const Script& script, const model::Model& recording) {
+// What the goal's finding costs in a replay; empty if it is not there.
+std::optional<Duration> cost_of_finding(const Goal& goal, const Script& script,
+                                        const model::Model& recording) {
   const auto focus = script.step_of(goal.focus);
   const bool anywhere = goal.scope == Goal::Scope::pattern || !focus ||
                         goal.rule() == "queue-full" ||
                         script.steps[*focus].does(trace::Action::query) || goal.rule() == "crash";
   const model::CallId call = anywhere ? model::CallId() : replayed_call(script, *focus, recording);
-  Duration at_least{};
-  for (const Watch& watch : goal.watches) at_least = std::max(at_least, watch.at_least * 3 / 2);
+  std::optional<Duration> cost;
   for (const diagnose::Finding& finding : diagnose::diagnose(recording).findings) {
     if (finding.rule != goal.rule()) continue;
-    if ((anywhere || finding.call == call) && finding.cost >= at_least) return true;
+    if (anywhere || finding.call == call) cost = std::max(cost, std::optional(finding.cost));
     for (const diagnose::Occurrence& occurrence : finding.occurrences)
-      if (occurrence.call == call && occurrence.cost >= at_least) return true;
+      if (occurrence.call == call) cost = std::max(cost, std::optional(occurrence.cost));
   }
-  return false;
+  return cost;
 }
 
-// The reproducer's own test of each time.
-bool meets_watches(const Goal& goal, const Script& script, const Trial& trial,
-                   bool needs_duration) {
-  return std::all_of(goal.watches.begin(), goal.watches.end(), [&](const Watch& watch) {
-    const auto step = script.step_of(watch.call);
-    if (!step) return true;
-    if (watch.measure == Watch::Measure::call)
-      return trial.outcome.results[*step].time >= watch.at_least;
-    if (!needs_duration || watch.recorded < 5ms) return true;
-    const model::CallId call = replayed_call(script, *step, trial.recording);
-    return call && trial.recording.calls[call].command() &&
-           trial.recording.run_time(trial.recording.calls[call].command()) >= watch.recorded / 10;
-  });
+Duration replayed_time(const Watch& watch, const Script& script, const Trial& trial) {
+  const auto step = script.step_of(watch.call);
+  if (!step) return {};
+  if (watch.measure == Watch::Measure::call) return trial.outcome.results[*step].time;
+  const model::CallId call = replayed_call(script, *step, trial.recording);
+  return call ? measured(trial.recording, call, watch.measure) : Duration();
 }
 
 class Reducer {
  public:
-  Reducer(const model::Model& model, Parameters& parameters, const Goal& goal,
+  Reducer(const model::Model& model, Parameters& parameters, Goal& goal,
           const ReduceOptions& options, Script whole)
       : model_(model),
         goal_(goal),
@@ -87,9 +81,7 @@ class Reducer {
 
   Reduction run() {
     Draft draft = first_draft(0);
-    const bool is_untouched =
-        goal_.scope == Goal::Scope::run && !options_.no_data && !options_.no_source;
-    if (options_.check && !is_untouched && find_device()) {
+    if (options_.check && find_device()) {
       result_.check = Check::failed;
       if (find_start()) {
         if (goal_.finding) drop_steps();
@@ -99,6 +91,7 @@ class Reducer {
         draft = history_.back();
       }
     }
+    result_.included_files.clear();
     result_.script = shipped(draft);
     return std::move(result_);
   }
@@ -110,7 +103,13 @@ class Reducer {
   }
 
   Script shipped(const Draft& draft) {
-    Script script = options_.no_source ? stand_ins_.apply(draft.script) : draft.script;
+    result_.has_stand_ins = options_.no_source || lacks_code(draft.script);
+    Script script = result_.has_stand_ins
+                        ? stand_ins_.apply(draft.script)
+                        : with_included_files(model_, draft.script, result_.included_files);
+    std::erase_if(script.steps, [&](const Step& step) {
+      return step.op == Step::Op::check && unwritten_.contains(step.origin);
+    });
     if (options_.no_data)
       script = with_zeros(model_, without_contents(std::move(script)), draft.scalars);
     return completed(std::move(script), goal_);
@@ -118,8 +117,8 @@ class Reducer {
 
   bool find_device() {
     try {
-      result_.detail = device_to_be_used(settings_);
-      if (!options_.device.empty() || result_.detail == text::trim(settings_.recorded_device))
+      result_.detail = name_of_device(settings_.target);
+      if (!options_.device.empty() || result_.detail == settings_.target.recorded_device)
         return true;
       result_.detail = "this machine lacks the recorded device";
     } catch (const text::BadInput& problem) {
@@ -131,8 +130,30 @@ class Reducer {
   }
 
   bool has_time() {
-    result_.out_of_time |= std::chrono::steady_clock::now() > deadline_;
+    result_.out_of_time |= steady_now() > deadline_;
     return !result_.out_of_time;
+  }
+
+  bool forget_unwritten_reads(const Script& script, const Outcome& outcome) {
+    const size_t before = unwritten_.size();
+    for (const size_t check : checks_of_unwritten_memory(model_, script, settings_, outcome))
+      unwritten_.insert(script.steps[check].origin);
+    return unwritten_.size() > before;
+  }
+
+  // The machine may be less busy than it was, or be another, so the first replay that shows the
+  // problem sets the standard. Later ones must pass it with room to spare, for noise.
+  bool judge(Watch& watch, Duration cost) const {
+    if (watch.at_least == Duration::zero()) {
+      const bool zeros_may_shorten =
+          goal_.scope == Goal::Scope::launch && options_.no_data && !result_.has_stand_ins;
+      return !zeros_may_shorten || watch.recorded < 5ms || watch.replayed >= watch.recorded / 10;
+    }
+    const Duration seen = std::min(watch.replayed, cost);
+    if (!history_.empty()) return seen >= watch.at_least * 3 / 2;
+    if (seen < watch.at_least / tolerated_speedup) return false;
+    watch.at_least = std::min(watch.at_least, seen / tolerated_speedup);
+    return true;
   }
 
   Check try_out(const Draft& draft) {
@@ -141,14 +162,19 @@ class Reducer {
       options_.progress(fmt::format("Replay {}: {}", result_.replays + 1,
                                     text::count(script.count(Step::Op::call), "call")));
     const Trial trial = run_trial(script, settings_, goal_.needs_cold_caches());
-    if (result_.replays++ == 0 && options_.no_source && stand_ins_.calibrate(trial.recording))
+    if (result_.replays++ == 0 && result_.has_stand_ins && stand_ins_.calibrate(trial.recording))
       return try_out(draft);
-    const bool needs_duration =
-        goal_.scope == Goal::Scope::launch && options_.no_data && !options_.no_source;
-    if (goal_.finding && !shows_finding(goal_, script, trial.recording)) return Check::failed;
-    if (!meets_watches(goal_, script, trial, needs_duration)) return Check::failed;
-    if (!trial.outcome.matches(script))
-      return goal_.finding ? Check::ends_otherwise : Check::failed;
+    if (history_.empty() && forget_unwritten_reads(script, trial.outcome)) return try_out(draft);
+    const auto cost = goal_.finding ? cost_of_finding(goal_, script, trial.recording) : Duration();
+    std::vector<Watch> watches = goal_.watches;
+    for (Watch& watch : watches) watch.replayed = replayed_time(watch, script, trial);
+    if (!cost || !std::all_of(watches.begin(), watches.end(),
+                              [&](Watch& watch) { return judge(watch, *cost); }))
+      return Check::failed;
+    const bool matches = trial.outcome.matches(script);
+    if (!matches && !goal_.finding) return Check::failed;
+    goal_.watches = watches;
+    if (!matches) return Check::ends_otherwise;
     // Once something works, a variant that loops for ever need not be waited for long.
     Duration longest{};
     for (const Outcome::Result& step : trial.outcome.results)
@@ -217,11 +243,18 @@ class Reducer {
   // Regardless of the budget: shipping a value that is not needed would break a promise.
   void drop_scalars() {
     const ScalarSlots in_use = scalar_slots(model_, history_.back().script);
-    for (const auto& slot : ScalarSlots(history_.back().scalars)) {
-      Draft fewer = history_.back();
-      fewer.scalars.erase(slot);
-      if (in_use.contains(slot)) accept(std::move(fewer));
-    }
+    std::erase_if(history_.back().scalars,
+                  [&](const auto& slot) { return !in_use.contains(slot); });
+    const std::vector slots(history_.back().scalars.begin(), history_.back().scalars.end());
+    drop_scalars(slots);
+  }
+
+  void drop_scalars(std::span<const ScalarSlots::value_type> slots) {
+    Draft fewer = history_.back();
+    for (const auto& slot : slots) fewer.scalars.erase(slot);
+    if (slots.empty() || accept(std::move(fewer)) || slots.size() == 1) return;
+    drop_scalars(slots.first(slots.size() / 2));
+    drop_scalars(slots.subspan(slots.size() / 2));
   }
 
   // A draft may have passed by luck. Goes back to the last one that passes again.
@@ -235,22 +268,22 @@ class Reducer {
   }
 
   const model::Model& model_;
-  const Goal& goal_;
+  Goal& goal_;
   const ReduceOptions& options_;
   Script whole_;
   std::vector<Selection> selections_;
   StandIns stand_ins_;
   PlaySettings settings_;
-  std::chrono::steady_clock::time_point deadline_ =
-      std::chrono::steady_clock::now() + options_.budget;
+  Duration deadline_ = steady_now() + options_.budget;
   std::vector<Draft> history_;  // each passed, and is smaller than the one before
   std::set<size_t> tried_;
+  std::set<model::CallId> unwritten_;  // reads whose checksums mean nothing
   Reduction result_;
 };
 
 }  // namespace
 
-Reduction reduce(const model::Model& model, Parameters& parameters, const Goal& goal,
+Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
                  const ReduceOptions& options) {
   // In a whole run, short gaps are mostly noise, and would keep its loops from folding.
   const ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "replay/repro/goal.hpp"
 #include "replay/repro/parameters.hpp"
@@ -10,7 +11,7 @@ namespace clwhy::replay {
 
 struct ReduceOptions {
   bool no_data = false, no_source = false;
-  bool check = true;  // replay; without it, nothing from the trace is run
+  bool check = false;  // replay; without it, nothing from the trace is run
   std::string device;
   model::Duration budget = std::chrono::seconds(60);
   std::function<void(const std::string&)> progress;
@@ -29,9 +30,12 @@ struct Reduction {
   std::string detail;
   size_t replays = 0;
   bool out_of_time = false;
+  bool has_stand_ins = false;
+  std::set<std::string> included_files;
 };
 
-Reduction reduce(const model::Model& model, Parameters& parameters, const Goal& goal,
+// Fits the goal's watches to what the replays show.
+Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
                  const ReduceOptions& options);
 
 }  // namespace clwhy::replay

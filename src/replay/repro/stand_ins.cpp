@@ -89,6 +89,17 @@ Step in_place_of(const Step& original, Step step) {
 
 }  // namespace
 
+bool lacks_code(const Script& script) {
+  const auto is_missing = [&](const Value& code) {
+    return code.form == Value::Form::data && script.data[code.index].role == Data::Role::binary &&
+           script.data[code.index].bytes.empty();
+  };
+  return std::any_of(script.steps.begin(), script.steps.end(), [&](const Step& step) {
+    const Value* code = step.result == no_variable ? nullptr : step.argument("code");
+    return code && is_missing(code->items.empty() ? *code : code->items[0]);
+  });
+}
+
 struct StandIns::Use {
   std::string name;
   uint32_t program = no_variable;

@@ -7,6 +7,9 @@
 
 namespace clwhy::replay {
 
+// Whether the script has a program from a binary or IL that the trace did not store.
+bool lacks_code(const Script& script);
+
 class StandIns {
  public:
   StandIns(const model::Model& model, Parameters& parameters, const Goal& goal,

@@ -1,6 +1,5 @@
 #include "replay/repro/trial.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -9,6 +8,7 @@
 #include "collect/files.hpp"
 #include "collect/recording.hpp"
 #include "model/load.hpp"
+#include "replay/repro/c_support.hpp"
 #include "trace/pool.hpp"
 
 namespace clwhy::replay {
@@ -39,8 +39,8 @@ class ScriptArchive {
   ScriptArchive(FILE* file, bool reading) : file_(file), reading_(reading) {}
 
   void pass(Script& script, PlaySettings& settings, std::string& journal) {
-    each(journal, settings.device, settings.recorded_device, settings.step_limit,
-         settings.hang_limit, script.ending, script.variables, script.steps);
+    each(journal, settings.target.device, settings.target.recorded_device, settings.target.folder,
+         settings.step_limit, settings.hang_limit, script.ending, script.variables, script.steps);
     std::vector<bool> used(script.data.size());
     const auto mark = [&](const Value& value) {
       if (value.form != Value::Form::data) return;
@@ -99,13 +99,9 @@ class ScriptArchive {
 
 int record_trial(const NamelessFile& script, const NamelessFile& trace, bool cold_caches) {
   setenv(trial_variable, script.path().c_str(), 1);
-  if (cold_caches) {  // as the reproducer's disable_kernel_caches() does
-    setenv("POCL_KERNEL_CACHE", "0", 1);
-    setenv("CUDA_CACHE_DISABLE", "1", 1);
-    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-  }
-  const int nowhere = open("/dev/null", O_RDWR);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, stream);
+  if (cold_caches)
+    for (const auto& [name, value] : cold_cache_settings) setenv(name, value, 1);
+  discard_output();
   collect::RunOptions options{{collect::real_path("/proc/self/exe"), "replay", "trial"},
                               trace.path()};
   options.settings.hash_transfers = true;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "replay/tune/errand.hpp"
+#include "replay/engine/child.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::replay::tune {
@@ -43,11 +43,7 @@ Owned<cl_program> Bench::make_program(const std::string& code) {
 }
 
 std::string Bench::first_error(cl_program program) const {
-  size_t size = 0;
-  cl_.clGetProgramBuildInfo(program, device_.id, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-  std::string log(size, '\0');
-  cl_.clGetProgramBuildInfo(program, device_.id, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-  for (const std::string& line : text::split(log.c_str(), '\n'))
+  for (const std::string& line : text::split(build_log(cl_, program, device_.id), '\n'))
     if (line.find("error") != std::string::npos)
       return std::string(text::trim(line.substr(line.rfind(": ") + 1)));
   return "the build log names no error";

@@ -224,7 +224,7 @@ class Contest {
 void run_contest(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
                  const TrialOptions& options, model::Duration stop_at, Ledger& ledger) {
   const Cl cl = open_opencl();
-  const Device device = choose_device(cl, options.device, subject.device_name());
+  const Device device = enter_target(cl, subject.target(options.device));
   try {
     Bench bench(cl, device, subject, inputs);
     Contest contest(subject, inputs, recipes, options, bench, ledger);

@@ -1,13 +1,11 @@
 #include "replay/tune/count.hpp"
 
 #include <dlfcn.h>
-#include <unistd.h>
 
-#include <climits>
-
+#include "collect/files.hpp"
+#include "replay/engine/child.hpp"
+#include "replay/engine/emulation.hpp"
 #include "replay/tune/bench.hpp"
-#include "replay/tune/errand.hpp"
-#include "replay/tune/oclgrind.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::replay::tune {
@@ -17,12 +15,10 @@ constexpr auto counting_limit = std::chrono::seconds(45);
 
 // Beside the tool, as it is installed or as it is built.
 std::string find_counting_plugin() {
-  char tool[PATH_MAX] = {};
-  if (readlink("/proc/self/exe", tool, sizeof tool - 1) > 0)
-    for (const char* folder : {"/../lib/clwhy/", "/../lib/"}) {
-      std::string path = std::string(tool, strrchr(tool, '/')) + folder + counting::plugin_name;
-      if (access(path.c_str(), R_OK) == 0) return path;
-    }
+  const std::string tool = collect::folder_of(collect::real_path("/proc/self/exe"));
+  for (const char* folder : {"/../lib/clwhy/", "/../lib/"})
+    if (std::string path = tool + folder + counting::plugin_name; collect::is_regular_file(path))
+      return path;
   throw text::BadInput("this clwhy was built without its Oclgrind plugin");
 }
 
@@ -32,8 +28,8 @@ void load_counting_plugin(const std::string& path, counting::Counts& counts) {
     throw text::BadInput(fmt::format("the plugin does not suit this Oclgrind: {}", dlerror()));
   reinterpret_cast<decltype(&clwhy_count_into)>(probe::find_function(plugin, "clwhy_count_into"))(
       &counts);
-  setenv("OCLGRIND_PLUGINS", counting::plugin_name,
-         1);                         // found again by the name it was loaded under
+  // Oclgrind finds it again by the name that it was loaded under.
+  setenv("OCLGRIND_PLUGINS", counting::plugin_name, 1);
   setenv("OCLGRIND_QUICK", "1", 1);  // or it lists every work-group first
 }
 
@@ -47,7 +43,7 @@ counting::Counts count_work(const Subject& subject, const Inputs& inputs, const 
   const auto simulate = [&] {
     load_counting_plugin(plugin, counts);
     const Cl cl = open_oclgrind(library);
-    const Device device = choose_device(cl, "", "");
+    const Device device = enter_target(cl, subject.target(""));
     try {
       Bench bench(cl, device, subject, inputs);
       const Built built = bench.build(recorded);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "replay/engine/child.hpp"
 #include "replay/engine/engine.hpp"
 #include "replay/script/from_model.hpp"
-#include "replay/tune/errand.hpp"
 #include "replay/tune/handles.hpp"
 
 namespace clwhy::replay::tune {
@@ -86,7 +86,7 @@ std::optional<std::string> Inputs::replay(const std::string& device) {
     const std::optional<size_t> step = script.step_of(launch.call);
     if (!step) throw DriverRefused("the launch cannot be replayed");
     const Cl cl = open_opencl();
-    const Device chosen = choose_device(cl, device, subject_.device_name());
+    const Device chosen = enter_target(cl, subject_.target(device));
     Engine engine(script, cl, chosen);
     engine.run(*step);
     for (size_t i = 0; i < *step; i++)

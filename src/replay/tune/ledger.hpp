@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "replay/tune/errand.hpp"
+#include "replay/engine/child.hpp"
 #include "replay/tune/geometry.hpp"
 
 namespace clwhy::replay::tune {

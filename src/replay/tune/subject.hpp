@@ -7,6 +7,7 @@
 
 #include "model/model.hpp"
 #include "opencl/source_scan.hpp"
+#include "replay/engine/target.hpp"
 
 namespace clwhy::replay::tune {
 
@@ -35,7 +36,9 @@ struct Subject {
   bool has_source() const {
     return origin == model::Program::Origin::source || origin == model::Program::Origin::linked;
   }
-  std::string device_name() const { return device ? device->name : ""; }
+  Target target(const std::string& typed) const {
+    return target_of(model, device ? device->object : model::ObjectId(), typed);
+  }
 };
 
 // Without a `number`: the first launch of the sizes that took most time. Throws text::BadInput.

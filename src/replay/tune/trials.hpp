@@ -1,11 +1,13 @@
 // Tries variants of a launch, and confirms the fastest against the recorded one.
 #pragma once
 
-#include "replay/tune/errand.hpp"
 #include "replay/tune/geometry.hpp"
 #include "replay/tune/inputs.hpp"
 
 namespace clwhy::replay::tune {
+
+// Told often what is going on.
+using Progress = std::function<void(const std::string&)>;
 
 struct TrialOptions {
   std::string device;

@@ -3,28 +3,11 @@
 #include <fmt/core.h>
 
 #include "probe/measure.hpp"
-#include "replay/engine/driver.hpp"
 #include "replay/tune/count.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::replay::tune {
 namespace {
-
-// Asks the chosen device something, in a child process.
-std::string ask_device(const Subject& subject, const Request& request,
-                       const std::function<std::string(const Cl&, const Device&)>& ask) {
-  using Answer = SharedText<4096>;
-  const SharedMemory shared(sizeof(Answer));
-  const ChildEnd end = run_quietly(
-      [&] {
-        const Cl cl = open_opencl();
-        const Device device = choose_device(cl, request.trials.device, subject.device_name());
-        shared.as<Answer>()->set(ask(cl, device));
-      },
-      std::chrono::minutes(10));
-  if (!succeeded(end)) throw text::BadInput("the driver " + failure_of(end));
-  return shared.as<Answer>()->get();
-}
 
 probe::DeviceIdentity recorded_identity(const Subject& subject) {
   if (!subject.device) return {};
@@ -37,7 +20,7 @@ probe::DeviceIdentity recorded_identity(const Subject& subject) {
 std::optional<probe::Ceilings> local_ceilings(const Subject& subject, const Request& request,
                                               const probe::DeviceIdentity* only = nullptr) {
   return probe::parse_ceilings(
-      ask_device(subject, request, [&](const Cl& cl, const Device& device) {
+      ask_device(subject.target(request.trials.device), [&](const Cl& cl, const Device& device) {
         const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
         if (only && !only->matches(identity)) return std::string();
         auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);
@@ -118,7 +101,8 @@ void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
 
 Tuning tune(const Subject& subject, const Request& request, const Progress& progress) {
   const std::vector<Recipe> recipes = plan_recipes(subject, request.choices);
-  Tuning tuning{subject.device_name()};
+  const Target target = subject.target(request.trials.device);
+  Tuning tuning{target.recorded_device};
   std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject);
   if (request.recorded_only) {
     if (!subject.recorded_time)
@@ -128,8 +112,7 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
     progress("finding the device's ceilings");
     recorded_ceilings = ceilings_of_recorded_device(subject, request);
   } else {
-    tuning.device =
-        ask_device(subject, request, [](const Cl&, const Device& device) { return device.name; });
+    tuning.device = name_of_device(target);
   }
 
   progress("replaying the run up to the launch");

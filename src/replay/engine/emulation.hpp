@@ -1,4 +1,4 @@
-// Runs a replay on Oclgrind, and gathers what that finds wrong in its kernels.
+// Oclgrind, the OpenCL device simulator, in the place of a driver; and what it finds wrong.
 #pragma once
 
 #include <cstdio>
@@ -8,7 +8,13 @@
 
 #include "replay/engine/driver.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::replay {
+
+// The runtime library of the `oclgrind` on PATH. Throws text::BadInput.
+std::string find_oclgrind();
+
+// For a child process. Lifts Oclgrind's limits to what any real device allows.
+Cl open_oclgrind(const std::string& library);
 
 // One kind of error, at one line of one kernel.
 struct KernelError {
@@ -24,7 +30,6 @@ struct EmulationLog {
   std::vector<KernelError> errors;  // in order of first occurrence
   bool cut_short = false;           // Oclgrind stopped reporting
 };
-EmulationLog parse_emulation_log(const std::string& log);
 
 class Emulation {
  public:
@@ -40,4 +45,4 @@ class Emulation {
   std::unique_ptr<FILE, int (*)(FILE*)> log_;
 };
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::replay

@@ -1,4 +1,4 @@
-#include "replay/tune/emulation.hpp"
+#include "replay/engine/emulation.hpp"
 
 #include <unistd.h>
 
@@ -6,10 +6,10 @@
 #include <system_error>
 #include <utility>
 
-#include "replay/tune/oclgrind.hpp"
+#include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::replay {
 namespace {
 
 constexpr char most_emulation_errors[] = "100000";
@@ -34,8 +34,6 @@ void fold_error(std::vector<KernelError>& errors, KernelError error) {
   if (same == errors.end()) same = errors.insert(same, std::move(error));
   same->count++;
 }
-
-}  // namespace
 
 // A message is a line at the margin, and then indented ones.
 EmulationLog parse_emulation_log(const std::string& log) {
@@ -64,6 +62,30 @@ EmulationLog parse_emulation_log(const std::string& log) {
   return parsed;
 }
 
+}  // namespace
+
+std::string find_oclgrind() {
+  const char* path = getenv("PATH");
+  for (const std::string& folder : text::split(path ? path : "", ':')) {
+    if (access((folder + "/oclgrind").c_str(), X_OK) != 0) continue;
+    for (const char* libraries : {"/../lib/oclgrind", "/../lib", "/../lib64"})
+      if (std::string library = folder + libraries + "/liboclgrind-rt.so";
+          access(library.c_str(), R_OK) == 0)
+        return library;
+  }
+  throw text::BadInput("Oclgrind is not installed (on Debian: apt install oclgrind)");
+}
+
+Cl open_oclgrind(const std::string& library) {
+  setenv("OCLGRIND_MAX_WGSIZE", "8192", 0);
+  setenv("OCLGRIND_LOCAL_MEM_SIZE", "4194304", 0);
+  setenv("OCLGRIND_CONSTANT_MEM_SIZE", "1073741824", 0);
+  setenv("OCLGRIND_GLOBAL_MEM_SIZE", "2147483647", 0);
+  unsetenv("OCLGRIND_INTERACTIVE");
+  unsetenv("OCLGRIND_LOG");
+  return open_opencl(library);
+}
+
 Emulation::Emulation() : library_(find_oclgrind()), log_(tmpfile(), fclose) {
   if (!log_) throw std::system_error(errno, std::generic_category(), "cannot keep Oclgrind's log");
 }
@@ -83,4 +105,4 @@ EmulationLog Emulation::log() const {
   return parse_emulation_log(text);
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::replay

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/model.hpp"
+
+namespace clwhy::replay {
+
+// The kernel that the user means, in any letter case. Throws text::BadInput, which names others.
+std::string kernel_meant(const model::Model& model, std::string_view typed);
+
+}  // namespace clwhy::replay
