@@ -12,17 +12,17 @@ constexpr double kernel_ms = 50;
 void other_work(Rig& rig) {
   constexpr size_t items = 64;
   cl_program program = rig.build(
-      "kernel void mix(global int* out, global const int* in, int frame, int pass) {\n"
+      "kernel void blend(global int* out, global const int* in, int frame, int pass) {\n"
       "  out[get_global_id(0)] = in[get_global_id(0)] * pass + frame;\n"
       "}");
-  const Launch mix{rig.kernel(program, "mix"), items, items};
+  const Launch blend{rig.kernel(program, "blend"), items, items};
   const cl_mem buffers[] = {rig.resident_buffer(items * sizeof(int)),
                             rig.resident_buffer(items * sizeof(int))};
   std::vector<int> pixels(items);
   for (int frame = 0; frame < 100; frame++) {
     for (int pass = 0; pass < 100; pass++) {
-      set_arguments(mix.kernel, buffers[pass % 2], buffers[1 - pass % 2], frame, pass);
-      ENQUEUE(rig.queue, mix, nullptr);
+      set_arguments(blend.kernel, buffers[pass % 2], buffers[1 - pass % 2], frame, pass);
+      ENQUEUE(rig.queue, blend, nullptr);
     }
     CHECK(clFinish(rig.queue));
     CHECK(clEnqueueReadBuffer(rig.queue, buffers[1], CL_TRUE, 0, items * sizeof(int), pixels.data(),
