@@ -80,12 +80,11 @@ void pageable_transfer(Rig& rig, bool fixed) {
 }
 
 void blocking_write(Rig& rig, bool fixed) {
-  cl_mem next_input = rig.resident_buffer(4 * KiB);
+  cl_mem input = rig.resident_buffer(4 * KiB);
   void* host = pageable(4 * KiB);
   keep_device_busy(rig);
   const cl_bool blocking = fixed ? CL_FALSE : CL_TRUE;
-  CHECK(
-      clEnqueueWriteBuffer(rig.queue, next_input, blocking, 0, 4 * KiB, host, 0, nullptr, nullptr));
+  CHECK(clEnqueueWriteBuffer(rig.queue, input, blocking, 0, 4 * KiB, host, 0, nullptr, nullptr));
   host_work();
   CHECK(clFinish(rig.queue));
 }

@@ -9,15 +9,18 @@
 namespace clwhy::text {
 namespace {
 
+// Two letters that changed places count as one slip.
 size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
+  std::vector<size_t> row(b.size() + 1), above(row.size()), two_above(row.size());
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
+  for (size_t i = 0; i < a.size(); i++) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i + 1;
     for (size_t j = 0; j < b.size(); j++) {
-      const size_t cost = std::min({row[j] + 1, row[j + 1] + 1, diagonal + (letter != b[j])});
-      diagonal = row[j + 1];
-      row[j + 1] = cost;
+      row[j + 1] = std::min({row[j] + 1, above[j + 1] + 1, above[j] + (a[i] != b[j])});
+      if (i && j && a[i] == b[j - 1] && a[i - 1] == b[j])
+        row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
     }
   }
   return row.back();

@@ -232,6 +232,20 @@ TEST(UnexplainedStall, RulesOutOnlyWhatTheEvidenceExcludes) {
   EXPECT_EQ(explanation(12ms).find("losing its core"), std::string::npos);
 }
 
+Rules slow_event_release(bool context_released) {
+  Busy run;
+  const Enqueued made = run.enqueue_blur(10us);
+  run.finish({.takes = 6ms});
+  if (context_released) run.call(Api::clReleaseContext, {{"context", run.context}});
+  run.call(Api::clReleaseEvent, {{"event", made.event}}, {.takes = 120ms, .line = suspect_line});
+  return run.stalls();
+}
+
+TEST(UnexplainedStall, IsNotTheTeardownOfAContext) {
+  EXPECT_EQ(slow_event_release(false), Rules{"unexplained-stall"});
+  EXPECT_EQ(slow_event_release(true), Rules{});
+}
+
 TEST(Stalls, RepeatsFoldIntoOneFinding) {
   Busy run;
   for (int i = 0; i < 3; i++) {

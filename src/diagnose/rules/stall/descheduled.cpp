@@ -19,6 +19,7 @@ void describe_descheduled(Finding& finding, const Stall& stall, Duration off_cor
                                     "use a sub-device with fewer compute units."
                                   : "leave a core free for this thread: run fewer threads or other "
                                     "programs, or raise its priority.";
+  if (stall.on_cpu()) finding.gain = "That is if the workers lose nothing by it.";
   finding.confidence = Confidence::certain;
   // Any busy machine does this now and then.
   const bool substantial = finding.cost >= 20 * noticeable &&

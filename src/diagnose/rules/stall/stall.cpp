@@ -55,7 +55,10 @@ bool Stall::should_be_instant() const {
   const Action action = call.action();
   if (action == Action::set_argument || action == Action::flush || action == Action::retain)
     return true;
-  return call.object() && model.objects[call.object()].type == model::Type::event;
+  if (!call.object() || model.objects[call.object()].type != model::Type::event) return false;
+  // An event may be the last hold on a context, which its release then tears down.
+  const ObjectId context = model.objects[call.object()].context;
+  return action != Action::release || !context || !(model.objects[context].released < id);
 }
 
 std::optional<Duration> Stall::run_queue() const {

@@ -37,7 +37,8 @@ std::vector<std::string> ruled_out(const Stall& stall) {
 std::string what_is_known(const Stall& stall) {
   std::vector<std::string> facts;
   if (const auto running = stall.cpu())
-    facts.push_back(fmt::format("the thread ran for {} of it", text::duration(*running)));
+    facts.push_back(fmt::format("the thread ran for {} of it{}", text::duration(*running),
+                                stall.slept() ? " and mostly slept, as on a lock" : ""));
   if (lost_its_core(stall))
     facts.push_back(fmt::format("it waited {} for a core", text::duration(*stall.run_queue())));
   if (stall.earlier.untimed || stall.waited_for_device()) facts.push_back(stall.describe_wait());
@@ -72,7 +73,11 @@ void describe_unexplained(Finding& finding, const Stall& stall) {
                        ? "record again with --timing=all, which shows what the device was doing."
                        : "if it recurs, `clwhy repro` packs this finding for the driver's vendor.";
   finding.confidence = Confidence::possible;
-  finding.severity = stall.duration >= 20 * noticeable ? Severity::warning : Severity::note;
+  finding.gain = "That is if the call could be made instant.";
+  // On a busy machine, a CPU runtime's worker can lose its core while it holds a lock.
+  const bool may_be_load = stall.on_cpu() && stall.slept() && !stall.waited_for_device();
+  finding.severity =
+      stall.duration >= (may_be_load ? 200 : 20) * noticeable ? Severity::warning : Severity::note;
   finding.evidence.emplace_back("ruled_out", causes);
 }
 

@@ -80,6 +80,7 @@ void describe_blocking(Finding& finding, const Stall& stall, const Blocker& bloc
   finding.evidence.emplace_back("needs_that_result", needed);
   if (needed) {
     finding.severity = Severity::note;
+    finding.gain = "That is if the host can go on without the data.";
     finding.remedy = fmt::format(
         "none if the host needs the data at once: the time is the earlier work's, not the {0}'s. "
         "If the host has other work, "

@@ -1,0 +1,2 @@
+clwhy_check_program(report_shapes shapes.cpp)
+target_link_libraries(report_shapes PRIVATE example_rig)

@@ -1,0 +1,34 @@
+// Makes about CALLS calls in one of the shapes that report.py times:  report_shapes SHAPE CALLS
+#include <cstdio>
+#include <string>
+
+#include "common/rig.hpp"
+
+int main(int argc, char** argv) {
+  const std::string shape = argc == 3 ? argv[1] : "";
+  const bool chained = shape == "out-of-order", sets_arguments = chained || shape == "arguments";
+  if (!sets_arguments && shape != "launches") {
+    std::fputs("usage: report_shapes arguments|out-of-order|launches CALLS\n", stderr);
+    return 2;
+  }
+  const example::Rig rig("");
+  cl_command_queue queue = rig.new_queue(chained ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  cl_kernel add = rig.kernel(
+      rig.build(
+          "kernel void add(global int* out, global const int* in, int n) { *out = *in + n; }"),
+      "add");
+  const cl_mem buffers[] = {rig.resident_buffer(64), rig.resident_buffer(64)};
+  const size_t one = 1;
+  const long launches = std::stol(argv[2]) / (1 + (sets_arguments ? 3 : 0) + chained);
+  cl_event previous = nullptr;
+  for (cl_int i = 0; i < launches; i++) {
+    if (sets_arguments || !i) example::set_arguments(add, buffers[i % 2], buffers[1 - i % 2], i);
+    cl_event event = nullptr;
+    CHECK(clEnqueueNDRangeKernel(queue, add, 1, nullptr, &one, &one, previous ? 1 : 0,
+                                 previous ? &previous : nullptr, chained ? &event : nullptr));
+    if (previous) CHECK(clReleaseEvent(previous));
+    previous = event;
+    if (i % 100 == 99) CHECK(clFinish(queue));
+  }
+  CHECK(clFinish(queue));
+}
