@@ -105,8 +105,10 @@ constexpr Layout make_layout() {
                 .region = find("region")};
   for (uint8_t i = 0; i < signature.count; i++) {
     const trace::Parameter& parameter = signature.parameters[i];
-    layout.fields[i] = {parameter.type, parameter.counted_by, parameter.fixed_count,
-                        Typed::element_sizes[i]};
+    // A sub-buffer's region is declared as a pointer to void.
+    const uint8_t element_size =
+        parameter.type == Type::size ? sizeof(size_t) : Typed::element_sizes[i];
+    layout.fields[i] = {parameter.type, parameter.counted_by, parameter.fixed_count, element_size};
     place_parameter(layout, parameter, static_cast<int8_t>(i));
   }
   return layout;
