@@ -50,7 +50,8 @@ export class App {
     this.overview = new Overview(run, this.links);
     const {job} = run.content;
     if (job) this.sheets.set('ranks', () => jobView(job));
-    this.tabs = ['overview', ...this.sheets.keys()].map((name) => h('a', {href: `#${name}`}, capitalized(name)));
+    this.tabs = ['overview', ...(run.content.calls.length || job ? this.sheets.keys() : ['system'])].map(
+        (name) => h('a', {href: `#${name}`}, capitalized(name)));
     this.main = h('main', '', this.overview.element, this.sheet);
     const theme = button({'class': 'theme', 'aria-label': 'Switch between light and dark'}, toggleTheme, h('i'));
     fill(document.body,

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "report/export/tables.hpp"
+#include "report/export/utf8.hpp"
 
 namespace clwhy::report {
 
@@ -12,8 +13,10 @@ Cell cell(std::integral auto number) { return static_cast<int64_t>(number); }
 inline Cell cell(model::Duration duration) { return duration.count(); }
 inline Cell cell(model::Time time) { return time.time_since_epoch().count(); }
 // Empty text is an unknown, and so NULL.
-inline Cell cell(std::string_view text) { return text.empty() ? Cell() : Cell(text); }
-inline Cell cell(std::string&& text) { return text.empty() ? Cell() : Cell(std::move(text)); }
+inline Cell cell(std::string_view text) {
+  return text.empty() ? Cell() : is_ascii(text) ? Cell(text) : Cell(valid_utf8(text));
+}
+inline Cell cell(std::string&& text) { return text.empty() ? Cell() : Cell(valid_utf8(text)); }
 template <class T>
 Cell cell(model::Id<T> id) {
   return id ? Cell(int64_t{id.index()} + 1) : Cell();

@@ -40,8 +40,8 @@ std::string queue_label(const model::Model& model, const model::Queue& queue) {
 }
 
 std::string queue_note(const model::Model& model, const model::Queue& queue) {
-  return fmt::format("{}, {}", queue.device ? model.device(queue.device).name : "unknown device",
-                     queue.out_of_order ? "out of order" : "in order");
+  return fmt::format("{}, {}", queue.out_of_order ? "out of order" : "in order",
+                     queue.device ? model.device(queue.device).name : "unknown device");
 }
 
 }  // namespace clwhy::report

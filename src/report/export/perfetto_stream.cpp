@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
+#include "report/export/utf8.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::report {
@@ -84,9 +85,9 @@ PerfettoStream::Track PerfettoStream::process(const model::Process& process, int
   return describe(0, [&](Proto& descriptor) {
     Proto fields(descriptor, pf_track::process);
     fields.add_int32(pf_track::pid, pid);
-    fields.add_string(pf_track::process_name, std::string(text::base_name(process.executable)));
+    fields.add_string(pf_track::process_name, valid_utf8(text::base_name(process.executable)));
     for (const std::string& word : process.command_line)
-      fields.add_string(pf_track::command_line, word);
+      fields.add_string(pf_track::command_line, valid_utf8(word));
   });
 }
 
@@ -95,18 +96,18 @@ PerfettoStream::Track PerfettoStream::thread(int32_t pid, int64_t tid, std::stri
     Proto fields(descriptor, pf_track::thread);
     fields.add_int32(pf_track::pid, pid);
     fields.add_int64(pf_track::tid, tid);
-    fields.add_string(pf_track::thread_name, std::string(name));
+    fields.add_string(pf_track::thread_name, valid_utf8(name));
   });
 }
 
 PerfettoStream::Track PerfettoStream::track(std::string_view name, Track parent) {
   return describe(
-      parent, [&](Proto& descriptor) { descriptor.add_string(pf_track::name, std::string(name)); });
+      parent, [&](Proto& descriptor) { descriptor.add_string(pf_track::name, valid_utf8(name)); });
 }
 
 PerfettoStream::Track PerfettoStream::counter(std::string_view name, Unit unit, Track parent) {
   return describe(parent, [&](Proto& descriptor) {
-    descriptor.add_string(pf_track::name, std::string(name));
+    descriptor.add_string(pf_track::name, valid_utf8(name));
     Proto(descriptor, pf_track::counter).add_enum(pf_track::unit, static_cast<int>(unit));
   });
 }
@@ -158,7 +159,7 @@ uint64_t PerfettoStream::intern(uint32_t table, std::string_view text) {
   Proto interned(interned_);
   Proto entry(interned, table);
   entry.add_uint64(pf_interned::id, added->second);
-  entry.add_string(pf_interned::text, added->first);
+  entry.add_string(pf_interned::text, valid_utf8(text));
   return added->second;
 }
 
@@ -168,8 +169,8 @@ uint64_t PerfettoStream::intern(const model::Frame& site) {
     Proto interned(interned_);
     Proto entry(interned, pf_interned::sites);
     entry.add_uint64(pf_interned::id, found->second);
-    entry.add_string(pf_interned::file, site.file);
-    entry.add_string(pf_interned::function, site.function);
+    entry.add_string(pf_interned::file, valid_utf8(site.file));
+    entry.add_string(pf_interned::function, valid_utf8(site.function));
     entry.add_uint32(pf_interned::line, site.line);
   }
   return found->second;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "report/export/csv.hpp"
@@ -65,6 +66,10 @@ class QueryResult {
   }
 
   void print_json() {
+    // A join may give two columns one name, and a key can hold only one of them.
+    std::map<std::string, int> seen;
+    for (std::string& name : names_)
+      if (const int earlier = seen[name]++) name += fmt::format(":{}", earlier);
     std::string held = "[";  // a row's comma depends on whether another follows
     for (bool first = true; next(); first = false) {
       print(first ? held : held + ",");

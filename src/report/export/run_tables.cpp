@@ -266,7 +266,7 @@ DataTable facts_table(const Model& m) {
           rows,
           {{"name", Column::text, "may repeat", [=](size_t i) { return cell(rows[i].first); }},
            {"value", Column::text, "as recorded",
-            [=](size_t i) { return Cell(std::string_view(rows[i].second)); }}}};
+            [=](size_t i) { return Cell(valid_utf8(rows[i].second)); }}}};
 }
 
 }  // namespace

@@ -69,6 +69,8 @@ Json page_finding(const model::Model& model, const diagnose::Finding& finding) {
     return {{"call", page_id(shown.call)},
             {"command", page_id(shown.command)},
             {"other", page_id(shown.other)},
+            {"late", shown.change == diagnose::Change::command_sooner},
+            {"stalled", shown.change == diagnose::Change::call_stops_waiting},
             {"cost", shown.cost.count()}};
   });
   return json;

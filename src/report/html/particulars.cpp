@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "model/describe.hpp"
@@ -41,6 +42,10 @@ std::string call_argument_text(const model::Model& model, const model::CallDetai
   if (parameter.output || parameter.type == Type::error) return "";
   if (parameter.type == Type::integer) return std::to_string(static_cast<int64_t>(raw));
   if (parameter.type == Type::boolean) return raw ? "true" : "false";
+  if (parameter.type == Type::flags && raw && trace::signature_of(detail.api).result == Type::mem)
+    return opencl::mem_flags_name(raw);
+  if (parameter.type == Type::flags && raw && trace::signature_of(detail.api).result == Type::queue)
+    return opencl::queue_flags_name(raw);
   if (parameter.type == Type::flags) return fmt::format("{:#x}", raw);
   if (!raw) return "NULL";
   const auto input = detail.input(parameter.name);
@@ -73,6 +78,7 @@ void Particulars::pack_sites() {
   for (const model::SiteId id : model_.sites.ids()) {
     std::vector<std::string> stack;
     for (const model::Frame& frame : model_.sites[id].frames) stack.push_back(frame_line(frame));
+    stack.erase(std::unique(stack.begin(), stack.end()), stack.end());  // of a stripped library
     sites.add(pack_.string(model::describe_site(model_, id)),
               pack_.string(text::join(stack, "\n")));
   }

@@ -7,6 +7,7 @@
 #include "opencl/names.hpp"
 #include "report/export/labels.hpp"
 #include "report/html/lanes.hpp"
+#include "report/html/owners.hpp"
 #include "report/html/particulars.hpp"
 
 namespace clwhy::report {
@@ -34,7 +35,6 @@ class TimelinePacker {
       : model_(model), diagnosis_(diagnosis), detail_(detail), pack_(pack) {}
 
   void pack() {
-    make_tracks();
     pack_path();
     pack_calls();
     pack_marks(model_.ranges, Role::range, "range", [](const auto& range) { return range.name; });
@@ -57,42 +57,32 @@ class TimelinePacker {
     model::Times times{};
   };
 
-  void make_tracks() {
-    path_ = lanes_.track("Critical path", "");
-    for (const model::Thread& thread : model_.threads)
-      threads_.push_back(
-          lanes_.track(thread_label(model_, model_.threads.id_of(thread)), thread.name));
-    const std::vector<Counter> depths = queue_depths(model_, diagnosis_.schedule);
-    for (const model::Queue& queue : model_.queues) {
-      const Counter& depth = depths[queues_.size()];
-      queues_.push_back(lanes_.track(queue_label(model_, queue), queue_note(model_, queue)));
-      lanes_.counter(queues_.back(), depth, "commands");
-    }
-    lanes_.counter(lanes_.track("Device memory", ""), device_memory(model_), "bytes");
+  const Owner& thread_of(model::ThreadId id) const { return owners_.threads[id.index()]; }
+  Owner queue_of(model::CommandId id) const {
+    const auto queue = id ? queue_index(model_, id) : std::nullopt;
+    return queue ? owners_.queues[*queue] : Owner();
   }
 
   void pack_path() {
     PackedTable path = pack_.table(
-        "path", "lane +begin duration name style +call +command track estimated merged");
+        "path", "lane +begin duration name style +call +command track owner estimated merged");
     for (const diagnose::Segment& step : diagnosis_.accounting.path) {
-      const auto queue = step.command ? queue_index(model_, step.command) : std::nullopt;
-      const Lanes::Track track = queue         ? queues_[*queue]
-                                 : step.thread ? threads_[step.thread.index()]
-                                               : path_;
+      Owner owner = queue_of(step.command);
+      if (!owner.track && step.thread) owner = thread_of(step.thread);
       path.add(lanes_.place(path_, Role::path, step.begin, step.end), step.begin,
                step.end - step.begin, pack_.string(diagnose::label_of(step.part)),
-               pack_.string(diagnose::key_of(step.part)), step.call, step.command, track,
-               step.estimated, step.merged);
+               pack_.string(diagnose::key_of(step.part)), step.call, step.command, owner.track,
+               owner.name, step.estimated, step.merged);
     }
   }
 
   void pack_calls() {
     PackedTable calls =
-        pack_.table("calls", "+id lane +begin duration name style site subject outcome");
+        pack_.table("calls", "+id lane +begin duration name style site subject outcome owner");
     for (const model::CallId id : model_.calls.ids()) {
       const model::Call& call = model_.calls[id];
       const Lanes::Lane lane =
-          lanes_.place(threads_[call.thread.index()], Role::call, call.begin, call.end);
+          lanes_.place(thread_of(call.thread).track, Role::call, call.begin, call.end);
       const Lanes::Span span{call.begin, call.end, pack_.string(call.name()),
                              pack_.string(call_style(model_, call))};
       if (!detail_.keeps(id)) {
@@ -104,7 +94,7 @@ class TimelinePacker {
                                   : call.status  ? opencl::error_name(call.status)
                                                  : "";
       calls.add(id, lane, call.begin, call.duration(), span.name, span.style, call.site,
-                particulars_.subject(call), pack_.string(outcome));
+                particulars_.subject(call), pack_.string(outcome), thread_of(call.thread).name);
       particulars_.add_notes(id);
     }
   }
@@ -116,7 +106,7 @@ class TimelinePacker {
     });
     for (const Mark& mark : marks) {
       const Lanes::Lane lane =
-          lanes_.place(threads_[mark.thread.index()], role, mark.begin, mark.end);
+          lanes_.place(thread_of(mark.thread).track, role, mark.begin, mark.end);
       const Lanes::Span span{mark.begin, mark.end, pack_.string(name_of(mark)),
                              pack_.string(style)};
       if (detail_.keeps(mark.begin, mark.end))
@@ -151,8 +141,7 @@ class TimelinePacker {
     };
     for_each_command_by(model_, start_of, [this](model::CommandId id) {
       const Lanes::Span span = run_span(id, life_of(id));
-      const Lanes::Lane lane =
-          lanes_.place(queues_[*queue_index(model_, id)], Role::run, span.begin, span.end);
+      const Lanes::Lane lane = lanes_.place(queue_of(id).track, Role::run, span.begin, span.end);
       run_lanes_[id.index()] = static_cast<int32_t>(lane);
       if (detail_.keeps(id))
         lanes_.pass(lane);
@@ -166,7 +155,7 @@ class TimelinePacker {
     for_each_command_by(model_, queued_of, [this](model::CommandId id) {
       const model::Times times = life_of(id).times;
       wait_lanes_[id.index()] = static_cast<int32_t>(
-          lanes_.place(queues_[*queue_index(model_, id)], Role::wait, times.queued, times.start));
+          lanes_.place(queue_of(id).track, Role::wait, times.queued, times.start));
     });
   }
 
@@ -174,7 +163,7 @@ class TimelinePacker {
     PackedTable commands =
         pack_.table("commands",
                     "+id +call name style lane waitLane timing +queued toSubmit +begin duration "
-                    "work function +arguments +previous +completedBy bytes");
+                    "work function +arguments +previous +completedBy bytes owner");
     PackedTable waits = pack_.table("waits", "+command +on");
     for (const model::CommandId id : model_.commands.ids()) {
       if (!detail_.keeps(id)) continue;
@@ -186,7 +175,8 @@ class TimelinePacker {
                    wait_lanes_[id.index()], static_cast<int>(life.timing), life.times.queued,
                    life.times.submit - life.times.queued, span.begin, span.end - span.begin,
                    particulars_.work(id), particulars_.function(id), particulars_.arguments(id),
-                   command.previous, command.completed_by, transfer ? transfer->bytes() : 0);
+                   command.previous, command.completed_by, transfer ? transfer->bytes() : 0,
+                   queue_of(id).name);
       for (const model::CommandId earlier : model_.wait_list(id)) waits.add(id, earlier);
     }
   }
@@ -197,8 +187,8 @@ class TimelinePacker {
   Pack& pack_;
   Lanes lanes_{pack_, detail_};
   Particulars particulars_{model_, pack_};
-  Lanes::Track path_ = 0;
-  std::vector<Lanes::Track> threads_, queues_;
+  Lanes::Track path_ = lanes_.track("Critical path", "");
+  Owners owners_ = make_owners(model_, diagnosis_.schedule, pack_, lanes_);
   std::vector<int32_t> run_lanes_, wait_lanes_;  // by command; -1 for none
 };
 

@@ -39,6 +39,9 @@ export interface Occurrence {
   call: number;
   command: number;
   other: number;
+  /** The command started late; the call waited for other work. */
+  late: boolean;
+  stalled: boolean;
   cost: number;
 }
 

@@ -41,11 +41,11 @@ export class Run {
     this.lanes = pack.table<'track'|'role'>('lanes');
     this.counters = pack.table<'track'|'unit'|'estimated'|'first'>('counters');
     this.steps = pack.table<'time'|'value'>('steps');
-    this.calls = pack.table<Shared|'id'|'site'|'subject'|'outcome'>('calls');
+    this.calls = pack.table<Shared|'id'|'site'|'subject'|'outcome'|'owner'>('calls');
     this.commands = pack.table<Shared|'id'|'call'|'waitLane'|'timing'|'queued'|'toSubmit'|'work'|
-                               'function'|'arguments'|'previous'|'completedBy'|'bytes'>('commands');
+                               'function'|'arguments'|'previous'|'completedBy'|'bytes'|'owner'>('commands');
     this.marks = pack.table<Shared|'merged'|'busy'>('marks');
-    this.path = pack.table<Shared|'call'|'command'|'track'|'estimated'|'merged'>('path');
+    this.path = pack.table<Shared|'call'|'command'|'track'|'owner'|'estimated'|'merged'>('path');
     this.waits = pack.table<'command'|'on'>('waits');
     this.notes = pack.table<'call'|'name'|'value'>('notes');
     this.arguments = pack.table<'set'|'name'|'value'>('arguments');
@@ -66,15 +66,24 @@ export class Run {
     return this.text(this.field(span, 'name'));
   }
 
-  /** A call's name with the kernel or the kind of command that it enqueued. */
+  /** With the kernel that a call enqueued, or that the critical path runs through. */
   title(span: Span): string {
-    if (kindOf(span) === Kind.Mark && this.marks.merged[rowOf(span)] > 1) {
-      return `${this.marks.merged[rowOf(span)].toLocaleString('en')} merged spans`;
+    return this.labels(span)[0];
+  }
+
+  /** The title, then ever shorter ones for where there is no room. */
+  labels(span: Span): string[] {
+    const kind = kindOf(span), name = this.name(span);
+    if (kind === Kind.Mark && this.marks.merged[rowOf(span)] > 1) {
+      return [`${this.marks.merged[rowOf(span)].toLocaleString('en')} merged spans`];
     }
-    const command = kindOf(span) === Kind.Call ? this.commandOf(span) : undefined;
-    return command !== undefined && this.commands.function[rowOf(command)] >= 0 ?
-        `${this.name(span)} · ${this.name(command)}` :
-        this.name(span);
+    const onPath = kind === Kind.Step && !this.path.merged[rowOf(span)];
+    const command = kind === Kind.Call ? this.commandOf(span) :
+        onPath ? this.command(this.path.command[rowOf(span)]) : undefined;
+    const kernel = command !== undefined && this.commands.function[rowOf(command)] >= 0 && this.name(command);
+    if (!kernel) return kind === Kind.Call ? [name, name.replace(/^cl(Enqueue)?/, '')] : [name];
+    if (kind === Kind.Call) return [`${name} · ${kernel}`, `enqueue ${kernel}`];
+    return [`${name} · ${kernel}`, this.text(this.field(span, 'style')) === 'kernels' ? kernel : name];
   }
 
   begin(span: Span): number {
@@ -103,6 +112,14 @@ export class Run {
 
   timing(command: Span): Timing {
     return this.commands.timing[rowOf(command)];
+  }
+
+  /** The commands that this call was the first to see finished. */
+  completedBy(call: Span): Span[] {
+    const id = this.calls.id[rowOf(call)], {completedBy} = this.commands;
+    const found = [];
+    for (let row = -1; (row = completedBy.indexOf(id, row + 1)) >= 0;) found.push(spanOf(Kind.Command, row));
+    return found;
   }
 
   // Each of these is undefined for none, and for one that a large page has merged.

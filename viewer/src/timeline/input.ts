@@ -74,7 +74,7 @@ function listenToPointers(timeline: Timeline): void {
     if (!held.delete(event.pointerId) || travelled >= slop) return;
     const {x, y} = pointOf(timeline, event);
     scene.ruler = undefined;
-    timeline.select(timeline.spanAt(x, y));
+    timeline.click(x, y);
   });
   canvas.addEventListener('pointercancel', (event) => held.delete(event.pointerId));
   canvas.addEventListener('pointerleave', () => timeline.hover());

@@ -18,8 +18,14 @@ export interface Track extends Band {
 export const rulerHeight = 28;
 const padding = 9;
 
-function laneHeight(role: Role): number {
-  return role === Role.Wait ? 13 : role === Role.Call || role === Role.Run ? 26 : 20;
+/** The least and the most. */
+type Size = [number, number];
+const counterSize: Size = [15, 30];
+
+function laneSize(role: Role): Size {
+  if (role === Role.Wait) return [3, 13];
+  if (role === Role.Recorder) return [4, 7];
+  return role === Role.Call || role === Role.Run ? [22, 26] : [18, 20];
 }
 
 export class Layout {
@@ -28,7 +34,9 @@ export class Layout {
   readonly bands: Band[] = [];
   /** By the run's tracks; an empty one has no height. */
   readonly tracks: Track[];
-  readonly height: number = 0;
+  height = 0;
+  /** The height with every lane at its least, and at its most. */
+  readonly range: Size;
   readonly first: number = 0;
   readonly last: number;
 
@@ -39,14 +47,21 @@ export class Layout {
     });
     run.lanes.track.forEach((track, lane) => this.tracks[track].lanes.push(lane));
     run.counters.track.forEach((track, row) => {
-      this.tracks[track].counter = {top: 0, height: 30, data: new Counter(run, row)};
+      this.tracks[track].counter = {top: 0, height: 0, data: new Counter(run, row)};
     });
-    for (const track of this.tracks) this.height = this.stack(track, this.height);
+    for (const {lanes} of this.tracks) lanes.sort((a, b) => this.lanes[a].role - this.lanes[b].role || a - b);
+    this.range = [this.arrange(0), this.arrange(1)];
     this.last = run.content.wall;
     for (const {begins, ends} of this.lanes.filter((lane) => lane.spans.length)) {
       this.first = Math.min(this.first, begins[0]);
       this.last = Math.max(this.last, ends[ends.length - 1]);
     }
+  }
+
+  /** Squeezes the lesser lanes, so that all tracks are in view if they can be. */
+  fit(height: number): void {
+    const [least, most] = this.range;
+    this.arrange(height >= most ? 1 : Math.max(0, (height - least) / (most - least)));
   }
 
   /** The lanes from top to bottom. */
@@ -62,21 +77,26 @@ export class Layout {
     return this.trackAt(y)?.lanes.find((lane) => contains(this.bands[lane], y));
   }
 
-  private stack(track: Track, top: number): number {
+  private arrange(ease: number): number {
+    const size = ([least, most]: Size) => Math.floor(least + (most - least) * ease);
+    return this.height = this.tracks.reduce((top, track) => top + this.stack(track, top, size), 0);
+  }
+
+  private stack(track: Track, top: number, size: (range: Size) => number): number {
     track.top = top;
-    if (!track.lanes.length && !track.counter) return top;
+    if (!track.lanes.length && !track.counter) return 0;
     let y = top + padding;
-    track.lanes.sort((a, b) => this.lanes[a].role - this.lanes[b].role || a - b);
     for (const lane of track.lanes) {
-      this.bands[lane] = {top: y, height: laneHeight(this.lanes[lane].role)};
-      y += this.bands[lane].height + 2;
+      const {role} = this.lanes[lane];
+      this.bands[lane] = {top: y, height: size(laneSize(role))};
+      y += this.bands[lane].height + (role === Role.Wait ? 1 : role === Role.Run ? 3 : 2);
     }
     if (track.counter) {
-      track.counter.top = y + (track.lanes.length ? 4 : 0);
+      track.counter.top = y + (track.lanes.length ? 3 : 0);
+      track.counter.height = size(counterSize);
       y = track.counter.top + track.counter.height;
     }
-    track.height = Math.max(y + padding - 2 - top, track.note ? 46 : 0);
-    return top + track.height;
+    return track.height = Math.max(y + size([3, 7]) - top, track.note || track.counter ? 38 : 0);
   }
 }
 

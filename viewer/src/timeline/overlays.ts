@@ -1,4 +1,4 @@
-// What is drawn over the spans: arrows, the critical path, a finding and the selection.
+// What is drawn over the spans: arrows, the critical path and the selection.
 
 import {firstAbove} from '../data/levels';
 import {Kind, kindOf, present, rowOf, Span, Timing} from '../data/run';
@@ -11,17 +11,24 @@ import type {Scene} from './scene';
 const mostArrows = 60;
 const mostPathSteps = 400;
 
-interface Box extends Band {
+export interface Box extends Band {
   left: number;
   right: number;
 }
 
-function boxOf({run, layout, view}: Scene, span: Span): Box|undefined {
+export function boxOf({run, layout, view}: Scene, span: Span): Box|undefined {
   const shown = run.shown(span);
   if (shown === undefined) return undefined;
   const [begin, end] = run.extent(shown);
   const left = Math.round(view.nearX(begin));
   return {...layout.bands[run.lane(shown)], left, right: Math.max(left + 2, Math.round(view.nearX(end)))};
+}
+
+/** The whole wait of a command that ran, of which a crowded lane shows only the end. */
+export function waitBoxOf({run, layout, view}: Scene, span: Span): Box|undefined {
+  if (kindOf(span) !== Kind.Command || run.timing(span) < Timing.Estimated) return undefined;
+  const [left, right] = [run.commands.queued[rowOf(span)], run.begin(span)].map((time) => view.nearX(time));
+  return {...layout.bands[run.commands.waitLane[rowOf(span)]], left, right: Math.max(left, right)};
 }
 
 function drawArrow(pen: Pen, name: string, dashes: number[], from: number[], to: number[]): void {
@@ -91,11 +98,11 @@ export function drawPath(pen: Pen, {run, layout, view}: Scene): void {
   const first = Math.max(0, firstAbove(begin, view.begin) - 1);
   const last = firstAbove(begin, view.end);
   const joined = last - first <= mostPathSteps;
-  const levels = layout.tracks.map((each) => pathLevel(layout, each.lanes));
+  const levels: Array<number|undefined> = [];
   let previous: number|undefined;
   const reached: number[] = [];
   for (let step = first; step < last; step++) {
-    const y = levels[track[step]];
+    const y = levels[track[step]] ??= pathLevel(layout, layout.tracks[track[step]].lanes);
     if (!track[step] || y === undefined) continue;
     const left = Math.max(Math.round(view.nearX(begin[step])), reached[track[step]] ?? -Infinity);
     const right = Math.round(view.nearX(begin[step] + lengths[step]));
@@ -116,51 +123,20 @@ function pathLevel(layout: Scene['layout'], lanes: number[]): number|undefined {
   return tallest.top + tallest.height;
 }
 
-function outline(pen: Pen, name: string, width: number, dashes: number[], box: Box): void {
+export function outline(pen: Pen, name: string, width: number, dashes: number[], box: Box): void {
   const {left, right, top, height} = box;
   pen.stroke(name, width, dashes, () => pen.context.rect(left - 1, top - 1, right - left + 1, height + 2));
 }
 
-export function drawHighlights(pen: Pen, scene: Scene): void {
-  const {view} = scene;
-  const taken: Box[] = [];
-  for (const {span, caption} of scene.highlights) {
-    const box = boxOf(scene, span);
-    if (!box || box.right < view.left || box.left > view.right) continue;
-    outline(pen, 'highlight', 2.5, [], box);
-    if (!caption) continue;
-    pen.setFont(10, 700);
-    const width = pen.measure(caption) + 10;
-    let left = Math.max(view.left, Math.min(box.right + 1.25, view.right) - width);
-    const top = box.top - 13;
-    for (const other of taken) {
-      if (other.top === top && left < other.right && left + width > other.left) left = other.right + 3;
-    }
-    taken.push({left, right: left + width, top, height: 13});
-    pen.box('highlight', left, top, width, 13);
-    pen.text('on-highlight', caption, left + 5, top + 7);
-  }
-}
-
-/** A shade from top to bottom, behind a finding's call, that shows what ran meanwhile. */
-export function drawShade(pen: Pen, scene: Scene): void {
-  const call = scene.highlights.find(({span}) => kindOf(span) === Kind.Call);
-  const box = call && boxOf(scene, call.span);
-  if (box) pen.box('shade', box.left, scene.scroll, box.right - box.left, scene.height);
-}
-
 export function drawSelection(pen: Pen, scene: Scene): void {
-  const {run, view, layout, selected, hovered, highlights} = scene;
+  const {selected, hovered, highlights} = scene;
   const hover = hovered === undefined ? undefined : boxOf(scene, hovered);
   if (hover) outline(pen, 'muted', 1, [], hover);
   const box = selected === undefined ? undefined : boxOf(scene, selected);
   if (selected === undefined || !box) return;
   if (!highlights.some(({span}) => span === selected)) outline(pen, 'text', 2, [], box);
-  if (kindOf(selected) !== Kind.Command || run.timing(selected) < Timing.Estimated) return;
-  // The whole wait, of which a crowded lane shows only the end.
-  const band = layout.bands[run.commands.waitLane[rowOf(selected)]];
-  const left = view.nearX(run.commands.queued[rowOf(selected)]);
-  outline(pen, 'text', 1, [2, 2], {...band, left, right: Math.max(left, box.left)});
+  const wait = waitBoxOf(scene, selected);
+  if (wait && wait.right - wait.left > 3) outline(pen, 'text', 1, [2, 2], wait);
 }
 
 export function drawMeasure(pen: Pen, {view, ruler, scroll, height}: Scene): void {

@@ -1,19 +1,15 @@
 // One frame of the timeline.
 
-import type {Counter} from '../data/lanes';
 import {Role} from '../data/run';
-import {bytes, count, instant} from '../format';
+import {instant} from '../format';
+import {counterText, drawCounter} from './counters';
 import {rulerHeight, Track} from './layout';
-import {drawArrows, drawHighlights, drawMeasure, drawPath, drawSelection, drawShade} from './overlays';
+import {drawHighlights, drawPins, drawShade} from './marks';
+import {drawArrows, drawMeasure, drawPath, drawSelection} from './overlays';
 import type {Pen} from './pen';
 import type {Scene} from './scene';
-import {drawCounter, LanePainter} from './spans';
+import {LanePainter} from './spans';
 import type {Viewport} from './viewport';
-
-export function counterText(counter: Counter, value: number): string {
-  if (counter.unit === 'bytes') return bytes(value);
-  return (counter.estimated ? '~' : '') + count(value);
-}
 
 function ticks(view: Viewport): {times: number[], step: number} {
   const wanted = view.nsPerPixel * (view.end / view.length > 1000 ? 130 : 95);
@@ -44,17 +40,21 @@ function drawLabel(pen: Pen, {view, layout}: Scene, track: Track): void {
   const x = view.left > 120 ? 14 : 8;
   const room = view.left - x - 6;
   pen.setFont(view.left > 120 ? 12 : 10.5, 600);
-  pen.text('text', track.name, x, track.top + (track.note || !track.lanes.length ? 16 : 20), room);
+  const {counter} = track;
+  const peak = counter ? counterText(counter.data, counter.data.peak) : '';
+  const note = track.lanes.length ? track.note : `peak ${peak}`;
+  pen.text('text', track.name, x, track.top + (note ? 14 : 19), room);
   pen.setFont(10);
-  pen.text('muted', track.note, x, track.top + 30, room);
-  const wait = track.lanes.find((lane) => layout.lanes[lane].role === Role.Wait);
-  if (wait !== undefined && layout.bands[wait].top > track.top + 30) {
-    pen.text('muted', 'waiting', x, layout.bands[wait].top + 8, room);
-  }
-  if (!track.counter) return;
-  const {data, top, height} = track.counter;
-  const label = `${track.lanes.length ? 'depth, ' : ''}peak ${counterText(data, data.peak)}`;
-  pen.text('muted', label, x, top + height - 7, room);
+  pen.text('muted', note, x, track.top + 27, room);
+
+  // These stand against the lanes that they name.
+  const name = (text: string, top: number, bottom: number) => {
+    const y = (top + bottom) / 2 + 1;
+    if (y >= track.top + 39) pen.text('muted', text, Math.max(x, x + room - pen.measure(text)), y, room);
+  };
+  const waits = track.lanes.filter((lane) => layout.lanes[lane].role === Role.Wait);
+  if (waits.length && counter) name('waiting', layout.bands[waits[0]].top, counter.top - 4);
+  if (track.lanes.length && counter) name(`depth, peak ${peak}`, counter.top, counter.top + counter.height);
 }
 
 function drawTracks(pen: Pen, scene: Scene, tracks: Track[]): void {
@@ -78,6 +78,7 @@ function drawTracks(pen: Pen, scene: Scene, tracks: Track[]): void {
   if (scene.showPath) drawPath(pen, scene);
   drawArrows(pen, scene, painter.distinct);
   drawSelection(pen, scene);
+  drawPins(pen, scene);
   drawHighlights(pen, scene);
   drawMeasure(pen, scene);
 }

@@ -81,7 +81,7 @@ export class Pen {
     let shown = text.slice(0, 200);
     for (let keep = shown.length; this.measure(shown) > room;) {
       keep = Math.min(keep - 1, Math.floor(keep * room / this.measure(shown)));
-      if (keep < 2) return;
+      if (keep < 3) return;
       shown = `${text.slice(0, keep)}…`;
     }
     this.use(name);

@@ -9,6 +9,16 @@ import type {Viewport} from './viewport';
 export interface Highlight {
   span: Span;
   caption: string;
+  /** It is the command's wait that matters, and not its run. */
+  waiting?: boolean;
+}
+
+/** Where a finding that is not open occurred. */
+export interface Pin {
+  span: Span;
+  /** Of the finding, from 0. */
+  index: number;
+  severity: string;
 }
 
 export interface Scene {
@@ -21,6 +31,7 @@ export interface Scene {
   selected?: Span;
   hovered?: Span;
   highlights: Highlight[];
+  pins: Pin[];
   search?: Search;
   showPath: boolean;
   showArrows: boolean;

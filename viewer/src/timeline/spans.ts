@@ -1,6 +1,6 @@
-// Draws lanes and counters, in time that depends on the pixels and not on the spans.
+// Draws lanes, in time that depends on the pixels and not on the spans.
 
-import type {Counter, Lane} from '../data/lanes';
+import type {Lane} from '../data/lanes';
 import {firstAbove} from '../data/levels';
 import {Kind, kindOf, Role, rowOf, Span, Timing} from '../data/run';
 import {duration} from '../format';
@@ -9,6 +9,7 @@ import type {Pen} from './pen';
 import type {Scene} from './scene';
 
 const labelPadding = 5;
+const kernelShades = ['kernels', 'kernels-2', 'kernels-3'];
 
 export class LanePainter {
   /** The spans that were drawn wide enough to be told apart. */
@@ -37,7 +38,7 @@ export class LanePainter {
         this.distinct.push(longest);
       } else {
         const busy = lane.busyBefore[next] - lane.busyBefore[i];
-        const share = busy / Math.max(pixel, ends[next - 1] - begins[i]);
+        const share = lane.role === Role.Path ? 1 : busy / Math.max(pixel, ends[next - 1] - begins[i]);
         crowd.add(x, width, this.styleOf(longest, lane.role), share);
       }
       i = next;
@@ -54,6 +55,11 @@ export class LanePainter {
     return role === Role.Wait ? 'submitted' : run.text(run.field(span, 'style'));
   }
 
+  /** Tells one kernel from the next. */
+  private shadeOf(launch: Span): string {
+    return kernelShades[this.scene.run.commands.function[rowOf(launch)] % kernelShades.length];
+  }
+
   private drawWide(lane: Lane, index: number, {top, height}: Band): void {
     const {pen, scene: {run, view}} = this;
     const span = lane.span(index);
@@ -62,7 +68,8 @@ export class LanePainter {
     const width = full > 3 ? full - 1 : full;  // a gap tells neighbours apart
     const timing = kindOf(span) === Kind.Command ? run.timing(span) : Timing.None;
     const waits = lane.role === Role.Wait;
-    pen.box(this.styleOf(span, lane.role), x, top, width, height);
+    const style = this.styleOf(span, lane.role);
+    pen.box(style === 'kernels' && lane.role === Role.Run ? this.shadeOf(span) : style, x, top, width, height);
     if (waits && timing === Timing.Stages) {
       const {queued, toSubmit} = run.commands;
       const submit = view.nearX(queued[rowOf(span)] + toSubmit[rowOf(span)]);
@@ -75,14 +82,14 @@ export class LanePainter {
 
     const left = Math.max(x, view.left) + labelPadding;
     const room = Math.min(x + width, view.right) - left - labelPadding;
-    if (room < 18) return;
+    if (room < 18 || height < 10) return;
     if (waits) return this.labelWait(span, left, top + height / 2, room);
-    const failed = this.styleOf(span, lane.role) === 'failed' ? '✕ ' : '';
-    const title = failed + run.title(span);
+    const titles = run.labels(span).map((title) => style === 'failed' ? `✕ ${title}` : title);
     const took = (timing === Timing.Estimated ? '~' : '') + duration(run.field(span, 'duration'));
     pen.setFont(11.5, 500);
-    const both = `${title}  ${took}`;
-    pen.text('on-span', pen.measure(both) <= room ? both : title, left, top + height / 2 + 1, room);
+    const texts = [...titles.map((title) => `${title}  ${took}`), ...titles];
+    const text = texts.find((each) => pen.measure(each) <= room) ?? titles[titles.length - 1];
+    pen.text('on-span', text, left, top + height / 2 + 1, room);
   }
 
   private labelWait(command: Span, x: number, y: number, room: number): void {
@@ -119,26 +126,5 @@ class Crowd {
   flush(): void {
     const {left, right, style, height, band} = this;
     if (style) this.pen.box(style, left, band.top + band.height - height, right - left, height);
-  }
-}
-
-/** Each column of pixels shows the highest value that it covers. */
-export function drawCounter(pen: Pen, {view}: Scene, counter: Counter, {top, height}: Band): void {
-  const {times, values} = counter;
-  const bottom = top + height;
-  const y = (value: number) => bottom - Math.ceil(value / (counter.peak || 1) * (height - 1));
-  const bar = (from: number, to: number, value: number) => {
-    if (value > 0 && to > from) pen.context.fillRect(from, y(value), to - from, bottom - y(value));
-  };
-  pen.use('counter');
-  let next = firstAbove(times, view.begin);
-  for (let x = view.left; x < view.right;) {
-    const change = next < times.length ? Math.floor(view.nearX(times[next])) : view.right;
-    bar(x, change, values[next - 1]);
-    x = Math.max(x, change);
-    if (next === times.length) break;
-    const after = firstAbove(times, view.time(x + 1), next + 1);
-    bar(x, ++x, values[counter.levels.largest(Math.max(0, next - 1), after)]);
-    next = after;
   }
 }

@@ -2,11 +2,13 @@
 
 import {firstAbove} from '../data/levels';
 import {Kind, kindOf, present, Role, Run, Span} from '../data/run';
-import {fill, h, set} from '../dom';
+import {fill, h, prose, set} from '../dom';
 import {duration} from '../format';
 import {onThemeChange} from '../theme';
+import {counterText} from './counters';
 import {contains, Layout, rulerHeight} from './layout';
-import {counterText, paint} from './paint';
+import {pinAt} from './marks';
+import {paint} from './paint';
 import {Pen} from './pen';
 import type {Scene} from './scene';
 import {Viewport} from './viewport';
@@ -28,13 +30,14 @@ export class Timeline {
   private readonly pen = new Pen(this.canvas.getContext('2d', {alpha: false})!);
   private scheduled = false;
   onSelect: (span: Span|undefined) => void = () => {};
+  onPin: (finding: number) => void = () => {};
   onDraw: () => void = () => {};
 
   constructor(run: Run) {
     const layout = new Layout(run);
     const view = new Viewport(layout.first, layout.last);
     this.scene =
-        {run, layout, view, scroll: 0, height: 0, highlights: [], showPath: true, showArrows: true};
+        {run, layout, view, scroll: 0, height: 0, highlights: [], pins: [], showPath: true, showArrows: true};
     this.element.style.setProperty('--wanted', `${layout.height + rulerHeight}px`);
     this.scroller.addEventListener('scroll', () => this.redraw());
     new ResizeObserver(() => this.draw()).observe(this.scroller);
@@ -55,6 +58,12 @@ export class Timeline {
     this.scene.selected = span;
     this.onSelect(span);
     this.redraw();
+  }
+
+  click(x: number, y: number): void {
+    const pin = pinAt(this.scene, x, y);
+    if (pin) return this.onPin(pin.index);
+    this.select(this.spanAt(x, y));
   }
 
   /** Zooms to fit the spans. */
@@ -116,14 +125,16 @@ export class Timeline {
   /** Without a place, the pointer has left. */
   hover(x = -1, y = -1): void {
     const {scene, tooltip, canvas} = this;
-    const span = this.spanAt(x, y);
+    const pin = pinAt(scene, x, y);
+    const span = pin?.span ?? this.spanAt(x, y);
     if (span !== scene.hovered) this.redraw();
     scene.hovered = span;
     canvas.classList.toggle('pointing', span !== undefined);
-    const words = span === undefined ? this.describePlace(x, y) : this.describeSpan(span);
+    const words = pin ? [`Finding ${pin.index + 1}`, scene.run.content.findings[pin.index].headline] :
+        span === undefined ? this.describePlace(x, y) : this.describeSpan(span);
     tooltip.hidden = !words;
     if (!words) return;
-    fill(tooltip, h('strong', '', words[0]), ' ', words[1]);
+    fill(tooltip, h('strong', '', words[0]), ' ', prose(words[1]));
     const left = Math.max(0, Math.min(x + 12, canvas.clientWidth - tooltip.offsetWidth));
     const top = y + 18 + tooltip.offsetHeight > canvas.clientHeight ? y - 34 : y + 18;
     tooltip.style.transform = `translate(${left}px, ${top}px)`;
@@ -148,6 +159,7 @@ export class Timeline {
   }
 
   private scrollTo(lane: number): void {
+    if (!this.scene.height) this.draw();  // which lays the lanes out
     const {top, height} = this.scene.layout.bands[lane];
     const {scroller} = this;
     const lowest = top + height + 12 - (scroller.clientHeight - rulerHeight);
@@ -162,6 +174,7 @@ export class Timeline {
     if (canvas.width !== Math.round(width * ratio) || canvas.height !== Math.round(height * ratio)) {
       set(canvas, {width: Math.round(width * ratio), height: Math.round(height * ratio)});
       canvas.style.height = `${height}px`;
+      scene.layout.fit(height - rulerHeight);
       this.spacer.style.height = `${Math.max(0, scene.layout.height + rulerHeight - height)}px`;
     }
     scene.view.left = width < 560 ? 96 : 168;

@@ -3,7 +3,7 @@
 import type {Part} from '../data/content';
 import {rowsOf} from '../data/levels';
 import {Kind, kindOf, present, rowOf, Run, Span, Timing} from '../data/run';
-import {button, Child, facts, fill, h} from '../dom';
+import {button, Child, facts, fill, h, prose} from '../dom';
 import {bandwidth, bytes, capitalized, count, duration, instant} from '../format';
 import {dependencyGraph} from '../widgets/graph';
 import {sourceView} from '../widgets/source';
@@ -45,12 +45,15 @@ export class Details {
   }
 
   private named(table: Record<'name'|'value', Float64Array>, rows: number[]): Row[] {
-    return rows.map((row) => [this.run.text(table.name[row]), this.run.text(table.value[row])]);
+    return rows.map((row) => [this.run.text(table.name[row]), prose(this.run.text(table.value[row]))]);
   }
 
-  private track(span: Span): string {
-    const {run} = this;
-    return run.lane(span) < 0 ? '' : run.text(run.tracks.name[run.lanes.track[run.lane(span)]]);
+  /** At most a dozen. */
+  private list(spans: Span[]): Child {
+    return [
+      spans.slice(0, 12).map((span, i) => [i > 0 && ', ', this.link(span)]),
+      spans.length > 12 && ` and ${count(spans.length - 12)} more`,
+    ];
   }
 
   private call(span: Span): Child {
@@ -65,15 +68,17 @@ export class Details {
     return [
       block(`Call ${count(calls.id[row] + 1)}`, facts([
         ['Site', h('code', '', run.place(span))],
-        ['Made by', this.track(span)],
+        ['Made by', run.text(calls.owner[row])],
         ['Result', run.text(calls.outcome[row]) || 'CL_SUCCESS'],
-        command === undefined ? ['Object', run.text(calls.subject[row])] : ['Enqueued', this.link(command)],
+        ['Object', command === undefined && prose(run.text(calls.subject[row]))],
+        [run.text(calls.outcome[row]) ? 'Command' : 'Enqueued', this.link(command)],
+        ['Saw finish', this.list(run.completedBy(span).filter((each) => each !== command).reverse())],
         ...noted.filter((entry) => !parameters.includes(entry)),
       ])),
       command !== undefined && this.launchArguments(command),
+      command !== undefined && this.source(command),
       block('Arguments of the call', parameters.length > 0 && facts(parameters)),
       block('Call stack', stack && h('pre', 'stack', stack), 'wide'),
-      command !== undefined && this.source(command),
     ];
   }
 
@@ -85,25 +90,21 @@ export class Details {
     const launch = commands.function[row] >= 0;
     const size = commands.bytes[row];
     const timed = run.timing(span) > Timing.Estimated;
-    const listed = run.waitList(span);
     return [
       block(`Command ${count(commands.id[row] + 1)}`, facts([
         ['Kernel', launch && h('a', {href: kernelAddress(run.name(span))}, run.name(span))],
-        [launch ? 'Work' : 'What', run.text(commands.work[row])],
+        [launch ? 'Work' : 'What', prose(run.text(commands.work[row]))],
         ['Size', size > 0 && bytes(size)],
         ['Rate', timed && bandwidth(size, commands.duration[row])],
-        ['On', this.track(span)],
+        ['On', run.text(commands.owner[row])],
         ['Made by', call !== undefined && [this.link(call), ' at ', h('code', '', run.place(call))]],
-        ['Wait list', [
-          listed.slice(0, 12).map((earlier, i) => [i > 0 && ', ', this.link(earlier)]),
-          listed.length > 12 && ` and ${count(listed.length - 12)} more`,
-        ]],
+        ['Wait list', this.list(run.waitList(span))],
         ['Seen done by', this.link(run.call(commands.completedBy[row]))],
       ])),
-      block('Stages', this.stages(span)),
+      block('Stages', this.stages(span), 'stages'),
       this.launchArguments(span),
       this.source(span),
-      block('Dependencies', dependencyGraph(run, [span], [], this.links.showSpan), 'wide'),
+      block('Dependencies', dependencyGraph(run, [span], [], this.links.showSpan), 'fitted'),
     ];
   }
 
@@ -140,10 +141,10 @@ export class Details {
   }
 
   private mark(span: Span): Child {
-    const {marks} = this.run;
+    const {marks, tracks, lanes} = this.run;
     const merged = marks.merged[rowOf(span)] > 0;
     return block(merged ? 'Merged to keep the page small' : 'Span', facts([
-      ['On', this.track(span)],
+      ['On', this.run.text(tracks.name[lanes.track[marks.lane[rowOf(span)]]])],
       ['Busy for', merged && duration(marks.busy[rowOf(span)])],
       ['The longest', merged && this.run.name(span)],
     ]));
@@ -155,8 +156,8 @@ export class Details {
     const row = rowOf(span);
     const through = present([run.command(path.command[row]), run.call(path.call[row])]);
     return block('On the critical path', facts([
-      ['On', path.track[row] > 0 && run.text(run.tracks.name[path.track[row]])],
-      ['Through', through.map((each, i) => [i > 0 && ', ', this.link(each)])],
+      ['On', run.text(path.owner[row])],
+      ['Through', this.list(through)],
       ['Merged', path.merged[row] > 0 && 'from many short steps; this names the main one'],
       ['Estimated', path.estimated[row] > 0 && 'placed without time stamps from the device'],
     ]));

@@ -2,7 +2,7 @@
 
 import type {Finding, Occurrence} from '../data/content';
 import {present, Run, Span} from '../data/run';
-import type {Highlight} from '../timeline/scene';
+import type {Highlight, Pin} from '../timeline/scene';
 import {dependencyGraph, Edge} from '../widgets/graph';
 
 const races = ['race', 'host-memory-race'];
@@ -18,19 +18,32 @@ function linksOf(finding: Finding, index: number): Occurrence[] {
                                          finding.occurrences.slice(index, index + 1);
 }
 
+function captionOfOther({rule}: Finding): string {
+  return races.includes(rule) ? 'races' : rule === 'device-idle' ? 'idle after this' : 'waited for';
+}
+
 /** The call comes first. */
 export function highlightsOf(run: Run, finding: Finding, number: number, index: number): Highlight[] {
-  const race = races.includes(finding.rule);
-  const highlights = new Map<Span, string>();
-  const add = (span: Span|undefined, caption: string) => {
-    if (span !== undefined && !highlights.get(span)) highlights.set(span, caption);
+  const highlights = new Map<Span, Highlight>();
+  const add = (span: Span|undefined, caption: string, waiting = false) => {
+    if (span !== undefined && !highlights.get(span)?.caption) highlights.set(span, {span, caption, waiting});
   };
-  linksOf(finding, index).forEach(({call, command, other}, link) => {
+  linksOf(finding, index).forEach(({call, command, other, late, stalled}, link) => {
     if (!link) add(run.call(call), `finding ${number}`);
-    add(run.command(other), race ? 'races' : 'waited for');
-    add(run.command(command), race ? 'races' : '');
+    add(run.command(other), captionOfOther(finding));
+    // A stalled call's own command is not to blame, however long it runs.
+    if (stalled && run.command(other) !== undefined) return;
+    add(run.command(command), races.includes(finding.rule) ? 'races' : late ? 'held up' : '', late);
   });
-  return [...highlights].map(([span, caption]) => ({span, caption}));
+  return [...highlights.values()];
+}
+
+/** At the main occurrence of each finding that matters. */
+export function pinsOf(run: Run): Pin[] {
+  return run.content.findings.flatMap(({minor, severity, occurrences}, index) => {
+    const span = minor || !occurrences.length ? undefined : run.call(occurrences[0].call);
+    return span === undefined ? [] : {span, index, severity};
+  });
 }
 
 /** For a race, a hang or a missing flush; otherwise undefined. */

@@ -7,6 +7,7 @@ import {bandwidth, bytes, count, duration} from '../format';
 import {histogram} from '../widgets/histogram';
 import {total} from '../widgets/parts';
 import {rooflineChart} from '../widgets/roofline';
+import {launchSeries} from '../widgets/series';
 import {sourceView} from '../widgets/source';
 import {figure, table} from '../widgets/table';
 import {waterfall} from '../widgets/waterfall';
@@ -29,12 +30,15 @@ function life(title: string, stages: Waterfall|null): Child {
   ];
 }
 
-function charts({first, steady, steadyLaunches, histogram: bins, clockCheck}: Profile): Child {
+function charts(run: Run, links: Links, profile: Profile): Child {
+  const {first, steady, steadyLaunches, histogram: bins, clockCheck} = profile;
+  const series = launchSeries(run, profile.name, links.showSpan);
   return h('div', 'pair',
            (first || steady) !== null &&
                card('The life of a launch', life('The first', first),
                     life(`The median of ${count(steadyLaunches, 'later one')}`, steady)),
-           bins.length > 0 && card('Run times', histogram(bins), h('div', 'muted', paragraphs(clockCheck))));
+           bins.length > 0 && card('Run times', histogram(bins), series && [h('h4', '', 'In order of launch'), series],
+                                   h('div', 'muted', paragraphs(clockCheck))));
 }
 
 function shapes(profile: Profile): Child {
@@ -109,7 +113,7 @@ export function kernelPage(run: Run, links: Links, profile: Profile): Child {
     card([h('code', 'kernel', profile.name), button('', () => links.showMatches(profile.name), 'Show on the timeline')],
          h('div', 'verdict', paragraphs(profile.verdict)),
          !profile.histogram.length && h('div', 'muted', paragraphs(profile.clockCheck)), related),
-    charts(profile),
+    charts(run, links, profile),
     tunings.filter((tuning) => tuning.kernel === profile.name).map(tuningCard),
     shapes(profile),
     outliers(run, links, profile),

@@ -8,9 +8,10 @@ import {isShortcut, listenToInput} from '../timeline/input';
 import {Timeline} from '../timeline/timeline';
 import {legend, SearchBox, toolbar} from '../timeline/toolbar';
 import {partsBar, partsLegend} from '../widgets/parts';
+import {splitter} from '../widgets/splitter';
 import {block, Details} from './details';
 import {Findings} from './findings';
-import {graphOf, highlightsOf} from './focus';
+import {graphOf, highlightsOf, pinsOf} from './focus';
 import {jobNotice} from './job';
 import {findingAddress, Links} from './links';
 
@@ -27,12 +28,12 @@ function notices({job, missing, dropped, grain, spans}: Content): Child {
   ];
 }
 
-function timeCard({accounting, wall}: Content): HTMLElement {
+function timeCard({accounting, wall}: Content, links: Links): HTMLElement {
   const {parts, estimated} = accounting;
   const note = `${duration(wall)}, along the critical path` +
       (estimated > wall / 200 ? `; ${percent(estimated / wall)} of it is estimated` : '');
   return h('section', 'card time', h('h2', '', 'Where the time went ', h('span', 'muted', note)),
-           partsBar(parts), partsLegend(parts));
+           partsBar(parts), partsLegend(parts, (part) => links.showMatches(part.label)));
 }
 
 export class Overview {
@@ -49,6 +50,8 @@ export class Overview {
     this.details = new Details(run, links);
     this.findings = new Findings(content, (index, occurrence) => this.showFinding(index, occurrence));
     timeline.onSelect = (span) => this.details.show(span);
+    timeline.onPin = (index) => this.showFinding(index, 0);
+    timeline.scene.pins = pinsOf(run);
     listenToInput(timeline);
     document.addEventListener('keydown', (event) => {
       const by = event.key === 'n' ? 1 : event.key === 'p' ? -1 : 0;
@@ -56,11 +59,11 @@ export class Overview {
     });
 
     const plot = h('section', {'class': 'card timeline', 'aria-label': 'Timeline'},
-                   toolbar(timeline, this.search), timeline.element, legend(), this.details.element);
+                   toolbar(timeline, this.search), timeline.element, legend(), splitter(timeline.element), this.details.element);
     const nothing = h('section', 'card nothing', h('h2', '', 'No OpenCL calls were recorded'),
                       content.hints.length ? content.hints.map(paragraphs) : h('p', '', 'There is nothing to draw.'));
     this.element = h('div', 'overview', notices(content),
-                     content.calls.length ? [timeCard(content), h('div', 'columns', this.findings.element, plot)] : nothing);
+                     content.calls.length ? [timeCard(content, links), h('div', 'columns', this.findings.element, plot)] : nothing);
     if (content.findings[0]?.minor === false) this.point(0, 0);
   }
 
@@ -81,10 +84,11 @@ export class Overview {
     const {run, timeline} = this;
     const finding = run.content.findings[index];
     this.findings.open(index);
+    timeline.scene.pins = pinsOf(run).filter((pin) => pin.index !== index);
     timeline.scene.highlights = highlightsOf(run, finding, index + 1, occurrence);
     const span = timeline.scene.selected = timeline.scene.highlights[0]?.span;
     const graph = graphOf(run, finding, occurrence, this.links.showSpan);
-    this.details.show(span, block('Dependencies', graph, 'wide'));
+    this.details.show(span, block('Dependencies', graph, 'fitted'));
     timeline.redraw();
   }
 }

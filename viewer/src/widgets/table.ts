@@ -1,4 +1,4 @@
-// A table that sorts by any column.
+// A table that sorts by any column. Those with nothing in them are left out.
 
 import {button, Child, fill, h, set} from '../dom';
 import {count} from '../format';
@@ -39,9 +39,10 @@ function compare(a: number|string, b: number|string): number {
   return typeof a === 'number' ? a - Number(b) : a.localeCompare(String(b), 'en', {numeric: true});
 }
 
-export function table<Row>(given: Row[], columns: Array<TableColumn<Row>>): HTMLElement|undefined {
+export function table<Row>(given: Row[], offered: Array<TableColumn<Row>>): HTMLElement|undefined {
   if (!given.length) return undefined;
   const rows = [...given];
+  const columns = offered.filter((column, i) => !i || rows.some((row) => column.value(row)));
   const body = h('tbody');
   const largest = columns.map(
       (column) => column.bar ? rows.reduce((most, row) => Math.max(most, Number(column.value(row))), 0) : 0);
