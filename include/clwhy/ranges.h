@@ -4,7 +4,7 @@
  *   ...
  *   clwhy_range_end();
  *
- *   clwhy::Range solving("solve");      C++: ends with its scope
+ *   clwhy::Phase solving("solve");      C++: ends with its scope
  *
  * Ranges nest, and belong to the thread that begins them. There is no library to link (before
  * glibc 2.34, add -ldl). In a program that is not being recorded, each call is a load and a branch;
@@ -54,12 +54,12 @@ static __inline__ void clwhy_range_end(void) {
 #ifdef __cplusplus
 namespace clwhy {
 
-class Range {
+class Phase {
  public:
-  explicit Range(const char* name) { clwhy_range_begin(name); }
-  ~Range() { clwhy_range_end(); }
-  Range(const Range&) = delete;
-  Range& operator=(const Range&) = delete;
+  explicit Phase(const char* name) { clwhy_range_begin(name); }
+  ~Phase() { clwhy_range_end(); }
+  Phase(const Phase&) = delete;
+  Phase& operator=(const Phase&) = delete;
 };
 
 }  // namespace clwhy

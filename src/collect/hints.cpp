@@ -68,6 +68,11 @@ std::string why_no_platform(const Inventory& inventory) {
            ". Install your device's OpenCL driver, or pocl-opencl-icd for the CPU.";
   if (const std::string problems = driver_problems(inventory); !problems.empty())
     return "There is no OpenCL platform. " + problems;
+  if (const std::string place = environment_value("OCL_ICD_VENDORS");
+      !place.empty() && !place.ends_with('/'))
+    return "There is no OpenCL platform, although each driver works alone. Some loaders, such as "
+           "the CUDA toolkit's, need OCL_ICD_VENDORS to be a folder that ends in a slash; it is " +
+           place + ".";
   return "There is no OpenCL platform, although each driver works alone: the loader " +
          inventory.loader +
          " passes them over. OCL_ICD_DEBUG=15 or OCL_ICD_ENABLE_TRACE=1 may "
@@ -123,8 +128,7 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
   if (made_calls)
     return works +
            ", so something in the program's own process may hide it: a loader of its own, a "
-           "changed "
-           "environment, or an older libstdc++ than the driver needs.";
+           "changed environment, or an older libstdc++ or TBB than the driver needs.";
   return works +
          ". The program may need an option to use it, or may leave the work to a process that does "
          "not inherit LD_PRELOAD: a service, a container, sudo or ssh.";

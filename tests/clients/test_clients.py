@@ -33,9 +33,9 @@ def without_measurements(output):
 def environment_for(clwhy):
     environment = {"OPENCV_OPENCL_DEVICE": ":CPU:0",
                    "OPENCL_LAYERS": str(check_program("libloading_neighbour.so"))}
-    # Intel's runtime vanishes from a program that has loaded the system's older libstdc++.
+    # Intel's runtime vanishes from a program that has loaded the system's older TBB.
     driver = Path(Path(clwhy.env["OCL_ICD_VENDORS"]).read_text().strip())
-    if driver.is_absolute() and (own := driver.with_name("libstdc++.so.6")).exists():
+    if driver.is_absolute() and (own := driver.with_name("libtbb.so.12")).exists():
         environment["LD_PRELOAD"] = str(own)
     return environment
 

@@ -24,6 +24,7 @@ constexpr uint64_t always_explained_ns = 1'000'000;
 constexpr uint64_t fresh_baseline_ns = 100'000, oldest_baseline_ns = 2'000'000;
 constexpr uint64_t time_per_reading_cost = 100;      // readings take 1% of a busy thread's time
 constexpr uint64_t reading_credit_ns = 100'000'000;  // after a first millisecond's worth
+constexpr char reading_counters[] = "reading the thread's counters";
 
 // Opened anew each time, since a descriptor that stayed open would be the program's to see, close
 // or reuse. The raw calls are no cancellation points.
@@ -72,6 +73,7 @@ uint64_t Evidence::read_counters(uint64_t now) {
       next.involuntary != baseline_.involuntary) {
     next.known &= ~known::run_queue;
     if (read_run_queue_delay(next.run_queue_ns)) next.known |= known::run_queue;
+    run_queue_seen_ns_ = next.run_queue_ns;
   }
   next.time = ticks();
   next.cpu_ns = uint64_t{1'000'000'000} * cpu.tv_sec + cpu.tv_nsec;
@@ -88,16 +90,31 @@ uint64_t Evidence::read_counters(uint64_t now) {
   return ticks();
 }
 
+// A thread whose turn is nearly over tends to lose its core in the reading. The program sees that
+// wait as part of its call, so the call then starts before it, from the counters as they were.
 uint64_t Evidence::renew_baseline(uint64_t now) {
-  {
-    const OwnWork work("reading the thread's counters");
-    read_counters(now);
+  const OwnWork work(nullptr);
+  const uint64_t delay_before_ns = run_queue_seen_ns_, end = read_counters(now);
+  if (ticks_to_ns(end - now) < slow_call_ns) return end;
+  const uint64_t elapsed_ns = ticks_to_ns(read_counters(end) - now);
+  const uint64_t waited_ns = std::min(run_queue_seen_ns_ - delay_before_ns, elapsed_ns);
+  if (waited_ns < elapsed_ns / 2) {
+    note_own_work(reading_counters, elapsed_ns - waited_ns);
+    return ticks();
   }
-  return ticks();
+  baseline_.time = now;
+  baseline_.run_queue_ns -= waited_ns;
+  baseline_.involuntary -= baseline_.involuntary > 0;
+  return now;
+}
+
+uint64_t Evidence::read_run_queue_total() {
+  read_run_queue_delay(run_queue_seen_ns_);
+  return run_queue_seen_ns_;
 }
 
 void Evidence::write(Call& call) {
-  const OwnWork work("reading the thread's counters");
+  const OwnWork work(reading_counters);
   cl_int status = 0;
   const bool has_status = enqueues(call.layout->action) && status_at_return(call, status);
   const Counters before = baseline_;

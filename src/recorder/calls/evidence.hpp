@@ -19,8 +19,8 @@ class Evidence {
   [[gnu::always_inline]] uint64_t start_call() {
     const uint64_t now = ticks();
     if (now < stale_at_) [[likely]]
- return now;
- return renew_baseline(now);
+      return now;
+    return renew_baseline(now);
   }
 
   [[gnu::always_inline]] void end_call(Call& call, uint64_t duration) {
@@ -31,6 +31,10 @@ class Evidence {
   // When the thread's latest call returned, or 0.
   uint64_t latest() const { return latest_; }
   void set_latest(uint64_t time) { latest_ = time; }
+
+  // The thread's waits for a core, in all: as last read, and afresh. 0 if the kernel does not say.
+  uint64_t run_queue_total() const { return run_queue_seen_ns_; }
+  uint64_t read_run_queue_total();
 
  private:
   struct Counters {
@@ -47,6 +51,7 @@ class Evidence {
   uint64_t stale_at_, slow_ticks_, latest_;
   uint64_t cost_;        // of a reading, in ticks
   uint64_t paid_until_;  // the time by which the readings so far will have been a small share
+  uint64_t run_queue_seen_ns_;
   Counters baseline_;
 };
 

@@ -43,6 +43,8 @@ void write_call_cost(Stream& stream, const Library& library) {
 
 // On record at each doubling, so that a program that is killed has a figure too.
 void add_timing_cost(Stream& stream, uint64_t duration, uint64_t commands) {
+  constexpr uint64_t interruption_ns = 200'000, dearest_command_ns = 5'000;
+  if (ticks_to_ns(duration) > interruption_ns + commands * dearest_command_ns) return;
   timing_cost_ticks.add(duration);
   const uint64_t total = timing_cost_commands.add(commands), before = total - commands;
   if ((total ^ before) > before) write_timing_cost(stream);

@@ -1,7 +1,9 @@
 #include "recorder/support/own_work.hpp"
 
+#include <algorithm>
 #include <cerrno>
 
+#include "recorder/calls/thread.hpp"
 #include "recorder/support/slots.hpp"
 
 namespace clwhy::recorder {
@@ -14,19 +16,31 @@ constexpr uint64_t noticeable_work_ns = 100'000;
 }  // namespace
 
 OwnWork::OwnWork(const char* what)
-    : what_(what), began_(ticks()), errno_(errno), nested_(doing_own_work) {
+    : what_(what),
+      began_(ticks()),
+      run_queue_ns_(local.thread ? local.thread->evidence.run_queue_total() : 0),
+      errno_(errno),
+      nested_(doing_own_work) {
   doing_own_work = true;
 }
 
 OwnWork::~OwnWork() {
-  errno = errno_;
   doing_own_work = nested_;
-  if (nested_ || !what_) return;
-  const uint64_t now = ticks(), duration_ns = ticks_to_ns(now - began_);
-  if (now < began_ || duration_ns < noticeable_work_ns) return;
-  if (Stream* stream = current_stream)
-    stream->write(slot::rare, trace::Kind::own_work, now, {duration_ns},
-                  {{trace::own_work::what, what_, std::strlen(what_)}});
+  const uint64_t now = nested_ || !what_ ? 0 : ticks();
+  if (now > began_ && ticks_to_ns(now - began_) >= noticeable_work_ns) {
+    // A wait for a core would have come without us too.
+    const uint64_t duration_ns = ticks_to_ns(now - began_);
+    const uint64_t waited_ns =
+        run_queue_ns_ ? local.thread->evidence.read_run_queue_total() - run_queue_ns_ : 0;
+    note_own_work(what_, duration_ns - std::min(waited_ns, duration_ns));
+  }
+  errno = errno_;
+}
+
+void note_own_work(const char* what, uint64_t duration_ns) {
+  if (Stream* stream = current_stream; stream && duration_ns >= noticeable_work_ns)
+    stream->write(slot::rare, trace::Kind::own_work, ticks(), {duration_ns},
+                  {{trace::own_work::what, what, std::strlen(what)}});
 }
 
 bool OwnWork::is_under_way() { return doing_own_work; }

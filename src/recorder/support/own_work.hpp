@@ -18,9 +18,12 @@ class OwnWork {
 
  private:
   const char* what_;
-  uint64_t began_;
+  uint64_t began_, run_queue_ns_;
   int errno_;
   bool nested_;
 };
+
+// Puts work that has just ended on record, if it was slow.
+void note_own_work(const char* what, uint64_t duration_ns);
 
 }  // namespace clwhy::recorder

@@ -27,7 +27,7 @@ Function* extension(const example::Rig& rig, const char* name) {
 }  // namespace
 
 SCENE(arguments) {
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   const char* parts[] = {"kernel void scale(global const float* in, global float* out,IGNORED",
                          " float4 by, local int* spare, short n) { *out = *in * by.y + n; }"};
   const size_t lengths[] = {
@@ -60,7 +60,7 @@ SCENE(arguments) {
 
 SCENE(kernel_per_launch) {
   cl_program program = rig.build("kernel void once(global int* out) { *out = 1; }");
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   for (int i = 0; i < 50; i++) CHECK(clReleaseKernel(rig.kernel(program, "once")));
 }
 
@@ -70,7 +70,7 @@ SCENE(unreadable) {
   auto* page = static_cast<char*>(
       mmap(nullptr, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   const auto* list = reinterpret_cast<const cl_event*>(page + 4096 - sizeof(cl_event));
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   std::printf("%d\n", clEnqueueMarkerWithWaitList(nullptr, 2, list, nullptr));
   mprotect(page + 4096, 4096, PROT_NONE);
   std::printf("%d\n", clEnqueueMarkerWithWaitList(nullptr, 2, list, nullptr));
@@ -84,7 +84,7 @@ SCENE(unreadable) {
 }
 
 SCENE(helpers) {
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   for (int i = 0; i < 3; i++) {
     flush_in_outer_helper(rig.queue);  // first
     flush_in_outer_helper(rig.queue);  // second
@@ -93,12 +93,12 @@ SCENE(helpers) {
 }
 
 SCENE(many_stacks) {
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   for (int i = 0; i < 2; i++) flush_in_tree(rig.queue, 12);
 }
 
 SCENE(unified_memory) {
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   void* memory = EXTENSION(clSharedMemAllocINTEL)(rig.context, rig.device, nullptr, 64, 0, nullptr);
   const int pattern = 42;
   CHECK(EXTENSION(clEnqueueMemFillINTEL)(rig.queue, memory, &pattern, 4, 64, 0, nullptr, nullptr));
@@ -109,7 +109,7 @@ SCENE(unified_memory) {
 
 SCENE(command_buffer) {
   cl_mem buffer = rig.buffer(64);
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   cl_command_buffer_khr commands =
       EXTENSION(clCreateCommandBufferKHR)(1, &rig.queue, nullptr, nullptr);
   int value = 42;

@@ -119,7 +119,7 @@ SCENE(build_options) {
     CHECK(
         clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_OPTIONS, size, text, nullptr));
     std::printf("options %zu [%s]", size, text);
-    const clwhy::Range range("kernels");
+    const clwhy::Phase phase("kernels");
     cl_kernel kernel = rig.kernel(program, "copy");
     for (const cl_uint index : {0, 2})
       std::printf(" %d", clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, 200, text, nullptr));

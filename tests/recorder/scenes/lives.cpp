@@ -27,7 +27,7 @@ struct CallsWhenDestroyed {
   bool armed = false;
   ~CallsWhenDestroyed() {
     if (!armed) return;
-    const clwhy::Range range("destructor");
+    const clwhy::Phase phase("destructor");
     ask_for_platforms();
   }
 } static_object;
@@ -36,7 +36,7 @@ std::atomic<int> callbacks_run;
 
 template <class Handle, class... Status>
 void CL_CALLBACK call_from_callback(Handle /*object*/, Status... /*status*/, void* data) {
-  const clwhy::Range range(static_cast<const char*>(data));
+  const clwhy::Phase phase(static_cast<const char*>(data));
   ask_for_platforms();
   callbacks_run++;
 }
@@ -115,7 +115,7 @@ SCENE(many_threads) {
   const auto launch_some = [&](cl_command_queue queue) {
     const example::Launch launch{rig.kernel(program, "one"), 1, 1};
     example::set_arguments(launch.kernel, rig.buffer(4));
-    const clwhy::Range range("scene");
+    const clwhy::Phase phase("scene");
     for (int i = 1; i <= 50; i++) {
       cl_event event = nullptr;
       ENQUEUE(queue, launch, i % 2 ? &event : nullptr);

@@ -21,7 +21,7 @@ SCENE(own_readings) {
   const example::Launch spin = rig.spin(1);
   cl_command_queue queue =
       rig.new_queue(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   std::vector<cl_event> events(20);
   for (cl_event& event : events) ENQUEUE(queue, spin, &event);
   CHECK(clWaitForEvents(events.size(), events.data()));
@@ -37,7 +37,7 @@ SCENE(own_readings) {
 SCENE(every_kind) {
   cl_mem a = rig.buffer(4096), b = rig.buffer(4096);
   char host[4096] = {};
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   CHECK(clEnqueueWriteBuffer(rig.queue, a, CL_FALSE, 0, 4096, host, 0, nullptr, nullptr));
   CHECK(clEnqueueFillBuffer(rig.queue, b, host, 4, 0, 4096, 0, nullptr, nullptr));
   CHECK(clEnqueueCopyBuffer(rig.queue, a, b, 0, 0, 4096, 0, nullptr, nullptr));
@@ -62,17 +62,17 @@ SCENE(flood_then_long) {
     int rounds, launches;
   };
   for (const Phase& phase : {Phase{"flood", 1, 10'000}, Phase{"long", 2'000'000, 3}}) {
-    const clwhy::Range range(phase.name);
+    const clwhy::Phase named(phase.name);
     example::set_arguments(work.kernel, out, phase.rounds);
     flood(rig, work, phase.launches);
   }
-  const clwhy::Range range("slow wait");
+  const clwhy::Phase phase("slow wait");
   rig.run(spin);
 }
 
 SCENE(never_waits) {
   const example::Launch tiny = rig.tiny();
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   cl_event event;
   ENQUEUE(rig.queue, tiny, nullptr);
   ENQUEUE(rig.queue, tiny, &event);
@@ -87,7 +87,7 @@ SCENE(never_waits) {
 SCENE(stuck) {
   const example::Launch tiny = rig.tiny();
   static cl_event gate = user_event(rig);
-  const clwhy::Range range("scene");
+  const clwhy::Phase phase("scene");
   ENQUEUE(rig.queue, tiny, nullptr);
   CHECK(clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, &gate,
                                nullptr));
