@@ -9,14 +9,15 @@ int main(int argc, char** argv) try {
   const auto given = [&](const std::string& word) { return std::erase(words, word) != 0; };
   bench::MapOptions options{{}, given("64K"), given("16M"), given("sweep"), given("verbose")};
   const bool overhead = given("overhead");
+  const bool stalls = given("stalls");
   const bool all = given("maps");
   for (const bench::Map& map : bench::all_maps()) {
     if (given(map.name) || all) options.names.push_back(map.name);
   }
-  if (!words.empty() || (options.names.empty() && !overhead)) {
+  if (!words.empty() || (options.names.empty() && !overhead && !stalls)) {
     std::fputs(
-        "usage: launch_bench [overhead] [maps | saxpy sinexp branchy] [64K] [16M] [sweep] "
-        "[verbose]\n"
+        "usage: launch_bench [overhead] [stalls] [maps | saxpy sinexp branchy] [64K] [16M]\n"
+        "                    [sweep] [verbose]\n"
         "CLWHY_DEVICE chooses the device. Set CLWHY_CACHE_DIR=off to tune afresh.\n",
         stderr);
     return 2;
@@ -27,6 +28,7 @@ int main(int argc, char** argv) try {
   std::printf("%s, driver %s, %u compute units\n\n", context.device().name().c_str(),
               context.device().driver_version().c_str(), context.device().compute_units());
   if (overhead) bench::compare_overhead(context);
+  if (stalls) bench::compare_stalls(context);
   if (!options.names.empty()) bench::compare_maps(context, options);
   return 0;
 } catch (const std::exception& error) {

@@ -17,7 +17,17 @@ using Lengths = std::array<std::size_t, 2>;
 constexpr Lengths small_lengths{65536, 65521};
 constexpr Lengths large_lengths{16777216, 16777213};
 
-enum Column { plain, blocked, boost, openmp, own_kernel, first_guess, automatic, fixed_columns };
+enum Column {
+  plain,
+  blocked,
+  boost,
+  openmp,
+  own_kernel,
+  padded,
+  first_guess,
+  automatic,
+  fixed_columns
+};
 constexpr std::size_t sweep_finalists = 4;
 
 struct Data {
@@ -39,6 +49,11 @@ Data make_data(const Context& context, std::size_t n) {
 std::string hand_written(const Map& map) {
   return "__kernel void plain(__global float* y, __global const float* x) {\n"
          "  const size_t i = get_global_id(0);\n" +
+         map.body +
+         "\n}\n"
+         "__kernel void checked(__global float* y, __global const float* x, uint n) {\n"
+         "  const size_t i = get_global_id(0);\n"
+         "  if (i >= n) return;\n" +
          map.body +
          "\n}\n"
          "__kernel void blocked(__global float* y, __global const float* x, uint n) {\n"
@@ -66,51 +81,63 @@ void verify(const Map& map, const Elementwise& kernel, const Queue& queue, Data&
   throw std::runtime_error(map.name + " disagrees with the host");
 }
 
-struct Entrant {
-  std::string name;
-  Runner runner;
+struct Setting {
+  bool generated;
+  Variant variant;
+
+  std::string name() const { return (generated ? "" : "plain, ") + to_string(variant); }
+};
+
+struct Kernels {
+  Elementwise generated;
+  Kernel plain;
+  Kernel checked;
+  Kernel blocked;
+
+  Runner runner(const Setting& setting, const Queue& queue, std::size_t n) const {
+    return setting.generated ? runner_of(generated.clone().pin(setting.variant), queue, n)
+                             : runner_of(plain.clone().pin(setting.variant), queue, n);
+  }
 };
 
 // Every width, block length and local size, and the plain kernel at every local size.
-std::vector<Entrant> sweep(const Elementwise& generated, const Kernel& plain_kernel,
-                           const Queue& queue, std::size_t n, bool verbose) {
-  const bool cpu = queue.context().device().is_cpu();
-  std::vector<Entrant> entrants;
-  for (const std::size_t local : cpu ? std::vector<std::size_t>{1, 16, 64, 256, 1024, 4096}
-                                     : std::vector<std::size_t>{32, 64, 128, 256}) {
-    if (local > 1) {
-      const Variant variant{{local, 1, 1}};
-      entrants.push_back(
-          {"plain, " + to_string(variant), runner_of(plain_kernel.clone().pin(variant), queue, n)});
-    }
-    for (const std::size_t width : {1, 4, 8, 16}) {
-      for (const std::size_t block : {1, 16, 128}) {
-        const Variant variant{{local, 1, 1}, block, width};
-        if (local * block * width > n || (width > 1 && !generated.vectorized())) continue;
-        entrants.push_back(
-            {to_string(variant), runner_of(generated.clone().pin(variant), queue, n)});
+std::vector<Setting> all_settings(bool cpu, std::size_t n) {
+  using List = std::vector<std::size_t>;
+  std::vector<Setting> settings;
+  for (const std::size_t local : cpu ? List{1, 16, 256, 1024, 4096} : List{32, 64, 128, 256}) {
+    if (local > 1) settings.push_back({false, {{local, 1, 1}}});
+    for (const std::size_t width : cpu ? List{1, 4, 8, 16} : List{1, 2, 4, 8}) {
+      for (const std::size_t block : cpu ? List{1, 16, 128, 1024, 16384} : List{1, 2, 4, 16}) {
+        if (local * block * width <= n) settings.push_back({true, {{local, 1, 1}, block, width}});
       }
     }
   }
+  return settings;
+}
+
+// The fastest few. They race again with the others, since the timings that chose them flatter them.
+std::vector<Setting> sweep(const Kernels& kernels, const Queue& queue, std::size_t n,
+                           bool verbose) {
+  std::vector<Setting> settings = all_settings(queue.context().device().is_cpu(), n);
   for (const auto& [rounds, kept] :
-       {std::pair<int, std::size_t>{n < 1 << 20 ? 5 : 1, 12}, {7, sweep_finalists}}) {
+       {std::pair<int, std::size_t>{n < 1 << 20 ? 5 : 1, 20}, {9, sweep_finalists}}) {
     std::vector<Runner> runners;
-    runners.reserve(entrants.size());
-    for (const Entrant& entrant : entrants) runners.push_back(entrant.runner);
+    runners.reserve(settings.size());
+    for (const Setting& setting : settings) runners.push_back(kernels.runner(setting, queue, n));
     const std::vector<double> times = race(runners, rounds, 0.03);
     std::vector<std::size_t> order(times.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](auto a, auto b) { return times[a] < times[b]; });
-    std::vector<Entrant> best;
+    std::vector<Setting> best;
     for (const std::size_t index : order) {
       if (verbose && kept != sweep_finalists)
         std::fprintf(stderr, "%zu %10.1f %s\n", n, times[index] * 1e6,
-                     entrants[index].name.c_str());
-      if (best.size() < kept) best.push_back(entrants[index]);
+                     settings[index].name().c_str());
+      if (best.size() < kept) best.push_back(settings[index]);
     }
-    entrants = std::move(best);
+    settings = std::move(best);
   }
-  return entrants;
+  return settings;
 }
 
 struct Summary {
@@ -119,62 +146,65 @@ struct Summary {
   double worst_prime = 0;
 };
 
-std::vector<Entrant> make_entrants(const Map& map, const Queue& queue, Data& data, std::size_t n,
-                                   const Variant& guess, const Elementwise& generated,
-                                   const MapOptions& options) {
-  const Program program = queue.context().build(hand_written(map));
-  const Kernel plain_kernel = program.kernel("plain").set_args(data.y, data.x);
-  const Kernel blocked_kernel = program.kernel("blocked").set_args(data.y, data.x, n);
+// In the order of Column.
+std::vector<Runner> contenders(const Map& map, const Kernels& kernels, const Queue& queue,
+                               Data& data, std::size_t n, const Variant& guess) {
+  const Kernel plain_kernel = kernels.plain.clone();
+  const Kernel checked = kernels.checked.clone().set_args(data.y, data.x, n);
+  const Kernel blocks = kernels.blocked.clone().set_args(data.y, data.x, n);
   const auto finish = [=] { queue.finish(); };
-  const Variant own = plain_kernel.tune(queue, n);
-  const Variant tuned = generated.tune(queue, n);
-  verify(map, generated, queue, data, n);
-  std::vector<Entrant> entrants = {
-      {"", {[=] { plain_kernel.submit(queue, n, CpuAdjust::off); }, finish}},
-      {"", {[=] { blocked_kernel.submit(queue, n, CpuAdjust::on); }, finish}},
-      {"", {boost_transform(map, queue, data.y, data.x, n), finish}},
-      {"", {[&map, &data, n] { map.openmp(data.host_y.data(), data.host_x.data(), n); }, [] {}}},
-      {to_string(own), runner_of(plain_kernel.clone(), queue, n)},
-      {to_string(guess), runner_of(generated.clone().pin(guess), queue, n)},
-      {to_string(tuned), runner_of(generated.clone(), queue, n)}};
-  if (!options.sweep) return entrants;
-  for (Entrant& finalist : sweep(generated, plain_kernel, queue, n, options.verbose))
-    entrants.push_back(std::move(finalist));
-  return entrants;
+  plain_kernel.tune(queue, n);
+  checked.tune(queue, n);
+  kernels.generated.tune(queue, n);
+  verify(map, kernels.generated, queue, data, n);
+  return {{[=] { plain_kernel.submit(queue, n, CpuAdjust::off); }, finish},
+          {[=] { blocks.submit(queue, n, CpuAdjust::on); }, finish},
+          {boost_transform(map, queue, data.y, data.x, n), finish},
+          {[&map, &data, n] { map.openmp(data.host_y.data(), data.host_x.data(), n); }, [] {},
+           stop_openmp_threads},
+          runner_of(plain_kernel, queue, n),
+          runner_of(checked, queue, n),
+          kernels.runner({true, guess}, queue, n),
+          runner_of(kernels.generated.clone(), queue, n)};
 }
 
 void compare_map(const Map& map, const Queue& queue, Data& data, const Lengths& lengths,
                  const MapOptions& options, Summary& summary) {
-  Elementwise generated =
-      queue.context().elementwise(map.name, "float* y, const float* x", map.body);
-  generated.set_args(data.y, data.x);
-  const Variant guess = generated.variant(lengths[0]);
-  std::vector<Entrant> entrants;
+  const Context context = queue.context();
+  const Program program = context.build(hand_written(map));
+  const Kernels kernels{
+      context.elementwise(map.name, "float* y, const float* x", map.body).set_args(data.y, data.x),
+      program.kernel("plain").set_args(data.y, data.x), program.kernel("checked").bounds_checked(),
+      program.kernel("blocked")};
+  const Variant guess = kernels.generated.variant(lengths[0]);
+  const std::vector<Setting> finalists =
+      options.sweep ? sweep(kernels, queue, lengths[0], options.verbose) : std::vector<Setting>();
   std::vector<Runner> runners;
   for (const std::size_t n : lengths) {
-    for (Entrant& entrant : make_entrants(map, queue, data, n, guess, generated, options)) {
-      runners.push_back(entrant.runner);
-      entrants.push_back(std::move(entrant));
-    }
+    for (Runner& runner : contenders(map, kernels, queue, data, n, guess))
+      runners.push_back(std::move(runner));
+    for (const Setting& finalist : finalists) runners.push_back(kernels.runner(finalist, queue, n));
   }
-  const std::vector<double> times = race(runners, 41, 0.15);
+  const std::vector<double> times = race(runners, 61, 0.2);
   const std::size_t columns = times.size() / 2;
   for (std::size_t row = 0; row < 2; ++row) {
     const double* time = &times[row * columns];
+    const auto print = [](double seconds) {
+      std::printf(" %.*f |", seconds < 1e-4, seconds * 1e6);
+    };
     std::printf("| %s | %zu |", map.name.c_str(), lengths[row]);
-    for (std::size_t column = 0; column < fixed_columns; ++column)
-      std::printf(" %.*f |", time[column] < 1e-4, time[column] * 1e6);
+    std::for_each(time, time + fixed_columns, print);
     summary.against_boost.push_back(time[boost] / time[automatic]);
     if (options.sweep) {
       const double* best = std::min_element(time + fixed_columns, time + columns);
-      std::printf(" %.*f |", *best < 1e-4, *best * 1e6);
+      print(*best);
       if (options.verbose)
-        std::fprintf(stderr, "best: %s\n", entrants[best - times.data()].name.c_str());
+        std::fprintf(stderr, "best: %s\n", finalists[best - time - fixed_columns].name().c_str());
       summary.worst_against_sweep = std::max(summary.worst_against_sweep, time[automatic] / *best);
     } else {
       std::printf(" - |");
     }
-    std::printf(" %s |\n", entrants[row * columns + automatic].name.c_str());
+    std::printf(" %s |\n", to_string(kernels.generated.variant(lengths[row])).c_str());
   }
   std::fflush(stdout);
   summary.worst_prime =
@@ -187,9 +217,9 @@ void compare_maps(const Context& context, const MapOptions& options) {
   const Queue queue = context.queue();
   context.set_tuning(Tuning::remembered);
   std::puts(
-      "| µs a launch | Length | Plain | Blocks | Boost | OpenMP | Own kernel | First guess | "
-      "Automatic | Sweep | Chosen |\n"
-      "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|");
+      "| µs a launch | Length | Plain | Blocks | Boost | OpenMP | Own | Own, padded | "
+      "First guess | Automatic | Sweep | Chosen |\n"
+      "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|");
   Summary summary;
   for (const Lengths& lengths : {small_lengths, large_lengths}) {
     if (!(lengths == small_lengths ? options.small : options.large)) continue;

@@ -16,6 +16,7 @@ struct Map {
 };
 
 const std::vector<Map>& all_maps();
+void stop_openmp_threads();
 
 /// boost::compute::transform over the first `n` elements.
 std::function<void()> boost_transform(const Map& map, const Queue& queue, const Buffer<float>& y,
@@ -32,5 +33,7 @@ struct MapOptions {
 /// Prints a Markdown table, and the ratios that the targets are stated in.
 void compare_maps(const Context& context, const MapOptions& options);
 void compare_overhead(const Context& context);
+/// How long each call that can stall takes while the device is busy, beside the C API's usual way.
+void compare_stalls(const Context& context);
 
 }  // namespace clwhy::bench

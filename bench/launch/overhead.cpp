@@ -41,13 +41,15 @@ void compare_overhead(const Context& context) {
       {{[&] { c_launch(&event); }, finish},
        {[&] { kernel.set_args(y, x, a = -a, n).enqueue(queue, n, n, CpuAdjust::off); }, finish},
        {[&] { c_launch(nullptr); }, finish},
-       {[&] { kernel.set_args(y, x, a = -a, n).submit(queue, n, n, CpuAdjust::off); }, finish}},
+       {[&] { kernel.set_args(y, x, a = -a, n).submit(queue, n, n, CpuAdjust::off); }, finish},
+       {[&] { c_launch(nullptr); }, finish}},
       501, 1.0);
   std::puts("| ns a launch | C API | Library | Ratio |\n|---|--:|--:|--:|");
   std::printf("| with an event | %.0f | %.0f | %.3f |\n", times[0] * 1e9, times[1] * 1e9,
               times[1] / times[0]);
   std::printf("| without | %.0f | %.0f | %.3f |\n", times[2] * 1e9, times[3] * 1e9,
               times[3] / times[2]);
+  std::printf("\nC API / C API, as a measure of the noise: %.3f\n\n", times[4] / times[2]);
 }
 
 }  // namespace clwhy::bench

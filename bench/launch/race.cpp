@@ -29,6 +29,7 @@ std::vector<double> race(const std::vector<Runner>& runners, int rounds, double 
     while ((lanes[n].spent = time_batch(runners[n], lanes[n].batch)) < 1e-3 &&
            lanes[n].batch < 1024)
       lanes[n].batch *= 2;
+    if (runners[n].rest) runners[n].rest();
     if (rounds == 1) lanes[n].samples = {lanes[n].spent / lanes[n].batch};
   }
   std::vector<std::size_t> order(runners.size());
@@ -41,7 +42,10 @@ std::vector<double> race(const std::vector<Runner>& runners, int rounds, double 
       if (lane.spent > budget &&
           lane.samples.size() >= static_cast<std::size_t>(std::min(rounds, 3)))
         continue;
+      // Wakes its threads and, for a short length, brings its data into their caches.
+      if (lane.batch > 1 || runners[n].rest) time_batch(runners[n], lane.batch / 4 + 1);
       const double seconds = time_batch(runners[n], lane.batch);
+      if (runners[n].rest) runners[n].rest();
       lane.spent += seconds;
       lane.samples.push_back(seconds / lane.batch);
     }

@@ -11,7 +11,8 @@
 namespace clwhy {
 
 /// With `on`, on a CPU, a kernel that uses BLOCK_LEN gets one work-item for each block of elements.
-/// In every other case BLOCK_LEN is 1 and the work size is as given.
+/// In every other case BLOCK_LEN is 1 and the work size is as given. With `on` and no local size, a
+/// size that has no usable divisor runs as a main launch and a tail, if the kernel cannot tell.
 enum class CpuAdjust { off, on };
 
 /// One way to run an automatic launch.
@@ -89,7 +90,7 @@ class Kernel : public Launchable<Kernel> {
   using Launchable::enqueue;
   using Launchable::submit;
 
-  /// One launch, with the driver's local size, or the one that the kernel requires.
+  /// With the driver's local size, or the one that the kernel requires.
   Event enqueue(const Queue& queue, const Range& work_size, CpuAdjust cpu_adjust,
                 const EventList& conditions = {}) const;
   /// One launch. `work_size` must be a multiple of `local_size`.

@@ -38,6 +38,14 @@ class Range {
   bool has_offset() const noexcept { return has_offset_; }
   bool empty() const noexcept { return sizes_[0] == 0 || sizes_[1] == 0 || sizes_[2] == 0; }
 
+  friend bool operator==(const Range& a, const Range& b) noexcept {
+    bool same = a.dimensions_ == b.dimensions_ && a.has_offset_ == b.has_offset_;
+    for (unsigned d = 0; same && d < a.dimensions_; ++d)
+      same = a.sizes_[d] == b.sizes_[d] && a.offset_[d] == b.offset_[d];
+    return same;
+  }
+  friend bool operator!=(const Range& a, const Range& b) noexcept { return !(a == b); }
+
  private:
   template <class Integer>
   static std::size_t to_size(Integer value) {

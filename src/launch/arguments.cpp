@@ -190,6 +190,37 @@ void apply_argument(const KernelState& kernel, const KernelBuild& build, std::si
                       : "");
 }
 
+// Empty for a size that no number has.
+std::optional<std::uint64_t> bits_of(const ArgumentView& view) {
+  const std::size_t size = view.type.size;
+  if (view.kind != Kind::value || size > 8 || (size & (size - 1)) != 0) return std::nullopt;
+  return widen_integer(view.object, view.type);
+}
+
+// Most launches of a kernel differ from the last in a number or two. Returns whether that was all.
+bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& view) {
+  Argument& slot = kernel.arguments[index];
+  if (slot.kind != view.kind || slot.type.kind != view.type.kind ||
+      slot.type.size != view.type.size || kernel.handle_given_out)
+    return false;
+  if (view.kind == Kind::buffer) {
+    const auto& buffer = *static_cast<const Bytes*>(view.object);
+    return Internals::refers_to(buffer, slot.memory.get()) &&
+           buffer.size_bytes() == slot.memory_bytes;
+  }
+  const std::optional<std::uint64_t> bits = bits_of(view);
+  if (!bits || *bits == slot.given) return bits.has_value();
+  if (slot.bytes.size() == view.type.size) {
+    std::memcpy(slot.bytes.data(), view.object, view.type.size);
+  } else {
+    slot.bytes = value_bytes(kernel, index, view);
+  }
+  slot.given = *bits;
+  apply_argument(kernel, *kernel.selected, index, slot);
+  slot.stamp = kernel.selected->stamp = ++kernel.stamp;
+  return true;
+}
+
 }  // namespace
 
 KernelParameter describe_parameter(const opencl::Parameter& parameter) {
@@ -211,6 +242,7 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
          "cannot set argument " + std::to_string(index) + " of `" + name + "`",
          "it has " + counted(visible_count(), "parameter") + ", counted from 0");
   }
+  if (update_quickly(*this, index, view)) return;
   const KernelParameter& parameter = parameters[index];
   if (!kind_suits(view.kind, parameter.kind))
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE, "it was given " + name_of_value(view));
@@ -219,7 +251,20 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
                     "it was given " + name_of_value(view) +
                         "; if that is meant, pass buffer.as<cl_" + parameter.type + ">()");
   }
-  store(index, make_argument(*this, index, view));
+  Argument argument = make_argument(*this, index, view);
+  argument.kind = view.kind;
+  argument.type = view.type;
+  argument.given = bits_of(view).value_or(0);
+  store(index, std::move(argument));
+}
+
+void KernelState::set_hidden(Hidden which, std::uint64_t value) {
+  const std::size_t index = visible_count() + static_cast<std::size_t>(which);
+  if (arguments[index].stamp && arguments[index].given == value) return;
+  Argument argument;
+  argument.bytes = narrow_integer(value, context().device.limits.address_bits <= 32 ? 4 : 8);
+  argument.given = value;
+  store(index, std::move(argument));
 }
 
 void KernelState::store(std::size_t index, Argument argument) {

@@ -6,11 +6,7 @@ namespace clwhy::detail {
 namespace {
 
 void remember_work(KernelState& kernel, const Range& work) {
-  const Range& last = kernel.recent.work;
-  const bool same = last.sizes() == work.sizes() && last.offset() == work.offset() &&
-                    last.dimensions() == work.dimensions() &&
-                    last.has_offset() == work.has_offset();
-  if (!same) kernel.recent = {work};
+  if (kernel.recent.work != work) kernel.recent = {work};
 }
 
 Event run_variant(const Request& request, const Variant& variant) {
@@ -40,12 +36,14 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
   const auto& queue = request.queue;
   Event timed;
   Plan plan;
+  const auto begin = std::chrono::steady_clock::now();
   try {
     plan = make_plan(request.kernel, variant, request.work, Keep::in_memory);
   } catch (...) {
-    tuner.end_trial({}, 0);
+    tuner.end_trial({});
     return run_variant(request, tuner.choice());
   }
+  const std::chrono::nanoseconds building = std::chrono::steady_clock::now() - begin;
   try {
     timed =
         queue->profiling
@@ -54,13 +52,13 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
                         Want::event},
                        plan);
   } catch (...) {
-    tuner.end_trial({}, 0);
+    tuner.end_trial({});
     // Of several parts, some may have run: to try again could run them twice.
     if (plan.parts.size() > 1) throw;
     return run_variant(request, tuner.choice());
   }
-  tuner.end_trial(timed,
-                  static_cast<double>(opencl::product(to_work_size(request.work).global, 3)));
+  const std::uint64_t elements = opencl::product(to_work_size(request.work).global, 3);
+  tuner.end_trial({timed, static_cast<double>(elements), building});
   return queue->profiling ? timed : Command(queue, timed, "cannot launch a kernel").marker();
 }
 
@@ -107,7 +105,7 @@ Variant current_variant(KernelState& kernel, const Range& work) {
 Event launch_automatic(const Request& request) {
   check_request(request);
   KernelState& kernel = request.kernel;
-  if (request.work.empty()) return run_parts(request, *kernel.selected, nullptr, 0);
+  if (request.work.empty()) return run_plan(request, {});
   if (kernel.elementwise && !prepare_elementwise(request))
     return run_variant(request, reproducible_variant(kernel, request.work));
   if (const auto prescribed = prescribed_variant(kernel, request.work))

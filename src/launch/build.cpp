@@ -145,7 +145,7 @@ std::shared_ptr<BuiltProgram> ProgramState::build(Flavor flavor, Keep keep) cons
     const std::string guard =
         "\n#if BLOCK_LEN != " + std::to_string(flavor.block_length) +
         "\n#error an included file redefines BLOCK_LEN: set it with -D instead\n#endif\n";
-    return build_from_source(*this, flavor.block_length == 1 ? source : source + guard,
+    return build_from_source(*this, flavor.block_length <= 1 ? source : source + guard,
                              all_options);
   }
 

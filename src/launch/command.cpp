@@ -2,6 +2,8 @@
 
 namespace clwhy::detail {
 
+std::atomic<bool> user_event_failed{false};
+
 void flush_queue_of(const EventState& event) {
   // A queue that is gone was flushed by its release.
   if (const auto queue = event.queue.lock())
@@ -32,6 +34,11 @@ Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& cond
         !(flushed && flushed->queue_handle == event.queue_handle && !flushed->queue.expired())) {
       flush_queue_of(event);
       flushed = &event;
+    }
+    // Given one that has failed already, some drivers hang, and others run the command.
+    if (user_event_failed.load(std::memory_order_relaxed) && condition.status() == Status::failed) {
+      refuse(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+             "condition " + std::to_string(count_) + " has failed");
     }
     handles[count_++] = event.handle.get();
   }

@@ -6,6 +6,9 @@ namespace clwhy::detail {
 
 void flush_queue_of(const EventState& event);
 
+/// Whether the library has ever failed a user event. Until then no status needs to be checked.
+extern std::atomic<bool> user_event_failed;
+
 /// Says which condition, if any, is of another context than the queue.
 std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions);
 

@@ -156,6 +156,8 @@ detail::DeviceFacts::DeviceFacts(cl_device_id device) : id(device) {
   std::copy_n(items.begin(), limits.max_dimensions, limits.max_item_sizes.begin());
 
   cpu = named.is_cpu();
+  vectorizes_items =
+      query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT) == 1;
   has_doubles = named.has_extension("cl_khr_fp64");
   has_1_2 =
       CLWHY_LINKS_OPENCL_1_2 && std::min(limits.version, opencl::parse_version(platform)) >= 120;

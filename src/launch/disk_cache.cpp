@@ -57,10 +57,12 @@ std::string fingerprint(std::string_view bytes) {
 
 std::optional<std::string> read_file(const std::string& path) {
   std::error_code error;
-  const std::uintmax_t size = fs::file_size(path, error);
-  if (error || size > shelf_limit) return std::nullopt;
+  if (!fs::is_regular_file(path, error)) return std::nullopt;
+  // The size is the open file's, since another process may put a new one in its place.
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const auto size = static_cast<std::uintmax_t>(file.tellg());
+  if (!file.seekg(0) || size > shelf_limit) return std::nullopt;
   std::string bytes(size, '\0');
-  std::ifstream file(path, std::ios::binary);
   if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) return std::nullopt;
   return bytes;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "launch/automatic.hpp"
+#include "launch/vector_math.hpp"
+#include "launch/vector_value.hpp"
 #include "launch/vectorize.hpp"
 
 namespace clwhy {
@@ -35,23 +37,27 @@ constexpr std::string_view elementwise_kernel = R"(#ifdef CLWHY_WIDTH
 #define CLWHY_NAME(a, b) CLWHY_JOIN(a, b)
 #define CLWHY_V(name) CLWHY_NAME(name, CLWHY_WIDTH)
 @ACCESS
+@MATH
 __constant int clwhy_lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 void clwhy_vector(@PARAMETERS, const size_t i) {
 @VECTOR}
 #endif
 
-__kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_end) {
+__kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_end, const @INDEX clwhy_span) {
+#if BLOCK_LEN != 1
+  size_t i = clwhy_first + get_global_id(0) * clwhy_span;
+  const size_t clwhy_stop = i + clwhy_span < clwhy_end ? i + clwhy_span : clwhy_end;
 #ifdef CLWHY_WIDTH
-  size_t i = clwhy_first + get_global_id(0) * (BLOCK_LEN * CLWHY_WIDTH);
-  if (i + BLOCK_LEN * CLWHY_WIDTH <= clwhy_end) {
-    for (int clwhy_k = 0; clwhy_k < BLOCK_LEN; ++clwhy_k) clwhy_vector(@ARGUMENTS, i + clwhy_k * CLWHY_WIDTH);
+  for (; i + CLWHY_WIDTH <= clwhy_stop; i += CLWHY_WIDTH) clwhy_vector(@ARGUMENTS, i);
+#endif
+  for (; i < clwhy_stop; ++i) clwhy_element(@ARGUMENTS, i);
+#elif defined(CLWHY_WIDTH)
+  size_t i = clwhy_first + get_global_id(0) * CLWHY_WIDTH;
+  if (i + CLWHY_WIDTH <= clwhy_end) {
+    clwhy_vector(@ARGUMENTS, i);
   } else {
     for (; i < clwhy_end; ++i) clwhy_element(@ARGUMENTS, i);
   }
-#elif BLOCK_LEN > 1
-  size_t i = clwhy_first + get_global_id(0) * BLOCK_LEN;
-  const size_t clwhy_stop = i + BLOCK_LEN < clwhy_end ? i + BLOCK_LEN : clwhy_end;
-  for (; i < clwhy_stop; ++i) clwhy_element(@ARGUMENTS, i);
 #else
   const size_t i = clwhy_first + get_global_id(0);
   if (@WHOLE_GROUP) {
@@ -111,16 +117,32 @@ std::string declare_parameters(std::string_view list) {
   return all;
 }
 
-// The body's tokens with macros expanded, as the compiler will see them.
-opencl::Tokens expand_body(std::string_view preamble, std::string_view body,
-                           std::string_view options) {
+ElementCode expand_code(std::string_view preamble, std::string_view body,
+                        std::string_view options) {
   opencl::Preprocessed text = opencl::preprocess(
       std::string(preamble) + "\nclwhy_body\n" + std::string(body) + "\n;", options);
-  auto start = std::find_if(text.tokens.begin(), text.tokens.end(),
-                            [](const auto& token) { return token.is("clwhy_body"); });
-  opencl::Tokens tokens(start + (start != text.tokens.end()), text.tokens.end());
+  opencl::Tokens& tokens = text.tokens;
   for (opencl::Token& token : tokens) token.certain = token.certain && text.complete;
-  return tokens;
+  const auto start = std::find_if(tokens.begin(), tokens.end(),
+                                  [](const auto& token) { return token.is("clwhy_body"); });
+  return {{tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}};
+}
+
+bool compares_index(const opencl::Tokens& body) {
+  const auto compares = [](const opencl::Token& token) { return opencl::precedence(token) == 7; };
+  return std::adjacent_find(body.begin(), body.end(), [&](const auto& a, const auto& b) {
+           return (a.is("i") && compares(b)) || (compares(a) && b.is("i"));
+         }) != body.end();
+}
+
+// A kernel cannot share its name with a function.
+std::string symbol_for(const std::string& name, const ElementCode& element) {
+  const opencl::Tokens& preamble = element.preamble;
+  const bool defined =
+      std::adjacent_find(preamble.begin(), preamble.end(), [&](const auto& a, const auto& b) {
+        return a.is(name) && b.is("(");
+      }) != preamble.end();
+  return defined || is_built_in(name) || lane_named(name) ? name + "_each" : name;
 }
 
 bool is_indexed(const opencl::Tokens& body, const std::string& name) {
@@ -134,7 +156,7 @@ bool is_indexed(const opencl::Tokens& body, const std::string& name) {
 }
 
 std::string argument_list(const std::string& name, std::string_view parameters,
-                          const opencl::Tokens& body) {
+                          const ElementCode& element) {
   const auto refuse = [&](const std::string& reason) {
     fail(CL_INVALID_VALUE, "cannot make element-wise kernel `" + name + "`", reason);
   };
@@ -150,7 +172,9 @@ std::string argument_list(const std::string& name, std::string_view parameters,
     list += (list.empty() ? "" : ", ") + parameter.name;
   }
   if (list.empty()) refuse("it needs parameters, such as \"float* y, const float* x\"");
-  for (const opencl::Token& token : body) {
+  opencl::Tokens code = element.preamble;
+  code.insert(code.end(), element.body.begin(), element.body.end());
+  for (const opencl::Token& token : code) {
     for (const char* prefix :
          {"get_global_", "get_local_", "get_group_id", "get_num_groups", "barrier"}) {
       if (token.text.rfind(prefix, 0) == 0 && (prefix[0] == 'g' || token.is(prefix))) {
@@ -179,20 +203,11 @@ bool writes_through_an_alias(const KernelState& kernel) {
   return false;
 }
 
-void set_bound(KernelState& kernel, std::size_t index, std::uint64_t bound) {
-  const auto narrow = static_cast<std::uint32_t>(bound);
-  Argument argument;
-  argument.bytes = kernel.context().device.limits.address_bits <= 32
-                       ? std::string(reinterpret_cast<const char*>(&narrow), 4)
-                       : std::string(reinterpret_cast<const char*>(&bound), 8);
-  kernel.store(index, std::move(argument));
-}
-
 // The flavors that a first launch may need are built now, since a build can wait for the device.
 void build_elementwise(ProgramState& program, ElementwiseFacts& facts) {
   const ContextState& context = *program.context;
   if (facts.vectorized && context.tuning != Tuning::pinned) {
-    program.primary_flavor = {1, context.device.cpu ? 16U : 4U};
+    program.primary_flavor = context.device.cpu ? Flavor{any_block_length, 16} : Flavor{1, 4};
     try {
       program.primary = program.build(program.primary_flavor, Keep::on_disk);
       if (!context.device.cpu) program.build({}, Keep::on_disk);
@@ -216,26 +231,30 @@ bool prepare_elementwise(const Request& request) {
   const std::size_t first = request.work.offset()[0];
   const std::size_t end = first + request.work.sizes()[0];
   const std::size_t visible = kernel.visible_count();
+  const ElementwiseFacts facts = kernel.elementwise.value_or(ElementwiseFacts{});
+  bool all_present = true;
   for (std::size_t index = 0; index < visible; ++index) {
     const KernelParameter& parameter = kernel.parameters[index];
     const Argument& argument = kernel.arguments[index];
     const std::size_t element =
         parameter.scalar.size ? parameter.scalar.size * parameter.lanes : argument.element_bytes;
     if (!parameter.indexed || element == 0 || argument.memory_bytes / element >= end) continue;
+    // The body may well keep within it, but the vector code loads every element.
+    all_present = false;
+    if (facts.compares_index || (!argument.memory && facts.branches)) continue;
     refuse_launch(request, CL_INVALID_VALUE,
                   kernel.describe(index) + " has " +
                       counted(argument.memory_bytes / element, "element") + ", and the body uses " +
                       parameter.name + "[i] up to i = " + std::to_string(end - 1));
   }
-  if (kernel.context().device.limits.address_bits <= 32 && end > UINT32_MAX - (1 << 24)) {
+  if (kernel.context().device.limits.address_bits <= 32 && end > UINT32_MAX - (1 << 28)) {
     refuse_launch(request, CL_INVALID_GLOBAL_WORK_SIZE,
                   "it does not fit the device's 32-bit size_t");
   }
-  set_bound(kernel, visible, first);
-  set_bound(kernel, visible + 1, end);
-  const ElementwiseFacts facts = kernel.elementwise.value_or(ElementwiseFacts{});
+  kernel.set_hidden(Hidden::first, first);
+  kernel.set_hidden(Hidden::end, end);
   if (!facts.vectorized) return true;
-  if (!kernel.context().device.cpu && first % 16 != 0) return false;
+  if (!all_present || (!kernel.context().device.cpu && first % 16 != 0)) return false;
   return facts.tolerates_aliases || !writes_through_an_alias(kernel);
 }
 
@@ -245,16 +264,18 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
                                  std::string_view body, std::string_view preamble,
                                  std::string_view options) const {
   const detail::DeviceFacts& device = detail::state_of(*this).device;
-  const opencl::Tokens tokens = detail::expand_body(preamble, body, options);
+  const detail::ElementCode element = detail::expand_code(preamble, body, options);
+  const std::string symbol = detail::symbol_for(name, element);
   detail::Fields fields{
-      {"NAME", name},
+      {"NAME", symbol},
       {"PARAMETERS", detail::declare_parameters(parameters)},
-      {"ARGUMENTS", detail::argument_list(name, parameters, tokens)},
+      {"ARGUMENTS", detail::argument_list(name, parameters, element)},
       {"PREAMBLE", std::string(preamble)},
       {"BODY", std::string(body)},
       {"INDEX", device.limits.address_bits > 32 ? "ulong" : "uint"},
       {"ACCESS", std::string(device.cpu ? detail::unaligned_access : detail::aligned_access)},
       {"WHOLE_GROUP", device.cpu ? std::string(detail::whole_group_test) : "0"},
+      {"MATH", ""},
       {"VECTOR", ""}};
   const auto generate = [&] {
     return detail::fill_in(detail::elementwise_prologue, fields) +
@@ -264,19 +285,26 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
   const bool double_literals =
       device.has_doubles && options.find("-cl-single-precision-constant") == std::string_view::npos;
   const auto vector =
-      detail::vectorize(tokens, opencl::scan_source(generate(), options).kernel(name).parameters,
-                        {fields["INDEX"], double_literals});
-  detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases};
-  if (vector) fields["VECTOR"] = vector->code;
+      detail::vectorize(element, opencl::scan_source(generate(), options).kernel(symbol).parameters,
+                        {fields["INDEX"], double_literals, device.cpu});
+  const bool branches = std::any_of(element.body.begin(), element.body.end(),
+                                    [](const auto& t) { return t.is("if") || t.is("?"); });
+  detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases, branches,
+                                 detail::compares_index(element.body)};
+  if (vector) {
+    fields["VECTOR"] = vector->code;
+    fields["MATH"] = detail::stand_ins_for(vector->code);
+  }
 
   auto program = std::make_shared<detail::ProgramState>(state_, generate(), options);
   program->label = "element-wise kernel `" + name + "`";
   detail::build_elementwise(*program, facts);
-  auto kernel = std::make_shared<detail::KernelState>(std::move(program), name);
+  auto kernel = std::make_shared<detail::KernelState>(std::move(program), symbol);
   kernel->elementwise = facts;
+  kernel->set_hidden(detail::Hidden::span, 1);
   for (detail::KernelParameter& parameter : kernel->parameters) {
     parameter.indexed = parameter.kind == opencl::Parameter::Kind::buffer &&
-                        detail::is_indexed(tokens, parameter.name);
+                        detail::is_indexed(element.body, parameter.name);
   }
   return detail::Internals::make<Elementwise>(std::move(kernel));
 }

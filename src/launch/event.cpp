@@ -26,7 +26,9 @@ void note_completion(const EventState& event) {
 }
 
 std::string describe_failure(cl_int status) {
-  return "ended with status " + opencl::error_name(status) + ", or waited for an event that failed";
+  // Drivers use -1 for any failure, so its name would mislead.
+  return "failed" + (status == -1 ? "" : " with " + opencl::error_name(status)) +
+         ", or waited for an event that failed";
 }
 
 // Drivers differ on whether waiting for a failed command is an error, so its status is asked too.
@@ -66,10 +68,76 @@ void wait_for_events(EventList::const_iterator first, EventList::const_iterator 
   fail(status, "cannot time a command", reason);
 }
 
-void CL_CALLBACK run_callback(cl_event, cl_int status, void* data) noexcept {
-  const std::unique_ptr<std::function<void(Status)>> callback(
-      static_cast<std::function<void(Status)>*>(data));
-  (*callback)(status < 0 ? Status::failed : Status::complete);
+// Callbacks that have yet to run. For a command whose condition failed, PoCL 3.1 never calls back,
+// and PoCL 7.1 reports success.
+class Callbacks {
+ public:
+  // Never destroyed, since a driver may call back while the process exits.
+  static Callbacks& all() {
+    static Callbacks& callbacks = *new Callbacks;
+    return callbacks;
+  }
+
+  void add(const Event& event, std::function<void(Status)> function) {
+    std::unique_lock lock(mutex_);
+    const std::uintptr_t id = ++last_id_;
+    pending_[id] = {event, std::move(function)};
+    lock.unlock();
+    const cl_int status =
+        clSetEventCallback(event.get(), CL_COMPLETE, from_driver, reinterpret_cast<void*>(id));
+    if (status != CL_SUCCESS) take(id);
+    check(status, "cannot set a callback");
+    if (detail::user_event_failed && has_failed(event.get())) run(id, true);
+  }
+
+  void run_failed() {
+    std::vector<std::pair<std::uintptr_t, Event>> waiting;
+    std::unique_lock lock(mutex_);
+    for (const auto& [id, callback] : pending_) waiting.emplace_back(id, callback.event);
+    lock.unlock();
+    for (const auto& [id, event] : waiting) {
+      if (has_failed(event.get())) run(id, true);
+    }
+  }
+
+ private:
+  struct Callback {
+    Event event;
+    std::function<void(Status)> function;
+  };
+  using Pending = std::map<std::uintptr_t, Callback>;
+
+  static void CL_CALLBACK from_driver(cl_event event, cl_int status, void* id) noexcept {
+    all().run(reinterpret_cast<std::uintptr_t>(id),
+              status < 0 || (detail::user_event_failed && has_failed(event)));
+  }
+
+  static bool has_failed(cl_event event) {
+    cl_int status = CL_COMPLETE;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return status < 0;
+  }
+
+  Pending::node_type take(std::uintptr_t id) {
+    const std::lock_guard lock(mutex_);
+    return pending_.extract(id);
+  }
+
+  void run(std::uintptr_t id, bool failed) {
+    if (const Pending::node_type taken = take(id))
+      taken.mapped().function(failed ? Status::failed : Status::complete);
+  }
+
+  std::mutex mutex_;
+  std::uintptr_t last_id_ = 0;
+  Pending pending_;
+};
+
+cl_int set_status(cl_event user_event, cl_int outcome) {
+  if (outcome < 0) detail::user_event_failed = true;
+  const cl_int status = clSetUserEventStatus(user_event, outcome);
+  if (outcome < 0) Callbacks::all().run_failed();
+  return status;
 }
 
 void check_entries(std::size_t first, std::size_t count, std::size_t size) {
@@ -151,10 +219,7 @@ Timing Event::timing() const {
 void Event::on_complete(std::function<void(Status)> callback) const {
   const EventState& event = state_of(*this);
   if (!callback) fail(CL_INVALID_VALUE, "cannot set a callback", "the function is empty");
-  auto owned = std::make_unique<std::function<void(Status)>>(std::move(callback));
-  check(clSetEventCallback(event.handle.get(), CL_COMPLETE, run_callback, owned.get()),
-        "cannot set a callback");
-  [[maybe_unused]] const auto* const freed_by_run_callback = owned.release();
+  Callbacks::all().add(*this, std::move(callback));
   detail::flush_queue_of(event);
 }
 
@@ -164,7 +229,7 @@ struct UserEvent::Guard {
     if (event)
       clGetEventInfo(event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
                      nullptr);
-    if (status > CL_COMPLETE) clSetUserEventStatus(event.get(), CL_INVALID_EVENT);
+    if (status > CL_COMPLETE) set_status(event.get(), CL_INVALID_EVENT);
   }
   Event event;
 };
@@ -184,7 +249,7 @@ UserEvent Context::user_event() const {
 namespace {
 
 void set_user_event(const Event& event, cl_int outcome) {
-  const cl_int status = clSetUserEventStatus(state_of(event).handle.get(), outcome);
+  const cl_int status = set_status(state_of(event).handle.get(), outcome);
   if (status == CL_INVALID_OPERATION)
     fail(status, "cannot set a user event", "it has been set before");
   check(status, "cannot set a user event");

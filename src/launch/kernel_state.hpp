@@ -15,7 +15,15 @@ struct Argument {
   std::size_t memory_bytes = 0;
   std::size_t element_bytes = 0;
   std::shared_ptr<SamplerState> sampler;
+
+  /// What the caller passed, so that passing the same again needs no checks.
+  ArgumentView::Kind kind = ArgumentView::Kind::null;
+  ValueType type;
+  std::uint64_t given = 0;  ///< A value of up to 8 bytes, before any conversion.
 };
+
+/// The arguments that an element-wise kernel has after the user's.
+enum class Hidden : unsigned char { first, end, span, count };
 
 struct KernelParameter : opencl::Parameter {
   ValueType scalar;       ///< Its type, or a vector's component type; `other` if unknown.
@@ -38,12 +46,15 @@ struct KernelBuild {
 struct Plan {
   KernelBuild* build = nullptr;
   std::vector<opencl::WorkSize> parts;
+  std::size_t span = 1;  ///< The elements of each work-item.
 };
 
 struct ElementwiseFacts {
   bool vectorized = false;
   /// The vector code loads before it stores, and still agrees with the body if buffers overlap.
   bool tolerates_aliases = true;
+  bool branches = false;        ///< So it may leave a null buffer alone,
+  bool compares_index = false;  ///< and so a short one.
 };
 
 struct KernelState {
@@ -56,11 +67,14 @@ struct KernelState {
   ContextState& context() const { return *program->context; }
 
   void set(std::size_t index, const ArgumentView& view);
+  void set_hidden(Hidden which, std::uint64_t value);
   void store(std::size_t index, Argument argument);
   /// Gives `target` the arguments that it lacks, and makes it the one that gets new ones at once.
   void select(KernelBuild& target);
-  /// The arguments that the user sets; an element-wise kernel has two more, for its range.
-  std::size_t visible_count() const { return arguments.size() - (elementwise ? 2 : 0); }
+  /// The arguments that the user sets.
+  std::size_t visible_count() const {
+    return arguments.size() - (elementwise ? static_cast<std::size_t>(Hidden::count) : 0);
+  }
   /// "argument 2 (float a)"
   std::string describe(std::size_t index) const;
   /// Names every unset argument; empty if there is none.
@@ -90,6 +104,14 @@ struct KernelState {
     Variant variant;
     Plan plan;
   } recent;
+
+  /// The same for the last launch with a CpuAdjust.
+  struct RecentExplicit {
+    Range work{0};
+    std::optional<Range> local;
+    bool adjusted = false;
+    Plan plan;
+  } recent_explicit;
 };
 
 }  // namespace clwhy::detail

@@ -1,7 +1,6 @@
 #include "launch/launch.hpp"
 
 #include "launch/command.hpp"
-#include "opencl/launch_plan.hpp"
 
 namespace clwhy::detail {
 namespace {
@@ -68,7 +67,47 @@ Handle<cl_event> enqueue_part(const Request& request, const KernelBuild& build,
   return Handle(event);
 }
 
+Plan plan_explicit(const Request& request, bool adjusted) {
+  KernelState& kernel = request.kernel;
+  KernelBuild& primary = kernel.builds.front();
+  opencl::WorkSize size = requested_size(request);
+  const opencl::Sizes& required = primary.limits.kernel.required_local;
+  if (request.local &&
+      (request.local->dimensions() != size.dimensions || request.local->has_offset())) {
+    refuse_launch(request, CL_INVALID_WORK_DIMENSION,
+                  "the local size needs the work size's " + counted(size.dimensions, "dimension") +
+                      ", and no offset");
+  }
+  if (request.work.empty()) return {&primary, {}};
+  if (!size.local && required[0] != 0) size.local = required;
+  // Also where the driver would allow a smaller last group, so that programs stay portable.
+  if (size.local && !opencl::divides(*size.local, size))
+    refuse_if_broken(request, size, primary.limits, 0);
+  if (!adjusted) return {&primary, {size}};
+
+  const std::size_t length = kernel.program->block_length;
+  if (kernel.traits.uses_block_len && blocks_fit(request.work, length)) {
+    const opencl::WorkSize reduced = opencl::reduce_launch(size, length);
+    if (!request.work.has_offset() || reduced.global[0] * length == size.global[0])
+      return {&kernel.build({length}), {reduced}};
+  }
+  // Left to the driver, a size without divisors runs in groups of one. Below this many work-items
+  // that costs less than a second launch.
+  constexpr std::uint64_t least_worth_a_tail = 8192;
+  if (kernel.traits.splittable() && opencl::product(size.global, 3) >= least_worth_a_tail) {
+    if (const auto awkward = opencl::awkward_size(size, primary.limits)) {
+      return {&primary,
+              opencl::split_launch(size, awkward->suggested_local, tail_groups(kernel.context()))};
+    }
+  }
+  return {&primary, {size}};
+}
+
 }  // namespace
+
+opencl::TailGroups tail_groups(const ContextState& context) {
+  return context.device.cpu ? opencl::TailGroups::single : opencl::TailGroups::whole;
+}
 
 opencl::WorkSize to_work_size(const Range& work) {
   return {work.dimensions(), widen_sizes(work.sizes()), std::nullopt, widen_sizes(work.offset())};
@@ -109,11 +148,14 @@ bool blocks_fit(const Range& work, std::size_t length) {
   return !work.has_offset() || (work.offset()[0] % length == 0 && work.sizes()[0] % length == 0);
 }
 
-Event run_parts(const Request& request, KernelBuild& build, const opencl::WorkSize* parts,
-                std::size_t count) {
+Event run_plan(const Request& request, const Plan& plan) {
   Command command(request.queue, request.conditions, "cannot launch a kernel");
   const bool wants_event = request.want == Want::event;
+  const std::vector<opencl::WorkSize>& parts = plan.parts;
+  const std::size_t count = parts.size();
   if (count == 0) return wants_event || command.count() ? command.no_work() : Event();
+  KernelBuild& build = *plan.build;
+  if (request.kernel.elementwise) request.kernel.set_hidden(Hidden::span, plan.span);
   request.kernel.select(build);
   use_arguments(request, build, parts[0]);
 
@@ -136,33 +178,17 @@ Event run_parts(const Request& request, KernelBuild& build, const opencl::WorkSi
 
 Event launch_explicit(const Request& request, CpuAdjust cpu_adjust) {
   check_request(request);
-  KernelState& kernel = request.kernel;
-  KernelBuild* build = &kernel.builds.front();
-  opencl::WorkSize size = requested_size(request);
-  const opencl::Sizes& required = build->limits.kernel.required_local;
-  if (request.local &&
-      (request.local->dimensions() != size.dimensions || request.local->has_offset())) {
-    refuse_launch(request, CL_INVALID_WORK_DIMENSION,
-                  "the local size needs the work size's " + counted(size.dimensions, "dimension") +
-                      ", and no offset");
-  }
-  if (request.work.empty()) return run_parts(request, *build, nullptr, 0);
-  if (!size.local && required[0] != 0) size.local = required;
-  // Also where the driver would allow a smaller last group, so that programs stay portable.
-  if (size.local && !opencl::divides(*size.local, size))
-    refuse_if_broken(request, size, build->limits, 0);
-
   // Arguments that were set on the raw handle exist in the primary build alone.
-  const std::size_t length = kernel.program->block_length;
-  if (cpu_adjust == CpuAdjust::on && kernel.traits.uses_block_len && kernel.unset == 0 &&
-      blocks_fit(request.work, length)) {
-    const opencl::WorkSize reduced = opencl::reduce_launch(size, length);
-    if (!request.work.has_offset() || reduced.global[0] * length == size.global[0]) {
-      size = reduced;
-      build = &kernel.build({length});
-    }
+  const bool adjusted = cpu_adjust == CpuAdjust::on && request.kernel.unset == 0;
+  KernelState::RecentExplicit& recent = request.kernel.recent_explicit;
+  const bool same = recent.plan.build && recent.adjusted == adjusted &&
+                    recent.work == request.work &&
+                    (request.local ? recent.local == *request.local : !recent.local);
+  if (!same) {
+    recent = {request.work, request.local ? std::optional(*request.local) : std::nullopt, adjusted,
+              plan_explicit(request, adjusted)};
   }
-  return run_parts(request, *build, &size, 1);
+  return run_plan(request, recent.plan);
 }
 
 }  // namespace clwhy::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launch/kernel_state.hpp"
+#include "opencl/launch_plan.hpp"
 
 namespace clwhy::detail {
 
@@ -19,6 +20,9 @@ struct Request {
 
 opencl::WorkSize to_work_size(const Range& work);
 
+/// A CPU runtime may compile for each new local size, so there the set of sizes is kept small.
+opencl::TailGroups tail_groups(const ContextState& context);
+
 /// Throws "cannot launch `name` (sizes, conditions): CODE: reason".
 [[noreturn]] void refuse_launch(const Request& request, cl_int code, const std::string& reason);
 
@@ -29,13 +33,8 @@ void check_request(const Request& request);
 /// the kernel stops at its own length, not the window's.
 bool blocks_fit(const Range& work, std::size_t length);
 
-/// Enqueues `count` parts in a chain. If the first is refused, nothing has run.
-Event run_parts(const Request& request, KernelBuild& build, const opencl::WorkSize* parts,
-                std::size_t count);
-
-inline Event run_plan(const Request& request, const Plan& plan) {
-  return run_parts(request, *plan.build, plan.parts.data(), plan.parts.size());
-}
+/// Enqueues the plan's parts in a chain. If the first is refused, nothing has run.
+Event run_plan(const Request& request, const Plan& plan);
 
 Event launch_explicit(const Request& request, CpuAdjust cpu_adjust);
 

@@ -11,6 +11,10 @@ struct BuiltProgram {
   bool from_cache = false;
 };
 
+/// Of an element-wise build, which takes its block length as an argument, so that trying another
+/// costs no compilation.
+constexpr std::size_t any_block_length = 0;
+
 /// What makes one build of a source differ from another.
 struct Flavor {
   std::size_t block_length = 1;

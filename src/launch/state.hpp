@@ -25,6 +25,7 @@ struct DeviceFacts {
   cl_device_id id;
   opencl::DeviceLimits limits;
   bool cpu;
+  bool vectorizes_items;  ///< Its compiler puts neighbouring work-items in a vector's lanes.
   bool has_doubles;
   bool has_1_2;  ///< The device, its platform and the library that we link all have OpenCL 1.2.
   std::size_t compute_units;
@@ -195,6 +196,9 @@ struct Internals {
 
   static Bytes part(const Bytes& bytes, std::size_t first, std::size_t count) {
     return bytes.part(first, count, 1);
+  }
+  static bool refers_to(const Bytes& bytes, const MemoryState* memory) {
+    return bytes.state_.get() == memory;
   }
   static std::size_t offset(const Bytes& bytes) { return bytes.offset_; }
 

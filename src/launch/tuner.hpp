@@ -5,6 +5,12 @@
 
 namespace clwhy::detail {
 
+struct Trial {
+  Event event;  ///< It must have a timing, or be empty if the variant cannot run.
+  double elements = 0;
+  std::chrono::nanoseconds building{};
+};
+
 /// Chooses the variant of one kernel for one class of sizes, from the program's own launches: each
 /// of them runs once, and now and then one is timed. Any thread may use it.
 class Tuner {
@@ -19,8 +25,7 @@ class Tuner {
   /// Counts a launch. If it should be timed, says with which variant; the caller must then call
   /// `end_trial`. Never waits.
   const Variant* begin_trial();
-  /// The trial's event, which must have a timing, or an empty one if the variant cannot run.
-  void end_trial(Event timed, double elements);
+  void end_trial(Trial trial);
 
   /// Ends the search, and remembers the winner on disk.
   void settle(std::size_t winner);
@@ -40,8 +45,9 @@ class Tuner {
   std::uint64_t launches_ = 0;
   std::uint64_t next_trial_;
   std::optional<opencl::Search> search_;
-  Event pending_;
-  double pending_elements_ = 0;
+  Trial pending_;
+  std::chrono::nanoseconds usual_run_{};
+  std::vector<bool> tried_;
 };
 
 /// More rounds for launches so short that they are cheap and noisy.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "opencl/launch_plan.hpp"
-
 namespace clwhy {
 
 std::string to_string(const Variant& variant) {
@@ -60,11 +58,7 @@ Sizes group_of(const KernelState& kernel, const Range& work, Flavor flavor, std:
 
 std::vector<Flavor> candidate_flavors(const KernelState& kernel) {
   const bool cpu = kernel.context().device.cpu;
-  if (kernel.elementwise && kernel.elementwise->vectorized) {
-    if (cpu) return {{1, 16}, {1, 8}, {1, 1}, {16, 16}};
-    return {{1, 4}, {1, 1}};
-  }
-  if (kernel.elementwise && cpu) return {{1}, {OPENCL_BLOCKLEN}};
+  if (kernel.elementwise && kernel.elementwise->vectorized && !cpu) return {{1, 4}, {1, 1}};
   if (!kernel.traits.uses_block_len) return {{1}};
   // Another length is safe only if the kernel is just as indifferent to its groups with it.
   std::vector<Flavor> flavors;
@@ -76,6 +70,11 @@ std::vector<Flavor> candidate_flavors(const KernelState& kernel) {
     const bool alike =
         !traits.sees_groups() && traits.uses_global_size == kernel.traits.uses_global_size;
     if (length == 1 || (traits.uses_block_len && alike)) flavors.push_back({length});
+  }
+  // Blocks turn such a compiler's plain loads into gathers.
+  if (kernel.context().device.vectorizes_items) {
+    std::stable_partition(flavors.begin(), flavors.end(),
+                          [](const Flavor& flavor) { return flavor.block_length == 1; });
   }
   return flavors;
 }
@@ -103,12 +102,11 @@ std::vector<WorkSize> cover(const KernelState& kernel, const Range& work, const 
     return {{size.dimensions, size.global, local, size.offset}};
   const WorkSize fitted = opencl::fit_launch(size, local);
   if (!splittable) return {fitted};
-  // A CPU runtime may compile for each new local size, so there the set of sizes is kept small.
-  if (kernel.context().device.cpu)
-    return opencl::split_launch(size, local, opencl::TailGroups::single);
-  if (2 * opencl::product(fitted.local.value_or(local), 3) >= opencl::product(local, 3))
-    return {fitted};
-  return opencl::split_launch(size, local);
+  const opencl::TailGroups tails = tail_groups(kernel.context());
+  const bool fits_well =
+      2 * opencl::product(fitted.local.value_or(local), 3) >= opencl::product(local, 3);
+  if (fits_well && tails == opencl::TailGroups::whole) return {fitted};
+  return opencl::split_launch(size, local, tails);
 }
 
 Sizes within_limits(const Variant& variant, unsigned dimensions, const opencl::Limits& limits) {
@@ -122,39 +120,69 @@ Sizes within_limits(const Variant& variant, unsigned dimensions, const opencl::L
   return local;
 }
 
+// Whether a launch may need a tail. Any group that the library tries divides a round size.
+bool is_ragged(const KernelState& kernel, const Range& work) {
+  const std::size_t round = work.dimensions() == 1 ? 4096 : 64;
+  const auto sizes = work.sizes().begin();
+  return !may_pad(kernel, work) && std::any_of(sizes, sizes + work.dimensions(),
+                                               [&](std::size_t size) { return size % round != 0; });
+}
+
+void add_variant(std::vector<Variant>& variants, const Variant& variant) {
+  if (std::find(variants.begin(), variants.end(), variant) == variants.end())
+    variants.push_back(variant);
+}
+
+// Groups of one work-item, which runs a plain loop over a stretch of the elements.
+void add_loops(std::vector<Variant>& variants, const KernelState& kernel, const Range& work,
+               std::size_t width) {
+  const std::uint64_t size = class_size(work.sizes()[0]);
+  const std::uint64_t share = class_size(size / kernel.context().device.compute_units);
+  const std::uint64_t guess = std::clamp<std::uint64_t>(share / 8, 256, 16384);
+  for (const std::uint64_t elements : {guess, guess / 4, guess * 4, guess * 16}) {
+    const auto block = static_cast<std::size_t>(std::min(elements, size) / width);
+    add_variant(variants, {{1, 1, 1}, std::max<std::size_t>(block, 1), width});
+  }
+}
+
+void add_groups(std::vector<Variant>& variants, const KernelState& kernel, const Range& work,
+                Flavor flavor) {
+  const bool cpu = kernel.context().device.cpu;
+  // A CPU's group is a loop, so what counts is its elements; a GPU's is sized to its hardware.
+  std::vector<std::uint64_t> sizes{256, 128, 512, 1024, 64};
+  if (cpu) sizes = {4096, 1024, 256, 64};
+  if (cpu && flavor.block_length > 1) sizes = {4096, 65536, 512};
+  // A CPU runs a tail one work-item at a time, so a short launch needs a short tail.
+  if (cpu && is_ragged(kernel, work) && class_size(work.sizes()[0]) < 1 << 20)
+    sizes.insert(sizes.begin(), 256);
+  for (const std::uint64_t elements : sizes) {
+    const std::uint64_t items =
+        std::max<std::uint64_t>(cpu ? elements / flavor.block_length : elements, 1);
+    add_variant(variants, variant_of(group_of(kernel, work, flavor, items, items), flavor));
+    if (work.dimensions() == 1) continue;
+    add_variant(variants, variant_of(group_of(kernel, work, flavor, items, cpu ? 64 : 16), flavor));
+  }
+}
+
 }  // namespace
 
 std::string size_class(const KernelState& kernel, const Range& work) {
   std::string text;
-  bool ragged = false;
-  for (unsigned d = 0; d < work.dimensions(); ++d) {
+  for (unsigned d = 0; d < work.dimensions(); ++d)
     text += std::to_string(class_size(work.sizes()[d])) + " ";
-    ragged = ragged || work.sizes()[d] % (work.dimensions() == 1 ? 4096 : 64) != 0;
-  }
-  return text + (may_pad(kernel, work) ? "padded" : ragged ? "ragged" : "round");
+  return text + (may_pad(kernel, work) ? "padded" : is_ragged(kernel, work) ? "ragged" : "round");
 }
 
 std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& work) {
   if (const auto only = only_variant(kernel, work)) return {*only};
-  const bool cpu = kernel.context().device.cpu;
+  const bool loops = kernel.elementwise && kernel.context().device.cpu;
   std::vector<Variant> variants;
-  const auto add = [&](Flavor flavor, std::uint64_t items, std::uint64_t width) {
-    const Variant variant = variant_of(group_of(kernel, work, flavor, items, width), flavor);
-    if (std::find(variants.begin(), variants.end(), variant) == variants.end())
-      variants.push_back(variant);
-  };
-  for (const Flavor flavor : candidate_flavors(kernel)) {
-    const std::uint64_t grain = flavor.block_length * flavor.vector_width;
-    // A CPU's group is a loop, so what counts is its elements; a GPU's is sized to its hardware.
-    const auto sizes = cpu ? std::array<std::uint64_t, 4>{4096, 65536, 512, 64}
-                           : std::array<std::uint64_t, 4>{256, 128, 512, 1024};
-    for (const std::uint64_t elements : sizes) {
-      const std::uint64_t items = cpu ? elements / grain : elements;
-      if (cpu && grain > 1 && elements == 64) continue;
-      add(flavor, std::max<std::uint64_t>(items, 1), items);
-      if (work.dimensions() > 1) add(flavor, std::max<std::uint64_t>(items, 1), cpu ? 64 : 16);
-    }
+  if (loops && kernel.elementwise->vectorized) {
+    add_loops(variants, kernel, work, 16);
+    add_loops(variants, kernel, work, 8);
   }
+  for (const Flavor flavor : candidate_flavors(kernel)) add_groups(variants, kernel, work, flavor);
+  if (loops) add_loops(variants, kernel, work, 1);
   return variants;
 }
 
@@ -185,20 +213,23 @@ Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, K
   if (work.empty()) return {kernel.selected, {}};
   Flavor flavor{variant.block_length, variant.vector_width};
   WorkSize size = to_work_size(work);
+  if (!kernel.elementwise && (!blocks_fit(work, flavor.block_length) || kernel.unset != 0))
+    flavor.block_length = 1;
+  const std::size_t span = flavor.block_length * flavor.vector_width;
   if (kernel.elementwise) {
     size.offset = {};  // It is an argument.
-  } else if (!blocks_fit(work, flavor.block_length) || kernel.unset != 0) {
-    flavor.block_length = 1;
+    const bool vectors_on_cpu = flavor.vector_width > 1 && kernel.context().device.cpu;
+    if (flavor.block_length > 1 || vectors_on_cpu) flavor.block_length = any_block_length;
   }
-  size = opencl::reduce_launch(size, flavor.block_length * flavor.vector_width);
+  size = opencl::reduce_launch(size, span);
   KernelBuild& build = kernel.build(flavor, keep);
   if (variant.local_size[0] == 0 && build.limits.kernel.required_local[0] == 0)
-    return {&build, {size}};
+    return {&build, {size}, span};
   const Sizes local = within_limits(variant, size.dimensions, build.limits);
   const bool splittable = kernel.traits.splittable() &&
                           (flavor.block_length == 1 ||
                            kernel.program->blocked_scan.kernel(kernel.name).traits.splittable());
-  return {&build, cover(kernel, work, size, local, splittable)};
+  return {&build, cover(kernel, work, size, local, splittable), span};
 }
 
 }  // namespace detail

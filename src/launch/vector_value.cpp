@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "launch/vector_math.hpp"
+
 namespace clwhy::detail {
 namespace {
 
@@ -16,13 +18,15 @@ bool is_listed(std::string_view word, std::string_view list) {
 
 // Functions whose arguments and result all have one floating-point type.
 constexpr std::string_view real_functions =
-    " acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil clamp copysign "
-    "cos cosh cospi"
-    " degrees erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log "
-    "log2 log10 log1p"
-    " logb mad max maxmag min minmag mix nextafter pow powr radians remainder rint round rsqrt "
-    "sign sin sinh sinpi"
-    " smoothstep sqrt step tan tanh tanpi tgamma trunc ";
+    " acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil clamp copysign"
+    " cos cosh cospi degrees erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod hypot"
+    " lgamma log log2 log10 log1p logb mad max maxmag min minmag mix nextafter pow powr radians"
+    " remainder rint round rsqrt sign sin sinh sinpi smoothstep sqrt step tan tanh tanpi tgamma"
+    " trunc ";
+constexpr std::string_view real_tests = " isnan isinf isfinite isnormal signbit ";
+constexpr std::string_view other_functions =
+    " abs abs_diff all any bitselect cross distance dot fract frexp ldexp length modf normalize"
+    " pown prefetch rootn select shuffle sincos upsample ";
 constexpr std::string_view integer_functions =
     " min max clamp add_sat sub_sat hadd rhadd mul_hi rotate clz popcount ";
 
@@ -54,6 +58,11 @@ std::optional<Lane> lane_named(std::string_view type) {
   const auto* found = std::find(std::begin(lane_names), std::end(lane_names), type);
   if (found == std::end(lane_names)) return std::nullopt;
   return static_cast<Lane>(found - std::begin(lane_names));
+}
+
+bool is_built_in(std::string_view function) {
+  return is_listed(function, real_functions) || is_listed(function, integer_functions) ||
+         is_listed(function, real_tests) || is_listed(function, other_functions);
 }
 
 std::string name_of(Lane lane) { return std::string(lane_names[static_cast<int>(lane)]); }
@@ -126,7 +135,18 @@ VectorValue vector_binary(std::string_view op, const VectorValue& left, const Ve
           compares ? mask_lane(lane) : lane, compares};
 }
 
-VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments) {
+VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments,
+                        bool on_cpu) {
+  if (arguments.empty()) throw NotVectorizable();
+  for (const std::string prefix : {"convert_", "as_"}) {
+    if (function.rfind(prefix, 0) != 0) continue;
+    const std::optional<Lane> target = lane_named(function.substr(prefix.size()));
+    if (!target) throw NotVectorizable();
+    const VectorValue& value = arguments[0];
+    return {"CLWHY_V(" + function + ")(" +
+                (value.is_mask ? convert(value, Lane::i32) : value).code + ")",
+            *target};
+  }
   Lane lane = Lane::i8;
   for (const VectorValue& argument : arguments)
     lane = std::max(lane, argument.is_mask ? Lane::i32 : argument.lane);
@@ -137,9 +157,9 @@ VectorValue vector_call(const std::string& function, const std::vector<VectorVal
       throw NotVectorizable();
     list += (list.empty() ? "" : ", ") + convert(argument, lane).code;
   }
-  const std::string code = function + "(" + list + ")";
-  if (is_real(lane) && is_listed(function, " isnan isinf isfinite isnormal signbit "))
-    return {code, mask_lane(lane), true};
+  const std::string code =
+      (on_cpu && lane == Lane::f32 ? float_function_on_cpu(function) : function) + "(" + list + ")";
+  if (is_real(lane) && is_listed(function, real_tests)) return {code, mask_lane(lane), true};
   if (!is_real(lane) && function == "abs")
     return {code, static_cast<Lane>(static_cast<int>(lane) | 1)};
   const bool quick =

@@ -18,6 +18,9 @@ enum class Lane { i8, u8, i16, u16, i32, u32, i64, u64, f32, f64 };
 std::optional<Lane> lane_named(std::string_view type);
 std::string name_of(Lane lane);
 
+/// Whether OpenCL C has a function of this name, among those that a kernel might be named after.
+bool is_built_in(std::string_view function);
+
 struct VectorValue {
   std::string code;  ///< In terms of CLWHY_V(name), which appends the width to a name.
   Lane lane;
@@ -32,7 +35,8 @@ VectorValue vector_constant(const std::string& name);
 VectorValue convert(const VectorValue& value, Lane lane);
 VectorValue vector_unary(std::string_view op, const VectorValue& operand);
 VectorValue vector_binary(std::string_view op, const VectorValue& left, const VectorValue& right);
-VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments);
+VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments,
+                        bool on_cpu);
 /// `condition ? chosen : other`, with the usual arithmetic conversions.
 VectorValue vector_choice(const VectorValue& condition, const VectorValue& chosen,
                           const VectorValue& other);

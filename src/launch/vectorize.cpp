@@ -3,17 +3,25 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "launch/vector_value.hpp"
 
 namespace clwhy::detail {
 namespace {
 
+// Kept among the variables, so that branches merge them like any other.
+constexpr const char* has_left = "#left";
+constexpr const char* returned_value = "#result";
+
 class Vectorizer {
  public:
-  Vectorizer(const opencl::Tokens& body, const std::vector<opencl::Parameter>& parameters,
+  Vectorizer(const ElementCode& element, const std::vector<opencl::Parameter>& parameters,
              const VectorTarget& target)
-      : tokens_(body), target_(target) {
+      : tokens_(element.preamble), body_start_(tokens_.size()), at_(body_start_), target_(target) {
+    const opencl::Tokens& body = element.body;
+    tokens_.insert(tokens_.end(), body.begin(), body.end());
+    declare(has_left, splat("0", Lane::i32));
     for (const opencl::Parameter& parameter : parameters) {
       const std::optional<Lane> lane = lane_named(parameter.type);
       const bool array = parameter.kind == opencl::Parameter::Kind::buffer;
@@ -24,8 +32,9 @@ class Vectorizer {
       if (array && std::none_of(body.begin(), body.end(),
                                 [&](const auto& token) { return token.is(parameter.name); }))
         continue;
-      state_.variables.insert(
-          {parameter.name, {array ? name(value) : value, array, array && !parameter.read_only}});
+      state_.variables.insert({parameter.name,
+                               {array ? name(value) : value, array, array && !parameter.read_only,
+                                array ? "" : parameter.name}});
     }
   }
 
@@ -43,12 +52,16 @@ class Vectorizer {
     VectorValue value;
     bool is_array;
     bool assignable;
+    std::string uniform;  // Its scalar code, if it is the same for every element.
   };
 
   // What holds on one path through the branches.
   struct State {
     std::map<std::string, Variable> variables;
     bool has_written = false;
+    bool may_have_left = false;
+    bool guarded = false;  // Some elements may not get here.
+    bool in_loop = false;
   };
 
   const opencl::Token& peek(std::size_t ahead = 0) const {
@@ -71,12 +84,37 @@ class Vectorizer {
     if (!accept(text)) throw NotVectorizable();
   }
 
-  // Every result gets a constant of its own, so that the code grows only as fast as the body.
+  std::string new_name() {
+    constexpr std::size_t most = 4000;  // Functions that call functions could grow without end.
+    if (names_ == most) throw NotVectorizable();
+    return "clwhy_" + std::to_string(names_++);
+  }
+
+  // Every result gets a variable of its own, so that the code grows only as fast as the body.
   VectorValue name(const VectorValue& value) {
-    const std::string constant = "clwhy_" + std::to_string(constants_++);
-    code_ +=
-        "  const CLWHY_V(" + name_of(value.lane) + ") " + constant + " = " + value.code + ";\n";
-    return {constant, value.lane, value.is_mask};
+    const std::string variable = new_name();
+    code_ += "  CLWHY_V(" + name_of(value.lane) + ") " + variable + " = " + value.code + ";\n";
+    return {variable, value.lane, value.is_mask};
+  }
+
+  void declare(const std::string& identifier, const VectorValue& value, std::string uniform = {}) {
+    const bool assignable = uniform.empty();
+    const Variable variable{value, false, assignable, std::move(uniform)};
+    if (!state_.variables.insert({identifier, variable}).second) throw NotVectorizable();
+  }
+
+  const std::string& take_new_identifier() {
+    const opencl::Token& token = take();
+    if (!token.is_identifier() || (token.is("i") && calls_ == 0)) throw NotVectorizable();
+    return token.text;
+  }
+
+  Lane expect_type() {
+    while (accept("const") || accept("static") || accept("inline")) {
+    }
+    const std::optional<Lane> lane = accept_type();
+    if (!lane) throw NotVectorizable();
+    return *lane;
   }
 
   std::optional<Lane> accept_type() {
@@ -91,8 +129,11 @@ class Vectorizer {
     if (accept(";")) return;
     if (accept("{")) return block();
     if (accept("if")) return branch();
+    if (accept("for")) return loop();
     accept("const");
-    if (const std::optional<Lane> lane = accept_type()) {
+    if (accept("return")) {
+      leave();
+    } else if (const std::optional<Lane> lane = accept_type()) {
       do declaration(*lane);
       while (accept(","));
     } else {
@@ -113,11 +154,14 @@ class Vectorizer {
     expect("(");
     const VectorValue condition = name(expression());
     expect(")");
+    const bool guarded = std::exchange(state_.guarded, true);
     State taken = state_;
     statement();
     std::swap(taken, state_);
     if (accept("else")) statement();
+    state_.guarded = guarded;
     state_.has_written = state_.has_written || taken.has_written;
+    state_.may_have_left = state_.may_have_left || taken.may_have_left;
     for (auto& [identifier, variable] : state_.variables) {
       const auto other = taken.variables.find(identifier);
       if (other == taken.variables.end()) throw NotVectorizable();
@@ -127,11 +171,88 @@ class Vectorizer {
     }
   }
 
+  // Elements that have returned keep what they had.
+  void assign_unless_left(Variable& variable, const VectorValue& value) {
+    const Lane lane = variable.value.lane;
+    VectorValue next = convert(value, lane);
+    if (state_.may_have_left)
+      next =
+          convert(vector_choice(state_.variables.at(has_left).value, variable.value, next), lane);
+    variable.value = name(next);
+  }
+
+  void leave() {
+    // The other elements would keep the loop going, however early most of them leave it.
+    if (state_.in_loop || peek().is(";") != (calls_ == 0)) throw NotVectorizable();
+    if (calls_ > 0) {
+      const VectorValue value = expression();
+      assign_unless_left(state_.variables.at(returned_value), value);
+    }
+    state_.variables.at(has_left).value = splat("1", Lane::i32);
+    state_.may_have_left = true;
+  }
+
+  // Scalar code, up to the `;` or `)` that ends it, from numbers and uniform variables alone.
+  std::string uniform_code(std::string_view end) {
+    std::string code;
+    for (int depth = 0; depth > 0 || !accept(end);) {
+      const opencl::Token& token = take();
+      const auto found = state_.variables.find(token.text);
+      if (found != state_.variables.end() && !found->second.uniform.empty()) {
+        code += found->second.uniform + " ";
+        continue;
+      }
+      const bool bracket = token.is("(") || token.is(")");
+      if (token.kind != opencl::Token::Kind::number && !bracket && opencl::precedence(token) == 0)
+        throw NotVectorizable();
+      depth += token.is("(") - token.is(")");
+      code += token.text + " ";
+    }
+    return code;
+  }
+
+  std::string loop_step(const std::string& counter) {
+    const bool postfix = accept(counter);
+    const std::string op = take().text;
+    if (postfix && (op == "+=" || op == "-=")) return op + uniform_code(")");
+    if (op != "++" && op != "--") throw NotVectorizable();
+    if (!postfix) expect(counter);
+    expect(")");
+    return op;
+  }
+
+  void loop() {
+    // A condition may be all that keeps its bounds sensible.
+    if (state_.guarded || state_.may_have_left) throw NotVectorizable();
+    std::map<std::string, std::string> carried;
+    for (auto& [identifier, variable] : state_.variables) {
+      if (variable.assignable) carried[identifier] = (variable.value = name(variable.value)).code;
+    }
+    expect("(");
+    const Lane lane = expect_type();
+    const std::string counter = take_new_identifier();
+    const std::string scalar = new_name();
+    expect("=");
+    code_ += "  for (" + name_of(lane) + " " + scalar + " = " + uniform_code(";") + "; ";
+    declare(counter, splat(scalar, lane), scalar);
+    code_ += uniform_code(";") + "; ";
+    code_ += scalar + loop_step(counter) + ") {\n";
+    const bool in_loop = std::exchange(state_.in_loop, true);
+    statement();
+    state_.in_loop = in_loop;
+    state_.variables.erase(counter);
+    for (const auto& [identifier, variable] : carried) {
+      std::string& current = state_.variables.at(identifier).value.code;
+      if (current != variable) code_ += "  " + variable + " = " + current + ";\n";
+      current = variable;
+    }
+    code_ += "  }\n";
+    read_after_write_ = read_after_write_ || state_.has_written;
+  }
+
   void declaration(Lane lane) {
-    const opencl::Token& identifier = take();
-    const VectorValue value = accept("=") ? name(convert(expression(), lane)) : splat("0", lane);
-    const bool fresh = state_.variables.insert({identifier.text, {value, false, true}}).second;
-    if (!identifier.is_identifier() || identifier.is("i") || !fresh) throw NotVectorizable();
+    const std::string& identifier = take_new_identifier();
+    declare(identifier, accept("=") ? name(convert(expression(), lane)) : splat("0", lane));
   }
 
   Variable* accept_variable() {
@@ -156,8 +277,11 @@ class Vectorizer {
       throw NotVectorizable();
     VectorValue value = steps ? splat("1", Lane::i32) : expression();
     if (op != "=") value = vector_binary(arithmetic, variable->value, value);
-    variable->value = name(convert(value, variable->value.lane));
-    if (!variable->is_array) return;
+    if (!variable->is_array) {
+      variable->value = name(convert(value, variable->value.lane));
+      return;
+    }
+    assign_unless_left(*variable, value);
     written_.insert(identifier);
     state_.has_written = true;
   }
@@ -165,16 +289,22 @@ class Vectorizer {
   VectorValue expression() {
     VectorValue condition = binary(1);
     if (!accept("?")) return condition;
+    const bool guarded = std::exchange(state_.guarded, true);
     const VectorValue chosen = expression();
     expect(":");
-    return vector_choice(condition, chosen, expression());
+    const VectorValue other = expression();
+    state_.guarded = guarded;
+    return vector_choice(condition, chosen, other);
   }
 
   VectorValue binary(int weakest) {
     VectorValue left = operand();
     while (opencl::precedence(peek()) >= weakest) {
       const opencl::Token& op = take();
+      const bool guarded =
+          std::exchange(state_.guarded, state_.guarded || op.is("&&") || op.is("||"));
       left = vector_binary(op.text, left, binary(opencl::precedence(op) + 1));
+      state_.guarded = guarded;
     }
     return left;
   }
@@ -192,13 +322,59 @@ class Vectorizer {
     if (token.is("-") || token.is("+") || token.is("!") || token.is("~"))
       return vector_unary(token.text, operand());
     if (token.is("(")) return bracketed();
-    if (token.is("i")) return index();
+    if (token.is("i") && calls_ == 0) return index();
     if (!accept("(")) return vector_constant(token.text);
     std::vector<VectorValue> arguments;
     do arguments.push_back(expression());
     while (accept(","));
     expect(")");
-    return name(vector_call(token.text, arguments));
+    if (const std::optional<std::size_t> definition = find_function(token.text))
+      return inline_call(*definition, arguments);
+    return name(vector_call(token.text, arguments, target_.cpu));
+  }
+
+  // Where the preamble's definition of a function starts.
+  std::optional<std::size_t> find_function(const std::string& function) const {
+    std::optional<std::size_t> found;
+    std::size_t start = 0;
+    bool named = false;
+    int depth = 0;
+    for (std::size_t at = 0; at < body_start_; ++at) {
+      const opencl::Token& token = tokens_[at];
+      named = named || (depth == 0 && token.is(function) && tokens_[at + 1].is("("));
+      if (named && token.is("{")) {
+        if (found) throw NotVectorizable();  // It is overloaded.
+        found = start;
+      }
+      named = named && !token.is("{") && !token.is(";");
+      depth += token.is("{") - token.is("}");
+      if (depth == 0 && (token.is("}") || token.is(";"))) start = at + 1;
+    }
+    return found;
+  }
+
+  VectorValue inline_call(std::size_t definition, const std::vector<VectorValue>& arguments) {
+    constexpr int deepest = 8;
+    if (++calls_ > deepest) throw NotVectorizable();
+    const std::size_t resume = std::exchange(at_, definition);
+    State caller;
+    std::swap(caller, state_);
+    state_.guarded = caller.guarded || caller.may_have_left;
+    declare(has_left, splat("0", Lane::i32));
+    declare(returned_value, splat("0", expect_type()));
+    take();
+    expect("(");
+    for (const VectorValue& argument : arguments) {
+      const VectorValue value = name(convert(argument, expect_type()));
+      declare(take_new_identifier(), value);
+      expect(&argument == &arguments.back() ? ")" : ",");
+    }
+    statement();
+    VectorValue result = state_.variables.at(returned_value).value;
+    std::swap(caller, state_);
+    at_ = resume;
+    --calls_;
+    return result;
   }
 
   VectorValue bracketed() {
@@ -217,11 +393,13 @@ class Vectorizer {
                          lanes);
   }
 
-  const opencl::Tokens& tokens_;
+  opencl::Tokens tokens_;
+  std::size_t body_start_;
+  std::size_t at_;
   const VectorTarget& target_;
-  std::size_t at_ = 0;
   std::string code_;
-  std::size_t constants_ = 0;
+  std::size_t names_ = 0;
+  int calls_ = 0;
   State state_;
   std::set<std::string> written_;
   bool read_after_write_ = false;
@@ -229,15 +407,17 @@ class Vectorizer {
 
 }  // namespace
 
-std::optional<VectorBody> vectorize(const opencl::Tokens& body,
+std::optional<VectorBody> vectorize(const ElementCode& element,
                                     const std::vector<opencl::Parameter>& parameters,
                                     const VectorTarget& target) {
   constexpr std::size_t longest = 4000;  // Bounds the parser's recursion.
-  const bool certain =
-      std::all_of(body.begin(), body.end(), [](const auto& token) { return token.certain; });
-  if (!certain || body.size() > longest) return std::nullopt;
+  for (const opencl::Tokens* tokens : {&element.preamble, &element.body}) {
+    const bool certain =
+        std::all_of(tokens->begin(), tokens->end(), [](const auto& t) { return t.certain; });
+    if (!certain || tokens->size() > longest) return std::nullopt;
+  }
   try {
-    return Vectorizer(body, parameters, target).run();
+    return Vectorizer(element, parameters, target).run();
   } catch (const NotVectorizable&) {
     return std::nullopt;
   }

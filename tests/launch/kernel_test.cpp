@@ -321,7 +321,7 @@ TEST_F(Bodies, VectorCodeGivesTheSameBitsAsTheBodyAsWritten) {
       if (v > 1 && k < 0 || c[i] == 0x40) { float w = t - 0.1; u = w; whole++; }
       else if (whole & 1) u = fmax(v, 0) * M_PI_F;
       else { u = k < 1u ? 1 : -HALF(v); narrow = 3; }
-      if (!isnan(u) && (i % 3)) y[i] = u + whole + narrow + min(whole, 3) + abs(k) + (v ? i : 2u);
+      if (!isnan(u) && (i % 3)) y[i] = u + whole + narrow + min(whole, 3) + abs(k) + (whole ? i : 2u);
       y[i] -= floor(v))");
   EXPECT_EQ(scalar, vector);
 }
