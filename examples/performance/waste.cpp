@@ -7,7 +7,7 @@ namespace {
 void sync_per_launch(Rig& rig, bool fixed) {
   const Launch tiny = rig.tiny();
   rig.start_clock();
-  for (int i = 0; i < 2000; i++) {
+  for (int i = 0; i < 5000; i++) {
     ENQUEUE(rig.queue, tiny, nullptr);
     if (!fixed) CHECK(clFinish(rig.queue));
   }

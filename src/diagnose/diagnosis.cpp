@@ -33,7 +33,7 @@ Diagnosis diagnose(const model::Model& model) {
   diagnosis.accounting = follow_critical_path(graph, links, labels);
   diagnosis.accounting.devices = measure_device_use(graph, labels);
   predict_savings(graph, links, diagnosis.accounting, findings);
-  rank_findings(diagnosis.accounting.wall, findings);
+  rank_findings(diagnosis.accounting, findings);
   return diagnosis;
 }
 

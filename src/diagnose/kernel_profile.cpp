@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "diagnose/profile/launches.hpp"
+#include "model/describe.hpp"
 #include "opencl/cl.hpp"
 
 namespace clwhy::diagnose {
@@ -91,8 +92,8 @@ Waterfall median_waterfall(const Launches& launches, const std::vector<CommandId
   Waterfall typical;
   for (size_t stage = 0; stage < stage_count; stage++)
     typical.stages[stage] = median([&](const Waterfall& one) { return one.stages[stage]; });
-  for (const auto cause : {&Waterfall::behind_others, &Waterfall::unflushed, &Waterfall::compiling,
-                           &Waterfall::driver})
+  for (const auto cause : {&Waterfall::before_queued, &Waterfall::behind_others,
+                           &Waterfall::unflushed, &Waterfall::compiling, &Waterfall::driver})
     typical.*cause = median([&](const Waterfall& one) { return one.*cause; });
   return typical;
 }
@@ -151,7 +152,7 @@ KernelProfile profile_kernel(Launches launches, const Diagnosis& diagnosis,
   find_outliers(launches, profile);
   list_intervals(launches, profile);
   check_against_host(launches, profile);
-  profile.verdict = verdict_of(graph.model, diagnosis.findings, profile);
+  profile.verdict = verdict_of(launches, diagnosis.findings, profile);
   return profile;
 }
 
@@ -175,6 +176,8 @@ Waterfall waterfall_of(const Launches& launches, CommandId id) {
       times.stages_known ? Duration(raw.submit - raw.queued) : times.submit - times.queued,
       times.stages_known ? Duration(raw.start - raw.submit) : times.start - times.submit,
       times.run(), seen ? std::max(model.calls[seen].end - times.end, 0ns) : 0ns};
+  waterfall.before_queued =
+      std::clamp(times.queued - model.call_of(id).begin, 0ns, waterfall[Stage::enqueue]);
   // The causes share out the time from QUEUED to START, the last cause first.
   Duration left = waterfall[Stage::queued_to_submit] + waterfall[Stage::submit_to_start];
   const auto take = [&](Duration wanted) {
@@ -202,6 +205,10 @@ std::string_view label_of(Stage stage) {
   static constexpr std::string_view labels[stage_count] = {
       "enqueue call", "queued to submit", "submit to start", "run", "until the host noticed"};
   return labels[static_cast<size_t>(stage)];
+}
+
+std::string_view kind_name(const Feed& feed) {
+  return feed.kind == model::CommandKind::other ? "create" : model::kind_name(feed.kind);
 }
 
 std::vector<KernelProfile> profile_kernels(const model::Model& model, const Diagnosis& diagnosis,

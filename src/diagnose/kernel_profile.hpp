@@ -19,6 +19,7 @@ std::string_view label_of(Stage stage);  // for people: "queued to submit"
 
 struct Waterfall {
   std::array<model::Duration, stage_count> stages{};
+  model::Duration before_queued{};  // of the enqueue call; the other stages overlap the rest of it
   // The time before the start, split by cause, whichever stages the runtime books it in.
   model::Duration behind_others{}, unflushed{}, compiling{}, driver{};
 
@@ -47,12 +48,21 @@ struct ShapeProfile {
 
 // Transfers into the kernel's buffers before a launch, or out of them after one.
 struct Feed {
-  model::ObjectId memory;  // the first of them, if they are of buffers made at one place
-  model::CommandKind kind{};
+  model::ObjectId memory;     // the first of them, if they are of buffers made at one place
+  model::CommandKind kind{};  // `other` for the copy that creates a buffer from host memory
   bool inward = true;
   uint64_t count = 0, bytes = 0, timed_bytes = 0;
   model::Duration time{};  // of `timed_bytes`
+
+  // With the untimed ones at the same rate.
+  model::Duration total_time() const {
+    if (timed_bytes == 0 || timed_bytes == bytes) return time;
+    return std::chrono::duration_cast<model::Duration>(
+        time * (static_cast<double>(bytes) / static_cast<double>(timed_bytes)));
+  }
 };
+
+std::string_view kind_name(const Feed& feed);  // "write", or "create"
 
 // A way to time a launch that a user may have chosen.
 struct Interval {
@@ -81,6 +91,7 @@ struct KernelProfile {
   // By the host's clock alone, a launch of the main shape took no longer than this.
   std::optional<model::Duration> host_bound;
   bool stamps_trusted = true;
+  std::optional<model::Duration> claimed_run;  // by stamps that cannot be trusted
   std::string clock_check;  // sentences: what the host's clock says of the driver's stamps
   std::string verdict;      // a sentence or two
 };

@@ -74,7 +74,7 @@ Json shape_profile_json(const Model& model, const diagnose::ShapeProfile& shape)
 
 Json feed_json(const Model& model, const diagnose::Feed& feed) {
   const double seconds = std::chrono::duration<double>(feed.time).count();
-  return {{"kind", kind_name(feed.kind)},
+  return {{"kind", kind_name(feed)},
           {"direction", feed.inward ? "in" : "out"},
           {"memory", name_object(model, feed.memory)},
           {"count", feed.count},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/describe.hpp"
 #include "report/accounting.hpp"
@@ -22,25 +23,25 @@ using ProfileRows = std::vector<std::vector<std::string>>;
 
 void write_kernel_head(Page& page, const Model& model, const KernelProfile& profile) {
   const model::ObjectId device = model.shapes[profile.shapes.front().shape].device;
-  const std::string timed = profile.timed_launches == profile.launches ? "all timed"
-                            : profile.timed_launches
-                                ? text::count(profile.timed_launches) + " timed"
-                                : "none timed";
+  const std::string timed =
+      profile.timed_launches == profile.launches ? (profile.launches > 1 ? "all timed" : "timed")
+      : profile.timed_launches                   ? text::count(profile.timed_launches) + " timed"
+                                                 : "none timed";
   page.heading(fmt::format("`{}` · {}, {}{}", profile.name, text::count(profile.launches, "launch"),
                            timed, device ? " · " + model.device(device).name : ""));
 }
 
-// The stages as bars, each beginning where the last ended.
+// The stages as bars on one axis. Those of the driver begin at QUEUED, inside the enqueue call.
 std::vector<std::string> stage_bars(const Waterfall& life, size_t width) {
-  Duration total{}, before{};
-  for (const Duration stage : life.stages) total += stage;
+  std::array<Duration, diagnose::stage_count> begins{Duration(), life.before_queued};
+  for (size_t i = 2; i < begins.size(); i++) begins[i] = begins[i - 1] + life.stages[i - 1];
+  const Duration total =
+      std::max({begins.back() + life.stages.back(), life[Stage::enqueue], Duration(1)});
   std::vector<std::string> bars;
-  for (const Duration stage : life.stages) {
-    const auto share = [&](Duration part) { return 1.0 * part / std::max(total, Duration(1)); };
-    const auto offset = static_cast<size_t>(share(before) * static_cast<double>(width) + 0.5);
-    bars.push_back(std::string(offset, ' ') + bar(share(stage), width));
-    before += stage;
-  }
+  for (size_t i = 0; i < begins.size(); i++)
+    bars.push_back(
+        std::string(std::lround(1.0 * begins[i] / total * static_cast<double>(width)), ' ') +
+        bar(1.0 * life.stages[i] / total, width));
   return bars;
 }
 
@@ -128,7 +129,8 @@ void write_shapes(Page& page, const Model& model, const KernelProfile& profile) 
          text::count(shape.launches), shape.timed_launches ? text::duration(shape.run.median) : "-",
          shape.work_groups ? text::count(shape.work_groups) : "-",
          shape.work_groups && shape.compute_units
-             ? fmt::format("{:.{}f}", per_unit, per_unit < 10 ? 2 : 0)
+             ? (per_unit < 10 ? fmt::format("{:.2f}", per_unit)
+                              : text::count(std::llround(per_unit)))
              : "-",
          text::bytes(shape.local_bytes), text::bytes(shape.private_bytes)});
   }
@@ -141,15 +143,19 @@ void write_shapes(Page& page, const Model& model, const KernelProfile& profile) 
 void write_feeds(Page& page, const Model& model, const KernelProfile& profile) {
   if (profile.feeds.empty()) return;
   ProfileRows rows = {{"Its transfers", "Count", "Bytes", "Time", "Bandwidth"}};
-  for (const diagnose::Feed& feed : profile.feeds)
-    rows.push_back({fmt::format("{} {} {}", kind_name(feed.kind), feed.inward ? "to" : "from",
-                                name_object(model, feed.memory)),
-                    text::count(feed.count), text::bytes(feed.bytes),
-                    feed.timed_bytes ? text::duration(feed.time) : "-",
-                    // A map may move nothing at all.
-                    feed.timed_bytes && feed.kind < model::CommandKind::map
-                        ? text::bandwidth(feed.timed_bytes, feed.time)
-                        : "-"});
+  for (const diagnose::Feed& feed : profile.feeds) {
+    const std::string_view link = feed.kind == model::CommandKind::other ? "and fill"
+                                  : feed.inward                          ? "to"
+                                                                         : "from";
+    // A map may move nothing at all.
+    const bool moves =
+        feed.kind != model::CommandKind::map && feed.kind != model::CommandKind::unmap;
+    rows.push_back(
+        {fmt::format("{} {} {}", kind_name(feed), link, name_object(model, feed.memory)),
+         text::count(feed.count), text::bytes(feed.bytes),
+         feed.timed_bytes ? text::duration(feed.total_time()) : "-",
+         feed.timed_bytes && moves ? text::bandwidth(feed.timed_bytes, feed.time) : "-"});
+  }
   write_first_rows(page, "lrrrr", std::move(rows));
 }
 

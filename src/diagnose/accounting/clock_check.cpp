@@ -76,9 +76,13 @@ class ClockWitness {
   static uint64_t distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
   const Stamps& stamps_of(CommandId id) const { return model_.stamps[model_.commands[id].stamps]; }
 
+  // The best example is a launch whose times the program read.
   void blame(Fault fault, CommandId id) {
+    const auto merit = [&](CommandId each) {
+      return 2 * (model_.commands[each].stamps_read != 0) + model_.commands[each].is_launch;
+    };
     Tally& tally = tallies_[static_cast<size_t>(fault)];
-    if (!tally.count++) tally.example = id;
+    if (!tally.count++ || merit(id) > merit(tally.example)) tally.example = id;
   }
 
   bool exceeds_host_bound(const Command& command, Duration run) const {

@@ -29,8 +29,13 @@ std::string describe_fault(const model::Model& model, const ClockCheck& check) {
         text::duration(model.calls[command.completed_by].end - model.calls[command.call].begin));
   switch (check.fault) {
     case Fault::unusable:
-      return fmt::format("The stamps of {} are zero or reversed: {} has START {} and END {}.",
-                         share, name, stamps.start, stamps.end);
+      return fmt::format(
+          "The stamps of {} are {}: {} has START {} and END {}{}.", share,
+          stamps.end < stamps.start ? "reversed" : "placeholders, not times", name, stamps.start,
+          stamps.end,
+          stamps.end > stamps.start
+              ? ", which reads as " + text::duration(model::Duration(stamps.end - stamps.start))
+              : "");
     case Fault::frozen:
       return fmt::format("The stamps stand still while the host's clock runs. {}.", example);
     case Fault::wrong_rate:

@@ -1,5 +1,6 @@
 #include "diagnose/accounting/graph.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace clwhy::diagnose {
@@ -68,6 +69,16 @@ CommandId Graph::last_to_end(const Wait& wait) const {
   for (const CommandId id : model.waited[wait.commands])
     if (id && (!last || schedule[id].end >= schedule[last].end)) last = id;
   return last;
+}
+
+bool are_alike(const Model& model, CommandId a, CommandId b) {
+  const ShapeId shape = model.commands[a].shape();
+  const auto first = model.arguments_of(a), second = model.arguments_of(b);
+  return shape && shape == model.commands[b].shape() &&
+         std::equal(first.begin(), first.end(), second.begin(), second.end(),
+                    [](const Argument& x, const Argument& y) {
+                      return x.form == y.form && (x.form != Argument::Form::scalar || x == y);
+                    });
 }
 
 CallId previous_call(const Model& model, CallId id) {

@@ -65,6 +65,9 @@ constexpr bool occupies_device(model::CommandKind kind) {
   return kind <= model::CommandKind::migrate || kind == model::CommandKind::other;
 }
 
+// Launches of one shape with the same scalars, which may be expected to run equally long.
+bool are_alike(const model::Model& model, model::CommandId a, model::CommandId b);
+
 // The thread's call before this one, stepping over those of callbacks that ran inside it.
 model::CallId previous_call(const model::Model& model, model::CallId id);
 

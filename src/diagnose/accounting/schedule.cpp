@@ -69,7 +69,13 @@ class Placer {
   Schedule::Span& span(CommandId id) { return schedule_.spans[id.index()]; }
 
   std::optional<Times> trusted_times(CommandId id) const {
-    return trusted_run_time(model_, schedule_.clocks, id) ? model_.times(id) : std::nullopt;
+    if (!trusted_run_time(model_, schedule_.clocks, id)) return std::nullopt;
+    const std::optional<Times> times = model_.times(id);
+    // NVIDIA gives a migration no QUEUED, and the START and END of some earlier command.
+    const bool stale = times && !times->stages_known &&
+                       model_.commands[id].kind > CommandKind::fill &&
+                       model_.commands[id].kind != CommandKind::other;
+    return stale ? std::nullopt : times;
   }
 
   // A wait that blocked tells when its last command ended.

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "diagnose/profile/launches.hpp"
+#include "opencl/cl.hpp"
 
 namespace clwhy::diagnose::profile {
 namespace {
@@ -20,7 +21,14 @@ class FeedFinder {
       : graph_(graph),
         model_(graph.model),
         last_users_(model_.memories.size(), no_kernel),
-        has_arrivals_(model_.memories.size()) {}
+        has_arrivals_(model_.memories.size()) {
+    for (const Memory& memory : model_.memories) {
+      const CallId created = model_.objects[memory.object].created;
+      if (created && !memory.parent && memory.flags & CL_MEM_COPY_HOST_PTR)
+        arrive({memory.object, CommandKind::other, true, 1, memory.size, memory.size,
+                model_.calls[created].duration()});
+    }
+  }
 
   void visit(CommandId id) {
     const CommandKind kind = model_.commands[id].kind;
@@ -31,9 +39,7 @@ class FeedFinder {
     Feed feed{{}, kind, true, 1, transfer->bytes(), run ? transfer->bytes() : 0, run.value_or(0ns)};
     if (transfer->dst.memory) {
       feed.memory = model_.root_of(transfer->dst.memory);
-      has_arrivals_[row_of(feed.memory)] = true;
-      const auto [entry, is_new] = arrivals_.try_emplace({feed.memory, kind}, feed);
-      if (!is_new) add_feed(entry->second, feed);
+      arrive(feed);
     } else if (transfer->src.memory) {
       feed.memory = model_.root_of(transfer->src.memory);
       feed.inward = false;
@@ -54,6 +60,12 @@ class FeedFinder {
  private:
   static constexpr uint32_t no_kernel = UINT32_MAX;
   uint32_t row_of(ObjectId memory) const { return model_.objects[memory].detail; }
+
+  void arrive(const Feed& feed) {
+    has_arrivals_[row_of(feed.memory)] = true;
+    const auto [entry, is_new] = arrivals_.try_emplace({feed.memory, feed.kind}, feed);
+    if (!is_new) add_feed(entry->second, feed);
+  }
 
   void visit_launch(CommandId id) {
     const Function* function = model_.function_of(id);
@@ -90,8 +102,7 @@ class FeedFinder {
 
 std::vector<std::vector<Feed>> find_feeds(const Graph& graph) {
   FeedFinder finder(graph);
-  if (!graph.model.transfers.empty())
-    for (const CommandId id : graph.model.commands.ids()) finder.visit(id);
+  for (const CommandId id : graph.model.commands.ids()) finder.visit(id);
   return finder.finish();
 }
 

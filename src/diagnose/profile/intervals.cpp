@@ -185,6 +185,10 @@ Measured match_measured(const KernelProfile& profile, model::Duration value) {
   if (!matches.empty())
     measured.verdict = fmt::format("Your {} matches {} ({}).", yours, matches[0].range->meaning,
                                    profile::range_in_words(*matches[0].range));
+  else if (const auto claimed = profile.claimed_run;
+           claimed && profile::fits({*claimed, *claimed, *claimed}, value))
+    measured.verdict = fmt::format(
+        "Your {} is what the driver's stamps say, but it is not the kernel's time.", yours);
   else if (nearest)
     measured.verdict =
         fmt::format("Your {} matches nothing in this trace. The nearest is {} ({}).", yours,

@@ -36,7 +36,7 @@ std::vector<std::vector<Feed>> find_feeds(const Graph& graph);
 void find_outliers(const Launches& launches, KernelProfile& profile);
 void list_intervals(const Launches& launches, KernelProfile& profile);
 void check_against_host(const Launches& launches, KernelProfile& profile);
-std::string verdict_of(const Model& model, const std::vector<Finding>& findings,
+std::string verdict_of(const Launches& launches, const std::vector<Finding>& findings,
                        const KernelProfile& profile);
 
 }  // namespace clwhy::diagnose::profile

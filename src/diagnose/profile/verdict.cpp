@@ -27,63 +27,100 @@ std::optional<Duration> bound_by_host(const Model& model, const std::vector<Comm
   return bounds.empty() ? std::nullopt : std::optional(spread_of(bounds).median);
 }
 
-bool has_finding(const std::vector<Finding>& findings, std::string_view rule,
-                 const std::string& kernel) {
-  return std::any_of(findings.begin(), findings.end(), [&](const Finding& finding) {
-    return finding.rule == rule &&
-           std::count(finding.kernels.begin(), finding.kernels.end(), kernel);
+// The worst finding about the kernel that passes the test.
+template <class Test>
+const Finding* finding_of(const std::vector<Finding>& findings, const std::string& kernel,
+                          Test test) {
+  const auto found = std::find_if(findings.begin(), findings.end(), [&](const Finding& finding) {
+    return std::count(finding.kernels.begin(), finding.kernels.end(), kernel) && test(finding);
   });
+  return found == findings.end() ? nullptr : &*found;
 }
 
-// What stands out most about a launch, if anything does.
-std::string remark_on(const Model& model, const std::vector<Finding>& findings,
-                      const KernelProfile& profile) {
-  const Waterfall usual = profile.steady.value_or(profile.first.value_or(Waterfall()));
-  const Duration run = profile.steady_run.median;
-  const ShapeProfile& shape = profile.shapes.front();
-  Duration transfers{};
-  for (const Feed& feed : profile.feeds) transfers += feed.time;
-  transfers /= static_cast<int64_t>(profile.launches);
-
-  if (has_finding(findings, "awkward-work-size", profile.name))
+// Why the run itself is longer than it need be, if a finding knows.
+std::string remark_on_run(const std::vector<Finding>& findings, const KernelProfile& profile) {
+  const auto has = [&](std::string_view rule) {
+    return finding_of(findings, profile.name,
+                      [&](const Finding& each) { return each.rule == rule; });
+  };
+  if (has("awkward-work-size"))
     return "Its sizes allow only tiny work-groups, which is likely most of that: see "
            "awkward-work-size.";
-  if (!profile.steady && has_finding(findings, "first-touch", profile.name))
+  if (!profile.steady && has("first-touch"))
     return "Much of that is the first touch of its buffers: time a second launch.";
+  const ShapeProfile& shape = profile.shapes.front();
+  if (shape.work_groups && shape.work_groups < shape.compute_units &&
+      profile.steady_run.median > 100us)
+    return fmt::format("With {} for {}, part of the device has nothing to do.",
+                       text::count(shape.work_groups, "work-group"),
+                       text::count(shape.compute_units, "compute unit"));
+  return "";
+}
+
+// What takes longer than the run, around it.
+std::string remark_on_surroundings(const Model& model, const std::vector<Finding>& findings,
+                                   const KernelProfile& profile) {
+  const Waterfall usual = profile.steady.value_or(profile.first.value_or(Waterfall()));
+  const Duration run = profile.steady_run.median;
+  const auto stalls_enqueue = [&](const Finding& each) {
+    return each.severity == Severity::warning && each.call && model.calls[each.call].command() &&
+           !each.occurrences.empty() && each.occurrences[0].change == Change::call_stops_waiting;
+  };
+  if (const Finding* stall = finding_of(findings, profile.name, stalls_enqueue))
+    return fmt::format("Its enqueue blocked the host for {}: see {}.", text::duration(stall->cost),
+                       stall->rule);
   if (usual.compiling > run)
     return fmt::format("Before it, the driver spent {} compiling.",
                        text::duration(usual.compiling));
   if (usual.unflushed > run)
     return fmt::format("Before it, the launch sits for {} until its queue is flushed.",
                        text::duration(usual.unflushed));
-  if (transfers > run)
-    return fmt::format(
-        "Its transfers take longer than it does, {} a launch: keep data on the device.",
-        text::duration(transfers));
-  if (profile.first && profile.steady) {
+  // A transfer during set-up is no cost of each launch.
+  Duration transfers{};
+  for (const Feed& feed : profile.feeds)
+    if (feed.count * 2 > profile.launches) transfers += feed.total_time();
+  if (transfers /= static_cast<int64_t>(profile.launches); transfers > run)
+    return fmt::format("Moving its data takes longer than it does, {}{}.",
+                       text::duration(transfers),
+                       profile.launches > 1 ? " a launch: keep the data on the device" : "");
+  if (const Duration launching = usual.before_queued + usual.driver; launching > run)
+    return fmt::format("Launching it takes longer, {}: give each launch more work.",
+                       text::duration(launching));
+  if (profile.first && profile.steady && profile.shapes.size() == 1) {
     const Duration cold =
         (*profile.first)[Stage::run] + profile.first->compiling + profile.first->driver;
-    if (profile.shapes.size() == 1 && cold > 2 * (run + usual.driver) + 1ms)
+    if (cold > 2 * (run + usual.driver) + 1ms)
       return fmt::format("The first launch took {}{}, so leave it out of any timing.",
                          text::duration(cold),
                          profile.first->compiling > 0ns ? " with compiling" : "");
   }
-  if (shape.work_groups && shape.work_groups < shape.compute_units && run > 100us)
-    return fmt::format("With {} for {}, part of the device has nothing to do.",
-                       text::count(shape.work_groups, "work-group"),
-                       text::count(shape.compute_units, "compute unit"));
   if (usual.behind_others > run)
     return fmt::format(
         "It first waits {} behind earlier commands, which a time from QUEUED includes.",
         text::duration(usual.behind_others));
-  if (const Duration launching = usual[Stage::enqueue] + usual.driver; launching > run)
-    return fmt::format("Launching it takes longer, {}: give each launch more work.",
-                       text::duration(launching));
-  const ObjectId device = model.shapes[shape.shape].device;
-  return fmt::format(
-      "That is its own work on {}, not waiting or overhead; `clwhy tune` looks for faster "
-      "settings.",
-      device ? model.device(device).name : "the device");
+  return "";
+}
+
+// The run in terms of the launch's size, which is what makes a time plausible.
+std::string remark_on_size(const Model& model, CommandId launch, Duration run) {
+  std::vector<ObjectId> buffers;
+  uint64_t bytes = 0;
+  model.for_each_memory(launch, [&](ObjectId memory) {
+    if (std::count(buffers.begin(), buffers.end(), memory)) return;
+    buffers.push_back(memory);
+    bytes += model.memory(memory).size;
+  });
+  const opencl::WorkSize& size = model.shapes[model.commands[launch].shape()].size;
+  const uint64_t items = std::max<uint64_t>(opencl::product(size.global, size.dimensions), 1);
+  const double each = static_cast<double>(run.count()) / static_cast<double>(items);
+  std::string words = fmt::format(
+      "That is its own work, not waiting: {} at {} each", text::count(items, "work-item"),
+      each < 10 ? fmt::format("{:.2g} ns", each) : text::duration(run / items));
+  // With far more bytes than work-items, it likely uses only some of them.
+  if (bytes >= 1 << 20 && bytes / items <= 1024)
+    words += fmt::format(", or {} if it passes once over its {} of buffers",
+                         text::bandwidth(bytes, run), text::bytes(bytes));
+  return words + ".";
 }
 
 std::string steady_time_in_words(const KernelProfile& profile) {
@@ -92,9 +129,10 @@ std::string steady_time_in_words(const KernelProfile& profile) {
     const std::string why = profile.stamps_trusted
                                 ? "Its run was not timed (--timing=all does that)"
                                 : "The driver's stamps are of no use";
-    return profile.host_bound ? fmt::format("{}; by the host's clock, `{}` takes at most {}.", why,
-                                            profile.name, text::duration(*profile.host_bound))
-                              : why + ".";
+    return profile.host_bound
+               ? fmt::format("{}; by the host's clock, a typical launch of `{}` takes at most {}.",
+                             why, profile.name, text::duration(*profile.host_bound))
+               : why + ".";
   }
   const std::string_view where = profile.shapes.size() > 1 ? " at its main shape" : "";
   if (profile.steady_launches == 1)
@@ -119,6 +157,10 @@ void check_against_host(const Launches& launches, KernelProfile& profile) {
   std::string& words = profile.clock_check;
   if (!clock.trusted()) {
     words = "The driver's stamps cannot be trusted. " + describe_fault(graph.model, clock);
+    for (const CommandId id : main)
+      if (const StampsId stamps = graph.model.commands[id].stamps)
+        profile.claimed_run =
+            Duration(graph.model.stamps[stamps].end - graph.model.stamps[stamps].start);
     return;
   }
   if (!profile.steady_launches) {
@@ -137,15 +179,22 @@ void check_against_host(const Launches& launches, KernelProfile& profile) {
   }
   const bool confirmed = *profile.host_bound <= run + run / 10;
   words += fmt::format(
-      "The host's clock {}: by it alone, a launch takes at most {}.",
+      "The host's clock {}: by it alone, a typical launch takes at most {}.",
       confirmed ? "confirms the driver's stamps" : "does not contradict the driver's stamps",
       text::duration(*profile.host_bound));
 }
 
-std::string verdict_of(const Model& model, const std::vector<Finding>& findings,
+std::string verdict_of(const Launches& launches, const std::vector<Finding>& findings,
                        const KernelProfile& profile) {
-  const std::string time = steady_time_in_words(profile);
-  return profile.steady_launches ? time + " " + remark_on(model, findings, profile) : time;
+  const Model& model = launches.graph.model;
+  std::string time = steady_time_in_words(profile);
+  if (!profile.steady_launches) return time;
+  std::string remark = remark_on_run(findings, profile);
+  if (remark.empty()) remark = remark_on_surroundings(model, findings, profile);
+  if (remark.empty())
+    remark =
+        remark_on_size(model, launches.shapes.front().steady.front(), profile.steady_run.median);
+  return time + " " + remark;
 }
 
 }  // namespace clwhy::diagnose::profile

@@ -65,10 +65,14 @@ Duration scaled_to_all(Duration saving, const Finding& finding) {
   return std::chrono::duration_cast<Duration>(saving * (1.0 * finding.cost / listed));
 }
 
+bool gains_nothing(const Finding& finding, Duration saving, Duration wall) {
+  return saving * 20 <= finding.cost && saving * 100 < wall;
+}
+
 std::string gain_in_words(const Finding& finding, Duration saving, Duration wall) {
   const bool frees_host = finding.occurrences.front().change == Change::call_stops_waiting;
   const std::string cost = text::duration(finding.cost);
-  if (saving * 20 <= finding.cost) {
+  if (gains_nothing(finding, saving, wall)) {
     if (frees_host)
       return fmt::format(
           "frees the host for {}. The run gets no shorter, because the device stayed busy.", cost);
@@ -81,15 +85,19 @@ std::string gain_in_words(const Finding& finding, Duration saving, Duration wall
   return fmt::format("the run gets {}; the rest overlaps other work.", shorter);
 }
 
-bool too_small(const Finding& finding, Duration wall) {
+// `working` is the run without its start-up and building, which may dwarf all else in a short one.
+bool too_small(const Finding& finding, Duration working) {
   // Mistakes and misleading timings matter whatever they cost.
   if (finding.severity == Severity::error || finding.cost <= 0ns) return false;
   if (finding.rule.ends_with("-timing")) return false;
+  Duration worst{};
+  for (const Occurrence& each : finding.occurrences) worst = std::max(worst, each.cost);
   const Duration size = std::max(finding.cost, finding.saving.value_or(0ns));
-  const bool one_stands_out =
-      size * 1000 >= wall && std::any_of(finding.occurrences.begin(), finding.occurrences.end(),
-                                         [](const Occurrence& each) { return each.cost >= 10ms; });
-  return size < 1ms || (size * 100 < wall && !one_stands_out);
+  if (size < 1ms) return true;
+  // A note is advice, so it must either gain something or explain much of the run.
+  if (finding.severity == Severity::note)
+    return finding.saving.value_or(size) * 30 < working && worst * 10 < working;
+  return size * 100 < working && (worst < 10ms || size * 1000 < working);
 }
 
 }  // namespace
@@ -111,13 +119,15 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
     // A rule may have left a condition to add.
     const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
     finding.gain = gain_in_words(finding, saving, accounting.wall);
-    if (saving * 20 > finding.cost) finding.gain += condition;
+    if (!gains_nothing(finding, saving, accounting.wall)) finding.gain += condition;
   }
 }
 
-void rank_findings(Duration wall, std::vector<Finding>& findings) {
+void rank_findings(const Accounting& accounting, std::vector<Finding>& findings) {
+  const Duration working =
+      accounting.wall - accounting.parts[Part::startup] - accounting.parts[Part::build];
   for (Finding& finding : findings) {
-    finding.minor = finding.minor || too_small(finding, wall);
+    finding.minor = finding.minor || too_small(finding, working);
     if (finding.minor && finding.severity == Severity::warning) finding.severity = Severity::note;
   }
   const auto rank = [](const Finding& finding) {

@@ -12,6 +12,6 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
                      std::vector<Finding>& findings);
 
 // Marks the findings that are too small to matter, and sorts: errors, then by saving, then by cost.
-void rank_findings(model::Duration wall, std::vector<Finding>& findings);
+void rank_findings(const Accounting& accounting, std::vector<Finding>& findings);
 
 }  // namespace clwhy::diagnose

@@ -19,15 +19,6 @@ constexpr size_t fewest_recreations = 4;
 // For 4 KiB; a fault takes a quarter of a microsecond on bare metal, and up to this in a guest.
 constexpr Duration slowest_fault = 30us;
 
-// A launch's scalars may set how long it runs, so only launches that share them compare.
-bool same_scalars(const Model& model, CommandId a, CommandId b) {
-  const auto first = model.arguments_of(a), second = model.arguments_of(b);
-  return std::equal(first.begin(), first.end(), second.begin(), second.end(),
-                    [](const Argument& x, const Argument& y) {
-                      return x.form == y.form && (x.form != Argument::Form::scalar || x == y);
-                    });
-}
-
 void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
   constexpr size_t enough_launches = 32;
   const Model& model = graph.model;
@@ -50,7 +41,7 @@ void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
   for (Touch& touch : touches) {
     std::vector<Duration> runs;
     for (const CommandId other : warm[model.commands[touch.command].shape()])
-      if (same_scalars(model, touch.command, other)) runs.push_back(graph.schedule[other].run());
+      if (are_alike(model, touch.command, other)) runs.push_back(graph.schedule[other].run());
     if (!runs.empty()) touch.steady = spread_of(runs).median;
   }
 }
@@ -68,12 +59,13 @@ Duration price_touch(const Graph& graph, Touch& touch) {
   }
   if (*activity.faults < touch.bytes / huge_page_bytes / 2) return {};
 
-  // The threads that take the faults share their system time.
+  // The threads that take the faults share their system time. A page that is read before it is
+  // written faults twice; faults beyond that are of other memory.
   std::optional<Duration> in_system;
   if (activity.user && activity.system && *activity.user + *activity.system > 0ns)
     in_system = std::chrono::duration_cast<Duration>(
         activity.span * (1.0 * *activity.system / (*activity.user + *activity.system)) *
-        std::min(1.0, static_cast<double>(pages) / static_cast<double>(*activity.faults + 1)));
+        std::min(1.0, static_cast<double>(2 * pages) / static_cast<double>(*activity.faults + 1)));
   const bool small_pages = *activity.faults >= pages / 4;
   if (!touch.steady) return std::min(in_system.value_or(0ns), span.run());
   const Duration excess = span.run() - *touch.steady;

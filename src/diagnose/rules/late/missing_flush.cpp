@@ -28,8 +28,24 @@ void describe_held(const Model& model, Finding& finding, const Occurrence& worst
       "the queue.",
       model.calls[flush].name(), describe_site(model, flush));
   finding.remedy = "call clFlush after the enqueue, before the host turns to other work.";
+  if (const Device* device = model.device_of(worst.command); device && device->is_cpu)
+    finding.gain = "That is unless this driver runs the commands inside clFlush.";
   finding.evidence = {{"held_ns", worst.cost},
                       {"flushed_by", std::string(model.calls[flush].name())}};
+}
+
+// By Model::devices: whether any command started before its queue was flushed.
+std::vector<bool> find_prompt_devices(const Graph& graph) {
+  const Model& model = graph.model;
+  std::vector<bool> prompt(model.devices.size());
+  for (const CommandId id : model.commands.ids()) {
+    const CallId flush = model.commands[id].flushed_by;
+    if (!flush || !graph.schedule.measured(id) ||
+        graph.schedule[id].start + Model::slow_call > model.calls[flush].begin)
+      continue;
+    if (const auto device = device_index(model, id)) prompt[*device] = true;
+  }
+  return prompt;
 }
 
 }  // namespace
@@ -37,6 +53,7 @@ void describe_held(const Model& model, Finding& finding, const Occurrence& worst
 void find_missing_flushes(const Graph& graph, Folder& folder) {
   constexpr Duration shortest_hold = 2ms;
   const Model& model = graph.model;
+  std::vector<bool> prompt;
   for (const CommandId id : model.commands.ids()) {
     if (!graph.schedule.measured(id) || !occupies_device(model.commands[id].kind)) continue;
     if (graph.schedule[id].start - model.call_of(id).end < shortest_hold) continue;
@@ -45,8 +62,10 @@ void find_missing_flushes(const Graph& graph, Folder& folder) {
     const Duration held = ready.time - graph.readiness_if_flushed(id).time;
     if (held < shortest_hold) continue;
     // A CPU driver's worker may just have been waiting for the core that the host's wait gave up.
-    const Device* device = model.device_of(id);
-    if (device && device->is_cpu && held < 50ms) continue;
+    if (const auto device = device_index(model, id); device && model.devices[*device].is_cpu) {
+      if (prompt.empty()) prompt = find_prompt_devices(graph);
+      if (prompt[*device] || held < 5 * shortest_hold) continue;
+    }
     folder.add(missing_flush, {model.commands[id].call, id, {}, held, Change::command_sooner},
                [&model](Finding& finding, const Occurrence& worst) {
                  describe_held(model, finding, worst);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "diagnose/rules/timing/timing.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
@@ -24,6 +26,10 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
   const bool coarse = check.fault == Fault::coarse;
   finding.count = check.faulty;
   finding.confidence = Confidence::certain;
+  // A program that reads no times is not misled by them.
+  const bool read = std::any_of(model.commands.begin(), model.commands.end(),
+                                [](const Command& command) { return command.stamps_read; });
+  finding.severity = read ? Severity::warning : Severity::note;
   finding.headline = fmt::format("The event times of {} {}", model.device(check.device).name,
                                  coarse            ? "are too coarse for its kernels"
                                  : check.trusted() ? "are sometimes wrong"

@@ -23,7 +23,7 @@ namespace {
 // Consecutive commands of one thread that the same call showed complete.
 struct Batch {
   CallId wait;
-  CommandId timed, longest_unread;
+  CommandId first_timed, timed, longest_unread;
   Duration read{};
   // Unread time before the first reading, between readings, and since the last.
   Duration before{}, between{}, since{};
@@ -43,6 +43,7 @@ void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
     (batch.readings++ ? batch.between : batch.before) += std::exchange(batch.since, {});
     batch.read += run;
     if (command.is_launch) batch.timed = id;
+    if (!batch.first_timed) batch.first_timed = batch.timed;
   } else if (command.kind == CommandKind::launch || command.kind == CommandKind::copy ||
              command.kind == CommandKind::fill) {
     batch.since += run;
@@ -54,11 +55,11 @@ void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
 
 void describe_partial(const Model& model, Finding& finding, const Batch& batch) {
   const Duration all = batch.read + batch.missed();
-  const bool alike =
-      model.commands[batch.timed].shape() == model.commands[batch.longest_unread].shape();
-  // One of many like launches may be a deliberate sample.
-  finding.severity = alike ? Severity::note : Severity::warning;
-  finding.confidence = alike ? Confidence::possible : Confidence::likely;
+  // Other launches of the same kernel may be a warm-up.
+  const bool same_kernel =
+      model.function_of(batch.timed) == model.function_of(batch.longest_unread);
+  finding.severity = same_kernel ? Severity::note : Severity::warning;
+  finding.confidence = same_kernel ? Confidence::possible : Confidence::likely;
   finding.headline =
       fmt::format("The program times {}, which is {} of the work that it waited for",
                   describe_command(model, batch.timed), text::percent(1.0 * batch.read / all));
@@ -88,6 +89,10 @@ void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder
     if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed))
       return;
     if (2 * batch.missed() < 3 * batch.read || batch.missed() < 20us) return;
+    // One of many launches alike is a fair sample.
+    if (are_alike(model, batch.first_timed, batch.longest_unread) ||
+        are_alike(model, batch.timed, batch.longest_unread))
+      return;
     folder.add(partial_timing,
                {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
                [&model, batch](Finding& finding, const Occurrence&) {

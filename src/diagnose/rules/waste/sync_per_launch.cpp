@@ -45,11 +45,20 @@ bool host_sees_memory_directly(const Model& model, CommandId launch) {
 // Empty if the wait covered much work, or results that the host may have seen in place.
 std::optional<Round> round_of(const Graph& graph, const Wait& wait) {
   const Model& model = graph.model;
-  if (wait.commands.size != 1) return std::nullopt;
+  CommandId latest;
+  for (const CommandId id : model.waited[wait.commands]) {
+    if (!id || model.commands[id].completed_by != wait.call) continue;
+    // Only on one in-order queue does the latest command lead back to all the others.
+    const ObjectId queue = model.commands[id].queue;
+    if (!queue ||
+        (latest && (queue != model.commands[latest].queue || model.queue(queue).out_of_order)))
+      return std::nullopt;
+    if (!latest || id > latest) latest = id;
+  }
   Round round{wait.call};
   int launches = 0;
-  for (CommandId id = model.waited[wait.commands].front();
-       id && model.commands[id].completed_by == wait.call; id = model.commands[id].previous) {
+  for (CommandId id = latest; id && model.commands[id].completed_by == wait.call;
+       id = model.commands[id].previous) {
     const CommandKind kind = model.commands[id].kind;
     if (kind == CommandKind::read || kind == CommandKind::write) {
       if (!is_small_transfer(model, id) || ++round.exchanges > most_exchanges) return std::nullopt;
@@ -119,9 +128,9 @@ void report_round(const Graph& graph, Folder& folder, const Round& round, Comman
   if (model.commands[next].call < round.wait) return;
   const Call& call = model.calls[round.wait];
   // A longer delay is compiling or a loaded machine, which batching does not cure.
-  const Duration trip = call.end -
-                        std::clamp(graph.schedule[round.last].end, call.begin, call.end) +
-                        std::min<Duration>(graph.delay(next), 1ms);
+  const Time ended = std::clamp(graph.schedule[round.last].end, call.begin, call.end);
+  const Duration launching = graph.schedule[next].start - model.call_of(next).begin;
+  const Duration trip = call.end - ended + std::min<Duration>(launching, 1ms);
   if (round.run > 100us && (round.run > 4 * trip || round.run > 1ms)) return;
   folder.add(
       sync_per_launch, {round.wait, round.last, next, trip},
