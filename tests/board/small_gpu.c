@@ -7,7 +7,11 @@
 #include <string.h>
 #include <time.h>
 
-enum { tick_ns = 1000000, launch_ns = 18000000, kernel_group_limit = 32, global_limit = 65536 };
+#ifndef LAUNCH_NS
+#define TICK_NS 1000000
+#define LAUNCH_NS 18000000
+#endif
+enum { tick_ns = TICK_NS, launch_ns = LAUNCH_NS, kernel_group_limit = 32, global_limit = 65536 };
 
 // Unlike a loader's objects, these start with no dispatch table.
 typedef struct {

@@ -68,9 +68,11 @@ def check_marks(report, source):
     """Compares the findings with the `expect` comments of a file; see programs/programs.hpp."""
     unmarked = [finding for finding in report["findings"] if finding["rule"] in RULES]
     missed = []
-    for number, line in enumerate(source.read_text().splitlines(), start=2):
+    lines = source.read_text().splitlines()
+    for at, line in enumerate(lines):
         if not (mark := re.search(r'expect: ([^"]*)(?:"(.*)")?', line)):
             continue
+        number = next(i + 1 for i in range(at, len(lines)) if "expect: " not in lines[i])
         for finding in unmarked:
             words = {finding["rule"], finding["severity"], finding["confidence"],
                      finding["evidence"].get("cause")}

@@ -59,7 +59,7 @@ void bad_transfers(Rig& rig) {
   // expect: error not-mapped
   clEnqueueUnmapMemObject(q, a, host, NO_EVENTS);
   const size_t zero[3] = {}, tall[] = {64, 65, 1}, flat[] = {64, 8, 0};
-  // expect: error out-of-range "span of 4160"
+  // expect: error out-of-range "size 4160"
   clEnqueueReadBufferRect(q, a, CL_TRUE, zero, zero, tall, 64, 0, 0, 0, host, NO_EVENTS);
   // expect: error zero-size "dimension 2"
   clEnqueueReadBufferRect(q, a, CL_TRUE, zero, zero, flat, 64, 0, 0, 0, host, NO_EVENTS);
@@ -115,15 +115,16 @@ void bad_builds(Rig& rig) {
   // expect: error build-failed "2 |  *a = 1"
   clBuildProgram(typo, 0, nullptr, nullptr, nullptr, nullptr);
   char log[8];
-  // expect: warning answer-too-long "has room for 8"
+  // expect: warning answer-too-long "does not fit in 8 bytes"
   clGetProgramBuildInfo(typo, rig.device, CL_PROGRAM_BUILD_LOG, sizeof log, log, nullptr);
   // expect: error not-built "failed"
   clCreateKernel(typo, "f", nullptr);
 
-  cl_program fussy = from_source(rig, "kernel void f(global int* a) { *a = VALUE; }");
+  const char* source = "kernel void f(global int* a) { *a = VALUE; }";
+  cl_program fussy = from_source(rig, source);
   // expect: note build-failed "probe"
   clBuildProgram(fussy, 0, nullptr, "", nullptr, nullptr);
-  CHECK(clBuildProgram(fussy, 0, nullptr, "-DVALUE=1", nullptr, nullptr));
+  CHECK(clBuildProgram(from_source(rig, source), 0, nullptr, "-DVALUE=1", nullptr, nullptr));
 }
 
 void bad_events(Rig& rig) {

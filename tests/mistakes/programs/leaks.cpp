@@ -15,15 +15,15 @@ void forgotten(Rig& rig) {
     // expect: warning leak "64 events"
     START(rig.queue, clear, 0, nullptr, &event);
     CHECK(clWaitForEvents(1, &event));
-    // expect: warning leak "clReleaseCommandQueue"
+    // expect: note leak "clReleaseCommandQueue"
     if (i % 4 == 0) clCreateCommandQueue(rig.context, rig.device, 0, nullptr);
   }
 }
 
 void retained_once_too_often_late_in_the_run(Rig& rig) {
   for (int i = 0; i < frames; i++) {
-    // expect: warning leak "20 memory objects"
-    cl_mem scratch = clCreateBuffer(rig.context, 0, size, nullptr, nullptr);
+    // expect: warning leak "holding 20 MiB"
+    cl_mem scratch = clCreateBuffer(rig.context, 0, MiB, nullptr, nullptr);
     if (i >= frames - 20) CHECK(clRetainMemObject(scratch));
     CHECK(clEnqueueFillBuffer(rig.queue, scratch, &i, sizeof i, 0, size, NO_EVENTS));
     CHECK(clReleaseMemObject(scratch));

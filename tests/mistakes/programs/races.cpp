@@ -92,9 +92,9 @@ void an_input_without_const(Rig& rig) {
   s.settle();
   START(s.q, kernel_with(rig, "clear", s.x), 0, nullptr, &s.event);
   START(s.q, add, 1, &s.event, nullptr);
-  set_arguments(add, s.y, s.x);
-  // expect: error race "`lax_add` races with `clear`"
-  START(s.q, add, NO_EVENTS);
+  // expect: error race "races with `clear`"
+  // expect: warning race "may race with `lax_add`"
+  START(s.q, kernel_with(rig, "add", s.y, s.x), NO_EVENTS);
 }
 
 void images(Rig& rig) {
@@ -111,10 +111,10 @@ void images(Rig& rig) {
   clEnqueueCopyImageToBuffer(s.q, image, s.x, middle, part, 0, NO_EVENTS);
   s.settle();
   cl_sampler how = clCreateSampler(rig.context, 0, CL_ADDRESS_NONE, CL_FILTER_NEAREST, nullptr);
-  START(s.q, kernel_with(rig, "look", s.x, image, how), NO_EVENTS);
+  START(s.q, kernel_with(rig, "look", s.x, image, how), 0, nullptr, &s.event);
   START(s.q, kernel_with(rig, "look", s.y, image, how), NO_EVENTS);
   // expect: error race "`paint` races with `look`"
-  START(s.q, kernel_with(rig, "paint", image), NO_EVENTS);
+  START(s.q, kernel_with(rig, "paint", image), 1, &s.event, nullptr);
 }
 
 void maps(Rig& rig) {

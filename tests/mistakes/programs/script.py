@@ -22,7 +22,7 @@ for _ in range(100):
     twice(queue, host.shape, None, z, y, wait_for=[first]).wait()
 
 twice(queue, host.shape, None, y, x)
-# expect: error race "`twice` races with `twice`"
+# expect: error race "`twice` races with an earlier launch of itself"
 twice(queue, host.shape, None, z, y)
 queue.finish()
 

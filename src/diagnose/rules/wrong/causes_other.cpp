@@ -122,15 +122,14 @@ MaybeCause explain_short_answer(const Model& model, const CallDetail& detail) {
   }
   const uint64_t room = detail.argument("size");
   if (!answer || (!answer->text.empty() && room > answer->text.size())) return {};
-  return Cause{
-      "answer-too-long",
-      fmt::format("the answer {}, but the program has room for {}",
-                  answer->text.empty() ? "needs more"
-                                       : fmt::format("has {} bytes", answer->text.size() + 1),
-                  text::count(room, "byte")),
-      answer->text.empty() ? "use the type that the reference page gives for this property"
-                           : "ask for the size first, with NULL for the value",
-      fmt::format("It asked for property {:#x}, and got nothing.", name)};
+  Cause cause{"answer-too-long",
+              fmt::format("the answer does not fit in {}", text::count(room, "byte")),
+              "use the type that the reference page gives for this property",
+              fmt::format("It asked for property {:#x}, and got nothing.", name)};
+  if (answer->text.empty()) return cause;
+  cause.problem += fmt::format("; it has {}", answer->text.size() + 1);
+  cause.remedy = "ask for the size first, with NULL for the value";
+  return cause;
 }
 
 MaybeCause explain_device(const Model& model, const CallDetail& detail) {

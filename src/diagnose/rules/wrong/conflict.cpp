@@ -227,15 +227,18 @@ std::string ordering_remedy(const Model& model, const Conflict& conflict) {
   return remedy + "; or enqueue a barrier between the two.";
 }
 
+void weigh_conflict(Finding& finding, Doubt doubt) {
+  const bool likely = doubt == Doubt::declared_write || doubt == Doubt::polled;
+  finding.severity = is_error(doubt) ? Severity::error : Severity::warning;
+  finding.confidence = doubt == Doubt::none ? Confidence::certain
+                       : likely             ? Confidence::likely
+                                            : Confidence::possible;
+}
+
 void finish_conflict(Inquiry& inquiry, Finding& finding, const Conflict& conflict, Doubt doubt) {
   const Model& model = inquiry.model;
   const Command &first = model.commands[conflict.earlier.command],
                 &second = model.commands[conflict.later.command];
-  finding.severity = is_error(doubt) ? Severity::error : Severity::warning;
-  finding.confidence = doubt == Doubt::none ? Confidence::certain
-                       : doubt == Doubt::declared_write || doubt == Doubt::polled
-                           ? Confidence::likely
-                           : Confidence::possible;
   const Frame& other = model.sites[model.calls[first.call].site].shown;
   finding.evidence = {{"earlier", describe_command(model, conflict.earlier.command)},
                       {"earlier_site", locate(model, first.call)},

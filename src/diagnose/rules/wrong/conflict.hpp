@@ -35,7 +35,9 @@ inline bool is_error(Doubt doubt) { return doubt <= Doubt::unproven_overlap; }
 
 Doubt judge(Inquiry& inquiry, const Conflict& conflict);
 
-// Sets the severity and confidence, and adds what `race` and `host-memory-race` both say.
+// Sets the severity and confidence.
+void weigh_conflict(Finding& finding, Doubt doubt);
+// Adds what `race` and `host-memory-race` both say.
 void finish_conflict(Inquiry& inquiry, Finding& finding, const Conflict& conflict, Doubt doubt);
 // "`blur` (app.cpp:88) writes buffer #3 through argument 1 (`out`)".
 std::string describe_side(Inquiry& inquiry, const Conflict::Side& side);

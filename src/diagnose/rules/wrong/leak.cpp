@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <unordered_set>
 
 #include "diagnose/rules/wrong/wording.hpp"
 
@@ -10,22 +11,22 @@ const Rule leak{
     "leak", "One line keeps creating objects that are never released",
     "Every object that a call returns, events included, stays alive until the program releases it. "
     "A loop that forgets to do so grows until an allocation fails, often hours later and at "
-    "another "
-    "line.\n\n"
-    "A leak is reported when one line leaves at least 8 objects alive, their number is still "
-    "growing "
-    "in the second half of its calls, and the program has stopped using most of them. Objects that "
-    "are made once and left to the process's exit are not reported."};
+    "another line.\n\n"
+    "A line leaks if the number of its live objects is still growing in the second half of its "
+    "calls, and the program has stopped using most of them. "
+    "That is a warning from 32 like objects or 16 MiB on. Objects that are made once and left to "
+    "the process's exit are at most a note."};
 
 namespace {
 
-constexpr uint64_t fewest_leaked = 8, many_leaked = 32, surely_leaked = 100;
+constexpr uint64_t fewest_leaked = 8, many_leaked = 32, surely_leaked = 100, much_leaked = 16 << 20;
 
 // The objects of one type that were made at one place.
 struct Brood {
   uint64_t made = 0, alive = 0, alive_bytes = 0;
   uint64_t most_in_first_half = 0, abandoned = 0, seen = 0;
   std::priority_queue<CallId, std::vector<CallId>, std::greater<>> releases;  // of those alive then
+  std::unordered_set<uint64_t> kinds;
   CallId first_alive, last_made;
 
   bool is_suspect() const { return alive >= fewest_leaked; }
@@ -108,42 +109,30 @@ uint64_t code_identity(const Model& model, ObjectId id) {
          std::hash<std::string>()(program.builds.empty() ? "" : program.builds.back().options);
 }
 
-// Kernels and programs of different code, made by one helper function, are a library's set-up.
-bool repeats_itself(const Model& model, Broods& broods, const Brood& brood, Type type) {
-  if (type != Type::kernel && type != Type::program) return true;
-  std::vector<uint64_t> kinds;
-  for (const Object& object : model.objects) {
-    if (object.type != type || !is_owned_at_end(object) || broods.of(object) != &brood) continue;
-    if (type == Type::kernel) {
-      const Function& function = model.functions[FunctionId(object.detail)];
-      kinds.push_back(uint64_t{function.name_index} * 1'000'003 +
-                      code_identity(model, function.program));
-    } else {
-      kinds.push_back(code_identity(model, model.objects.id_of(object)));
-    }
-  }
-  std::sort(kinds.begin(), kinds.end());
-  return brood.alive >=
-         4 * static_cast<uint64_t>(std::unique(kinds.begin(), kinds.end()) - kinds.begin());
+// Equal for objects that are alike.
+uint64_t likeness(const Model& model, const Object& object) {
+  if (object.type == Type::mem) return model.memories[object.detail].size;
+  if (object.type == Type::program) return code_identity(model, model.objects.id_of(object));
+  if (object.type != Type::kernel) return 0;
+  const Function& function = model.functions[FunctionId(object.detail)];
+  return uint64_t{function.name_index} * 1'000'003 + code_identity(model, function.program);
 }
 
-bool is_leak(const Brood& brood, Type type) {
+// Unlike objects from one helper function are a program's set-up, and so are a few small ones.
+std::optional<Severity> weigh_brood(const Brood& brood, Type type) {
   const bool grows = brood.most_in_first_half * 4 <= brood.alive * 3;
-  return grows && (brood.abandoned * 2 > brood.alive ||
-                   (type == Type::event && brood.alive >= surely_leaked));
+  const bool many = brood.alive >= surely_leaked;
+  const bool unused = brood.abandoned * 2 > brood.alive || (type == Type::event && many);
+  if (!brood.is_suspect() || !grows || !unused) return {};
+  if (brood.kinds.size() * 4 > brood.alive)
+    return type == Type::mem && many ? std::optional(Severity::warning) : std::nullopt;
+  if (brood.alive >= many_leaked || brood.alive_bytes >= much_leaked) return Severity::warning;
+  return type == Type::mem || brood.alive * 2 >= many_leaked ? std::optional(Severity::note)
+                                                             : std::nullopt;
 }
 
-// The events of one short job, or objects made in a burst with no work between them.
-bool may_be_set_up(const Model& model, const Brood& brood, Type type) {
-  if (type == Type::event) return brood.alive < many_leaked;
-  const auto commands_before = [&](CallId call) {
-    return std::ranges::lower_bound(model.commands, call, {}, &Command::call);
-  };
-  const auto commands = commands_before(brood.last_made) - commands_before(brood.first_alive);
-  return brood.alive < 2 * many_leaked && commands * 2 < whole(brood.alive);
-}
-
-Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_t peak) {
+Finding describe_leak(const Model& model, const Brood& brood, Type type, Severity severity,
+                      uint64_t peak) {
   constexpr std::string_view releases[] = {"",
                                            "",
                                            "",
@@ -161,12 +150,9 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, uint64_
                                    : call.api == Api::clSVMAlloc ? "clSVMFree"
                                                                  : "clMemFreeINTEL";
   const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
-  Finding finding{leak.id, Severity::warning, exited ? Confidence::likely : Confidence::possible};
-  if (may_be_set_up(model, brood, type)) {
-    finding.severity = Severity::note;
-    finding.confidence = Confidence::possible;
-    finding.minor = true;
-  }
+  Finding finding{leak.id, severity,
+                  exited && severity != Severity::note ? Confidence::likely : Confidence::possible};
+  finding.minor = severity == Severity::note;
   finding.call = brood.first_alive;
   finding.count = brood.alive;
   finding.occurrences.push_back(occurrence_of(model, finding.call));
@@ -219,6 +205,7 @@ void study_suspects(const Model& model, Broods& broods) {
       brood->most_in_first_half = std::max<uint64_t>(brood->most_in_first_half, releases.size());
     }
     if (!is_owned_at_end(object)) continue;
+    brood->kinds.insert(likeness(model, object));
     brood->abandoned += uses[model.objects.id_of(object).index()] < brood->last_made;
   }
 }
@@ -235,8 +222,8 @@ void find_leaks(Inquiry& inquiry) {
   const uint64_t peak = peak_memory(model);
   for (const auto& [key, brood] : broods.all) {
     const Type type = std::get<Type>(key);
-    if (brood.is_suspect() && is_leak(brood, type) && repeats_itself(model, broods, brood, type))
-      inquiry.findings.push_back(describe_leak(model, brood, type, peak));
+    if (const auto severity = weigh_brood(brood, type))
+      inquiry.findings.push_back(describe_leak(model, brood, type, *severity, peak));
   }
 }
 

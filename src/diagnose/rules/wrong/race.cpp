@@ -26,9 +26,13 @@ namespace {
 void describe_race(Inquiry& inquiry, Finding& finding, const Conflict& conflict) {
   const Model& model = inquiry.model;
   const Conflict::Side &a = conflict.earlier, &b = conflict.later;
-  finding.headline = text::capitalized(
-      fmt::format("{} races with {} on {}", describe_command(model, b.command),
-                  describe_command(model, a.command), name_object(model, b.access.memory)));
+  const std::string first = describe_command(model, a.command),
+                    second = describe_command(model, b.command);
+  const bool twins = first == second && model.function_of(a.command);
+  finding.headline = text::capitalized(fmt::format(
+      "{} {} with {} on {}", second,
+      finding.confidence == Confidence::possible ? "may race" : "races",
+      twins ? "an earlier launch of itself" : first, name_object(model, b.access.memory)));
   finding.explanation = text::capitalized(describe_object(model, b.access.memory));
   if (a.access.memory != b.access.memory) {
     finding.explanation += fmt::format(
@@ -118,6 +122,7 @@ class RaceReporter {
     const bool in_host_memory = one.conflict.in_host_memory();
     const auto describe = [&inquiry = inquiry_, one, in_host_memory](Finding& finding,
                                                                      const Occurrence&) {
+      weigh_conflict(finding, one.doubt);
       (in_host_memory ? describe_host_memory_race : describe_race)(inquiry, finding, one.conflict);
       finish_conflict(inquiry, finding, one.conflict, one.doubt);
     };

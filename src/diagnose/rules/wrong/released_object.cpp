@@ -44,8 +44,12 @@ void describe_released(Inquiry& inquiry, Finding& finding, const Misuse& misuse)
   const std::string place = describe_site(model, released);
   Cause cause{
       again ? "released-twice" : "used-after-release",
-      fmt::format("{} was already released at {}",
-                  call.object() == misuse.object ? "it" : name_misused(inquiry, misuse), place),
+      fmt::format(
+          "{} was already released at {}",
+          call.object() == misuse.object && model.objects[misuse.object].type != Type::context
+              ? "it"
+              : name_misused(inquiry, misuse),
+          place),
       again ? "remove one of the two releases, or retain the object for its second owner"
             : fmt::format("move the release at {} after this call, or retain the object", place),
       fmt::format("It was {}, and lost its last reference at {}, {} earlier.",

@@ -74,7 +74,12 @@ bool is_last_act(const Model& model, CallId id) {
 bool has_gaps(const Model& model) { return model.run.has_gaps; }
 
 std::string about_call(const Model& model, CallId call) {
-  const std::string words = describe_call(model, call);
+  const Call& made = model.calls[call];
+  const Transfer* transfer = made.command() ? model.transfer_of(made.command()) : nullptr;
+  const bool says_nothing =
+      transfer ? transfer->bytes() == 0
+               : made.object() && model.objects[made.object()].type <= Type::context;
+  const std::string words = says_nothing ? std::string(made.name()) : describe_call(model, call);
   return (words.starts_with("cl") ? words : text::capitalized(words)) + ": ";
 }
 
