@@ -131,7 +131,8 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
            "changed environment, or an older libstdc++ or TBB than the driver needs.";
   return works +
          ". The program may need an option to use it, or may leave the work to a process that does "
-         "not inherit LD_PRELOAD: a service, a container, sudo or ssh.";
+         "not inherit LD_PRELOAD: a service, a container, sudo or ssh. A launcher that preloads "
+         "its own OpenCL goes in front: `oclgrind clwhy run -- ./app`.";
 }
 
 }  // namespace clwhy::collect

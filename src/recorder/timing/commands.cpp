@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 namespace clwhy::recorder {
 namespace {
@@ -49,6 +50,12 @@ bool stop_sharing(Command* command) {
   return true;
 }
 
+Command* take_command(Queue& queue) {
+  if (!queue.spares) return static_cast<Command*>(std::malloc(sizeof(Command)));
+  queue.spare_count--;
+  return std::exchange(queue.spares, queue.spares->next);
+}
+
 }  // namespace
 
 bool has_room_for_command(const Queue& queue) {
@@ -58,14 +65,17 @@ bool has_room_for_command(const Queue& queue) {
 void track_command(const Call& call, cl_event event, bool is_shared) {
   const CommandTiming& timing = call.timing;
   Queue& queue = *timing.queue;
-  auto* command = static_cast<Command*>(std::malloc(sizeof(Command)));
-  if (!command || (is_shared && call.library->call<Api::clRetainEvent>(event) != CL_SUCCESS)) {
-    if (!is_shared) call.library->call<Api::clReleaseEvent>(event);
-    return std::free(command);
+  if (is_shared && call.library->call<Api::clRetainEvent>(event) != CL_SUCCESS) return;
+  queue.arrivals_lock.lock();
+  Command* command = take_command(queue);
+  if (!command) {
+    queue.arrivals_lock.unlock();
+    return void(call.library->call<Api::clReleaseEvent>(event));
   }
   new (command) Command{.queue = &queue,
                         .event = event,
                         .ticket = timing.ticket,
+                        .number = queue.enqueued + 1,
                         .enqueued_at = call.returned,
                         .shape = timing.shape,
                         .shape_tag = timing.shape_tag,
@@ -76,17 +86,33 @@ void track_command(const Call& call, cl_event event, bool is_shared) {
     if (!any_event_shared) any_event_shared = true;
     SharedEvent(event).add(command);
   }
-  const Locked locked(queue.arrivals_lock);
-  queue.enqueued = command->number = queue.enqueued + 1;
+  queue.enqueued = command->number;
   if (command->number % commands_per_batch == 0) command_batches.add(1);
   (queue.arrivals.first ? queue.arrivals.last->next : queue.arrivals.first) = command;
   queue.arrivals.last = command;
+  queue.arrivals_lock.unlock();
 }
 
-void retire_command(Command* command, const Library& library) {
-  if (!command->is_shared || stop_sharing(command))
-    library.call<Api::clReleaseEvent>(command->event);
-  std::free(command);
+void release_event_of(Command& command) {
+  const Library& library = *command.queue->library;
+  if (!command.is_shared || stop_sharing(&command))
+    library.call<Api::clReleaseEvent>(command.event);
+}
+
+void retire_commands(Queue& queue, Command* first, uint64_t count) {
+  constexpr uint32_t most_spares = 256;
+  const uint64_t before = queue.retired;
+  queue.retired = before + count;
+  if (const uint64_t batches = (before + count) / commands_per_batch - before / commands_per_batch)
+    command_batches.add(-static_cast<int32_t>(batches));
+  {
+    const Locked locked(queue.arrivals_lock);
+    for (; first && queue.spare_count < most_spares; queue.spare_count++) {
+      Command* spare = std::exchange(first, first->next);
+      spare->next = std::exchange(queue.spares, spare);
+    }
+  }
+  while (first) std::free(std::exchange(first, first->next));
 }
 
 bool is_event_held(cl_event event) { return any_event_shared && SharedEvent(event).command(); }
@@ -115,11 +141,6 @@ Queue* note_event_awaited(cl_event event) {
   if (!command) return nullptr;
   if (command->queue->flushed < command->number) command->queue->flushed = command->number;
   return command->queue;
-}
-
-void count_retired_commands(uint64_t before, uint64_t after) {
-  if (const uint64_t batches = after / commands_per_batch - before / commands_per_batch)
-    command_batches.add(-static_cast<int32_t>(batches));
 }
 
 // The parent times its own commands. The child's copies of their events stay held.

@@ -26,8 +26,10 @@ bool has_room_for_command(const Queue& queue);
 // Takes the call's command in. `is_shared`: the program has the event too.
 void track_command(const Call& call, cl_event event, bool is_shared);
 
-// Frees a command that is off its queue's list, and lets go of its event.
-void retire_command(Command* command, const Library& library);
+// For commands that are off their queue's list, by the holder of its claim: first each one's event,
+// then a chain of them.
+void release_event_of(Command& command);
+void retire_commands(Queue& queue, Command* first, uint64_t count);
 
 // The program's dealings with events that the recorder may hold.
 bool is_event_held(cl_event event);
@@ -37,9 +39,6 @@ void note_event_retained(cl_event event);
 void note_event_released(cl_event event);
 // A wait flushes the event's queue, which is returned; null if the event is not held.
 Queue* note_event_awaited(cl_event event);
-
-// Counts the commands that all queues have outstanding, in batches.
-void count_retired_commands(uint64_t before, uint64_t after);
 
 void reset_commands_after_fork();
 

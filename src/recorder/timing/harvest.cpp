@@ -45,7 +45,7 @@ class Sweep {
   // The number of commands that it retired.
   uint64_t run() {
     uint64_t retired = 0;
-    Command* kept = nullptr;
+    Command *kept = nullptr, *gone = nullptr;
     for (Command** link = &queue_.outstanding.first; *link && patience > 0;) {
       Command* command = *link;
       if (command->enqueued_at >= enqueued_before) break;
@@ -56,12 +56,11 @@ class Sweep {
       }
       *link = command->next;
       if (!*link) queue_.outstanding.last = kept;
-      retire_command(command, *queue_.library);
+      release_event_of(*command);
+      command->next = std::exchange(gone, command);
       retired++;
     }
-    const uint64_t before = queue_.retired;
-    queue_.retired = before + retired;
-    count_retired_commands(before, before + retired);
+    if (retired) retire_commands(queue_, gone, retired);
     return retired;
   }
 

@@ -74,6 +74,8 @@ void reset_queues_after_fork() {
     queue.arrivals_lock.unlock();
     queue.claim.unlock();
     queue.arrivals = queue.outstanding = {};
+    queue.spares = nullptr;
+    queue.spare_count = 0;
     queue.retired = static_cast<uint64_t>(queue.enqueued);
   }
 }

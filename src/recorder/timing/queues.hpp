@@ -29,6 +29,8 @@ struct alignas(64) Queue {
 
   SpinLock arrivals_lock;
   CommandList arrivals;
+  Command* spares;  // retired, and kept to spare the program's heap our traffic
+  uint32_t spare_count;
   // Whoever holds `claim` owns the rest. It is held across driver calls, so nobody waits long.
   SpinLock claim;
   CommandList outstanding;
