@@ -31,11 +31,27 @@ TEST(Fold, NestsLoopsAndFollowsProgressions) {
   EXPECT_EQ(folded_text(folder, lines),
             "for (long long j = 0; j < 5; j++) {\n"
             "  for (long long i = 0; i < 4; i++) {\n"
-            "    f(100 * j + -2 * i);\n"
+            "    f(100 * j - 2 * i);\n"
             "  }\n"
             "  g(7);\n"
             "}\n");
   EXPECT_EQ(folder.table_definition(), "");
+}
+
+TEST(Fold, FindsTheInnerLoopWhereTheOuterOneStartsFirst) {
+  std::vector<Code> lines;
+  for (int frame = 0; frame < 5; frame++) {
+    lines.push_back(Code("load(") + Code::number(frame + 1, Code::data_file) + ");");
+    for (int pass = 0; pass < 20; pass++) lines.push_back(call_of("f", pass));
+  }
+  LoopFolder folder;
+  EXPECT_EQ(folded_text(folder, lines),
+            "for (long long j = 0; j < 5; j++) {\n"
+            "  load(numbered(\"data/%d.bin\", 1 + j));\n"
+            "  for (long long i = 0; i < 20; i++) {\n"
+            "    f(i);\n"
+            "  }\n"
+            "}\n");
 }
 
 TEST(Fold, PutsIrregularNumbersInATable) {

@@ -19,7 +19,16 @@ std::pair<std::string_view, std::string_view> stages_of(Watch::Measure measure) 
 }
 
 std::string watch_limits(const Watch& watch) {
-  return fmt::format("{:.3f}, {:.3f}", watch.recorded.count() / 1e6, watch.at_least.count() / 1e6);
+  return fmt::format("/* recorded */ {:.3f}, /* at least */ {:.3f}", watch.recorded.count() / 1e6,
+                     watch.at_least.count() / 1e6);
+}
+
+std::string_view part_played(const Goal& goal, const Step& step) {
+  if (step.origin == goal.focus) return "The call in question.";
+  if (step.does(trace::Action::release)) return "The call in question still uses this object.";
+  if (goal.rule().ends_with("race")) return "Nothing orders this and the call in question.";
+  const bool is_stall = !goal.watches.empty() && goal.watches[0].measure == Watch::Measure::call;
+  return is_stall ? "The call in question waits for this." : "This is part of the problem.";
 }
 
 class CWriter {
@@ -77,7 +86,8 @@ class CWriter {
     std::string text;
     for (const Code& code : folder_.fold(std::move(lines)))
       for (const std::string& line : text::split(code.text(), '\n'))
-        text += line.empty() ? "\n" : "  " + line + "\n";
+        if (!line.empty() || !text.ends_with("\n\n"))
+          text += line.empty() ? "\n" : "  " + line + "\n";
     return text;
   }
 
@@ -177,9 +187,7 @@ class CWriter {
       }
     }
     if (!goal_.pins(step)) return code;
-    const bool is_focus = step.origin == goal_.focus;
-    return (is_focus ? "\n// The call in question.\n" : "\n// It is part of the problem.\n") +
-           code + "\n";
+    return fmt::format("\n// {}\n", part_played(goal_, step)) + code + "\n";
   }
 
   const Script& script_;

@@ -45,15 +45,16 @@ static inline int verdict(void) {
   _exit(differences ? 1 : 0);
 }
 
-static inline void expect(cl_int recorded, cl_int seen, int line, int always_print) {
-  if (seen != recorded || always_print)
-    printf("line %d: the call returned %d (recorded: %d)\n", line, seen, recorded);
-  if (seen == recorded) return;
-  differences++;
-  verdict();
+static inline void expect(cl_int recorded, const char* name, cl_int seen, int line, int loudly) {
+  if (seen != recorded) {
+    printf("repro.c:%d: the call returned %d, not the recorded %s\n", line, seen, name);
+    differences++;
+    verdict();
+  }
+  if (loudly) printf("repro.c:%d: the call returned %d (%s), as recorded\n", line, seen, name);
 }
-#define CHECK(call) expect(CL_SUCCESS, call, __LINE__, 0)
-#define EXPECT(recorded, call) expect(recorded, call, __LINE__, 1)
+#define CHECK(call) expect(CL_SUCCESS, "CL_SUCCESS", call, __LINE__, 0)
+#define EXPECT(recorded, call) expect(recorded, #recorded, call, __LINE__, 1)
 
 static inline int find_device(cl_device_type type, const char* wanted) {
   cl_platform_id platforms[16] = {0};
@@ -92,9 +93,8 @@ struct SupportPart {
 
 const SupportPart support_parts[] = {
     {{"load(", "store("}, R"c(
-static inline void* load(const char* pattern, int number) {
-  char name[64], path[4200];
-  snprintf(name, sizeof name, pattern, number);
+static inline void* load(const char* name) {
+  char path[4200];
   snprintf(path, sizeof path, "%s/%s", FOLDER, name);
   FILE* file = fopen(path, "rb");
   if (!file) file = fopen(name, "rb");
@@ -106,6 +106,13 @@ static inline void* load(const char* pattern, int number) {
   }
   fclose(file);
   return bytes;
+}
+)c"},
+    {{"numbered("}, R"c(
+static inline const char* numbered(const char* pattern, int number) {
+  static _Thread_local char name[64];
+  snprintf(name, sizeof name, pattern, number);
+  return name;
 }
 )c"},
     {{"zeros("}, R"c(
@@ -131,8 +138,8 @@ static inline char* row_at(char* memory, Layout layout, size_t row) {
 }
 )c"},
     {{"store("}, R"c(
-static inline void store(char* memory, Layout layout, const char* pattern, int number) {
-  char* bytes = load(pattern, number);
+static inline void store(char* memory, Layout layout, const char* file) {
+  char* bytes = load(file);
   for (size_t row = 0; row < layout.rows * layout.slices; row++)
     memcpy(row_at(memory, layout, row), bytes + row * layout.row_bytes, layout.row_bytes);
   free(bytes);
@@ -150,7 +157,7 @@ static inline void check_data(char* memory, Layout layout, uint32_t recorded, in
     for (size_t i = 0; i < layout.row_bytes; i++) crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 255];
   }
   if (~crc == recorded) return;
-  printf("line %d: the data's CRC-32 is %#x (recorded: %#x)\n", line, ~crc, recorded);
+  printf("repro.c:%d: the data's CRC-32 is %#x (recorded: %#x)\n", line, ~crc, recorded);
   differences++;
 }
 #define CHECK_DATA(memory, layout, recorded) check_data(memory, layout, recorded, __LINE__)

@@ -148,16 +148,15 @@ Code CValues::pointer(const Value& value) {
 
 Code CValues::file(uint32_t index) {
   const Data& data = script_.data[index];
-  const std::string_view pattern = data.role == Data::Role::source   ? "kernels/program_%d.cl"
-                                   : data.role == Data::Role::binary ? "kernels/program_%d.bin"
-                                                                     : "data/%d.bin";
+  const Code::Style style = data.role == Data::Role::source   ? Code::source_file
+                            : data.role == Data::Role::binary ? Code::binary_file
+                                                              : Code::data_file;
   const auto [number, fresh] = file_numbers_.try_emplace(index);
   if (fresh) {
     number->second = ++file_counts_[data.role];
-    std::string path(pattern);
-    files_.push_back({path.replace(path.find('%'), 2, std::to_string(number->second)), data.bytes});
+    files_.push_back({file_path(style, std::to_string(number->second)), data.bytes});
   }
-  return c_string(pattern) + ", " + Code::number(number->second);
+  return Code::number(number->second, style);
 }
 
 Code CValues::data(uint32_t index) {
@@ -200,6 +199,9 @@ Code CValues::integer(const Step& step, const trace::Parameter& parameter, uint6
     if (step.does(trace::Action::create) || step.does(trace::Action::allocate))
       return core_name_or(opencl::mem_flags_name(value), value);
   }
+  if (step.is(Api::clSetKernelArg) && parameter.name == "size")
+    if (const uint32_t object = step.variable("value"); object != no_variable)
+      return fmt::format("sizeof({})", c_type_of(script_.variables[object].type));
   if (parameter.name == "status")
     return value ? std::to_string(static_cast<int32_t>(value)) : "CL_COMPLETE";
   if (step.is(Api::clCreateSubBuffer) && value == CL_BUFFER_CREATE_TYPE_REGION)

@@ -22,7 +22,7 @@ class CValues {
   Code variable(uint32_t index);
   Code pointer(const Value& value);
   Code argument(const Step& step, size_t index);
-  Code file(uint32_t data);  // the arguments that name it for load()
+  Code file(uint32_t data);  // its path, for load()
   // Lets later objects take the names of those that no step after this one uses.
   void finish_step(size_t index);
   void keep_to_the_end(uint32_t variable) { last_use_[variable] = SIZE_MAX; }

@@ -12,7 +12,6 @@ namespace {
 
 constexpr char number_marker = '\1';
 constexpr std::string_view loop_counters = "ijk";
-constexpr size_t longest_period = 512;
 
 std::string integer_literal(uint64_t value) {
   if (value == uint64_t{1} << 63) return "INT64_MIN";
@@ -38,7 +37,8 @@ std::string styled_literal(uint64_t value, char style) {
     case Code::offset: return value ? " + " + integer_literal(value) : "";
     case Code::base: return value ? integer_literal(value) + " + " : "";
     case Code::factor: return value == 1 ? "" : integer_literal(value) + " * ";
-    default: return integer_literal(value);
+    case Code::decimal: return integer_literal(value);
+    default: return c_string(file_path(static_cast<Code::Style>(style), integer_literal(value)));
   }
 }
 
@@ -55,7 +55,7 @@ struct Repetition {
 };
 
 // The shortest period that saves enough lines. A later pass folds the loops themselves.
-Repetition repetition_at(const std::vector<size_t>& shapes, size_t start) {
+Repetition repetition_at(const std::vector<size_t>& shapes, size_t start, size_t longest_period) {
   for (size_t period = 1; period <= longest_period && start + 2 * period <= shapes.size();
        period++) {
     size_t end = start + period;
@@ -96,8 +96,12 @@ Code LoopFolder::varying(const std::vector<uint64_t>& values, Code::Style style,
     return Code::number(values[0], style);
   Code value;
   if (style != Code::float_bits && style != Code::double_bits && is_progression(values)) {
-    value = Code::number(values[0], Code::base) +
-            Code::number(values[1] - values[0], Code::factor) + std::string{counter};
+    const bool falls = static_cast<int64_t>(values[1] - values[0]) < 0;
+    value =
+        (falls ? Code::number(values[0]) + " - " + Code::number(values[0] - values[1], Code::factor)
+               : Code::number(values[0], Code::base) +
+                     Code::number(values[1] - values[0], Code::factor)) +
+        std::string{counter};
   } else {
     const auto [column, fresh] = columns_.try_emplace(values, table_.size());
     if (fresh) table_.insert(table_.end(), values.begin(), values.end());
@@ -109,7 +113,9 @@ Code LoopFolder::varying(const std::vector<uint64_t>& values, Code::Style style,
     case Code::offset: return " + " + value;
     case Code::base: return value + " + ";
     case Code::factor: return "(" + value + ") * ";
-    default: return value;
+    case Code::decimal:
+    case Code::hexadecimal: return value;
+    default: return "numbered(" + c_string(file_path(style, "%d")) + ", " + value + ")";
   }
 }
 
@@ -138,15 +144,18 @@ Code LoopFolder::loop(const Code* first, size_t period, size_t repeats) {
   return code;
 }
 
-std::vector<Code> LoopFolder::fold_once(std::vector<Code> lines) {
+std::vector<Code> LoopFolder::fold_once(std::vector<Code> lines, size_t longest_period) {
   std::unordered_map<std::string, size_t> ids;
   std::vector<size_t> shapes;
   shapes.reserve(lines.size());
-  for (const Code& line : lines)
-    shapes.push_back(ids.try_emplace(line.shape_, ids.size()).first->second);
+  for (const Code& line : lines) {
+    const bool has_counter_left = line.depth_ < std::ssize(loop_counters);
+    shapes.push_back(has_counter_left ? ids.try_emplace(line.shape_, ids.size()).first->second
+                                      : SIZE_MAX - shapes.size());
+  }
   std::vector<Code> folded;
   for (size_t at = 0; at < lines.size();) {
-    const auto [period, repeats] = repetition_at(shapes, at);
+    const auto [period, repeats] = repetition_at(shapes, at, longest_period);
     folded.push_back(repeats > 1 ? loop(&lines[at], period, repeats) : std::move(lines[at]));
     at += period * repeats;
   }
@@ -154,7 +163,8 @@ std::vector<Code> LoopFolder::fold_once(std::vector<Code> lines) {
 }
 
 std::vector<Code> LoopFolder::fold(std::vector<Code> lines) {
-  for (size_t level = 0; level < loop_counters.size(); level++) lines = fold_once(std::move(lines));
+  // Inner loops first, or an outer one would swallow them unfolded.
+  for (const size_t period : {8, 8, 32, 128, 512, 512}) lines = fold_once(std::move(lines), period);
   return lines;
 }
 
@@ -164,6 +174,11 @@ std::string LoopFolder::table_definition() const {
   for (size_t i = 0; i < table_.size(); i++)
     text += (i % 8 ? " " : "\n  ") + integer_literal(table_[i]) + ",";
   return text + "\n};\n";
+}
+
+std::string file_path(Code::Style style, std::string_view number) {
+  if (style == Code::data_file) return fmt::format("data/{}.bin", number);
+  return fmt::format("kernels/program_{}.{}", number, style == Code::source_file ? "cl" : "bin");
 }
 
 std::string c_string(std::string_view text) {

@@ -17,9 +17,12 @@ class Code {
     hexadecimal = 'x',
     float_bits = 'f',
     double_bits = 'g',
-    offset = 'o',  // " + 4", or nothing for 0
-    base = 'b',    // "4 + ", or nothing for 0
-    factor = 'm',  // "4 * ", or nothing for 1
+    offset = 'o',       // " + 4", or nothing for 0
+    base = 'b',         // "4 + ", or nothing for 0
+    factor = 'm',       // "4 * ", or nothing for 1
+    source_file = 's',  // the path of the file with this number, as a C string
+    binary_file = 'p',
+    data_file = 'c',
   };
 
   Code() = default;
@@ -45,13 +48,16 @@ class LoopFolder {
   std::string table_definition() const;  // empty if no loop needs it
 
  private:
-  std::vector<Code> fold_once(std::vector<Code> lines);
+  std::vector<Code> fold_once(std::vector<Code> lines, size_t longest_period);
   Code loop(const Code* first, size_t period, size_t repeats);
   Code varying(const std::vector<uint64_t>& values, Code::Style style, char counter);
 
   std::vector<uint64_t> table_;
   std::map<std::vector<uint64_t>, size_t> columns_;  // where each starts in the table
 };
+
+// "data/4.bin" for Code::data_file and "4".
+std::string file_path(Code::Style style, std::string_view number);
 
 // A string literal that means exactly these bytes.
 std::string c_string(std::string_view text);

@@ -75,8 +75,9 @@ std::string problem_section(const Reproducer& reproducer) {
   const diagnose::Rule* rule = diagnose::find_rule(goal.rule());
   const std::string kind = fmt::format("The problem, which clwhy calls `{}`: {}.\n", goal.rule(),
                                        rule ? rule->symptom : "");
-  // A finding's words quote names, and the values of arguments.
-  if (reproducer.options.no_source || reproducer.options.no_data) return kind + "\n";
+  // A finding's words quote names, and the values of arguments. A rule's are always the same.
+  if (reproducer.options.no_source || reproducer.options.no_data)
+    return kind + indented_block(text::wrap(rule ? rule->background : "", 90));
   const std::string site =
       goal.focus ? "\nat " + model::describe_site(reproducer.model, goal.focus) : "";
   return kind + indented_block(goal.finding->headline + site + "\n\n" +
@@ -96,8 +97,11 @@ std::string expected_and_observed(const Reproducer& reproducer) {
     if (!step) continue;
     const bool judged = watch.at_least > model::Duration::zero();
     row(describe_watch(script.steps[*step], watch),
-        judged ? "well under " + text::duration(watch.at_least) : "shown, not judged",
-        text::duration(watch.recorded));
+        judged ? fmt::format("no delay: well under {}", text::duration(watch.at_least))
+               : "any time: it is printed, not judged",
+        text::duration(watch.recorded) +
+            (watch.replayed.count() ? ", and " + text::duration(watch.replayed) + " in the replay"
+                                    : ""));
   }
   for (const Step& step : script.steps) {
     if (step.unreturned)
@@ -111,10 +115,11 @@ std::string expected_and_observed(const Reproducer& reproducer) {
   if (goal.rule().ends_with("race"))
     row("The two marked commands", "one is ordered after the other",
         "nothing orders them, and both are accepted");
-  row("Every other call", "the status that `repro.c` names", "that status");
+  row(table.empty() ? "Each call" : "Each other call",
+      "CL_SUCCESS, unless `repro.c` names an error", "the same");
   if (const size_t checks = script.count(Step::Op::check))
-    row(text::count(checks, "read"), "the CRC-32 that `repro.c` names", "that CRC-32");
-  return "\n| | Expected | Observed in the recording |\n|---|---|---|\n" + table + "\n";
+    row(text::count(checks, "read"), "the CRC-32 that `repro.c` names", "the same");
+  return "\n| | Expected | Observed |\n|---|---|---|\n" + table + "\n";
 }
 
 uint64_t bytes_in_folder(const CProgram& program, std::string_view folder) {
@@ -216,6 +221,8 @@ is not, and 2 if it cannot run.
 
 ## Expected and observed
 )";
+  if (!reproducer.goal.pinned.empty())
+    text += "\nA comment in `repro.c` marks the call in question.\n";
   text += expected_and_observed(reproducer) + describe_check(reproducer) + "\n";
   if (reproducer.reduction.check > Check::no_device)
     text += "It was replayed on:\n" + indented_block(reproducer.reduction.detail);
