@@ -18,6 +18,10 @@ target_link_options(clwhy-recorder PRIVATE
   -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--gc-sections,-z,nodelete,-z,now,-z,defs)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # see sites/unwind.cpp
+  set_source_files_properties(sites/unwind.cpp PROPERTIES COMPILE_DEFINITIONS CLWHY_WRAPS_FIND_FDE)
+  target_link_options(clwhy-recorder PRIVATE LINKER:--wrap=_Unwind_Find_FDE)
+endif()
 target_link_libraries(clwhy-recorder PRIVATE clwhy_drain Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS clwhy-recorder DESTINATION ${CMAKE_INSTALL_LIBDIR}/clwhy)
 install(FILES ${PROJECT_SOURCE_DIR}/include/clwhy/ranges.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/clwhy)

@@ -32,6 +32,12 @@ def test_a_child_never_inherits_a_lock_that_the_recorder_took(clwhy):
     assert clwhy.run(SCENES, "forks_among_new_stacks").stdout == "60\n"
 
 
+def test_a_stack_that_ends_in_a_wild_address(clwhy):
+    it = record(clwhy, "wild_return_address")
+    call, = it.all("clGetPlatformIDs", "scene")
+    assert "ask_for_platforms();" in it.source_lines(call)[1]
+
+
 def test_64_threads_on_shared_and_own_queues(clwhy_each):
     it = record(clwhy_each, "many_threads", flags=["--timing=all"])
     launches = it.all("clEnqueueNDRangeKernel", "scene")

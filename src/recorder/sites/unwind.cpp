@@ -3,6 +3,7 @@
 #include <unwind.h>
 
 #include "recorder/entry/module_list.hpp"
+#include "recorder/support/words.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -44,6 +45,9 @@ const uintptr_t* find_home(uintptr_t address, const UnwoundFrame& callee, const 
   return nullptr;
 }
 
+// Its unwind table stands in for one that is missing. It has a body, so that it is not merged.
+[[gnu::noinline]] void code_without_tables() { asm volatile("nop; nop; nop"); }
+
 struct StackWalk {
   Stack stack;
   UnwoundFrame callee;  // all null while still in the recorder's frames
@@ -52,9 +56,10 @@ struct StackWalk {
 _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   auto& [stack, callee] = *static_cast<StackWalk*>(state);
   const uintptr_t address = _Unwind_GetIP(context) & code_address_bits;
+  const bool is_last = _Unwind_GetRegionStart(context) == to_word(&code_without_tables);
   if (!callee.stack_pointer) {
     if (address == stack.addresses[0]) callee = frame_of(context);
-    return _URC_NO_REASON;
+    return is_last ? _URC_END_OF_STACK : _URC_NO_REASON;
   }
   const UnwoundFrame frame = frame_of(context);
   const uintptr_t* home = address ? find_home(address, callee, frame.stack_pointer) : nullptr;
@@ -62,10 +67,23 @@ _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   stack.addresses[stack.depth] = address;
   stack.homes[stack.depth++] = home;
   callee = frame;
-  return stack.depth < max_frames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  return stack.depth < max_frames && !is_last ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 }  // namespace
+
+// Where it finds no table, libgcc reads the code at the return address. At the top of a coroutine's
+// stack, that address may be any leftover.
+#if defined(CLWHY_WRAPS_FIND_FDE) && !defined(__arm__)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const void* __real__Unwind_Find_FDE(void* address, void* bases);
+extern "C" const void* __wrap__Unwind_Find_FDE(void* address, void* bases) {
+  const void* table = __real__Unwind_Find_FDE(address, bases);
+  return table ? table
+               : __real__Unwind_Find_FDE(reinterpret_cast<void*>(&code_without_tables), bases);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+#endif
 
 Stack unwind_from(const void* caller) {
   StackWalk walk{{1, {reinterpret_cast<uintptr_t>(caller) & code_address_bits}, {}}, {}};

@@ -1,6 +1,7 @@
 // Threads, processes, callbacks and destructors.
 #include <link.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -108,6 +109,22 @@ SCENE(forks_among_new_stacks) {
     wait(&status);
   }
   std::printf("%d\n", ended_well);
+}
+
+// As in a coroutine library that leaves anything at all above its first frame.
+SCENE(wild_return_address) {
+  static ucontext_t home, coroutine;
+  static char stack[1 << 17];
+  getcontext(&coroutine);
+  coroutine.uc_stack = {.ss_sp = stack, .ss_size = sizeof stack};
+  const auto body = +[] {
+    static_cast<uintptr_t*>(__builtin_frame_address(0))[1] = 0x4141'4141;
+    const clwhy::Phase phase("scene");
+    ask_for_platforms();
+    setcontext(&home);
+  };
+  makecontext(&coroutine, body, 0);
+  swapcontext(&home, &coroutine);
 }
 
 SCENE(many_threads) {
