@@ -1,4 +1,4 @@
-# What the packages hold besides the targets, and how CPack makes the .deb.
+# What an installation holds besides the targets.
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(
@@ -22,15 +22,3 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} 
 file(RELATIVE_PATH bundled ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clwhy/bundled)
 set_target_properties(clwhy PROPERTIES INSTALL_RPATH $ORIGIN/${bundled})
 target_link_options(clwhy PRIVATE -Wl,--disable-new-dtags)
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The clwhy project")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
-    "Records an unmodified OpenCL program, and says which calls stalled, failed or hung,
-on which line, why, and what to change.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ocl-icd-libopencl1 | libopencl1")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "pocl-opencl-icd | opencl-icd, oclgrind, opencl-headers")
-include(CPack)

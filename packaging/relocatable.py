@@ -1,36 +1,28 @@
-"""Makes the packages that run from any folder: the tarball and the wheel. Also pip's backend."""
+"""The packages that run from any folder: the tarball and the wheel."""
 
 import base64
 import hashlib
-import os
 import platform
 import re
 import shutil
 import subprocess
-import sys
 import tarfile
-import tempfile
 import zipfile
 from pathlib import Path
 from typing import Optional
 
-ROOT = Path(__file__).resolve().parents[1]
-VERSION, SUMMARY = re.findall(r'project\(clwhy VERSION (\S+) DESCRIPTION "(.*?)"',
-                              (ROOT / "CMakeLists.txt").read_text())[0]
-NAME = f"clwhy-{VERSION}"
-METADATA = f"Metadata-Version: 2.1\nName: clwhy\nVersion: {VERSION}\nSummary: {SUMMARY}\n"
+from release import DESCRIPTION, NAME, SUMMARY, VERSION, recorder_in
+
+METADATA = f"""Metadata-Version: 2.1
+Name: clwhy
+Version: {VERSION}
+Summary: {SUMMARY}
+License: MIT
+Classifier: Operating System :: POSIX :: Linux
+
+{DESCRIPTION}"""
 # Every system has these, and a driver in our process may need a newer one than we could bring.
-NEVER_BUNDLED = re.compile(r"lib(c|m|dl|rt|pthread|z)\.so")
-
-
-def run(*command: object) -> None:
-    subprocess.run([str(word) for word in command], check=True)
-
-
-def build(folder: Path) -> None:
-    run("cmake", "-S", ROOT, "-B", folder, "-DCMAKE_UNITY_BUILD=ON", "-DCLWHY_EXAMPLES=OFF",
-        "-DCMAKE_INSTALL_LIBDIR=lib")
-    run("cmake", "--build", folder, "--parallel", len(os.sched_getaffinity(0)))
+NEVER_BUNDLED = re.compile(r"lib(c|m|dl|rt|pthread|z|stdc\+\+|gcc_s)\.so")
 
 
 def licence_of(library: Path) -> Optional[Path]:
@@ -43,11 +35,9 @@ def licence_of(library: Path) -> Optional[Path]:
     return licence if licence.is_file() else None
 
 
-def stage(build_folder: Path, prefix: Path) -> None:
-    """Installs the build, with copies of the libraries that the tool links."""
-    run("cmake", "--install", build_folder, "--prefix", prefix, "--strip")
-    (recorder,) = prefix.rglob("libclwhy-recorder.so")
-    bundled = recorder.parent / "bundled"
+def bundle_libraries(prefix: Path) -> None:
+    """Adds copies of the libraries that the installed tool links."""
+    bundled = recorder_in(prefix).parent / "bundled"
     bundled.mkdir()
     needs = subprocess.check_output(["ldd", prefix / "bin" / "clwhy"], text=True)
     for name, path in re.findall(r"(\S+) => (/.*) \(0x", needs):
@@ -58,15 +48,15 @@ def stage(build_folder: Path, prefix: Path) -> None:
             shutil.copy(licence, prefix / "share" / "doc" / "clwhy" / f"copyright.{name}")
 
 
-def write_tarball(prefix: Path, folder: Path) -> None:
-    name = f"{NAME}-linux-{platform.machine()}"
-    with tarfile.open(folder / f"{name}.tar.gz", "w:gz") as tarball:
-        tarball.add(prefix, name, filter=without_owner)
-
-
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "root", "root"
     return entry
+
+
+def write_tarball(prefix: Path, folder: Path) -> None:
+    name = f"{NAME}-linux-{platform.machine()}"
+    with tarfile.open(folder / f"{name}.tar.gz", "w:gz", compresslevel=5) as tarball:
+        tarball.add(prefix, name, filter=without_owner)
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -79,8 +69,10 @@ def write_wheel(prefix: Path, folder: Path) -> str:
     tag = f"py3-none-manylinux_{platform.libc_ver()[1].replace('.', '_')}_{platform.machine()}"
     info = f"{NAME}.dist-info"
     texts = {f"{info}/METADATA": METADATA,
-             f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n"}
-    with zipfile.ZipFile(folder / f"{NAME}-{tag}.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+             f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: clwhy\nRoot-Is-Purelib: false\n"
+                              f"Tag: {tag}\n"}
+    with zipfile.ZipFile(folder / f"{NAME}-{tag}.whl", "w", zipfile.ZIP_DEFLATED,
+                         strict_timestamps=False) as wheel:
         for path in sorted(prefix.rglob("*")):
             if path.is_file():
                 wheel.write(path, f"{NAME}.data/data/{path.relative_to(prefix)}")
@@ -89,31 +81,3 @@ def write_wheel(prefix: Path, folder: Path) -> str:
         record = "".join(record_line(name, wheel.read(name)) for name in wheel.namelist())
         wheel.writestr(f"{info}/RECORD", f"{record}{info}/RECORD,,\n")
     return f"{NAME}-{tag}.whl"
-
-
-def build_wheel(wheel_directory: str, config_settings: object = None,
-                metadata_directory: object = None) -> str:
-    with tempfile.TemporaryDirectory() as work:
-        build(Path(work, "build"))
-        stage(Path(work, "build"), Path(work, "prefix"))
-        return write_wheel(Path(work, "prefix"), Path(wheel_directory))
-
-
-def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
-    run("git", "-C", ROOT, "archive", f"--prefix={NAME}/",
-        f"--add-virtual-file={NAME}/PKG-INFO:{METADATA}",
-        "--output", Path(sdist_directory, f"{NAME}.tar.gz").resolve(), "HEAD")
-    return f"{NAME}.tar.gz"
-
-
-def main(build_folder: Path, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as work:
-        prefix = Path(work, "prefix")
-        stage(build_folder, prefix)
-        write_tarball(prefix, folder)
-        write_wheel(prefix, folder)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))

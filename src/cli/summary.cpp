@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "cli/whole_trace.hpp"
+#include "report/ranks_summary.hpp"
 #include "report/summary.hpp"
 
 namespace clwhy::cli {
@@ -35,8 +36,13 @@ void warn_if_incomplete(const model::Model& model) {
 void print_run_summary(const std::string& trace_path) {
   const model::Model model = load_trace(trace_path);
   report::Page page(stderr);
-  report::write_brief_summary(page, model, diagnose::diagnose(model));
-  fputc('\n', stderr);
+  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+  if (model.run.fact("rank").empty()) {
+    report::write_brief_summary(page, model, diagnosis);
+    fputc('\n', stderr);
+  } else {
+    report::write_rank_summary(page, model, diagnosis);
+  }
   page.print();
 }
 

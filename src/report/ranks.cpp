@@ -26,7 +26,39 @@ bool is_numbered_once(const MergedJob& job, size_t index) {
          !(index + 1 < job.ranks.size() && job.ranks[index + 1].number == number);
 }
 
-// "; most of the difference is in `blur`"
+// "2", "4-7".
+std::string run_of_numbers(uint64_t first, uint64_t last) {
+  return last > first ? fmt::format("{}-{}", first, last) : std::to_string(first);
+}
+
+// A pattern such as *.clwhy easily takes in an earlier job's traces, or misses another node's.
+void add_doubts_about_the_set(const MergedJob& job, std::vector<std::string>& sentences) {
+  constexpr size_t most_named = 6;
+  std::vector<std::string> absent;
+  uint64_t expected = 0, absent_count = 0;
+  bool mixed = false;
+  for (size_t i = 0; i < job.ranks.size(); i++) {
+    mixed |= !is_numbered_once(job, i);
+    const std::optional<uint64_t> number = job.ranks[i].number;
+    if (!number) continue;
+    if (*number > expected) {
+      absent.push_back(run_of_numbers(expected, *number - 1));
+      absent_count += *number - expected;
+    }
+    expected = *number + 1;
+  }
+  if (absent.size() > most_named)
+    sentences.push_back(fmt::format("No trace of {}.", text::count(absent_count, "rank")));
+  else if (absent_count)
+    sentences.push_back(
+        fmt::format("No trace of rank{} {}.", absent_count > 1 ? "s" : "", text::join_and(absent)));
+  if (mixed)
+    sentences.emplace_back(
+        "These traces are not all from one job: some have no rank, or the same one. Each counts as "
+        "a rank here; `clwhy diff` compares two runs.");
+}
+
+// "`blur`", "host code"; empty if nothing explains half of it.
 std::string cause_of_imbalance(const MergedJob& job) {
   const Imbalance& whole = job.slowest_by_device ? job.device_time : job.wall;
   const auto explains = [&](model::Duration extra) { return 2 * extra > whole.max - whole.mean; };
@@ -125,8 +157,7 @@ std::string ranks_text(const MergedJob& job, const std::vector<size_t>& ranks) {
   const auto number = [&](size_t i) { return job.ranks[ranks[i]].number.value_or(0); };
   for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
     while (last + 1 < ranks.size() && number(last + 1) == number(last) + 1) last++;
-    runs.push_back(std::to_string(number(first)) +
-                   (last > first ? fmt::format("-{}", number(last)) : ""));
+    runs.push_back(run_of_numbers(number(first), number(last)));
   }
   const bool numbered =
       std::all_of(ranks.begin(), ranks.end(), [&](size_t i) { return is_numbered_once(job, i); });
@@ -151,6 +182,7 @@ std::vector<std::string> job_troubles(const JobReport& report) {
   sentences.reserve(troubles.size() + report.unreadable.size());
   for (const auto& [trouble, ranks] : troubles)
     sentences.push_back(fmt::format("{}: {}.", trouble, ranks_text(job, ranks)));
+  add_doubts_about_the_set(job, sentences);
   for (const std::string& message : report.unreadable) sentences.push_back("Left out: " + message);
   return sentences;
 }

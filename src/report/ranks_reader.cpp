@@ -66,7 +66,8 @@ class JobReader {
                [&](auto& finding) { return finding_json_text(model, finding); });
     } catch (const std::exception& error) {
       const std::lock_guard lock(mutex_);
-      failures_[position] = error.what();
+      const std::string cause = error.what(), &path = paths_[position];
+      failures_[position] = cause.find(path) == std::string::npos ? path + ": " + cause : cause;
     }
   }
 

@@ -10,6 +10,8 @@ namespace {
 constexpr size_t max_held_bytes = size_t{256} << 20;
 // Keeps sums and differences of times from a damaged file within 64 bits.
 constexpr int64_t max_time_ns = int64_t{1} << 60;
+// Each takes a decoder of 20 KiB, however few bytes it has in the file.
+constexpr size_t max_open_streams = 50'000;
 
 bool take_segment_head(std::string_view& bytes, SegmentHeader& head) {
   for (uint64_t* field : {&head.process, &head.stream, &head.chunk, &head.offset, &head.size})
@@ -106,7 +108,7 @@ bool Merger::advance(Stream& stream) {
     Segment& segment = stream.segments.front();
     if (segment.follows_gap) lose_chunk(stream);
     if (segment.starts_chunk) {
-      if (!stream.decoder) stream.decoder = std::make_unique<Decoder>();
+      if (!stream.decoder) open(stream);
       stream.decoder->start_chunk();
       stream.broken = false;
     }
@@ -116,6 +118,13 @@ bool Merger::advance(Stream& stream) {
     lose_chunk(stream);
   }
   return stream.scheduled = false;
+}
+
+void Merger::open(Stream& stream) {
+  if (++open_streams_ > max_open_streams)
+    throw Unreadable(
+        "the trace has more than 50,000 threads that have not ended, which is the limit");
+  stream.decoder = std::make_unique_for_overwrite<Decoder>();
 }
 
 void Merger::deliver(Stream& stream) {
@@ -134,8 +143,10 @@ void Merger::deliver(Stream& stream) {
   }
   sink_.on_record(record);
   // Programs may start many thousands of threads, and a decoder is 20 KiB.
-  if (record.kind == Kind::thread_end && stream.segments.front().bytes.empty())
+  if (record.kind == Kind::thread_end && stream.segments.front().bytes.empty()) {
     stream.decoder.reset();
+    open_streams_--;
+  }
 }
 
 void Merger::lose_chunk(Stream& stream) {

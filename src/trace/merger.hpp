@@ -54,6 +54,7 @@ class Merger {
   void set_mark(Mark mark);
   void deliver_until(uint64_t ticks);
   bool advance(Stream& stream);
+  void open(Stream& stream);
   void deliver(Stream& stream);
   void lose_chunk(Stream& stream);
   void note_gap(Stream& stream);
@@ -65,6 +66,7 @@ class Merger {
   Mark first_mark_, mark_;
   double ns_per_tick_ = 1;
   size_t held_bytes_ = 0;  // added since the last mark
+  size_t open_streams_ = 0;
   uint64_t gaps_ = 0;
 };
 

@@ -70,6 +70,21 @@ bool is_sound(const FrameHeader& header) {
          header.stored_size <= max_frame_size && header.decoded_size <= max_frame_size;
 }
 
+// From the frames' headers alone, so that a small file that unpacks to no end is refused at once.
+void check_decoded_size(TraceFile& file, const std::string& path) {
+  constexpr uint64_t always_allowed = uint64_t{4} << 30, most_per_byte = 1000;
+  uint64_t decoded = 0;
+  FrameHeader header;
+  for (uint64_t at = sizeof(FileHeader); file.read_at(at, &header, sizeof header);) {
+    const bool sound = is_sound(header);
+    decoded += sound ? header.decoded_size : 0;
+    at = sound ? at + sizeof header + header.stored_size : file.find_sync(at + 1);
+  }
+  if (decoded > always_allowed && decoded / most_per_byte > file.size())
+    throw Unreadable(path + " would unpack to " + std::to_string(decoded >> 30) +
+                     " GiB; past 4 GiB, the limit is 1,000 times the size of the file");
+}
+
 // Null if the frame's body is cut short or damaged.
 std::shared_ptr<std::string> read_body(TraceFile& file, uint64_t at, const FrameHeader& header) {
   if (at + header.stored_size > file.size()) return nullptr;
@@ -91,6 +106,7 @@ std::shared_ptr<std::string> read_body(TraceFile& file, uint64_t at, const Frame
 ReadResult read(const std::string& path, Sink& sink, const Progress& progress,
                 const std::vector<std::string>& notes) {
   TraceFile file(path);
+  check_decoded_size(file, path);
   Merger merger(sink);
   ReadResult result{file.size(), sizeof(FileHeader)};
   FrameHeader header;

@@ -156,6 +156,10 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   return options && *options ? CL_INVALID_BUILD_OPTIONS : CL_SUCCESS;
 }
 
+cl_int clGetProgramInfo(cl_program program, QUERY) {
+  return name == CL_PROGRAM_DEVICES ? VALUE(void*, &device) : CL_INVALID_VALUE;
+}
+
 cl_kernel clCreateKernel(cl_program program, const char* name, cl_int* error) {
   Object* kernel = make(0, error);
   strncpy(kernel->name, name, sizeof kernel->name - 1);

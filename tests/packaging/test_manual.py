@@ -8,8 +8,9 @@ import pytest
 
 def complete(clwhy, *words):
     (clwhy.folder / "script").write_text(clwhy("completion", "bash").stdout)
-    script = 'source script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clwhy; echo ${COMPREPLY[*]}'
-    return clwhy.bare("bash", "-ec", script, "bash", "clwhy", *words).stdout.split()
+    script = ('source ./script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _clwhy; '
+              'echo ${COMPREPLY[*]}')
+    return clwhy.bare("bash", "-c", script, "bash", "clwhy", *words, check=True).stdout.split()
 
 
 def test_bash_completes_commands_options_and_choices(clwhy):
@@ -22,6 +23,7 @@ def test_bash_completes_commands_options_and_choices(clwhy):
 
 
 def test_bash_leaves_files_and_the_programs_options_to_the_shell(clwhy):
+    assert complete(clwhy, "run", "--han") == ["--hang-after"]
     assert complete(clwhy, "report", "") == []
     assert complete(clwhy, "run", "--", "app", "--ha") == []
 
@@ -36,7 +38,10 @@ def test_other_shells_accept_their_scripts(clwhy, shell):
 
 def test_the_man_page_has_every_command_and_option(clwhy):
     page = clwhy("manual").stdout.replace("\\-", "-").replace("\\&", "")
-    for command in complete(clwhy, "")[:-2]:
+    commands = complete(clwhy, "")[:-2]
+    assert {"run", "report", "sql"} < set(commands)
+    for command in commands:
         (section,) = [it for it in page.split(".SS ") if re.match(rf"clwhy {command}\b", it)]
-        for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", clwhy(command, "--help").stdout, re.M):
+        text = clwhy(command, "--help").stdout
+        for option in re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M):
             assert option in section

@@ -1,24 +1,40 @@
-"""Each package does the main job from outside the checkout. scripts/test-packages builds them."""
+"""Each package does the main job from outside the checkout, for an unprivileged user."""
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-from support.harness import ROOT, Clwhy, runtime_environment
+from support.harness import BUILD, ROOT, Clwhy, runtime_environment
 
-PACKAGES = os.environ.get("CLWHY_PACKAGES")
-pytestmark = pytest.mark.skipif(not PACKAGES, reason="slow: run scripts/test-packages")
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
+from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
+                                 reason="builds the last commit anew: set CLWHY_TEST_FROM_SOURCE=1")
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-B", ROOT / "packaging/packages.py", BUILD, folder], check=True)
+    return lambda pattern: next(folder.glob(pattern))
+
+
+@pytest.fixture(scope="module")
+def home():
+    """Unlike pytest's folders, one that another user may enter."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
 
 
 @pytest.fixture
-def user():
-    """A folder that an unprivileged user can work in."""
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o777)
-        yield Clwhy(Path(name), {**runtime_environment("pocl", Path(name)), "HOME": name})
+def user(home):
+    folder = Path(tempfile.mkdtemp(dir=home))
+    folder.chmod(0o777)
+    return Clwhy(folder, {**runtime_environment("pocl", home), "HOME": str(home)})
 
 
 def do(user, *command, **options):
@@ -27,48 +43,76 @@ def do(user, *command, **options):
     return done
 
 
-def package(pattern):
-    (path,) = Path(PACKAGES).resolve().glob(pattern)
-    return path
-
-
-def check_main_job(user, prefix):
+def check_main_job(user, prefix, tool=None):
+    tool = tool or prefix / "bin/clwhy"
     shutil.copy(ROOT / "tests/board/vector_app.c", user.folder)
     do(user, "cc", "-g", "vector_app.c", "-o", "app", "-lOpenCL")
-    done = do(user, prefix / "bin/clwhy", "run", "--", "./app", 100, **NOBODY)
+    done = do(user, tool, "run", "--", "./app", 100, **NOBODY)
     assert done.stdout == "-54\n0.5\n"
     assert "vector_app.c:" in done.stderr
-    do(user, prefix / "bin/clwhy", "report", "app.clwhy", "--html", "app.html", **NOBODY)
-    assert (prefix / "share/man/man1/clwhy.1").exists()
+    do(user, tool, "report", "app.clwhy", "--html", "app.html", **NOBODY)
+    assert list(prefix.glob("share/man/man1/clwhy.1*"))
     assert (prefix / "share/bash-completion/completions/clwhy").exists()
+    assert (prefix / "include/clwhy/launch.hpp").exists()
 
 
 def pip_install(user, what):
-    do(user, "python3", "-m", "venv", "venv")
-    do(user, "venv/bin/pip", "install", "--no-index", what)
+    do(user, "/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", "venv")
+    do(user, sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", "--no-index",
+       what)
     return user.folder / "venv"
 
 
-def test_deb(user):
-    assert "libdw1" in do(user, "dpkg-deb", "--field", package("*.deb"), "Depends").stdout
-    do(user, "dpkg-deb", "--extract", package("*.deb"), "root")
+def test_deb(user, packages):
+    depends = do(user, "dpkg-deb", "--field", packages("*.deb"), "Depends").stdout
+    assert "libdw1" in depends and "llvm" not in depends
+    do(user, "dpkg-deb", "--extract", packages("*.deb"), "root")
     check_main_job(user, user.folder / "root/usr")
 
 
-def test_tarball(user):
+def test_tarball_through_a_link(user, packages):
     prefix = user.folder / "my tools é"
     prefix.mkdir()
-    do(user, "tar", "-xf", package("*-linux-*.tar.gz"), "-C", prefix, "--strip-components=1")
-    check_main_job(user, prefix)
+    do(user, "tar", "-xf", packages("*-linux-*.tar.gz"), "-C", prefix, "--strip-components=1")
+    (user.folder / "link").symlink_to(prefix / "bin/clwhy")
+    check_main_job(user, prefix, user.folder / "link")
     assert f"libdw.so.1 => {prefix}" in do(user, "ldd", prefix / "bin/clwhy").stdout
 
 
-def test_wheel(user):
-    prefix = pip_install(user, package("*.whl"))
+def test_wheel(user, packages):
+    prefix = pip_install(user, packages("*.whl"))
     check_main_job(user, prefix)
-    do(user, "venv/bin/pip", "uninstall", "--yes", "clwhy")
+    shutil.copy(ROOT / "tests/clients/twice.py", user.folder)
+    done = do(user, prefix / "bin/clwhy", "run", prefix / "bin/python", "twice.py", **NOBODY)
+    assert "launch" in done.stderr
+    do(user, sys.executable, "-m", "pip", "--python", "venv/bin/python", "uninstall", "-y", "clwhy")
     assert not [path for path in prefix.rglob("*clwhy*") if path.is_file()]
 
 
+def test_pip_names_what_a_build_needs(user):
+    build = "import backend; backend.build_wheel('.')"
+    done = user.bare(sys.executable, "-Bc", build,
+                     env={"PYTHONPATH": str(ROOT / "packaging"), "PATH": "/none"})
+    assert done.returncode == 1 and "apt install cmake" in done.stderr
+
+
+@from_source
 def test_pip_builds_from_a_git_url(user):
     check_main_job(user, pip_install(user, f"git+{ROOT.as_uri()}"))
+
+
+@from_source
+def test_fetch_content_from_a_git_url(user):
+    commit = do(user, "git", "-C", ROOT, "rev-parse", "HEAD").stdout.strip()
+    shutil.copy(ROOT / "tests/launch/consumer/main.cpp", user.folder)
+    (user.folder / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.21)
+        project(consumer CXX)
+        include(FetchContent)
+        FetchContent_Declare(clwhy GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {commit})
+        FetchContent_MakeAvailable(clwhy)
+        add_executable(consumer main.cpp)
+        target_link_libraries(consumer PRIVATE clwhy::launch)""")
+    do(user, "cmake", "-B", "build", "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
+    do(user, "cmake", "--build", "build")
+    assert do(user, "build/consumer", **NOBODY).stdout == "7 7 1\n"

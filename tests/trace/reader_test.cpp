@@ -73,6 +73,12 @@ TEST(Reader, TakesAFrameBeyondTheLimitForDamage) {
   EXPECT_EQ(back.streams.at(1).size(), 1U);
 }
 
+TEST(Reader, RefusesAFileThatUnpacksToNoEnd) {
+  const std::string claim = resealed({.codec = Codec::zstd, .decoded_size = max_frame_size});
+  EXPECT_TRUE(is_refused_as(file_of(std::vector(52, "junk" + claim)), "would unpack to 4 GiB"));
+  EXPECT_EQ(read_bytes(file_of(std::vector(51, claim))).streams.size(), 0U);
+}
+
 TEST(Reader, DropsTheOverlapOfARepeatedChunk) {
   ChunkBuilder chunk;
   chunk.add(Kind::thread, 1, {1});
@@ -81,6 +87,21 @@ TEST(Reader, DropsTheOverlapOfARepeatedChunk) {
   const ReadBack back = read_bytes(file_of({first, frame_of({1, 1}, chunk.bytes())}));
   ASSERT_EQ(back.streams.at(1).size(), 2U);
   EXPECT_EQ(back.streams.at(1)[1].words[0], 2U);
+}
+
+TEST(Reader, LimitsThreadsAtOnceButNotInAll) {
+  const auto threads = [](Kind last) {
+    std::vector<std::string> frames;
+    FrameBuilder frame;
+    const std::string record = one_record(1, last);
+    for (uint64_t id = 1; id <= 51'000; id++) {
+      frame.add({1, id}, record);
+      if (id % 1000 == 0) frames.emplace_back(frame.finish({id, id}));
+    }
+    return file_of(frames);
+  };
+  EXPECT_TRUE(is_refused_as(threads(Kind::thread), "which is the limit"));
+  EXPECT_EQ(read_bytes(threads(Kind::thread_end)).streams.size(), 51'000U);
 }
 
 TEST(Reader, CountsAMissingChunkAsAGap) {

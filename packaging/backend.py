@@ -1,0 +1,42 @@
+"""pip's build backend."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from release import NAME, ROOT, install, run
+from relocatable import METADATA, bundle_libraries, write_wheel
+
+
+def build(folder: Path) -> None:
+    try:
+        run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=ON",
+            "-DCMAKE_UNITY_BUILD_BATCH_SIZE=24", "-DCMAKE_CXX_FLAGS_RELEASE=-O2",
+            "-DCLWHY_EXAMPLES=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
+    except (FileNotFoundError, subprocess.CalledProcessError):
+        lists = ROOT.glob("scripts/packages/build-*.txt")
+        needed = {line for path in lists for line in path.read_text().splitlines()
+                  if line and not line.startswith("#")}
+        sys.exit("clwhy is built from C++, and CMake is missing or could not set that up. "
+                 f"On Debian 12:\n  sudo apt install {' '.join(sorted(needed))}")
+    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0))
+    run("cmake", "--build", folder, "--parallel", jobs)
+
+
+def build_wheel(wheel_directory: str, config_settings: object = None,
+                metadata_directory: object = None) -> str:
+    with tempfile.TemporaryDirectory() as work:
+        prefix = Path(work, "prefix")
+        build(Path(work, "build"))
+        install(Path(work, "build"), prefix)
+        bundle_libraries(prefix)
+        return write_wheel(prefix, Path(wheel_directory))
+
+
+def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
+    run("git", "-C", ROOT, "archive", f"--prefix={NAME}/",
+        f"--add-virtual-file={NAME}/PKG-INFO:{METADATA}",
+        "--output", Path(sdist_directory, f"{NAME}.tar.gz").resolve(), "HEAD")
+    return f"{NAME}.tar.gz"
