@@ -7,9 +7,13 @@ install(TARGETS clwhy_launch clwhy_opencl EXPORT clwhy-targets ARCHIVE COMPONENT
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/clwhy TYPE INCLUDE COMPONENT launch)
 install(EXPORT clwhy-targets NAMESPACE clwhy:: DESTINATION ${package_dir} COMPONENT launch)
 
-write_basic_package_version_file(clwhy-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${CMAKE_CURRENT_LIST_DIR}/clwhy-config.cmake
-              ${CMAKE_CURRENT_BINARY_DIR}/clwhy-config-version.cmake
+# The build folder is a prefix too, for a library that was built but not installed.
+set(built_package ${PROJECT_BINARY_DIR}/lib/cmake/clwhy)
+export(EXPORT clwhy-targets NAMESPACE clwhy:: FILE ${built_package}/clwhy-targets.cmake)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/clwhy-config.cmake ${built_package}/ COPYONLY)
+write_basic_package_version_file(${built_package}/clwhy-config-version.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES ${built_package}/clwhy-config.cmake ${built_package}/clwhy-config-version.cmake
         DESTINATION ${package_dir} COMPONENT launch)
 
 file(RELATIVE_PATH includes_from_pkgconfig

@@ -41,8 +41,10 @@ class Context : public detail::Shared<detail::ContextState> {
   }
 
   /// A buffer with a copy of any contiguous range, which is free to change or go on return.
-  template <class Host, class T = detail::ValueOf<const Host>>
+  template <class Expected = void, class Host, class T = detail::ValueOf<const Host>>
   Buffer<T> buffer(const Host& host, Access access = Access::read_write) const {
+    static_assert(std::is_void_v<Expected> || std::is_same_v<Expected, T>,
+                  "the host range has another element type; see Buffer::as");
     return Buffer<T>(make_buffer(std::size(host), sizeof(T), access, std::data(host)));
   }
 

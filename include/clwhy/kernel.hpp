@@ -79,7 +79,8 @@ class Kernel : public Launchable<Kernel> {
  public:
   /// Retains `kernel`: the caller keeps its own reference. Its work size is never reduced.
   static Kernel wrap(const Context& context, cl_kernel kernel);
-  /// The build with BLOCK_LEN 1, with the arguments set so far.
+  /// The build with BLOCK_LEN 1, with the arguments set so far. It is the only one that this
+  /// kernel launches from now on, since arguments may be set on it directly.
   cl_kernel get() const;
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_kernel release();

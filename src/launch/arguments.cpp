@@ -274,8 +274,6 @@ void KernelState::store(std::size_t index, Argument argument) {
   argument.stamp = slot.stamp;
   if (!same || handle_given_out) {
     apply_argument(*this, *selected, index, argument);
-    if (handle_given_out && selected != &builds.front())
-      apply_argument(*this, builds.front(), index, argument);
     unset -= slot.stamp == 0;
     argument.stamp = selected->stamp = ++stamp;
   }

@@ -179,7 +179,10 @@ Kernel Kernel::wrap(const Context& context, cl_kernel kernel) {
 
 cl_kernel Kernel::get() const {
   if (!state_) return nullptr;
-  state_->handle_given_out = true;
+  if (!std::exchange(state_->handle_given_out, true)) {
+    state_->recent = {};
+    state_->recent_explicit = {};
+  }
   state_->select(state_->builds.front());
   return state_->selected->handle.get();
 }

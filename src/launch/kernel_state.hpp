@@ -91,7 +91,8 @@ struct KernelState {
   std::size_t unset = 0;
   std::list<KernelBuild> builds;  ///< The primary one first.
   KernelBuild* selected = nullptr;
-  bool handle_given_out = false;  ///< So arguments may have been set without the library.
+  /// So arguments may be set without the library, and only the primary build is sure to have them.
+  bool handle_given_out = false;
 
   bool bounds_checked = false;
   std::optional<Variant> pinned;

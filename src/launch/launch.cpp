@@ -86,7 +86,8 @@ Plan plan_explicit(const Request& request, bool adjusted) {
   if (!adjusted) return {&primary, {size}};
 
   const std::size_t length = kernel.program->block_length;
-  if (kernel.traits.uses_block_len && blocks_fit(request.work, length)) {
+  if (kernel.traits.uses_block_len && !kernel.handle_given_out &&
+      blocks_fit(request.work, length)) {
     const opencl::WorkSize reduced = opencl::reduce_launch(size, length);
     if (!request.work.has_offset() || reduced.global[0] * length == size.global[0])
       return {&kernel.build({length}), {reduced}};
@@ -178,8 +179,7 @@ Event run_plan(const Request& request, const Plan& plan) {
 
 Event launch_explicit(const Request& request, CpuAdjust cpu_adjust) {
   check_request(request);
-  // Arguments that were set on the raw handle exist in the primary build alone.
-  const bool adjusted = cpu_adjust == CpuAdjust::on && request.kernel.unset == 0;
+  const bool adjusted = cpu_adjust == CpuAdjust::on;
   KernelState::RecentExplicit& recent = request.kernel.recent_explicit;
   const bool same = recent.plan.build && recent.adjusted == adjusted &&
                     recent.work == request.work &&

@@ -213,7 +213,7 @@ Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, K
   if (work.empty()) return {kernel.selected, {}};
   Flavor flavor{variant.block_length, variant.vector_width};
   WorkSize size = to_work_size(work);
-  if (!kernel.elementwise && (!blocks_fit(work, flavor.block_length) || kernel.unset != 0))
+  if (!kernel.elementwise && (!blocks_fit(work, flavor.block_length) || kernel.handle_given_out))
     flavor.block_length = 1;
   const std::size_t span = flavor.block_length * flavor.vector_width;
   if (kernel.elementwise) {

@@ -8,8 +8,8 @@ namespace {
 //
 // Where the compiler targets fused multiply-add, sin and cos are written out, since calling PoCL's
 // costs five times as much. The argument is reduced by a multiple of pi, which is given in three
-// parts; the polynomial is a minimax fit of sin up to pi/2 + 0.06. Every float comes out within
-// 3 ulp, and OpenCL allows 4.
+// parts; the polynomial is a minimax fit of sin up to pi/2 + 0.06. The error reaches 2 ulp, and
+// OpenCL allows 4.
 constexpr std::string_view trigonometry = R"(
 #define CLWHY_FLOAT CLWHY_V(float)
 #define CLWHY_FMA(a, b, c) fma(a, (CLWHY_FLOAT)(b), (CLWHY_FLOAT)(c))

@@ -19,14 +19,15 @@ bool is_listed(std::string_view word, std::string_view list) {
 // Functions whose arguments and result all have one floating-point type.
 constexpr std::string_view real_functions =
     " acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil clamp copysign"
-    " cos cosh cospi degrees erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod hypot"
+    " cos cosh cospi degrees erf erfc exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin hypot"
     " lgamma log log2 log10 log1p logb mad max maxmag min minmag mix nextafter pow powr radians"
-    " remainder rint round rsqrt sign sin sinh sinpi smoothstep sqrt step tan tanh tanpi tgamma"
+    " rint round rsqrt sign sin sinh sinpi smoothstep sqrt tan tanh tanpi tgamma"
     " trunc ";
 constexpr std::string_view real_tests = " isnan isinf isfinite isnormal signbit ";
+// Never vectorized. With NaNs, PoCL's vector fmod may not return, and Intel's vector step is wrong.
 constexpr std::string_view other_functions =
-    " abs abs_diff all any bitselect cross distance dot fract frexp ldexp length modf normalize"
-    " pown prefetch rootn select shuffle sincos upsample ";
+    " abs_diff all any bitselect cross distance dot fmod fract frexp ldexp length modf normalize"
+    " pown prefetch remainder rootn select shuffle sincos step upsample ";
 constexpr std::string_view integer_functions =
     " min max clamp add_sat sub_sat hadd rhadd mul_hi rotate clz popcount ";
 
@@ -62,7 +63,8 @@ std::optional<Lane> lane_named(std::string_view type) {
 
 bool is_built_in(std::string_view function) {
   return is_listed(function, real_functions) || is_listed(function, integer_functions) ||
-         is_listed(function, real_tests) || is_listed(function, other_functions);
+         is_listed(function, real_tests) || is_listed(function, other_functions) ||
+         function == "abs";
 }
 
 std::string name_of(Lane lane) { return std::string(lane_names[static_cast<int>(lane)]); }

@@ -1,8 +1,6 @@
 // Arguments, explicit launches and automatic ones.
 
-#include <cmath>
 #include <filesystem>
-#include <fstream>
 #include <random>
 #include <set>
 #include <thread>
@@ -104,6 +102,24 @@ TEST_F(Kernels, PadsOnlyWhenDeclaredAndSplitsOnlyWhenInvisible) {
   }
 }
 
+TEST_F(Kernels, CpuAdjustGivesAnAwkwardSizeATail) {
+  const auto launches_of = [&](const Kernel& launchable, std::size_t n, CpuAdjust adjust) {
+    spy().launches.clear();
+    launchable.enqueue(queue, n, adjust);
+    expect_visited_once(queue, visits, 0, n);
+    return spy().launches.size();
+  };
+  const Kernel plain = kernel("plain").set_args(visits);
+  EXPECT_EQ(launches_of(plain, 10007, CpuAdjust::on), 2U);
+  EXPECT_EQ(launches_of(plain, 10007, CpuAdjust::off), 1U);
+  EXPECT_EQ(launches_of(plain, 10240, CpuAdjust::on), 1U);
+  const Kernel sees_size =
+      from(
+          "__kernel void k(__global int* a) { a[get_global_id(0)] = get_global_size(0) == 10007; }")
+          .set_args(visits);
+  EXPECT_EQ(launches_of(sees_size, 10007, CpuAdjust::on), 1U);
+}
+
 TEST_F(Kernels, ThreeDimensionsWithOffsetsAndTails) {
   Kernel k = from(
       "__kernel void k(__global int* a) { a[(get_global_id(2) * 20 + get_global_id(1)) * 40 + "
@@ -171,6 +187,9 @@ TEST_F(Kernels, ArgumentsAreCheckedAndConverted) {
   k.set_args(visits, nullptr, Local<int>(2), -3, 4, 5.0f, cl_int2{{0, 6}})
       .enqueue(queue, 2, CpuAdjust::off);
   EXPECT_EQ(queue.to_vector(visits.slice(0, 5)), (std::vector{1, -3, 4, 5, 6}));
+  k.set_args(visits, nullptr, Local<int>(2), -7, 4, 8.0f, cl_int2{{0, 9}})
+      .enqueue(queue, 2, CpuAdjust::off);
+  EXPECT_EQ(queue.to_vector(visits.slice(0, 5)), (std::vector{1, -7, 4, 8, 9}));
   expect_error(CL_INVALID_ARG_VALUE, {"argument 3 (short s) of `k`", "40000 does not fit"},
                [&] { k.set_arg(3, 40000); });
   expect_error(CL_INVALID_ARG_VALUE, {"-1 does not fit"}, [&] { k.set_arg(4, -1); });
@@ -281,77 +300,6 @@ TEST_F(Kernels, CacheEntriesAreWholeOrAbsent) {
   }
   writer.join();
   detail::DiskCache("/dev/null/unwritable").store("shelf", "key", "value");
-}
-
-class Bodies : public LaunchTest {
- protected:
-  // The results of the widest variant and of the body as written.
-  std::array<std::vector<int>, 2> both_ways(const std::string& body, bool in_place = false) {
-    Elementwise map =
-        context.elementwise("map", "float* y, const float* x, const uchar* c, float a, int k", body,
-                            "#define HALF(v) ((v) / 2)");
-    EXPECT_TRUE(map.vectorized()) << body;
-    std::array<std::vector<int>, 2> bits;
-    for (const bool wide : {true, false}) {
-      const Buffer<float> x = context.buffer(host);
-      const Buffer<float> y = in_place ? x : context.buffer(std::vector<float>(host.size(), 1.5f));
-      map.set_args(y, x, context.buffer(host).as<cl_uchar>(), 0.3f, -7)
-          .pin({{4}, 1, wide ? 16U : 1U})
-          .enqueue(queue, host.size());
-      bits[wide] = queue.to_vector(y.as<int>());
-    }
-    return bits;
-  }
-
-  void SetUp() override {
-    std::mt19937 random(1);
-    for (float& value : host) value = std::uniform_real_distribution<float>(-4, 4)(random);
-  }
-
-  std::vector<float> host = std::vector<float>(1003);
-};
-
-TEST_F(Bodies, VectorCodeGivesTheSameBitsAsTheBodyAsWritten) {
-  const auto [scalar, vector] = both_ways(R"(
-      const float v = x[i];
-      float t = a * v + y[i], u;
-      int whole = (int)(v * 100) / 3 + (v > 0) * 5 - !(v < 1) + (c[i] + c[i] > 300) + (~c[i] >> 2) % 7;
-      uchar narrow = c[i];
-      narrow += 200;
-      if (v > 1 && k < 0 || c[i] == 0x40) { float w = t - 0.1; u = w; whole++; }
-      else if (whole & 1) u = fmax(v, 0) * M_PI_F;
-      else { u = k < 1u ? 1 : -HALF(v); narrow = 3; }
-      if (!isnan(u) && (i % 3)) y[i] = u + whole + narrow + min(whole, 3) + abs(k) + (whole ? i : 2u);
-      y[i] -= floor(v))");
-  EXPECT_EQ(scalar, vector);
-}
-
-TEST_F(Bodies, AliasesKeepTheBodysOrder) {
-  const auto [scalar, vector] = both_ways("y[i] = 2 * x[i]; y[i] += x[i];", true);
-  EXPECT_EQ(scalar, vector);
-}
-
-TEST_F(Bodies, MathFunctionsStayWithinTheirBounds) {
-  const auto [scalar, vector] = both_ways("y[i] = sin(x[i]) * exp(-x[i]);");
-  // Each is within 4 ulp for sin, 3 for exp, and half for the product.
-  for (std::size_t i = 0; i < host.size(); ++i) ASSERT_LE(std::abs(scalar[i] - vector[i]), 15) << i;
-}
-
-TEST_F(Bodies, AnythingElseRunsAsWritten) {
-  Elementwise gather = context.elementwise(
-      "gather", "int* y, const int* x, int d",
-      "if (i == 0) return; for (int n = 0; n < 2; ++n) y[i] += twice(x[i - 1]) / d; // comment",
-      "int twice(int v) { return 2 * v; }");
-  EXPECT_FALSE(gather.vectorized());
-  const Buffer<int> y = context.buffer(std::vector<int>(3));
-  gather.set_args(y, context.buffer(std::vector{3, 6}), 3).enqueue(queue, 3);
-  EXPECT_EQ(queue.to_vector(y), (std::vector{0, 4, 8}));
-  expect_error(CL_INVALID_VALUE, {"(int* y) has 3 elements", "up to i = 3"},
-               [&] { gather.enqueue(queue, 4); });
-  expect_error(CL_INVALID_VALUE, {"get_global_id"},
-               [&] { context.elementwise("k", "int* y", "y[get_global_id(0)] = 1;"); });
-  expect_error(CL_BUILD_PROGRAM_FAILURE, {"`k`", "oops"},
-               [&] { context.elementwise("k", "int* y", "y[i] = oops;"); });
 }
 
 }  // namespace

@@ -201,6 +201,21 @@ TEST_F(Objects, AForgottenUserEventFailsRatherThanHangs) {
                [&] { after(queue.marker(), forgotten).wait(); });
 }
 
+TEST_F(Objects, AFailureReachesDependentsAndTheirCallbacks) {
+  const Queue unordered = context.queue(Mode::out_of_order);
+  const Buffer<int> buffer = context.buffer(Ints{1});
+  const UserEvent gate = context.user_event();
+  const Event held = unordered.fill(buffer, 2, gate);
+  const auto called = std::make_shared<std::promise<Status>>();
+  held.on_complete([called](Status status) { called->set_value(status); });
+  gate.fail();
+  expect_error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, {"cannot wait"}, [&] { held.wait(); });
+  EXPECT_EQ(called->get_future().get(), Status::failed);
+  expect_error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, {"condition 1 has failed"},
+               [&] { queue.fill(buffer, 3, after(queue.marker(), gate)); });
+  EXPECT_EQ(queue.to_vector(buffer), Ints{1});
+}
+
 TEST_F(Objects, CallbacksRunWithoutAFlush) {
   const auto called = std::make_shared<std::promise<Status>>();
   queue.fill(context.buffer<int>(1), 1).on_complete([called](Status status) {
@@ -236,6 +251,16 @@ TEST_F(Objects, HandlesGoBothWays) {
   const Event done = Event::wrap(kernel.enqueue(wrapped, 2, CpuAdjust::on).get());
   EXPECT_EQ(queue.to_vector(Buffer<int>::wrap(context, raw), done), (Ints{2, 3}));
   EXPECT_EQ(clReleaseMemObject(raw), CL_SUCCESS);
+}
+
+TEST_F(Objects, ArgumentsSetOnTheRawKernelAreUsed) {
+  const Buffer<int> visits = context.buffer<int>(Ints(512));
+  Kernel blocked = context.build(counting_source).kernel("blocked").set_args(visits, 0);
+  blocked.enqueue(queue, 512, CpuAdjust::on);
+  const cl_uint length = 300;
+  ASSERT_EQ(clSetKernelArg(blocked.get(), 1, sizeof length, &length), CL_SUCCESS);
+  blocked.enqueue(queue, 512, CpuAdjust::on);
+  expect_visited_once(queue, visits, 0, length);
 }
 
 TEST_F(Objects, BuildErrorsCarryTheLog) {
