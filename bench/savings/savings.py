@@ -69,14 +69,17 @@ class Bench:
         return sum(savings) / 1e6 if savings else None
 
     def measure(self, example: str, case: str, rule: str, repeats: int) -> None:
-        self.took_ms(example, case, "-fixed")  # warms the driver's cache
+        program = self.programs / f"example-{example}"
+        # Warms the driver's cache, which keeps a recorded run's builds apart.
+        self.took_ms(example, case, "-fixed")
+        self.output("clwhy", "run", "-o", self.results / f"{case}.0.clwhy", "--", program,
+                    case + "-fixed", case=case)
         flags = ["--hash-transfers"] if rule == "redundant-transfer" else []
         times: dict[str, list[float]] = {"case": [], "twin": []}
         for repeat in range(repeats):
             trace = self.results / f"{case}.{repeat}.clwhy"
             times["case"].append(self.took_ms(example, case))
-            self.output("clwhy", "run", "-o", trace, *flags, "--",
-                        self.programs / f"example-{example}", case, case=case)
+            self.output("clwhy", "run", "-o", trace, *flags, "--", program, case, case=case)
             if not repeat and self.predicted_ms(trace, rule) is None:
                 break
             times["twin"].append(self.took_ms(example, case, "-fixed"))

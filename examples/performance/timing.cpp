@@ -59,7 +59,7 @@ void profiling_unavailable(Rig& rig, bool fixed) {
   print_time(total);
 }
 
-// Times a kernel between two markers, to which some drivers give no times; the twin asks the
+// Times a kernel between two markers, to which some drivers give no QUEUED time; the twin asks the
 // kernel's own event. Where every stamp is wrong, as with Mesa 22's rusticl, both are reported.
 void bad_timestamps(Rig& rig, bool fixed) {
   const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
@@ -70,7 +70,7 @@ void bad_timestamps(Rig& rig, bool fixed) {
   CHECK(clEnqueueMarkerWithWaitList(queue, 0, nullptr, &after));
   CHECK(clFinish(queue));
   cl_ulong from = 0, to = 0;
-  CHECK(clGetEventProfilingInfo(fixed ? done : before, CL_PROFILING_COMMAND_START, sizeof from,
+  CHECK(clGetEventProfilingInfo(fixed ? done : before, CL_PROFILING_COMMAND_QUEUED, sizeof from,
                                 &from, nullptr));
   CHECK(clGetEventProfilingInfo(fixed ? done : after, CL_PROFILING_COMMAND_END, sizeof to, &to,
                                 nullptr));

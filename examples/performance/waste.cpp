@@ -15,18 +15,19 @@ void sync_per_launch(Rig& rig, bool fixed) {
 }
 
 void buffer_churn(Rig& rig, bool fixed) {
-  constexpr size_t bytes = 64 * MiB;
+  constexpr size_t bytes = 48 * MiB;
+  const int rounds = rig.gpu ? 200 : 8;  // a GPU allocates far faster than the system maps pages
   const Launch launch = rig.spin(0);
   cl_mem scratch = nullptr;
   rig.start_clock();
-  for (int round = 0; round < 12; round++) {
+  for (int round = 0; round < rounds; round++) {
     cl_int status = CL_SUCCESS;
     if (!fixed || !scratch) scratch = clCreateBuffer(rig.context, 0, bytes, nullptr, &status);
     CHECK(status);
     Rig::touch(launch, scratch, bytes);
     ENQUEUE(rig.queue, launch, nullptr);
     CHECK(clFinish(rig.queue));
-    if (!fixed || round == 11) CHECK(clReleaseMemObject(scratch));
+    if (!fixed || round == rounds - 1) CHECK(clReleaseMemObject(scratch));
   }
 }
 
@@ -57,9 +58,9 @@ void small_transfers(Rig& rig, bool fixed) {
   const auto* host = static_cast<const char*>(pageable(bytes));
   const size_t piece = fixed ? bytes : bytes / rows;
   rig.start_clock();
+  const cl_command_queue queue = rig.queue;
   for (size_t at = 0; at < bytes; at += piece)
-    CHECK(
-        clEnqueueWriteBuffer(rig.queue, data, CL_TRUE, at, piece, host + at, 0, nullptr, nullptr));
+    CHECK(clEnqueueWriteBuffer(queue, data, CL_TRUE, at, piece, host + at, 0, nullptr, nullptr));
   rig.run(launch);
 }
 

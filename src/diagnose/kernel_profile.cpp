@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "diagnose/profile/launches.hpp"
 #include "model/describe.hpp"
@@ -40,6 +41,9 @@ ShapeProfile profile_shape(const Graph& graph, const std::vector<CommandId>& lau
   const Shape& shape = model.shapes[id];
   std::vector<Duration> runs = runs_of(graph, launches);
   ShapeProfile row{id, launches.size(), runs.size(), spread_of(runs)};
+  row.offsets_vary = std::any_of(launches.begin(), launches.end(), [&](CommandId each) {
+    return model.shapes[model.commands[each].shape()].size.offset != shape.size.offset;
+  });
   if (shape.size.local) {
     opencl::Sizes groups{};
     for (size_t i = 0; i < groups.size(); i++)
@@ -60,13 +64,29 @@ ShapeProfile profile_shape(const Graph& graph, const std::vector<CommandId>& lau
   return row;
 }
 
+// Launches share a row whatever their offsets, also if the same code was built anew between them.
+using ShapeKey = std::tuple<opencl::Sizes, std::optional<opencl::Sizes>, ObjectId,
+                            std::vector<BlobId>, std::string>;
+
+ShapeKey shape_key(const Model& model, ShapeId id) {
+  const Shape& shape = model.shapes[id];
+  const ObjectId made_from = model.functions[shape.function].program;
+  const Program none, &program = made_from ? model.program(made_from) : none;
+  return {shape.size.global, shape.size.local, shape.device, program.code,
+          program.builds.empty() ? "" : program.builds.back().options};
+}
+
 void split_by_shape(Launches& launches, KernelProfile& profile) {
   const Graph& graph = launches.graph;
   std::unordered_map<ShapeId, size_t> index;
+  std::map<ShapeKey, size_t> rows;
   std::vector<std::pair<Duration, std::vector<CommandId>>> groups;
   for (const CommandId id : launches.all) {
-    const auto [entry, is_new] = index.try_emplace(graph.model.commands[id].shape(), groups.size());
-    if (is_new) groups.emplace_back();
+    const auto [entry, is_new] = index.try_emplace(graph.model.commands[id].shape());
+    if (is_new)
+      entry->second =
+          rows.try_emplace(shape_key(graph.model, entry->first), rows.size()).first->second;
+    groups.resize(rows.size());
     groups[entry->second].first += graph.schedule[id].run();
     groups[entry->second].second.push_back(id);
   }

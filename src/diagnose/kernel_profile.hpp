@@ -44,6 +44,7 @@ struct ShapeProfile {
   Spread run;
   // Each is zero where it is unknown, as the groups are when the driver picks the local size.
   uint64_t work_groups = 0, compute_units = 0, local_bytes = 0, private_bytes = 0;
+  bool offsets_vary = false;  // `shape` is then that of the first launch
 };
 
 // Transfers into the kernel's buffers before a launch, or out of them after one.

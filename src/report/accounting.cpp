@@ -85,11 +85,17 @@ void write_gaps(Page& page, const Model& model, const Accounting& accounting,
                 const diagnose::DeviceUse& use) {
   constexpr size_t gaps_shown = 5;
   std::vector<std::vector<std::string>> rows = {{"Idle for", "At", "Until", "Meanwhile"}};
-  for (const diagnose::Gap& gap : use.gaps)
-    if (rows.size() <= gaps_shown && is_large(gap, accounting))
-      rows.push_back(
-          {text::duration(gap.end - gap.begin), text::duration(gap.begin.time_since_epoch()),
-           describe_site(model, model.commands[gap.next].call), main_parts(gap.host, 2)});
+  for (const diagnose::Gap& gap : use.gaps) {
+    if (rows.size() > gaps_shown || !is_large(gap, accounting)) break;
+    std::string meanwhile = main_parts(gap.host, 2);
+    const diagnose::Part largest = gap.host.largest();
+    if (gap.longest && largest != Part::host && largest != Part::launch_compile &&
+        model.calls[gap.longest].duration() * 2 >= gap.end - gap.begin)
+      meanwhile += fmt::format(", in {}", model.calls[gap.longest].name());
+    rows.push_back({text::duration(gap.end - gap.begin),
+                    text::duration(gap.begin.time_since_epoch()),
+                    describe_site(model, model.commands[gap.next].call), meanwhile});
+  }
   if (rows.size() > 1) page.table("rrll", rows);
 }
 

@@ -63,7 +63,7 @@ Json shape_profile_json(const Model& model, const diagnose::ShapeProfile& shape)
   };
   return {{"global", sizes(size.global)},
           {"local", size.local ? sizes(*size.local) : Json()},
-          {"offset", sizes(size.offset)},
+          {"offset", shape.offsets_vary ? Json() : sizes(size.offset)},
           {"launches", shape.launches},
           {"run_ns", run_spread_json(shape.run, shape.timed_launches)},
           {"work_groups", shape.work_groups ? Json(shape.work_groups) : Json()},

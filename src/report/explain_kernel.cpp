@@ -119,7 +119,7 @@ void write_shapes(Page& page, const Model& model, const KernelProfile& profile) 
       {"Global", "Local", "Launches", "Median", "Groups", "Per unit", "Local mem", "Private mem"}};
   for (const diagnose::ShapeProfile& shape : profile.shapes) {
     const opencl::WorkSize& size = model.shapes[shape.shape].size;
-    const bool has_offset = size.offset != opencl::Sizes{};
+    const bool has_offset = !shape.offsets_vary && size.offset != opencl::Sizes{};
     const double per_unit = static_cast<double>(shape.work_groups) /
                             static_cast<double>(std::max<uint64_t>(shape.compute_units, 1));
     rows.push_back(

@@ -142,6 +142,18 @@ TEST(Path, JoinedWorkersLimitEachOthersSaving) {
   EXPECT_NEAR(ms(saving_of(outcome, {shorten(outcome, 1, 50ms)})), 30, 0.1);
 }
 
+TEST(Path, LeavesOutAThreadThatIsStillBlockedAtTheExit) {
+  Scene run;
+  const Handle gate = run.create(Api::clCreateUserEvent, {{"context", run.context}});
+  run.call(Api::clWaitForEvents, {{"waits", std::vector{gate}}}, {.thread = 2, .returns = false});
+  run.work(run.kernel("k"), 50ms);
+  run.drain();
+  run.now += 1ms;
+  const Outcome outcome(run);
+  EXPECT_EQ(outcome[Part::kernels], 50ms);
+  EXPECT_EQ(outcome[Part::unknown], 0ms);
+}
+
 TEST(Path, UntimedKernelsAreBoundedByTheWait) {
   Scene run;
   const Handle kernel = run.kernel("k");
@@ -224,6 +236,20 @@ TEST(WhatIf, AStallSavesOnlyWhatTheHostCouldHaveOverlapped) {
   const Outcome hidden = blocking_write_then(0ms);
   ASSERT_NEAR(ms(hidden.saving("waits-for-earlier-work")), 0, 0.1);
   EXPECT_NE(hidden.find("waits-for-earlier-work")->gain.find("no shorter"), std::string::npos);
+}
+
+TEST(WhatIf, ANoteThatGainsLittleStaysOutOfTheSummary) {
+  for (const Duration rest : {10ms, 5000ms}) {
+    Scene run(CL_DEVICE_TYPE_CPU);
+    run.call(Api::clUnloadCompiler, {}, {.takes = 60s});  // building does not count
+    run.play(run.launch(run.kernel("k")), 2ms, 40ms);
+    run.drain();
+    run.process_did(42ms, 100, 1, 38ms, 0ms);
+    run.now += rest;
+    const Outcome outcome(run);
+    ASSERT_TRUE(outcome.find("launch-compile"));
+    EXPECT_EQ(outcome.find("launch-compile")->minor, rest > 1s);
+  }
 }
 
 // Plays a seeded program, in which the launch `changed` may run for half its time.

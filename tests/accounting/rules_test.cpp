@@ -6,6 +6,7 @@
 namespace clwhy::test {
 namespace {
 
+using diagnose::Severity;
 constexpr uint64_t MiB = 1 << 20;
 
 // One launch that starts 40 ms late, timed by the program, and `more` after it.
@@ -34,22 +35,29 @@ TEST(ColdTiming, NeedsTheColdLaunchToBeTheOnlyOneTimed) {
   EXPECT_FALSE(late_first_launch(38ms, 3).find("cold-timing"));
 }
 
-Outcome slow_first_use(uint64_t faults) {
-  Scene run(CL_DEVICE_TYPE_CPU);
+// With `steady`, a second launch shows how long the kernel itself takes.
+Outcome slow_first_use(uint64_t faults, bool steady, cl_device_type type = CL_DEVICE_TYPE_CPU) {
+  Scene run(type);
   const Handle kernel = run.kernel("k");
   run.set_argument(kernel, 0, run.buffer(64 * MiB));
   run.work(kernel, 60ms);
-  run.work(kernel, 10ms);
+  if (steady) run.work(kernel, 10ms);
   run.drain();
-  run.process_did(70ms, faults, 0, 20ms, 50ms);
+  run.process_did(steady ? 70ms : 60ms, faults, 0, steady ? 20ms : 10ms, 50ms);
   return Outcome(run);
 }
 
-TEST(FirstTouch, NeedsPageFaults) {
-  const Outcome touched = slow_first_use(16'384);
+TEST(FirstTouch, NeedsPageFaultsOnADeviceThatUsesTheHostsMemory) {
+  const Outcome touched = slow_first_use(16'384, true);
   EXPECT_NEAR(ms(touched.saving("first-touch")), 50, 0.1);
   EXPECT_NEAR(ms(touched[Part::allocation]), 50, 0.1);
-  EXPECT_FALSE(slow_first_use(3).find("first-touch"));
+  EXPECT_FALSE(slow_first_use(3, true).find("first-touch"));
+  EXPECT_FALSE(slow_first_use(16'384, true, CL_DEVICE_TYPE_GPU).find("first-touch"));
+}
+
+TEST(FirstTouch, IsPricedBySystemTimeWhetherPagesFaultOnceOrTwice) {
+  for (const uint64_t faults : {16'384, 32'768})
+    EXPECT_NEAR(ms(slow_first_use(faults, false).saving("first-touch")), 50, 0.1);
 }
 
 TEST(AwkwardWorkSize, NeedsASizeWithoutDivisorsAndGivesNoSaving) {
@@ -76,6 +84,15 @@ TEST(MissingFlush, NeedsTheCommandToStartAtTheFlush) {
   }
 }
 
+TEST(MissingFlush, IsNotBlamedForAWorkerThatLackedACore) {
+  Scene run(CL_DEVICE_TYPE_CPU);
+  const Enqueued launch = run.launch(run.kernel("k"));
+  run.now += 100ms;
+  run.play(launch, 30ms, 100ms + 20us);  // but submitted at once
+  run.drain();
+  EXPECT_FALSE(Outcome(run).find("missing-flush"));
+}
+
 TEST(DeviceIdle, SavesTheShorterOfHostAndDeviceEachRound) {
   for (const bool waits : {true, false}) {
     Scene run;
@@ -89,22 +106,33 @@ TEST(DeviceIdle, SavesTheShorterOfHostAndDeviceEachRound) {
   }
 }
 
-Outcome wait_after_each(Duration kernel_time, bool writes_between) {
+Outcome wait_after_each(Duration kernel_time, uint64_t bytes_between, int rounds = 500) {
   Scene run;
-  const Handle kernel = run.kernel("k"), data = run.buffer(64);
-  for (int i = 0; i < 500; i++) {
+  const Handle kernel = run.kernel("k"), data = run.buffer(MiB);
+  for (int i = 0; i < rounds; i++) {
     run.play(run.launch(kernel, {.takes = 2us}), kernel_time, 8us);
     run.drain({.line = 7});
-    if (writes_between) run.write(data, 0, 64, 1us);
+    if (bytes_between) run.write(data, 0, bytes_between, 1us);
+    run.finish({.takes = 0us});  // a wait for nothing new does not break the pattern
   }
   return Outcome(run);
 }
 
-TEST(SyncPerLaunch, NeedsShortLaunchesAndNothingBetween) {
+TEST(SyncPerLaunch, NeedsManyShortLaunchesAndLittleBetween) {
+  const Outcome plain = wait_after_each(5us, 0);
   // Each round loses its wake-up, its enqueue and its launch latency, but for a turnaround.
-  EXPECT_NEAR(ms(wait_after_each(5us, false).saving("sync-per-launch")), 499 * 0.0185, 0.5);
-  EXPECT_FALSE(wait_after_each(2ms, false).find("sync-per-launch"));
-  EXPECT_FALSE(wait_after_each(5us, true).find("sync-per-launch"));
+  ASSERT_NEAR(ms(plain.saving("sync-per-launch")), 499 * 0.0185, 0.5);
+  EXPECT_EQ(plain.find("sync-per-launch")->severity, Severity::warning);
+  EXPECT_FALSE(wait_after_each(5us, 0, 40).find("sync-per-launch"));
+  EXPECT_FALSE(wait_after_each(2ms, 0).find("sync-per-launch"));
+  EXPECT_FALSE(wait_after_each(5us, MiB).find("sync-per-launch"));
+}
+
+TEST(SyncPerLaunch, IsANoteIfAFewBytesCrossInEachRound) {
+  const Outcome outcome = wait_after_each(5us, 64);
+  ASSERT_GT(outcome.saving("sync-per-launch"), 5ms);
+  EXPECT_EQ(outcome.find("sync-per-launch")->severity, Severity::note);
+  EXPECT_EQ(outcome.find("sync-per-launch")->count, 499);
 }
 
 TEST(BufferChurn, NeedsEachToReplaceAReleasedOne) {
@@ -118,22 +146,32 @@ TEST(BufferChurn, NeedsEachToReplaceAReleasedOne) {
   }
 }
 
-TEST(RepeatedBuild, NeedsTheSameSource) {
-  for (const std::string second : {"a", "b"}) {
+TEST(RepeatedBuild, NeedsTheSameSourceAndOptions) {
+  for (const std::string options : {"", "-DFAST"}) {
     Scene run;
-    run.kernel("a");
-    run.kernel(second);
-    EXPECT_EQ(Outcome(run).saving("repeated-build"), second == "a" ? 20us : -1s);
+    run.call(Api::clBuildProgram, {{"program", run.program_of("a")}}, {.takes = 30ms});
+    run.call(Api::clBuildProgram, {{"program", run.program_of("b")}}, {.takes = 30ms});
+    run.call(Api::clBuildProgram, {{"program", run.program_of("a")}, {"options", options}},
+             {.takes = 20ms});
+    EXPECT_NEAR(ms(Outcome(run).saving("repeated-build")), options.empty() ? 20 : -1000, 0.1);
   }
 }
 
-TEST(SmallTransfers, NeedDifferentPiecesInARow) {
-  for (const uint64_t stride : {256, 0}) {
-    Scene run;
-    const Handle data = run.buffer(MiB);
-    for (uint64_t i = 0; i < 1001; i++) run.write(data, i * stride, 256, 6us);
-    EXPECT_NEAR(ms(Outcome(run).saving("small-transfers")), stride ? 10 : -1000, 0.1);
+Outcome write_pieces(uint64_t size, uint64_t in_a_row) {
+  Scene run;
+  const Handle kernel = run.kernel("k"), data = run.buffer(1024 * MiB);
+  for (uint64_t i = 0; i < 1000; i++) {
+    run.write(data, i * size, size, 6us);
+    if (i % in_a_row == in_a_row - 1) run.work(kernel, 0us);
   }
+  return Outcome(run);
+}
+
+TEST(SmallTransfers, NeedManySmallPiecesInARow) {
+  EXPECT_NEAR(ms(write_pieces(256, 1000).saving("small-transfers")), 10, 0.1);
+  EXPECT_NEAR(ms(write_pieces(256, 20).saving("small-transfers")), 9.5, 0.1);
+  EXPECT_FALSE(write_pieces(256, 4).find("small-transfers"));
+  EXPECT_FALSE(write_pieces(MiB, 1000).find("small-transfers"));
 }
 
 Outcome upload_twice(uint64_t second_hash, uint64_t flags) {
@@ -164,6 +202,22 @@ TEST(PartialTiming, NeedsTheUnreadCommandsToDominate) {
     run.drain();
     run.read_stamps(last);
     EXPECT_EQ(Outcome(run).find("partial-timing") != nullptr, unread == 30ms);
+  }
+}
+
+TEST(PartialTiming, TakesOneOfManyLaunchesAlikeForASample) {
+  for (const bool alike : {true, false}) {
+    Scene run;
+    run.queue = run.new_queue(CL_QUEUE_PROFILING_ENABLE);
+    const Handle kernel = run.kernel("sort_pass");
+    Enqueued last{};
+    for (uint64_t pass = 0; pass < 10; pass++) {
+      run.set_argument(kernel, 0, alike ? 1 : pass, 4);
+      last = run.work(kernel, 1ms);
+    }
+    run.drain();
+    run.read_stamps(last);
+    EXPECT_EQ(Outcome(run).saving("partial-timing"), alike ? -1s : 0s);
   }
 }
 
@@ -225,6 +279,43 @@ TEST(Measured, NamesTheIntervalThatANumberIs) {
   EXPECT_EQ(profile.steady_run.median, 2ms);
   EXPECT_EQ(profile.outliers.at(0).number, 1);
   EXPECT_NE(profile.outliers.at(0).cause.find("compiled"), std::string::npos);
+}
+
+std::string verdict_with_upload(bool each_time) {
+  Scene run;
+  const Handle kernel = run.kernel("k"), data = run.buffer(8 * MiB);
+  run.set_argument(kernel, 0, data);
+  for (int i = 0; i < 4; i++) {
+    if (each_time || !i) run.write(data, 0, 8 * MiB, 20ms);
+    run.play(run.launch(kernel, {}, 1'000'000), 2ms);
+    run.drain();
+  }
+  const Outcome outcome(run);
+  return profile_kernels(outcome.model, outcome.diagnosis).at(0).verdict;
+}
+
+TEST(Verdict, BlamesTransfersOnlyIfTheyRecur) {
+  EXPECT_NE(verdict_with_upload(true).find("20.0 ms a launch"), std::string::npos);
+  EXPECT_NE(verdict_with_upload(false).find("1,000,000 work-items at 2 ns each, or 4.19 GB/s"),
+            std::string::npos);
+}
+
+TEST(Shapes, JoinLaunchesOfOneSizeAndCode) {
+  Scene run;
+  for (const uint64_t offset : {0, 1024, 2048}) {
+    run.play(run.call(Api::clEnqueueNDRangeKernel, {{"queue", run.queue},
+                                                    {"kernel", run.kernel("k")},
+                                                    {"offset", std::vector{offset}},
+                                                    {"global", std::vector<uint64_t>{1024}}}),
+             1ms);
+  }
+  run.play(run.launch(run.kernel("k"), {}, 4096), 1ms);
+  run.drain();
+  const Outcome outcome(run);
+  const auto shapes = profile_kernels(outcome.model, outcome.diagnosis).at(0).shapes;
+  ASSERT_EQ(shapes.size(), 2);
+  EXPECT_EQ(shapes[0].launches, 3);
+  EXPECT_TRUE(shapes[0].offsets_vary);
 }
 
 TEST(Waterfall, SplitsWaitingForOthersFromTheDriversDelay) {

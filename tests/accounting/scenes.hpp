@@ -41,6 +41,12 @@ struct Scene : ScriptedRun {
     free_at = start + run;
     return command;
   }
+  Handle program_of(const std::string& source) {
+    const uint64_t hash = std::hash<std::string>()(source);
+    record(Kind::blob, {hash, 0, source.size(), 0}, {{trace::blob::bytes, source}});
+    return create(Api::clCreateProgramWithSource,
+                  {{"context", context}, {"code", std::vector<uint64_t>{hash, 0, source.size()}}});
+  }
   Enqueued work(Handle kernel, Duration run, const How& how = {}) {
     return play(launch(kernel, how), run);
   }

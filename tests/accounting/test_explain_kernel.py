@@ -10,7 +10,8 @@ from support.harness import Clwhy, example, runtime_environment
 
 @pytest.fixture(scope="module", params=["pocl", "intel"])
 def timed(request, tmp_path_factory, kernel_cache):
-    clwhy = Clwhy(tmp_path_factory.mktemp("explain"), runtime_environment(request.param, kernel_cache))
+    folder = tmp_path_factory.mktemp("explain")
+    clwhy = Clwhy(folder, runtime_environment(request.param, kernel_cache))
     done = clwhy.run(example("example-performance"), "vector-kernel", flags=["--timing=all"])
     clwhy.trace = done.trace
     clwhy.readings = [int(ns) for ns in re.findall(r"measured (\d+) ns", done.stdout)]
@@ -38,6 +39,14 @@ def test_shapes_and_transfers(timed):
     assert (shape["global"], shape["local"], shape["work_groups"]) == ([8 << 20], [256], 32768)
     moved = {(each["kind"], each["direction"]): each["bytes"] for each in profile["transfers"]}
     assert moved == {("write", "in"): 32 << 20, ("fill", "in"): 32 << 20, ("read", "out"): 32 << 20}
+
+
+def test_ranges_group_the_accounting(timed):
+    accounting = timed.report(timed.trace)["accounting"]
+    set_up, step = accounting["phases"]
+    assert (set_up["name"], step["name"], step["count"]) == ("set-up", "step", 10)
+    assert set_up["parts"]["build"] > 0 == step["parts"]["build"]
+    assert step["parts"]["kernels"] == accounting["parts"]["kernels"]
 
 
 def test_the_programs_numbers_are_recognised(timed):

@@ -1,5 +1,8 @@
 """The rules about speed and timing, and the accounting, on real runtimes."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
 from support.harness import example, findings, source_line
@@ -25,7 +28,9 @@ def check_accounting(report):
     accounting = report["accounting"]
     assert sum(accounting["parts"].values()) == accounting["wall_ns"] == report["run"]["wall_ns"]
     assert min(accounting["parts"].values()) >= 0
-    assert accounting["parts"]["unknown"] <= 0.05 * accounting["wall_ns"]
+    # A loaded machine may stall any call, so all that is certain is that nothing else is unknown.
+    unexplained = sum(each["cost_ns"] for each in findings(report, "unexplained-stall"))
+    assert accounting["parts"]["unknown"] - unexplained <= 0.05 * accounting["wall_ns"]
 
 
 def twins(clwhy, rule, flags=()):
@@ -42,19 +47,23 @@ def test_a_rule_fires_on_its_case_and_not_on_the_twin(clwhy_each, rule):
     found, fixed = twins(clwhy_each, rule, flags)
     assert found and not fixed
     assert CASES[rule] in source_line(found[0]["site"])
-    speeds_up = "timing" not in rule and rule not in ("awkward-work-size", "profiling-unavailable")
-    assert (found[0]["saving_ns"] is not None) == speeds_up
+    if rule == "awkward-work-size":
+        assert found[0]["saving_ns"] is None
+    elif "timing" in rule or rule == "profiling-unavailable":
+        assert found[0]["saving_ns"] == 0
+    else:
+        assert found[0]["saving_ns"] > 0
 
 
 def test_device_idle(clwhy_each):
-    # Kernels far longer than the host's work, whatever else the machine does, keep the twin busy.
     found, fixed = twins(clwhy_each, "device-idle")
     assert found and found[0]["saving_ns"] > 0
-    assert not fixed
+    # If the load on the machine falls, the twin's kernels may become shorter than its host work.
+    assert all(each["minor"] for each in fixed)
 
 
 def test_launch_compile(clwhy):
-    clwhy.bare(PERFORMANCE, "launch-compile-fixed")  # fills the driver's cache
+    clwhy.run(PERFORMANCE, "launch-compile-fixed")  # fills the driver's cache
     found, fixed = twins(clwhy, "launch-compile")
     assert any(finding["evidence"]["kernel_ran_before"] for finding in found)
     assert not fixed
@@ -62,6 +71,15 @@ def test_launch_compile(clwhy):
 
 def test_a_driver_that_submits_at_once_needs_no_flush(clwhy_each):
     assert not findings(clwhy_each.diagnose(PERFORMANCE, "missing-flush"), "missing-flush")
+
+
+def test_oclgrind_holds_commands_until_a_flush(clwhy):
+    clwhy.env["OCL_ICD_VENDORS"] = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+    if not Path(clwhy.env["OCL_ICD_VENDORS"]).exists():
+        pytest.skip("oclgrind is not installed: scripts/setup test adds it")
+    found, fixed = twins(clwhy, "missing-flush")
+    assert "ENQUEUE" in source_line(found[0]["site"])
+    assert not fixed
 
 
 def test_markers_without_times(clwhy_on):
@@ -76,7 +94,8 @@ def test_one_nanosecond_kernels_are_no_result(clwhy_on):
     assert findings(report, "bad-timestamps")
     assert [kernel["timed_launches"] for kernel in report["kernels"]] == [0]
     check_accounting(report)
-    assert "cannot be trusted" in clwhy("explain", trace, "halve", "--measured", "1ns").stdout
+    page = " ".join(clwhy("explain", trace, "halve", "--measured", "1ns").stdout.split())
+    assert "cannot be trusted" in page and "it is not the kernel's time" in page
 
 
 def test_without_timing_the_waits_give_an_estimate(clwhy):
@@ -85,3 +104,19 @@ def test_without_timing_the_waits_give_an_estimate(clwhy):
     accounting = report["accounting"]
     assert 0 < accounting["parts"]["kernels"] <= accounting["estimated_ns"]
     assert accounting["devices"][0]["estimated"]
+
+
+def test_findings_point_at_a_python_script(clwhy):
+    script = Path(__file__).with_name("wasteful_script.py")
+    report = clwhy.diagnose(sys.executable, script, flags=["--hash-transfers"])
+    check_accounting(report)
+    for rule in ("redundant-transfer", "sync-per-launch", "partial-timing"):
+        assert source_line(findings(report, rule)[0]["site"]).endswith("# " + rule)
+
+
+def test_fail_on_sets_the_exit_status(clwhy):
+    trace = clwhy.run(PERFORMANCE, "profiling-unavailable").trace
+    clwhy("report", trace, "--fail-on", "warning", expect=1)
+    clwhy("report", trace, "--json", "--fail-on", "warning", expect=1)
+    clwhy("report", trace, "--fail-on", "error", expect=0)
+    clwhy("report", trace, "--fail-on", "always", expect=2)

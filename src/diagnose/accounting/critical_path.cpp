@@ -44,8 +44,11 @@ class PathWalker {
         waits_({model_.waits.begin(), model_.waits.size()}) {
     for (const ThreadId thread : model_.threads.ids()) {
       const CallId last = links.last_call(thread);
-      if (last && (!last_ || model_.calls[last].end > model_.calls[last_].end)) last_ = last;
+      if (last && (!last_ || ends_the_run(last) > ends_the_run(last_))) last_ = last;
     }
+    if (!model_.processes.empty() && model_.processes[ProcessId(0)].mid_run)
+      unrecorded_until_ =
+          model_.commands.empty() ? model_.run.end : model_.call_of(CommandId(0)).begin;
   }
 
   Accounting walk() {
@@ -64,7 +67,15 @@ class PathWalker {
     CommandId command;
   };
 
+  // A program that exits has not waited for a thread that is still blocked in a call.
+  std::pair<bool, Time> ends_the_run(CallId id) const {
+    const Call& call = model_.calls[id];
+    return {call.returned || model_.run.how != trace::run_end::How::exited, call.end};
+  }
+
   void book_host(ThreadId thread, Time from) {
+    if (ledger_.now() <= unrecorded_until_)
+      return ledger_.book({.begin = from, .thread = thread, .part = Part::unknown});
     if (ledger_.now() - from >= 10us)
       for (const OwnWork* work : labels_.own_work(thread, from, ledger_.now())) {
         ledger_.book({.begin = work->end, .thread = thread});
@@ -148,6 +159,7 @@ class PathWalker {
   RowsByCall<Link> links_;
   RowsByCall<Wait> waits_;
   CallId last_;
+  Time unrecorded_until_;  // before a delayed recording, most calls leave no record
 };
 
 }  // namespace

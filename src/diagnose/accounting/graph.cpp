@@ -60,7 +60,10 @@ Readiness Graph::readiness(CommandId id) const {
   if (held < Model::slow_call || start < flushed) return ready;
   const auto times = model.times(id);
   const bool submitted_early = times && times->stages_known && times->submit < flushed - held / 4;
-  if (submitted_early || start - flushed > held / 4) return ready;
+  // A GPU's driver may stamp SUBMIT and still hold a batch back; a CPU's worker just lacks a core.
+  const Device* device = model.device_of(id);
+  if (submitted_early && (!device || device->is_cpu)) return ready;
+  if (start - flushed > held / (submitted_early ? 32 : 4)) return ready;
   return {.cause = Readiness::Cause::flush, .time = flushed, .call = flush};
 }
 
@@ -102,7 +105,9 @@ Part part_of(const Model& model, const Call& call) {
   }();
   if (call.has_command && call.action() != Action::launch) {
     const Transfer* transfer = model.transfer_of(call.command());
-    if (transfer && transfer->bytes() >= bulk_transfer_bytes) return Part::transfers;
+    if ((transfer && transfer->bytes() >= bulk_transfer_bytes) ||
+        model.commands[call.command()].kind == CommandKind::migrate)
+      return Part::transfers;
   }
   return by_api[static_cast<size_t>(call.api)];
 }

@@ -128,7 +128,7 @@ std::string steady_time_in_words(const KernelProfile& profile) {
   if (!profile.steady_launches) {
     const std::string why = profile.stamps_trusted
                                 ? "Its run was not timed (--timing=all does that)"
-                                : "The driver's stamps are of no use";
+                                : "Its run cannot be measured on this driver";
     return profile.host_bound
                ? fmt::format("{}; by the host's clock, a typical launch of `{}` takes at most {}.",
                              why, profile.name, text::duration(*profile.host_bound))

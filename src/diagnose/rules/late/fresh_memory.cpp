@@ -18,6 +18,8 @@ constexpr uint64_t page_bytes = 4096, huge_page_bytes = 2 << 20, smallest_touche
 constexpr size_t fewest_recreations = 4;
 // For 4 KiB; a fault takes a quarter of a microsecond on bare metal, and up to this in a guest.
 constexpr Duration slowest_fault = 30us;
+constexpr uint64_t cleared_bytes_per_ns = 8;
+constexpr uint32_t host_unified_memory = 0x1035;  // CL_DEVICE_HOST_UNIFIED_MEMORY, deprecated
 
 void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
   constexpr size_t enough_launches = 32;
@@ -49,12 +51,13 @@ void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
 // Zero unless the process took the faults that such a touch needs.
 Duration price_touch(const Graph& graph, Touch& touch) {
   const Schedule::Span span = graph.schedule[touch.command];
+  const Device* device = graph.model.device_of(touch.command);
+  if (!device || !(device->is_cpu || device->properties.number(host_unified_memory))) return {};
   const Activity activity = activity_around(graph.model, touch.command, span.start, span.end);
   touch.faults = activity.faults;
   const uint64_t pages = touch.bytes / page_bytes;
   if (!activity.faults) {
-    const Device* device = graph.model.device_of(touch.command);
-    const bool plain = device && device->is_cpu && touch.steady && span.run() >= 3 * *touch.steady;
+    const bool plain = device->is_cpu && touch.steady && span.run() >= 3 * *touch.steady;
     return plain ? std::min<Duration>(span.run() - *touch.steady, pages * slowest_fault) : 0ns;
   }
   if (*activity.faults < touch.bytes / huge_page_bytes / 2) return {};
@@ -71,7 +74,10 @@ Duration price_touch(const Graph& graph, Touch& touch) {
   const Duration excess = span.run() - *touch.steady;
   if (small_pages)
     return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
-  return std::min(excess, 2 * in_system.value_or(0ns));
+  // The system time of a short stretch is a matter of chance, but huge pages must be cleared too.
+  const Duration clearing(std::min(touch.bytes, *activity.faults * huge_page_bytes) /
+                          cleared_bytes_per_ns);
+  return std::min(excess, std::max(clearing, 2 * in_system.value_or(0ns)));
 }
 
 }  // namespace

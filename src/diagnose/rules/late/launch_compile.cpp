@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "diagnose/rules/late/activity.hpp"
 #include "diagnose/rules/late/late.hpp"
 #include "model/describe.hpp"
@@ -13,21 +15,41 @@ const Rule launch_compile = {
     "again for each new local size. The enqueue returns at once; the time shows between SUBMIT "
     "and START, and in whichever call waits next.\n\n"
     "The evidence is a first launch of a shape that was ready, on a free device, but started at "
-    "least 10 ms later, while the process computed and loaded a library. The driver's disk cache "
+    "least 15 ms later, while the process computed and loaded a library. The driver's disk cache "
     "hides the cost from the second run on, until the source, the options or the local size "
     "change."};
 
 namespace {
 
 // The quickest compilers take over 20 ms; loading a cached kernel takes 1 or 2.
-constexpr Duration shortest_compile = 10ms;
+constexpr Duration shortest_compile = 15ms;
+
+enum class Novelty : uint8_t { kernel, local_size, other_sizes };
+
+// What is new about each shape, when they are given in order of first launch.
+class NoveltyJudge {
+ public:
+  Novelty next(const Shape& shape) {
+    if (functions_.insert(shape.function).second) {
+      if (shape.size.local) locals_.emplace(shape.function, *shape.size.local);
+      return Novelty::kernel;
+    }
+    return !shape.size.local || locals_.emplace(shape.function, *shape.size.local).second
+               ? Novelty::local_size
+               : Novelty::other_sizes;
+  }
+
+ private:
+  std::set<FunctionId> functions_;
+  std::set<std::pair<FunctionId, opencl::Sizes>> locals_;
+};
 
 void describe_compile(const Model& model, Finding& finding, const Occurrence& worst,
-                      const Activity& activity, bool seen_before) {
+                      const Activity& activity, Novelty novelty) {
   const opencl::WorkSize& size = model.shapes[model.commands[worst.command].shape()].size;
   const std::string kernel = describe_command(model, worst.command);
   const bool loaded = activity.libraries_loaded.value_or(0) > 0;
-  finding.severity = seen_before ? Severity::warning : Severity::note;
+  finding.severity = novelty == Novelty::local_size ? Severity::warning : Severity::note;
   finding.confidence = loaded ? Confidence::likely : Confidence::possible;
   finding.headline = finding.count == 1
                          ? fmt::format("{} started {} late, while the driver compiled it", kernel,
@@ -39,18 +61,23 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
       "later{}.",
       kernel, opencl::to_string(size), text::duration(worst.cost),
       loaded ? ", when the process had loaded a new library" : "");
-  if (seen_before) {
+  if (novelty == Novelty::local_size) {
     finding.explanation +=
-        " The kernel had run before, but this driver compiles for each local size.";
+        fmt::format(" The kernel had run before, but this driver compiles for each local size{}.",
+                    size.local ? "" : ", which it picks to suit the global size");
     finding.remedy = "launch it with one fixed local size, padding the global size to a multiple.";
   } else {
+    if (novelty == Novelty::other_sizes)
+      finding.explanation +=
+          " The kernel had run with this local size, but the driver compiles again for an offset "
+          "or a much larger global size.";
     finding.remedy =
         "keep the driver's kernel cache between runs (for PoCL, POCL_CACHE_DIR), so that only the "
         "first run pays. Launch once before anything that you time.";
   }
   finding.evidence = {{"delay_ns", worst.cost},
                       {"work_size", opencl::to_string(size)},
-                      {"kernel_ran_before", seen_before}};
+                      {"kernel_ran_before", novelty != Novelty::kernel}};
   if (activity.libraries_loaded)
     finding.evidence.emplace_back("libraries_loaded",
                                   static_cast<int64_t>(*activity.libraries_loaded));
@@ -60,11 +87,10 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
 
 void find_launch_compiles(const Graph& graph, Folder& folder) {
   const Model& model = graph.model;
-  std::vector<bool> launched(model.functions.size());
+  NoveltyJudge judge;
   for (const Shape& shape : model.shapes) {
     if (!shape.first) continue;
-    const bool seen_before = launched[shape.function.index()];
-    launched[shape.function.index()] = true;
+    const Novelty novelty = judge.next(shape);
     if (!graph.schedule.measured(shape.first)) continue;
     const Duration delay = graph.delay(shape.first);
     if (delay < shortest_compile) continue;
@@ -82,10 +108,10 @@ void find_launch_compiles(const Graph& graph, Folder& folder) {
     folder.add(
         launch_compile,
         {model.commands[shape.first].call, shape.first, {}, delay, Change::command_sooner},
-        [&model, activity, seen_before](Finding& finding, const Occurrence& worst) {
-          describe_compile(model, finding, worst, activity, seen_before);
+        [&model, activity, novelty](Finding& finding, const Occurrence& worst) {
+          describe_compile(model, finding, worst, activity, novelty);
         },
-        seen_before);
+        novelty == Novelty::local_size);
   }
 }
 

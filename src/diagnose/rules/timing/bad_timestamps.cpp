@@ -30,6 +30,7 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
   const bool read = std::any_of(model.commands.begin(), model.commands.end(),
                                 [](const Command& command) { return command.stamps_read; });
   finding.severity = read ? Severity::warning : Severity::note;
+  finding.minor = !read && check.trusted() && !coarse;
   finding.headline = fmt::format("The event times of {} {}", model.device(check.device).name,
                                  coarse            ? "are too coarse for its kernels"
                                  : check.trusted() ? "are sometimes wrong"
@@ -43,13 +44,27 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
                       {"tick_ns", check.tick}};
 }
 
+// The first of the stamps that the program read which is no time, by its place in the order.
+std::optional<size_t> meaningless_reading(const Model& model, const Command& command) {
+  if (!command.stamps_read || !command.stamps) return std::nullopt;
+  const Stamps& stamps = model.stamps[command.stamps];
+  const bool usable[] = {stamps.queued != 0, stamps.submit != 0, stamps.usable(), stamps.usable()};
+  for (size_t i = 0; i < std::size(usable); i++)
+    if (command.stamps_read >> i & 1 && !usable[i]) return i;
+  return std::nullopt;
+}
+
 void describe_unusable_reading(const Model& model, Finding& finding, const Occurrence& worst) {
   const Stamps& stamps = model.stamps[model.commands[worst.command].stamps];
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("The program read meaningless times for {}",
                                  describe_command(model, worst.command));
-  finding.explanation = fmt::format("The driver answered CL_SUCCESS, with START {} and END {}.",
-                                    stamps.start, stamps.end);
+  const size_t stamp = meaningless_reading(model, model.commands[worst.command]).value_or(0);
+  finding.explanation =
+      stamp < 2 ? fmt::format("The driver answered CL_SUCCESS, with 0 for {}.",
+                              stamp ? "SUBMIT" : "QUEUED")
+                : fmt::format("The driver answered CL_SUCCESS, with START {} and END {}.",
+                              stamps.start, stamps.end);
   finding.remedy =
       "read the events of the kernels and transfers themselves, or use the host's clock.";
   finding.evidence = {{"fault", std::string(key_of(Fault::unusable))}};
@@ -69,8 +84,7 @@ void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder)
           check.device.index() + 1);
 
   for (const CommandId id : model.commands.ids()) {
-    const Command& command = model.commands[id];
-    if (!command.stamps_read || !command.stamps || model.stamps[command.stamps].usable()) continue;
+    if (!meaningless_reading(model, model.commands[id])) continue;
     const auto device = device_index(model, id);
     if (!device || graph.schedule.clocks[*device].fault != Fault::none) continue;
     folder.add(bad_timestamps, {readings.of(id), id},

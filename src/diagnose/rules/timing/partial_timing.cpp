@@ -23,7 +23,7 @@ namespace {
 // Consecutive commands of one thread that the same call showed complete.
 struct Batch {
   CallId wait;
-  CommandId first_timed, timed, longest_unread;
+  CommandId timed, longest_unread;
   Duration read{};
   // Unread time before the first reading, between readings, and since the last.
   Duration before{}, between{}, since{};
@@ -32,6 +32,31 @@ struct Batch {
 
   // Two readings may be the ends of one span.
   Duration missed() const { return before + since + (readings > 2 ? between : 0ns); }
+};
+
+// For each shape, a few of the launches whose stamps the program read, no two alike.
+class Samples {
+ public:
+  explicit Samples(const Model& model) : model_(model) {
+    constexpr size_t most_kept = 8;
+    for (const CommandId id : model.commands.ids()) {
+      if (!model.commands[id].stamps_read || !model.commands[id].shape()) continue;
+      std::vector<CommandId>& kept = read_[model.commands[id].shape()];
+      if (kept.size() < most_kept && !include_one_like(id)) kept.push_back(id);
+    }
+  }
+
+  bool empty() const { return read_.empty(); }
+  bool include_one_like(CommandId id) const {
+    const auto kept = read_.find(model_.commands[id].shape());
+    return kept != read_.end() &&
+           std::any_of(kept->second.begin(), kept->second.end(),
+                       [&](CommandId other) { return are_alike(model_, id, other); });
+  }
+
+ private:
+  const Model& model_;
+  std::unordered_map<ShapeId, std::vector<CommandId>> read_;
 };
 
 void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
@@ -43,7 +68,6 @@ void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
     (batch.readings++ ? batch.between : batch.before) += std::exchange(batch.since, {});
     batch.read += run;
     if (command.is_launch) batch.timed = id;
-    if (!batch.first_timed) batch.first_timed = batch.timed;
   } else if (command.kind == CommandKind::launch || command.kind == CommandKind::copy ||
              command.kind == CommandKind::fill) {
     batch.since += run;
@@ -85,23 +109,20 @@ void describe_partial(const Model& model, Finding& finding, const Batch& batch) 
 
 void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder) {
   const Model& model = graph.model;
+  const Samples samples(model);
+  if (samples.empty()) return;
   const auto close = [&](const Batch& batch) {
     if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed))
       return;
     if (2 * batch.missed() < 3 * batch.read || batch.missed() < 20us) return;
     // One of many launches alike is a fair sample.
-    if (are_alike(model, batch.first_timed, batch.longest_unread) ||
-        are_alike(model, batch.timed, batch.longest_unread))
-      return;
+    if (samples.include_one_like(batch.longest_unread)) return;
     folder.add(partial_timing,
                {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
                [&model, batch](Finding& finding, const Occurrence&) {
                  describe_partial(model, finding, batch);
                });
   };
-  if (std::none_of(model.commands.begin(), model.commands.end(),
-                   [](const Command& command) { return command.stamps_read; }))
-    return;
   std::vector<Batch> batches(model.threads.size());
   for (const CommandId id : model.commands.ids()) {
     const Command& command = model.commands[id];

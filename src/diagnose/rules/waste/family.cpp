@@ -10,11 +10,17 @@ constexpr const Rule* waste_rules[] = {&waste::sync_per_launch, &waste::buffer_c
                                        &waste::redundant_transfer};
 
 void find_waste(const Graph& graph, std::vector<Finding>& findings) {
+  const auto known = static_cast<ptrdiff_t>(findings.size());
   waste::find_syncs_per_launch(graph, findings);
   waste::find_buffer_churn(graph, findings);
   waste::find_repeated_builds(graph, findings);
   waste::find_small_transfers(graph, findings);
   waste::find_redundant_transfers(graph, findings);
+  // Every program wastes a little.
+  const auto trifles =
+      std::remove_if(findings.begin() + known, findings.end(),
+                     [](const Finding& each) { return each.cost < std::chrono::milliseconds(1); });
+  findings.erase(trifles, findings.end());
 }
 
 }  // namespace

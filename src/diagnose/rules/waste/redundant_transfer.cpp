@@ -15,8 +15,8 @@ const Rule redundant_transfer = {
     "writing back what was just read, only takes time.\n\n"
     "The evidence is a transfer whose bytes hash the same as those of an earlier one to or from "
     "the same place, with no command between that may write there. A kernel may write through any "
-    "argument that is neither `const` nor read-only. Hashing costs time, so this rule needs "
-    "`clwhy run --hash-transfers`."};
+    "argument that is neither `const` nor read-only, unless its source shows that it only reads. "
+    "Hashing costs time, so this rule needs `clwhy run --hash-transfers`."};
 
 namespace {
 
@@ -81,12 +81,19 @@ class ContentTracker {
       const bool hashed = blob != blobs_.end() && blob->second && access.memory &&
                           access.writes() == (kind == CommandKind::write);
       if (hashed && is_repeat(id, regions, {access.region, blob->second})) continue;
-      if (access.writes()) forget(regions, access.region);
+      if (may_write(id, access)) forget(regions, access.region);
       if (hashed) remember(regions, {access.region, blob->second, model_.commands[id].call});
     }
   }
 
  private:
+  bool may_write(CommandId id, const Access& access) {
+    const ShapeId shape = model_.commands[id].shape();
+    return access.writes() &&
+           !(shape && access.argument >= 0 &&
+             declarations_.only_loads(model_.shapes[shape].function, access.argument));
+  }
+
   bool is_repeat(CommandId id, const std::vector<Known>& regions, const Known& now) {
     const Command& command = model_.commands[id];
     // Reading back what was written may be a check, so only a second read counts.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "diagnose/rules/waste/waste.hpp"
 #include "model/describe.hpp"
@@ -60,6 +61,10 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   using Key = std::tuple<ProcessId, std::vector<BlobId>, std::string, std::vector<ObjectId>, Api>;
   std::map<Key, std::pair<const Program*, CallId>> built;
+  std::set<CallId> waited;
+  for (const Finding& finding : findings)
+    if (finding.rule == "implicit-sync")
+      for (const Occurrence& each : finding.occurrences) waited.insert(each.call);
   Folder folder(model);
   for (const Program& program : model.programs) {
     const ObjectId context = model.objects[program.object].context;
@@ -77,6 +82,9 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
           &program, build.call);
       if (is_new) continue;
       Duration cost = call.duration();
+      // The rest of such a call is the wait, which its own finding accounts for.
+      if (waited.contains(build.call))
+        cost = std::min(cost, model.calls[entry->second.second].duration());
       for (const CallId other : other_calls_of(model, program))
         cost += model.calls[other].duration();
       const Repeat repeat{&program, &build, entry->second.first, entry->second.second};

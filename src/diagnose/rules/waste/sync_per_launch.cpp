@@ -15,14 +15,14 @@ const Rule sync_per_launch = {
     "the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An in-order "
     "queue already runs its commands one after another, so a wait is needed only before the host "
     "uses a result.\n\n"
-    "The evidence is 20 or more waits at one place, each for a few short launches, with the next "
+    "The evidence is 50 or more waits at one place, each for a few short launches, with the next "
     "launch on the same queue. If a few bytes cross in each round, the host may need them at once, "
     "and the finding is a note. Loops that read QUEUED or SUBMIT are taken to measure that very "
     "latency, and stay out of the summary."};
 
 namespace {
 
-constexpr uint64_t fewest_waits = 20;
+constexpr uint64_t fewest_waits = 50;
 constexpr int most_launches = 4, most_exchanges = 4;
 
 // The few commands that one wait saw complete.
