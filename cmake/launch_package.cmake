@@ -10,7 +10,7 @@ install(EXPORT clwhy-targets NAMESPACE clwhy:: DESTINATION ${package_dir} COMPON
 # The build folder is a prefix too, for a library that was built but not installed.
 set(built_package ${PROJECT_BINARY_DIR}/lib/cmake/clwhy)
 export(EXPORT clwhy-targets NAMESPACE clwhy:: FILE ${built_package}/clwhy-targets.cmake)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/clwhy-config.cmake ${built_package}/ COPYONLY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/clwhy-config.cmake ${built_package}/clwhy-config.cmake COPYONLY)
 write_basic_package_version_file(${built_package}/clwhy-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${built_package}/clwhy-config.cmake ${built_package}/clwhy-config-version.cmake
