@@ -46,6 +46,13 @@ def test_64_threads_on_shared_and_own_queues(clwhy_each):
     assert len({stamps["ticket"] for stamps in it.all("stamps")}) == len(it.all("stamps"))
 
 
+def test_objects_that_change_hands(clwhy_each):
+    it = record(clwhy_each, "objects_change_hands")
+    assert it.counts()["clReleaseEvent"] == 2 * 8 * 40
+    assert all(it.stamps_of([launch for launch in it.all("clEnqueueNDRangeKernel", "scene")
+                             if not launch["event"]]))
+
+
 def test_10000_short_threads(clwhy):
     flushes = record(clwhy, "short_threads").all("clFlush")
     assert len({flush.stream for flush in flushes}) == 10_000

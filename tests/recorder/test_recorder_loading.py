@@ -43,6 +43,11 @@ def test_a_loader_that_ignores_layers(clwhy):
                      "libOpenCL.so.1", times=2)
 
 
+def test_a_loader_in_a_namespace_of_its_own(clwhy):
+    done = clwhy.run(HOST, "dlopen-apart", "libOpenCL.so.1")
+    assert Recording(done.trace).counts() == Counter(THE_CALLS)
+
+
 def test_the_layer_alone(clwhy):
     assert_seen_once(clwhy, "env", "-u", "LD_PRELOAD", LINKED)
 

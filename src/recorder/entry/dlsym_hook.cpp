@@ -42,6 +42,9 @@ void* dlsym_in_handle(void* handle, const char* name) {
   void* function = real_dlsym()(handle, name);
   if (!function) return nullptr;
   if (is_in_recorder(function)) return fail_to_find(name) ? function : nullptr;
+  // The loader of another namespace has its own copy of the recorder for a layer.
+  if (Lmid_t space = LM_ID_BASE; dlinfo(handle, RTLD_DI_LMID, &space) == 0 && space != LM_ID_BASE)
+    return function;
   const Library* library = library_holding(handle, api, function);
   if (!library || is_loaders_question(*library, api)) return function;
   return wrap_function(api, function, library);

@@ -22,8 +22,10 @@ int main(int argc, char** argv) {
   if (argc == 1) look_for_opencl();
   for (int i = 1; i + 1 < argc; i += 2) {
     const char* way = argv[i];
-    void* library = dlopen(argv[i + 1], RTLD_NOW | (strstr(way, "deep") ? RTLD_DEEPBIND : 0) |
-                                            (strstr(way, "global") ? RTLD_GLOBAL : 0));
+    const int flags = RTLD_NOW | (strstr(way, "deep") ? RTLD_DEEPBIND : 0) |
+                      (strstr(way, "global") ? RTLD_GLOBAL : 0);
+    void* library = strstr(way, "apart") ? dlmopen(LM_ID_NEWLM, argv[i + 1], flags)
+                                         : dlopen(argv[i + 1], flags);
     if (!library) return puts(dlerror()), 1;
     if (strstr(way, "plugin"))
       ((void (*)(void))dlsym(library, "make_the_calls"))();

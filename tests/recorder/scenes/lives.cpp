@@ -146,6 +146,40 @@ SCENE(many_threads) {
   for (std::thread& thread : threads) thread.join();
 }
 
+// Queues come and go, and each event is released by another thread than the one that asked for it.
+SCENE(objects_change_hands) {
+  cl_program program = rig.build("kernel void one(global int* out) { *out = 1; }");
+  std::atomic<cl_event> handed_on = user_event(rig);
+  const auto work = [&] {
+    for (int round = 0; round < 40; round++) {
+      cl_command_queue queue = rig.new_queue(round % 2 ? CL_QUEUE_PROFILING_ENABLE : 0);
+      const example::Launch launch{rig.kernel(program, "one"), 1, 1};
+      example::set_arguments(launch.kernel, rig.buffer(4));
+      const clwhy::Phase phase("scene");
+      cl_event event;
+      ENQUEUE(queue, launch, nullptr);
+      ENQUEUE(queue, launch, &event);
+      CHECK(clRetainEvent(event));
+      const auto release = [](cl_event it, cl_int, void*) {
+        CHECK(clReleaseEvent(it));
+        callbacks_run++;
+      };
+      CHECK(clSetEventCallback(event, CL_COMPLETE, release, nullptr));
+      ask<cl_uint>(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event);
+      cl_event anothers = handed_on.exchange(event);
+      CHECK(clReleaseEvent(anothers));
+      CHECK(round % 3 ? clFlush(queue) : clFinish(queue));
+      if (round == 20) example::sleep_ms(250);  // the recorder's own thread gets a turn
+      CHECK(clReleaseCommandQueue(queue));
+    }
+  };
+  std::vector<std::jthread> threads(8);
+  for (std::jthread& thread : threads) thread = std::jthread(work);
+  threads.clear();
+  while (callbacks_run < 8 * 40) example::sleep_ms(1);
+  example::sleep_ms(20);
+}
+
 SCENE(short_threads) {
   for (int i = 0; i < 10'000; i++) std::thread([&] { clFlush(rig.queue); }).join();
 }
