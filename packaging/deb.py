@@ -24,7 +24,7 @@ def write_deb(build: Path, root: Path, folder: Path) -> None:
     fields = {
         "Package": "clwhy",
         "Version": VERSION,
-        "Architecture": subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
+        "Architecture": subprocess.getoutput("dpkg --print-architecture"),
         "Maintainer": "The clwhy project",
         "Section": "devel",
         "Priority": "optional",

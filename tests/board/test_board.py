@@ -41,7 +41,8 @@ def test_coarse_timestamps_alone_are_no_fault(record):
 
 
 def test_a_window_from_the_middle_of_a_run_is_timed_and_blames_nothing(clwhy):
-    clwhy.bare(BOARD, "run", "-o", "t.clwhy", "--delay", "300ms", "--duration", "1.5s", APP, 32, 120)
+    window = ["--delay", "300ms", "--duration", "1.5s"]
+    clwhy.bare(BOARD, "run", "-o", "t.clwhy", *window, APP, 32, 120)
     report = clwhy.report("t.clwhy")
     (kernel,) = report["kernels"]
     assert kernel["name"] == "fill" and 0 < kernel["timed_launches"] <= kernel["launches"] < 90

@@ -18,7 +18,8 @@ from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-B", ROOT / "packaging/packages.py", BUILD, folder], check=True)
+    subprocess.run([sys.executable, "-B", ROOT / "packaging/packages.py", BUILD, folder],
+                   check=True)
     return lambda pattern: next(folder.glob(pattern))
 
 

@@ -266,6 +266,7 @@ Script completed(Script script, const Goal& goal) {
     if (step.is(Api::clSetUserEventStatus)) unset_events.erase(step.variable("event"));
   }
   if (!unset_events.empty()) return script;
+  busy_queues.erase(no_variable);  // a driver may accept what is no queue
   for (const uint32_t queue : busy_queues)
     script.steps.push_back(make_call(Api::clFinish, {{"queue", Value::in(queue)}}));
   return script;

@@ -47,7 +47,8 @@ Contents::Region Contents::transfer_region(const Step& step, const model::Transf
       return step.variable(name) == no_variable ? Value() : Value::in(step.variable(name));
     };
     if (step.is(Api::clEnqueueMapImage)) {
-      const bool layers = model_.memory(fresh.memory).image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+      const bool layers =
+          fresh.memory && model_.memory(fresh.memory).image.type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
       fresh.row_pitch = pitch(layers ? "slice_pitch" : "row_pitch");
       fresh.slice_pitch = pitch("slice_pitch");
     }
