@@ -1,1 +1,2 @@
-clwhy_module(diagnose clwhy_model)
+find_package(Threads REQUIRED)
+clwhy_module(diagnose clwhy_model Threads::Threads)

@@ -1,5 +1,7 @@
 #include "diagnose/diagnosis.hpp"
 
+#include <future>
+
 #include "diagnose/accounting/critical_path.hpp"
 #include "diagnose/rule.hpp"
 #include "diagnose/what_if/savings.hpp"
@@ -19,19 +21,26 @@ std::span<const Family* const> families() {
 Diagnosis diagnose(const model::Model& model) {
   Diagnosis diagnosis;
   std::vector<Finding>& findings = diagnosis.findings;
+  // Mistakes have no bearing on the accounting, so a second core can look for them meanwhile.
+  auto mistakes = std::async([&model] {
+    std::vector<Finding> found;
+    wrong_family.find(model, found);
+    return found;
+  });
+  // Before the schedule exists, so that the memory of the two does not add up.
+  stall_family.find(model, findings);
   diagnosis.schedule = schedule_commands(model);
   diagnosis.statistics = compute_statistics(model, diagnosis.schedule.clocks);
   const Graph graph(model, diagnosis.schedule);
-  for (const Family* family : families()) {
-    if (family->find) family->find(model, findings);
+  for (const Family* family : families())
     if (family->find_in_graph) family->find_in_graph(graph, findings);
-  }
 
   // The findings say what a stalled call waited for, and what a late start went on.
   const Links links(graph, findings);
   const Labels labels(model, findings);
   diagnosis.accounting = follow_critical_path(graph, links, labels);
   diagnosis.accounting.devices = measure_device_use(graph, labels);
+  for (Finding& mistake : mistakes.get()) findings.push_back(std::move(mistake));
   predict_savings(graph, links, diagnosis.accounting, findings);
   rank_findings(diagnosis.accounting, findings);
   return diagnosis;
