@@ -47,6 +47,7 @@ class Bench:
     programs: Path
     results: Path
     environment: dict[str, str]
+    timing: str
 
     def output(self, program: str, *arguments: str | Path, case: str = "") -> str:
         return subprocess.run([self.programs / program, *arguments], check=True, text=True,
@@ -74,7 +75,7 @@ class Bench:
         self.took_ms(example, case, "-fixed")
         self.output("clwhy", "run", "-o", self.results / f"{case}.0.clwhy", "--", program,
                     case + "-fixed", case=case)
-        flags = ["--hash-transfers"] if rule == "redundant-transfer" else []
+        flags = [f"--timing={self.timing}"] + ["--hash-transfers"] * (rule == "redundant-transfer")
         times: dict[str, list[float]] = {"case": [], "twin": []}
         for repeat in range(repeats):
             trace = self.results / f"{case}.{repeat}.clwhy"
@@ -113,12 +114,13 @@ def main() -> None:
     parser.add_argument("bin", type=Path, help="the folder of clwhy and the examples")
     parser.add_argument("cases", nargs="*", help="all of them by default")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--timing", default="auto", help="for `clwhy run`")
     parser.add_argument("--keep", type=Path, help="a folder for the traces and times; cases that "
                         "it already holds are predicted anew, but not run again")
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.bin.resolve(), options.keep or Path(scratch),
-                      {"POCL_CACHE_DIR": scratch, **os.environ})
+                      {"POCL_CACHE_DIR": scratch, **os.environ}, options.timing)
         bench.results.mkdir(parents=True, exist_ok=True)
         print("| Case | Predicted, ms | Measured, ms | Noise, ms | Error |\n|---|--:|--:|--:|---|")
         for example, case, rule in PAIRS:

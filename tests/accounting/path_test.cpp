@@ -154,6 +154,19 @@ TEST(Path, LeavesOutAThreadThatIsStillBlockedAtTheExit) {
   EXPECT_EQ(outcome[Part::unknown], 0ms);
 }
 
+TEST(Path, IgnoresTheStaleStampsOfAMigration) {
+  Scene run;
+  const Handle kernel = run.kernel("k"), data = run.buffer(4096);
+  const Enqueued first = run.work(kernel, 50ms);
+  run.drain();
+  const Enqueued migration = run.call(Api::clEnqueueMigrateMemObjects,
+                                      {{"queue", run.queue}, {"mems", std::vector{data}}});
+  run.ran(migration, first.returned, 50ms, migration.returned);
+  run.work(kernel, 50ms);
+  run.drain();
+  EXPECT_NEAR(ms(Outcome(run)[Part::kernels]), 100, 0.1);
+}
+
 TEST(Path, UntimedKernelsAreBoundedByTheWait) {
   Scene run;
   const Handle kernel = run.kernel("k");

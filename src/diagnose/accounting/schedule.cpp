@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 // Assumed where the trace has no measurement of its own.
 constexpr Duration assumed_wake = 5us, assumed_turnaround = 1500ns;
+constexpr Duration longest_time_off_core = 20ms;
 constexpr uint64_t assumed_bytes_per_ns = 10;
 
 // The median of the last three runs of like commands: it follows changes, but not one outlier.
@@ -182,7 +183,11 @@ class Placer {
     const bool was_running = blocked >= Model::slow_call + guess(last).base;
     const auto turn = static_cast<double>(blocked.count());
     const Duration extra(weights > 0 ? 0 : static_cast<int64_t>(std::min(per_command, turn)));
-    const Duration pause = std::min(extra, Model::slow_call);
+    // Beyond a pause, it is the commands that took longer; but a CPU's worker may lose its core.
+    const Device* device = model_.device_of(last);
+    const Duration lost = device && device->is_cpu ? longest_time_off_core : 0ns;
+    const Duration pause =
+        std::min(extra, Model::slow_call + lost / static_cast<int64_t>(chain_.size()));
     for (auto id = chain_.rbegin(); id != chain_.rend(); ++id) {
       const Guess expected = guess(*id);
       const double share = expected.weight > 0 ? expected.weight * per_weight : 0;

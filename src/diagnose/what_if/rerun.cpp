@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 constexpr size_t horizon_block = 256;
 // With more threads, it costs more to see that all have the same lead than to carry on.
 constexpr size_t threads_compared = 64;
-// A longer delay before a start is work of the driver's, which an earlier enqueue does not hide.
+// A longer delay before a transfer or a first launch is work of the driver's, which an earlier
+// enqueue does not hide.
 constexpr Duration longest_wake = 1ms;
 
 // The rows of a table that is sorted by call, for calls that are asked for in order.
@@ -214,7 +215,9 @@ class Rerun::Stretch {
       begin = std::max(begin, ready.time - lead_of(model_.calls[ready.call].thread) + delay);
     // A command that found the device asleep starts faster when it is queued behind another.
     const auto device = device_index(model_, id);
-    if (ready.cause == Readiness::Cause::enqueue && delay < longest_wake && device)
+    const bool woke =
+        delay < longest_wake || (command.shape() && model_.shapes[command.shape()].first != id);
+    if (ready.cause == Readiness::Cause::enqueue && woke && device)
       delay = std::min(delay, schedule_.turnarounds[*device]);
     const auto follow = [&](CommandId other) {
       begin = std::max(begin, schedule_[other].end - lead_of(other) + delay);

@@ -27,8 +27,9 @@ Activity activity_around(const Model& model, CommandId command, Time from, Time 
     best = &*seen;
   }
   if (best)
-    return {best->process_faults, best->libraries_loaded, best->process_user, best->process_system,
-            best->span};
+    return {best->process_faults, best->libraries_loaded,
+            best->process_user,   best->process_system,
+            best->span,           best->call};
 
   // The host was busy elsewhere: the totals before and after still bound the counts.
   Activity activity;

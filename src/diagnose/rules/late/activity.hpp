@@ -13,6 +13,7 @@ struct Activity {
   std::optional<uint64_t> faults, libraries_loaded;
   std::optional<model::Duration> user, system;
   model::Duration span{};  // of `user` and `system`
+  model::CallId call;      // with which that span ends
 };
 
 Activity activity_around(const model::Model& model, model::CommandId command, model::Time from,

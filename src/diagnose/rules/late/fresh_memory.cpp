@@ -18,7 +18,6 @@ constexpr uint64_t page_bytes = 4096, huge_page_bytes = 2 << 20, smallest_touche
 constexpr size_t fewest_recreations = 4;
 // For 4 KiB; a fault takes a quarter of a microsecond on bare metal, and up to this in a guest.
 constexpr Duration slowest_fault = 30us;
-constexpr uint64_t cleared_bytes_per_ns = 8;
 constexpr uint32_t host_unified_memory = 0x1035;  // CL_DEVICE_HOST_UNIFIED_MEMORY, deprecated
 
 void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
@@ -48,36 +47,61 @@ void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
   }
 }
 
+// The touch's share of the process's system time, as time in its command's run. `all_bytes` were
+// first touched during the same activity.
+Duration time_in_system(const Graph& graph, const Touch& touch, const Activity& activity,
+                        uint64_t all_bytes) {
+  const Duration system = activity.system.value_or(0ns),
+                 busy = system + activity.user.value_or(0ns);
+  if (system <= 0ns) return {};
+  // A page that is read before it is written faults twice; faults beyond that are of other memory.
+  const auto bytes = static_cast<double>(touch.bytes);
+  const double share = std::min(bytes / static_cast<double>(all_bytes),
+                                2 * bytes / page_bytes / static_cast<double>(*activity.faults));
+  // All workers take a kernel's faults, and usually one thread those of a transfer.
+  const double threads =
+      graph.model.commands[touch.command].is_launch ? 1.0 * busy / std::max(activity.span, 1ns) : 1;
+  return std::chrono::duration_cast<Duration>(system * (share / threads));
+}
+
 // Zero unless the process took the faults that such a touch needs.
-Duration price_touch(const Graph& graph, Touch& touch) {
-  const Schedule::Span span = graph.schedule[touch.command];
+Duration price_touch(const Graph& graph, const Touch& touch, const Activity& activity,
+                     uint64_t all_bytes) {
+  const Duration run = graph.schedule[touch.command].run();
   const Device* device = graph.model.device_of(touch.command);
   if (!device || !(device->is_cpu || device->properties.number(host_unified_memory))) return {};
-  const Activity activity = activity_around(graph.model, touch.command, span.start, span.end);
-  touch.faults = activity.faults;
   const uint64_t pages = touch.bytes / page_bytes;
   if (!activity.faults) {
-    const bool plain = device->is_cpu && touch.steady && span.run() >= 3 * *touch.steady;
-    return plain ? std::min<Duration>(span.run() - *touch.steady, pages * slowest_fault) : 0ns;
+    const bool plain = device->is_cpu && touch.steady && run >= 3 * *touch.steady;
+    return plain ? std::min<Duration>(run - *touch.steady, pages * slowest_fault) : 0ns;
   }
-  if (*activity.faults < touch.bytes / huge_page_bytes / 2) return {};
+  // Only a large buffer can get by with the few faults of huge pages, which anything may cause.
+  const uint64_t huge_pages = touch.bytes / huge_page_bytes;
+  if (*activity.faults < (huge_pages < 16 ? 64 : huge_pages)) return {};
 
-  // The threads that take the faults share their system time. A page that is read before it is
-  // written faults twice; faults beyond that are of other memory.
-  std::optional<Duration> in_system;
-  if (activity.user && activity.system && *activity.user + *activity.system > 0ns)
-    in_system = std::chrono::duration_cast<Duration>(
-        activity.span * (1.0 * *activity.system / (*activity.user + *activity.system)) *
-        std::min(1.0, static_cast<double>(2 * pages) / static_cast<double>(*activity.faults + 1)));
-  const bool small_pages = *activity.faults >= pages / 4;
-  if (!touch.steady) return std::min(in_system.value_or(0ns), span.run());
-  const Duration excess = span.run() - *touch.steady;
-  if (small_pages)
+  const Duration in_system = time_in_system(graph, touch, activity, all_bytes);
+  if (const Transfer* transfer = graph.model.transfer_of(touch.command))
+    return std::min(in_system, run - Duration(transfer->bytes() / copied_bytes_per_ns));
+  if (!touch.steady) return std::min(in_system, run);
+  const Duration excess = run - *touch.steady;
+  if (*activity.faults >= pages / 4)
     return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
   // The system time of a short stretch is a matter of chance, but huge pages must be cleared too.
-  const Duration clearing(std::min(touch.bytes, *activity.faults * huge_page_bytes) /
-                          cleared_bytes_per_ns);
-  return std::min(excess, std::max(clearing, 2 * in_system.value_or(0ns)));
+  return std::min(excess, std::max(Duration(touch.bytes / copied_bytes_per_ns), 2 * in_system));
+}
+
+void price_touches(const Graph& graph, std::vector<Touch>& touches) {
+  std::vector<Activity> activities;
+  std::unordered_map<CallId, uint64_t> bytes_by_activity;
+  for (Touch& touch : touches) {
+    const Schedule::Span span = graph.schedule[touch.command];
+    activities.push_back(activity_around(graph.model, touch.command, span.start, span.end));
+    touch.faults = activities.back().faults;
+    bytes_by_activity[activities.back().call] += touch.bytes;
+  }
+  for (size_t i = 0; i < touches.size(); i++)
+    touches[i].cost =
+        price_touch(graph, touches[i], activities[i], bytes_by_activity[activities[i].call]);
 }
 
 }  // namespace
@@ -130,7 +154,7 @@ std::vector<Touch> measure_touches(const Graph& graph, const std::vector<bool>& 
   touches.reserve(by_command.size());
   for (const auto& entry : by_command) touches.push_back(entry.second);
   if (!touches.empty()) find_steady_runs(graph, touches);
-  for (Touch& touch : touches) touch.cost = price_touch(graph, touch);
+  price_touches(graph, touches);
   std::erase_if(touches, [&](const Touch& touch) {
     return touch.cost <= 0ns || touch.cost * 4 < graph.schedule[touch.command].run();
   });

@@ -7,6 +7,9 @@
 
 namespace clwhy::diagnose::late {
 
+// About how fast a core copies or clears memory that is in use.
+inline constexpr uint64_t copied_bytes_per_ns = 8;
+
 // By Model::memories: whether the same place in the program had already made and released one of
 // this size and flags in its context, and does so again and again.
 std::vector<bool> find_recreated(const model::Model& model);

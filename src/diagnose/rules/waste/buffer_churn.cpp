@@ -21,9 +21,6 @@ const Rule buffer_churn = {
 
 namespace {
 
-// Data that the buffer was made from must still be copied into a kept one, at about this rate.
-constexpr uint64_t copied_bytes_per_ns = 8;
-
 // What making and releasing one buffer changed, besides its create call.
 class Lifecycle {
  public:
@@ -40,8 +37,9 @@ class Lifecycle {
 
   Duration creating(const Memory& memory) const {
     const Duration took = model_.calls[model_.objects[memory.object].created].duration();
-    const Duration copy(memory.flags & CL_MEM_COPY_HOST_PTR ? memory.size / copied_bytes_per_ns
-                                                            : 0);
+    // Data that the buffer was made from must still be copied into a kept one.
+    const Duration copy(
+        memory.flags & CL_MEM_COPY_HOST_PTR ? memory.size / late::copied_bytes_per_ns : 0);
     return took - std::min(copy, took);
   }
 

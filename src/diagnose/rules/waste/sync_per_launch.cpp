@@ -89,6 +89,20 @@ void advise_on_exchange(const Model& model, Finding& finding, CommandId exchange
   finding.gain = "That is if no launch depends on what the host makes of the one before.";
 }
 
+// An enqueue that must wake a CPU's workers is slow. Without the waits, all are like the quickest.
+void shorten_enqueues(const Model& model, Finding& finding) {
+  std::vector<Duration> times;
+  times.reserve(finding.occurrences.size());
+  for (const Occurrence& each : finding.occurrences)
+    times.push_back(model.call_of(each.other).duration());
+  const auto quick = times.begin() + static_cast<ptrdiff_t>(times.size() / 100);
+  std::nth_element(times.begin(), quick, times.end());
+  for (const Occurrence& each : finding.occurrences)
+    if (const Duration extra = model.call_of(each.other).duration() - *quick; extra > 0ns)
+      finding.side_effects.push_back(
+          {model.commands[each.other].call, {}, {}, extra, Change::call_shorter});
+}
+
 void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& worst,
                     CommandId exchange) {
   const Model& model = graph.model;
@@ -98,6 +112,8 @@ void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& wors
     runs += graph.schedule[each.command].run();
     stop_waits_between(model, each.call, model.commands[each.other].call, finding.side_effects);
   }
+  if (const Device* device = model.device_of(worst.command); device && device->is_cpu)
+    shorten_enqueues(model, finding);
   const Duration run = runs / finding.occurrences.size(), trip = finding.cost / finding.count;
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("{} follows each of {} short launches",

@@ -1,0 +1,28 @@
+"""Predictions from runs on an NVIDIA H200, against what the fixed twins saved on that machine."""
+
+import pytest
+
+from support.harness import FIXTURES, findings
+
+# The case, its rule, and the milliseconds that bench/savings measured without clwhy.
+MEASURED = [
+    ("device-idle", "device-idle", 141.8),
+    ("sync-per-launch", "sync-per-launch", 26.6),
+    ("buffer-churn", "buffer-churn", 1.8),
+    ("repeated-build", "repeated-build", 13.6),
+    ("redundant-transfer", "redundant-transfer", 89.0),
+    ("five-kernels", "first-use-migration", 0.1),
+    ("pageable", "pageable-transfer", 81.0),
+    ("blocking", "waits-for-earlier-work", 80.2),
+    ("release", "implicit-sync", 80.1),
+    ("build-while-busy", "implicit-sync", 397.9),
+    ("contention", "thread-contention", 148.4),
+]
+
+
+@pytest.mark.parametrize("case, rule, measured_ms", MEASURED)
+def test_a_prediction_is_within_a_quarter(clwhy, case, rule, measured_ms):
+    report = clwhy.report(FIXTURES / "nvidia" / "savings" / f"{case}.clwhy")
+    (finding,) = findings(report, rule)
+    assert finding["saving_ns"] / 1e6 == pytest.approx(measured_ms, rel=0.25, abs=0.2)
+    assert report["accounting"]["parts"]["unknown"] == 0
