@@ -251,6 +251,26 @@ TEST(WhatIf, AStallSavesOnlyWhatTheHostCouldHaveOverlapped) {
   EXPECT_NE(hidden.find("waits-for-earlier-work")->gain.find("no shorter"), std::string::npos);
 }
 
+TEST(WhatIf, TheFinalReadOfAResultCannotBeOverlapped) {
+  for (const bool is_result : {true, false}) {
+    Scene run;
+    const Handle kernel = run.kernel("k"), result = run.buffer(4096), other = run.buffer(4096);
+    run.set_argument(kernel, 0, result);
+    run.work(kernel, 100ms);
+    const Enqueued read = run.call(Api::clEnqueueReadBuffer,
+                                   {{"queue", run.queue},
+                                    {"src", is_result ? result : other},
+                                    {"blocking", 1},
+                                    {"size", 4096},
+                                    {"dst", 0x900000}},
+                                   {.takes = 100ms + 20us});
+    run.ran(read, run.free_at, 5us, read.entered + 1us);
+    run.now += 30ms;
+    run.call(Api::clReleaseKernel, {{"kernel", kernel}});
+    EXPECT_NEAR(ms(Outcome(run).saving("waits-for-earlier-work")), is_result ? 0 : 30, 0.1);
+  }
+}
+
 TEST(WhatIf, ANoteThatGainsLittleStaysOutOfTheSummary) {
   for (const Duration rest : {10ms, 5000ms}) {
     Scene run(CL_DEVICE_TYPE_CPU);

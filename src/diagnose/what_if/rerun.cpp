@@ -182,12 +182,10 @@ class Rerun::Stretch {
       for (const CommandId id : model_.waited[leaving.wait->commands])
         if (id) ready.add(std::min(schedule_[id].end, call.end), lead_of(id));
     Duration after = ready.lead();
-    // The program needs its results at some point, so its last wait stays.
-    const bool is_last_wait = leaving.wait && leaving.wait + 1 == model_.waits.end();
     for (const Occurrence& change : leaving.changes) {
       if (change.change == Change::call_removed)
         after = lead + call.duration();
-      else if (change.change == Change::call_stops_waiting && !is_last_wait)
+      else if (change.change == Change::call_stops_waiting)
         after = lead + std::min(change.cost, call.duration());
       else if (change.change == Change::call_shorter)
         after += std::min(change.cost, call.end - ready.recorded);

@@ -27,6 +27,10 @@ std::vector<Occurrence> changes_of(const Model& model, const Finding& finding) {
     for (Occurrence change : *list) {
       if (changes_command(change.change))
         change.call = change.command ? model.commands[change.command].call : CallId();
+      // A note is about a wait that may be needed, and the program's last one surely is.
+      if (change.change == Change::call_stops_waiting && finding.severity == Severity::note &&
+          !model.waits.empty() && model.waits.end()[-1].call == change.call)
+        change = {.call = change.call, .change = Change::call_shorter};
       if (change.change != Change::unknown && change.call) changes.push_back(change);
     }
   const auto by_call = [](const Occurrence& a, const Occurrence& b) { return a.call < b.call; };

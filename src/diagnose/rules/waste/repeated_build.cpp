@@ -16,7 +16,7 @@ const Rule repeated_build = {
     "as long as its context lives.\n\n"
     "The evidence is a successful build of the same code, with the same options and for the same "
     "devices, as an earlier one in that process. The cost adds up the repeats, with creating and "
-    "releasing their programs."};
+    "releasing their programs and loading their kernels."};
 
 namespace {
 
@@ -27,21 +27,40 @@ struct Repeat {
   CallId original_build;
 };
 
-// The calls of a repeat besides the build itself.
-std::vector<CallId> other_calls_of(const Model& model, const Program& program) {
-  const Object& object = model.objects[program.object];
-  std::vector<CallId> calls;
-  if (program.builds.size() == 1)
-    for (const CallId call : {object.created, object.released})
-      if (call) calls.push_back(call);
-  return calls;
-}
+// What a repeat costs besides the build itself.
+class Consequences {
+ public:
+  explicit Consequences(const Graph& graph) : graph_(graph) {
+    for (const Shape& shape : graph.model.shapes)
+      if (shape.first && graph.schedule.measured(shape.first))
+        first_launches_.emplace(graph.model.functions[shape.function].program, shape.first);
+  }
 
-void describe_repeat(const Model& model, Finding& finding, const Repeat& repeat) {
+  std::vector<Occurrence> of(const Program& program) const {
+    const Model& model = graph_.model;
+    std::vector<Occurrence> effects;
+    if (program.builds.size() > 1) return effects;
+    const Object& object = model.objects[program.object];
+    for (const CallId call : {object.created, object.released})
+      if (call)
+        effects.push_back({call, {}, {}, model.calls[call].duration(), Change::call_removed});
+    // The driver loads the new program's code when it is first launched.
+    for (auto [at, end] = first_launches_.equal_range(program.object); at != end; ++at)
+      if (const Duration delay = graph_.delay(at->second); delay >= Model::slow_call)
+        effects.push_back({{}, at->second, {}, delay, Change::command_sooner});
+    return effects;
+  }
+
+ private:
+  const Graph& graph_;
+  std::multimap<ObjectId, CommandId> first_launches_;
+};
+
+void describe_repeat(const Model& model, const Consequences& consequences, Finding& finding,
+                     const Repeat& repeat) {
   for (const Occurrence& each : finding.occurrences)
-    for (const CallId call : other_calls_of(model, model.program(model.calls[each.call].object())))
-      finding.side_effects.push_back(
-          {call, {}, {}, model.calls[call].duration(), Change::call_removed});
+    for (const Occurrence& effect : consequences.of(model.program(model.calls[each.call].object())))
+      finding.side_effects.push_back(effect);
   const bool same_context = model.objects[repeat.program->object].context ==
                             model.objects[repeat.original->object].context;
   finding.confidence = Confidence::certain;
@@ -61,10 +80,12 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   using Key = std::tuple<ProcessId, std::vector<BlobId>, std::string, std::vector<ObjectId>, Api>;
   std::map<Key, std::pair<const Program*, CallId>> built;
+  if (model.programs.empty()) return;
   std::set<CallId> waited;
   for (const Finding& finding : findings)
     if (finding.rule == "implicit-sync")
       for (const Occurrence& each : finding.occurrences) waited.insert(each.call);
+  const Consequences consequences(graph);
   Folder folder(model);
   for (const Program& program : model.programs) {
     const ObjectId context = model.objects[program.object].context;
@@ -85,12 +106,11 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
       // The rest of such a call is the wait, which its own finding accounts for.
       if (waited.contains(build.call))
         cost = std::min(cost, model.calls[entry->second.second].duration());
-      for (const CallId other : other_calls_of(model, program))
-        cost += model.calls[other].duration();
+      for (const Occurrence& effect : consequences.of(program)) cost += effect.cost;
       const Repeat repeat{&program, &build, entry->second.first, entry->second.second};
       folder.add(repeated_build, {build.call, {}, {}, cost, Change::call_removed},
-                 [&model, repeat](Finding& finding, const Occurrence&) {
-                   describe_repeat(model, finding, repeat);
+                 [&model, &consequences, repeat](Finding& finding, const Occurrence&) {
+                   describe_repeat(model, consequences, finding, repeat);
                  });
     }
   }
