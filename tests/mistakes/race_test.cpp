@@ -148,6 +148,14 @@ TEST_F(Race, ADestructorCallbackFreesHostMemory) {
   EXPECT_EQ(verdicts(run), Verdicts());
 }
 
+TEST_F(Race, ABadWaitListExplainsWhatFollowsIt) {
+  write(run.queue);
+  run.call(Api::clEnqueueMarkerWithWaitList,
+           {{"queue", other}, {"waits", std::vector<uint64_t>{0}}});
+  write(other);
+  EXPECT_EQ(verdicts(run), Verdicts{"error certain invalid-wait-list null-handle"});
+}
+
 TEST_F(Race, LostRecordsMayHoldTheWait) {
   write(run.queue);
   run.lose_records(5);

@@ -55,6 +55,79 @@ TEST_F(Mistakes, ALongChainKeepsItsRoot) {
       << findings[0].explanation;
 }
 
+TEST_F(Mistakes, PollingAnUnflushedCommandUntilKilled) {
+  for (const bool flushed : {false, true}) {
+    ScriptedRun polls;
+    const Handle event = polls.launch(polls.kernel("step")).event;
+    if (flushed) polls.call(Api::clFlush, {{"queue", polls.queue}});
+    for (int i = 0; i < 3; i++, polls.now += 1s)
+      polls.call(Api::clGetEventInfo,
+                 {{"event", event}, {"name", CL_EVENT_COMMAND_EXECUTION_STATUS}, {"value", 1}},
+                 {.value = CL_QUEUED});
+    EXPECT_EQ(verdicts(polls, Ending::signalled, sigint),
+              flushed ? Verdicts() : Verdicts{"error likely hang unflushed-queue"});
+  }
+}
+
+TEST_F(Mistakes, ALimitThatTheDriverUnderstatesIsNotTheCause) {
+  run.property(Type::device, run.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, 1024);
+  run.property(Type::kernel, kernel, CL_KERNEL_WORK_GROUP_SIZE, 256, run.device);
+  const auto launch = [&](uint64_t global, const How& how) {
+    run.call(Api::clEnqueueNDRangeKernel,
+             {{"queue", run.queue},
+              {"kernel", kernel},
+              {"global", std::vector{global}},
+              {"local", std::vector<uint64_t>{512}}},
+             how);
+  };
+  launch(1000, {.line = 2, .status = CL_INVALID_WORK_GROUP_SIZE});
+  launch(1024, {.line = 3, .event_added = true});
+  launch(1024, {.line = 4, .status = CL_OUT_OF_RESOURCES});
+  launch(2048, {.line = 5, .returns = false});
+  EXPECT_EQ(verdicts(run), (Verdicts{"error certain invalid-work-size not-a-multiple",
+                                     "error possible call-failed possible-fault"}));
+}
+
+TEST_F(Mistakes, TooMuchLocalMemoryIsAnErrorOnceTheProgramDiesOfIt) {
+  run.property(Type::device, run.device, CL_DEVICE_LOCAL_MEM_SIZE, 1024);
+  for (const unsigned bytes : {1024, 1040}) {
+    run.call(Api::clSetKernelArg, {{"kernel", kernel}, {"size", bytes}});
+    run.launch(kernel, {.line = bytes});
+  }
+  const auto findings = mistakes_in(run, Ending::signalled, sigsegv);
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_EQ(findings[0].severity, diagnose::Severity::error);
+  EXPECT_EQ(findings[0].remedy, "shrink its __local arrays and arguments by 16 bytes.");
+  EXPECT_NE(findings[1].explanation.find("(app.cpp:1040) broke a rule"), std::string::npos);
+}
+
+TEST_F(Mistakes, AReleasedHandleStaysReleasedWhenAnotherTypeTakesIt) {
+  const Handle event = run.launch(kernel).event;
+  run.call(Api::clReleaseEvent, {{"event", event}});
+  run.buffer(64, 0, {.value = event});
+  run.launch(kernel, {.waits = {event}});
+  EXPECT_EQ(verdicts(run), Verdicts{"error certain released-object used-after-release"});
+}
+
+TEST_F(Mistakes, SvmMustOutliveItsCommands) {
+  for (const unsigned line : {2, 3}) {
+    run.create(Api::clSVMAlloc, {{"context", run.context}, {"size", 64}}, {.value = 0x500000});
+    run.call(Api::clEnqueueSVMMemFill, {{"queue", run.queue}, {"dst", 0x500000}, {"size", 64}});
+    if (line == 2) run.finish();
+    run.call(Api::clSVMFree, {{"context", run.context}, {"pointer", 0x500000}}, {.line = line});
+  }
+  EXPECT_EQ(verdicts(run), Verdicts{"error likely released-object freed-in-use"});
+}
+
+TEST_F(Mistakes, AProbeIsAnErrorIfTheProgramGivesUpOnIt) {
+  for (const uint64_t code : {0, 1}) {
+    ScriptedRun asks;
+    asks.call(Api::clGetDeviceIDs, {}, {.status = CL_DEVICE_NOT_FOUND});
+    EXPECT_EQ(verdicts(asks, Ending::exited, code),
+              Verdicts{std::string(code ? "error" : "note") + " certain call-failed no-device"});
+  }
+}
+
 TEST_F(Mistakes, ACrashIsNoHangAndAShellPassesItOn) {
   run.launch(kernel);
   block(run.queue, 5s);

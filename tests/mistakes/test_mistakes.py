@@ -1,6 +1,8 @@
 """Each example of a mistake, and its corrected twin, on real runtimes."""
 
+import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -28,9 +30,11 @@ def run_until_hang(clwhy, case, wanted, flags=()):
         output, ended = "", False
         for line in tool.stderr:
             output += line
-            if wanted in " ".join(output.split()) and not ended:
+            text = " ".join(output.split())
+            if "a call has not returned" in text and wanted in text and not ended:
                 ended = True
-                os.kill(program, signal.SIGKILL)
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(program, signal.SIGKILL)
         watchdog.cancel()
     return output, clwhy.report(trace)
 
@@ -66,7 +70,9 @@ def test_a_python_script_gets_its_own_lines(clwhy):
 def test_a_hang_is_explained_while_it_lasts_and_after_a_kill(clwhy, timing):
     output, report = run_until_hang(
         clwhy, "hang", "on a user event that has not been set", ["--timing", timing])
-    assert "has not been set" in " ".join(output.split())
+    blocked = re.search(r"has been blocked for ([\d.]+) (m?s) on a user event that has not been set",
+                        " ".join(output.split()))
+    assert blocked and (blocked[2] == "s" or float(blocked[1]) >= 400)
     [hang] = findings(report, "hang")
     assert (hang["severity"], hang["call"]) == ("error", "clFinish")
     assert "// wrong" in source_line(hang["site"])

@@ -81,6 +81,18 @@ TEST(SourceScan, ReadsParameters) {
             "sampler;0 Pair pair;");
 }
 
+TEST(SourceScan, SeesAnArrayThatIsOnlyLoaded) {
+  const auto only_loaded = [](const std::string& body) {
+    const std::string source = "#define AT(p) (p[0])\nkernel void k(global int4* a) {" + body + "}";
+    return scan_source(source).kernel("k").parameters.at(0).only_loaded;
+  };
+  for (const char* body : {"x = a[i];", "x = f(a[a[0].x], 1) + AT(a);", "x = a[0].y == 1;"})
+    EXPECT_TRUE(only_loaded(body)) << body;
+  for (const char* body : {"", "a[0] = 1;", "a[0].x += a[1].x;", "AT(a) = 1;", "++AT(a);",
+                           "a[0]--;", "f(&a[0]);", "f(a);", "*a = 1;"})
+    EXPECT_FALSE(only_loaded(body)) << body;
+}
+
 TEST(SourceScan, SurvivesNonsenseAndMacroBombs) {
   std::string bomb = "#define A0 x x\n";
   for (int n = 1; n < 60; ++n) {

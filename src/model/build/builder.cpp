@@ -90,6 +90,8 @@ void Builder::on_record(const Record& record) {
 void Builder::on_run_record(const Record& record, Time time) {
   Run& run = model_.run;
   if (record.kind == Kind::fact) {
+    // While a call is stuck, the collector's facts are the only sign that time passes.
+    if (!ended_) run.end = std::max(run.end, time);
     run.facts.emplace_back(record.payload.text(trace::fact::key),
                            record.payload.text(trace::fact::value));
   } else if (record.kind == Kind::run_end) {

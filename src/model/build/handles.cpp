@@ -32,8 +32,11 @@ Type type_of_answer(uint64_t query) {
 }  // namespace
 
 ObjectId Handles::find(uint64_t handle) const {
+  Recent& known = recent(handle);
+  if (known.handle == handle) return known.object;
   const auto found = objects_.find(handle);
-  return found == objects_.end() ? ObjectId() : found->second;
+  known = {handle, found == objects_.end() ? ObjectId() : found->second};
+  return known.object;
 }
 
 ObjectId Handles::adopt(uint64_t handle, Type type) {
@@ -53,6 +56,7 @@ ObjectId Handles::create_event(uint64_t handle, CallId created, ObjectId context
 }
 
 ObjectId Handles::bind(uint64_t handle, ObjectId object) {
+  recent(handle) = {handle, object};
   const ObjectId earlier = std::exchange(objects_[handle], object);
   if (earlier && model_.objects[earlier].type != model_.objects[object].type)
     displaced_[handle] = earlier;

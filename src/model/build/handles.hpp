@@ -58,6 +58,13 @@ class Handles {
 
   Model& model_;
   std::unordered_map<uint64_t, ObjectId> objects_;
+  // In front of `objects_`, since a program mostly names the same few handles.
+  struct Recent {
+    uint64_t handle = 0;
+    ObjectId object;
+  };
+  mutable std::vector<Recent> recent_ = std::vector<Recent>(4096);
+  Recent& recent(uint64_t handle) const { return recent_[handle * 0x9E37'79B9'7F4A'7C15 >> 52]; }
   std::map<uint64_t, ObjectId> allocations_;
   std::map<uint64_t, ObjectId> freed_;
   // What a handle stood for before the driver gave it to an object of another type.

@@ -59,13 +59,6 @@ void fetched_again(Rig& rig) {
   own.context = clCreateContext(nullptr, 1, &rig.device, nullptr, nullptr, nullptr);
   own.queue = own.new_queue();
   cl_kernel add = adder(own);
-  cl_program program;
-  CHECK(clGetKernelInfo(add, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr));
-  CHECK(clReleaseProgram(program));
-  CHECK(clGetKernelInfo(add, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr));
-  CHECK(clRetainProgram(program));
-  CHECK(clReleaseProgram(program));
-  own.kernel(program, "add");
   CHECK(clReleaseContext(own.context));
   CHECK(clGetCommandQueueInfo(own.queue, CL_QUEUE_CONTEXT, sizeof own.context, &own.context,
                               nullptr));

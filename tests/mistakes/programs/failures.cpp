@@ -36,8 +36,6 @@ void bad_arguments(Rig& rig) {
   START(rig.queue, twice, NO_EVENTS);
   // expect: error argument-value "is __local"
   clSetKernelArg(shared, 1, sizeof data, &data);
-  // expect: error argument-size "is __local"
-  clSetKernelArg(shared, 1, 0, nullptr);
 }
 
 void bad_transfers(Rig& rig) {

@@ -4,14 +4,18 @@
 namespace clwhy::diagnose::wrong {
 namespace {
 
-enum AcceptedMistake : uint8_t { accepted_range = 1, accepted_alignment, accepted_size };
+enum AcceptedMistake : uint8_t { accepted_range = 1, accepted_memory, accepted_size };
 
 template <class FindCause>
 void report_accepted(Inquiry& inquiry, CallId call, AcceptedMistake kind, FindCause find_cause) {
   if (!inquiry.claim(call)) return;
   const auto describe = [&inquiry, kind, find_cause](Finding& finding, const Occurrence& worst) {
-    state_cause(inquiry.model, finding, worst.call, find_cause().value_or(Cause()));
-    if (kind == accepted_alignment) finding.severity = Severity::warning;
+    Cause cause = find_cause().value_or(Cause());
+    add_live_total(inquiry.model, worst.call, cause);
+    state_cause(inquiry.model, finding, worst.call, cause);
+    // A driver may allow more than the limit that it reports.
+    if (kind == accepted_memory && cause.id != "out-of-range")
+      excuse_if_accepted(inquiry.model, finding);
     doubt_if_gaps(inquiry.model, finding);
   };
   inquiry.folder.add(call_failed, occurrence_of(inquiry.model, call), describe, kind);
@@ -48,10 +52,9 @@ void find_accepted_mistakes(Inquiry& inquiry) {
     }
   }
   for (const Memory& memory : model.memories) {
-    const Object& object = model.objects[memory.object];
-    if (memory.form != Memory::Form::sub_buffer || !object.created) continue;
-    const auto find = [&] { return cause_of_alignment(model, object.context, memory.offset); };
-    if (find()) report_accepted(inquiry, object.created, accepted_alignment, find);
+    const auto find = [&] { return cause_of_made_memory(model, memory); };
+    if (find())
+      report_accepted(inquiry, model.objects[memory.object].created, accepted_memory, find);
   }
 }
 

@@ -34,7 +34,8 @@ Cause plain_cause(const Call& call, const CallDetail* detail) {
   return cause;
 }
 
-void describe_failure(const Model& model, Finding& finding, CallId call, const Cause& cause) {
+void describe_failure(const Model& model, Finding& finding, CallId call, Cause cause) {
+  add_live_total(model, call, cause);
   state_cause(model, finding, call, cause);
   if (cause.id == "possible-fault") finding.confidence = Confidence::possible;
   if (cause.id == "answer-too-long") {
@@ -66,9 +67,8 @@ void describe_handle(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
   state_cause(inquiry.model, finding, misuse.call, cause_of_misuse(inquiry, misuse));
   // Clean-up code often releases what was never made, and ignores the answer.
   const bool harmless = misuse.problem == Misuse::Problem::null && call.action() == Action::release;
-  if (call.returned && (harmless || accepted(call))) finding.severity = Severity::warning;
-  if (accepted(call) && misuse.problem == Misuse::Problem::other_context)
-    finding.severity = Severity::error;
+  if (call.returned && harmless) finding.severity = Severity::warning;
+  if (misuse.problem == Misuse::Problem::null) excuse_if_accepted(inquiry.model, finding);
 }
 
 }  // namespace

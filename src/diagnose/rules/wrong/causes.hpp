@@ -16,13 +16,13 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId call, const CallDetail& 
 
 // These need no CallDetail, so they also serve for calls that the driver accepted.
 MaybeCause cause_of_range(const Model& model, CommandId transfer);
-MaybeCause cause_of_alignment(const Model& model, ObjectId context, uint64_t origin);
+MaybeCause cause_of_made_memory(const Model& model, const Memory& memory);
 MaybeCause cause_of_scalar_size(Inquiry& inquiry, FunctionId function, size_t index, uint64_t size);
 
 // The device with the largest value of a CL_DEVICE_* number in a context; null if none is known.
 const Device* device_with_most(const Model& model, ObjectId context, uint32_t name);
-// "12 memory objects of 1.5 GiB in all were alive", with the evidence for it.
-void add_live_total(const Model& model, CallId call, ObjectId context, Cause& cause);
+// If the cause is a lack of memory, adds how much was alive at that call.
+void add_live_total(const Model& model, CallId call, Cause& cause);
 
 // The call only asks what the system can do, or the program tried something else in its place.
 bool is_probe(const Model& model, CallId call);

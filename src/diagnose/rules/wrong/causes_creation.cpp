@@ -6,6 +6,8 @@
 namespace clwhy::diagnose::wrong {
 namespace {
 
+constexpr const char* image_sides[] = {"width", "height", "depth"};
+
 // Rounding could make the two look equal.
 std::string exact_bytes(uint64_t value) {
   return value < 1024 ? text::count(value, "byte")
@@ -36,11 +38,9 @@ MaybeCause check_memory_flags(const CallDetail& detail) {
   return {};
 }
 
-MaybeCause check_allocation_size(const Model& model, CallId call, const CallDetail& detail) {
-  const uint64_t size = detail.argument("size");
+MaybeCause check_allocation_size(const Model& model, ObjectId context, uint64_t size) {
   if (size == 0)
     return Cause{"zero-size", "the size is 0", "skip the allocation when there is no data"};
-  const ObjectId context = detail.object("context");
   const Device* device = device_with_most(model, context, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const uint64_t most =
       device ? device->properties.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) : UINT64_MAX;
@@ -55,105 +55,22 @@ MaybeCause check_allocation_size(const Model& model, CallId call, const CallDeta
               fmt::format("It asked for {} bytes, and CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}.",
                           text::count(size), text::count(most)),
               {{"size", whole(size)}, {"limit", whole(most)}}};
-  add_live_total(model, call, context, cause);
   return cause;
 }
 
-MaybeCause check_sub_buffer(const Model& model, const CallDetail& detail) {
-  const ObjectId parent = detail.object("parent");
-  if (!parent) return {};
+MaybeCause check_part(const Model& model, ObjectId parent, uint64_t origin, uint64_t size) {
   const Memory& memory = model.memory(parent);
-  const std::string name = name_object(model, parent);
-  if (memory.form != Memory::Form::buffer)
-    return Cause{"parent-not-a-buffer", fmt::format("its parent, {}, is no plain buffer", name),
-                 "make it from the buffer underneath, and add the two origins"};
-  if (!detail.input("region"))
-    return Cause{"no-region", "the region is NULL", "pass a cl_buffer_region"};
-  const uint64_t origin = detail.list("region")[0], size = detail.list("region")[1];
-  if (size == 0)
-    return Cause{"zero-size", "the size is 0", "skip the sub-buffer when there is no data"};
   if (memory.size && (origin > memory.size || size > memory.size - origin))
     return Cause{"out-of-range",
                  fmt::format("origin {} plus size {} is past the end of {}, which has {}", origin,
-                             size, name, exact_bytes(memory.size)),
+                             size, name_object(model, parent), exact_bytes(memory.size)),
                  origin < memory.size
                      ? fmt::format("use a size of at most {}", memory.size - origin)
                      : "use an origin inside the buffer; it counts bytes"};
-  const uint64_t flags = detail.argument("flags");
-  const uint64_t limited = memory.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
-  const uint64_t wider =
-      flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) & ~limited;
-  if (limited && wider)
-    return Cause{"wider-access",
-                 fmt::format("it asks for {}, but {} is {}", opencl::mem_flags_name(wider), name,
-                             opencl::mem_flags_name(limited)),
-                 "pass 0, which inherits the parent's flags"};
-  if (const uint64_t host =
-          flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
-    return Cause{"host-pointer", "a sub-buffer cannot have " + opencl::mem_flags_name(host),
-                 "drop the flag: it is inherited"};
-  return cause_of_alignment(model, model.objects[parent].context, origin);
-}
-
-MaybeCause check_image(const Model& model, CallId call, const CallDetail& detail) {
-  const trace::List format = detail.list("format"), desc = detail.list("desc");
-  const int status = model.calls[call].status;
-  if (!format.empty() &&
-      (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))
-    return Cause{
-        "image-format",
-        fmt::format("the device has no {} images", opencl::image_format_name(format[0], format[1])),
-        "pick one that clGetSupportedImageFormats lists; CL_RGBA is the most widely supported "
-        "order"};
-  const bool deep = desc[0] == CL_MEM_OBJECT_IMAGE3D || detail.api == Api::clCreateImage3D;
-  if (!deep && !desc.empty() && desc[0] != CL_MEM_OBJECT_IMAGE2D) return {};
-  constexpr const char* sides[] = {"width", "height", "depth"};
-  for (uint32_t axis = 0; axis < (deep ? 3U : 2U); axis++) {
-    const uint32_t name = (deep ? CL_DEVICE_IMAGE3D_MAX_WIDTH : CL_DEVICE_IMAGE2D_MAX_WIDTH) + axis;
-    const uint64_t length = desc.empty() ? detail.argument(sides[axis]) : desc[1 + axis];
-    const Device* device = device_with_most(model, detail.object("context"), name);
-    if (device && length > device->properties.number(name))
-      return Cause{"image-too-large",
-                   fmt::format("its {} of {} is more than the device's limit of {}", sides[axis],
-                               length, device->properties.number(name)),
-                   "split the image into tiles, or use a buffer"};
-    if (length == 0 && status == CL_INVALID_IMAGE_SIZE)
-      return Cause{"zero-size", fmt::format("its {} is 0", sides[axis]), "use at least 1"};
-  }
   return {};
 }
 
-}  // namespace
-
-const Device* device_with_most(const Model& model, ObjectId context, uint32_t name) {
-  const Device* best = nullptr;
-  if (!context) return best;
-  for (const ObjectId id : model.context(context).devices)
-    if (model.device(id).properties.number(name) > (best ? best->properties.number(name) : 0))
-      best = &model.device(id);
-  return best;
-}
-
-void add_live_total(const Model& model, CallId call, ObjectId context, Cause& cause) {
-  uint64_t count = 0, bytes = 0;
-  for (const Memory& memory : model.memories) {
-    const Object& object = model.objects[memory.object];
-    if (object.created && object.created > call) break;
-    if (memory.parent || object.released < call || object.context != context) continue;
-    count++;
-    bytes += memory.size;
-  }
-  cause.detail += fmt::format("{}The context held {} in {}", cause.detail.empty() ? "" : " ",
-                              text::bytes(bytes), text::count(count, "live memory object"));
-  if (const Device* device = device_with_most(model, context, CL_DEVICE_GLOBAL_MEM_SIZE))
-    cause.detail +=
-        ", and the device has " + text::bytes(device->properties.number(CL_DEVICE_GLOBAL_MEM_SIZE));
-  cause.detail += ".";
-  cause.evidence.emplace_back("live_bytes", whole(bytes));
-  cause.evidence.emplace_back("live_objects", whole(count));
-}
-
-MaybeCause cause_of_alignment(const Model& model, ObjectId context, uint64_t origin) {
+MaybeCause check_alignment(const Model& model, ObjectId context, uint64_t origin) {
   if (!context) return {};
   // It is enough that one of the context's devices can use it.
   uint64_t alignment = UINT64_MAX;
@@ -171,6 +88,122 @@ MaybeCause cause_of_alignment(const Model& model, ObjectId context, uint64_t ori
                {{"origin", whole(origin)}, {"alignment", whole(alignment)}}};
 }
 
+MaybeCause check_image_side(const Model& model, ObjectId context, bool deep, uint32_t axis,
+                            uint64_t length) {
+  const uint32_t name = (deep ? CL_DEVICE_IMAGE3D_MAX_WIDTH : CL_DEVICE_IMAGE2D_MAX_WIDTH) + axis;
+  const Device* device = device_with_most(model, context, name);
+  if (!device || length <= device->properties.number(name)) return {};
+  return Cause{"image-too-large",
+               fmt::format("its {} of {} is more than the device's limit of {}", image_sides[axis],
+                           length, device->properties.number(name)),
+               "split the image into tiles, or use a buffer"};
+}
+
+MaybeCause check_sub_buffer(const Model& model, const CallDetail& detail) {
+  const ObjectId parent = detail.object("parent");
+  if (!parent) return {};
+  const Memory& memory = model.memory(parent);
+  const std::string name = name_object(model, parent);
+  if (memory.form != Memory::Form::buffer)
+    return Cause{"parent-not-a-buffer", fmt::format("its parent, {}, is no plain buffer", name),
+                 "make it from the buffer underneath, and add the two origins"};
+  if (!detail.input("region"))
+    return Cause{"no-region", "the region is NULL", "pass a cl_buffer_region"};
+  const uint64_t origin = detail.list("region")[0], size = detail.list("region")[1];
+  if (size == 0)
+    return Cause{"zero-size", "the size is 0", "skip the sub-buffer when there is no data"};
+  if (MaybeCause cause = check_part(model, parent, origin, size)) return cause;
+  const uint64_t flags = detail.argument("flags");
+  const uint64_t limited = memory.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+  const uint64_t wider =
+      flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) & ~limited;
+  if (limited && wider)
+    return Cause{"wider-access",
+                 fmt::format("it asks for {}, but {} is {}", opencl::mem_flags_name(wider), name,
+                             opencl::mem_flags_name(limited)),
+                 "pass 0, which inherits the parent's flags"};
+  if (const uint64_t host =
+          flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
+    return Cause{"host-pointer", "a sub-buffer cannot have " + opencl::mem_flags_name(host),
+                 "drop the flag: it is inherited"};
+  return check_alignment(model, model.objects[parent].context, origin);
+}
+
+MaybeCause check_image(const Model& model, CallId call, const CallDetail& detail) {
+  const trace::List format = detail.list("format"), desc = detail.list("desc");
+  const int status = model.calls[call].status;
+  if (!format.empty() &&
+      (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))
+    return Cause{
+        "image-format",
+        fmt::format("the device has no {} images", opencl::image_format_name(format[0], format[1])),
+        "pick one that clGetSupportedImageFormats lists; CL_RGBA is the most widely supported "
+        "order"};
+  const bool deep = desc[0] == CL_MEM_OBJECT_IMAGE3D || detail.api == Api::clCreateImage3D;
+  if (!deep && !desc.empty() && desc[0] != CL_MEM_OBJECT_IMAGE2D) return {};
+  for (uint32_t axis = 0; axis < (deep ? 3U : 2U); axis++) {
+    const uint64_t length = desc.empty() ? detail.argument(image_sides[axis]) : desc[1 + axis];
+    if (MaybeCause cause = check_image_side(model, detail.object("context"), deep, axis, length))
+      return cause;
+    if (length == 0 && status == CL_INVALID_IMAGE_SIZE)
+      return Cause{"zero-size", fmt::format("its {} is 0", image_sides[axis]), "use at least 1"};
+  }
+  return {};
+}
+
+}  // namespace
+
+const Device* device_with_most(const Model& model, ObjectId context, uint32_t name) {
+  const Device* best = nullptr;
+  if (!context) return best;
+  for (const ObjectId id : model.context(context).devices)
+    if (model.device(id).properties.number(name) > (best ? best->properties.number(name) : 0))
+      best = &model.device(id);
+  return best;
+}
+
+void add_live_total(const Model& model, CallId call, Cause& cause) {
+  if (cause.id != "allocation-too-large" && cause.id != "out-of-memory") return;
+  const Call& made = model.calls[call];
+  const ObjectId subject = made.command() ? model.commands[made.command()].queue : made.object();
+  const ObjectId context = subject ? model.objects[subject].context : ObjectId();
+  if (!context) return;
+  uint64_t count = 0, bytes = 0;
+  for (const Memory& memory : model.memories) {
+    const Object& object = model.objects[memory.object];
+    if (object.created && object.created >= call) break;
+    if (memory.parent || object.released < call || object.context != context) continue;
+    count++;
+    bytes += memory.size;
+  }
+  cause.detail += fmt::format("{}The context held {} in {}", cause.detail.empty() ? "" : " ",
+                              text::bytes(bytes), text::count(count, "live memory object"));
+  if (const Device* device = device_with_most(model, context, CL_DEVICE_GLOBAL_MEM_SIZE))
+    cause.detail +=
+        ", and the device has " + text::bytes(device->properties.number(CL_DEVICE_GLOBAL_MEM_SIZE));
+  cause.detail += ".";
+  cause.evidence.emplace_back("live_bytes", whole(bytes));
+  cause.evidence.emplace_back("live_objects", whole(count));
+}
+
+MaybeCause cause_of_made_memory(const Model& model, const Memory& memory) {
+  const Object& object = model.objects[memory.object];
+  if (!object.created || memory.shared || !memory.size) return {};
+  if (memory.form == Memory::Form::sub_buffer && memory.parent) {
+    const MaybeCause cause = check_part(model, memory.parent, memory.offset, memory.size);
+    return cause ? cause : check_alignment(model, object.context, memory.offset);
+  }
+  if (memory.form == Memory::Form::buffer)
+    return check_allocation_size(model, object.context, memory.size);
+  const bool deep = memory.image.type == CL_MEM_OBJECT_IMAGE3D;
+  if (!deep && memory.image.type != CL_MEM_OBJECT_IMAGE2D) return {};
+  const uint64_t lengths[] = {memory.image.width, memory.image.height, memory.image.depth};
+  for (uint32_t axis = 0; axis < (deep ? 3U : 2U); axis++)
+    if (MaybeCause cause = check_image_side(model, object.context, deep, axis, lengths[axis]))
+      return cause;
+  return {};
+}
+
 MaybeCause cause_of_creation(const Model& model, CallId call, const CallDetail& detail) {
   const trace::Signature& signature = trace::signature_of(detail.api);
   if (signature.result != Type::mem && signature.action != Action::allocate) return {};
@@ -178,7 +211,7 @@ MaybeCause cause_of_creation(const Model& model, CallId call, const CallDetail& 
   if (detail.api == Api::clCreateSubBuffer) return check_sub_buffer(model, detail);
   if (signature.find("format") != trace::no_parameter) return check_image(model, call, detail);
   if (signature.find("size") != trace::no_parameter)
-    return check_allocation_size(model, call, detail);
+    return check_allocation_size(model, detail.object("context"), detail.argument("size"));
   return {};
 }
 

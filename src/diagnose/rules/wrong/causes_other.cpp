@@ -89,17 +89,13 @@ MaybeCause explain_possible_fault(Inquiry& inquiry, CallId call) {
                   launch_with_arguments(inquiry, launch))};
 }
 
-MaybeCause explain_no_room(const Model& model, CallId id, const CallDetail& detail) {
-  const ObjectId queue = detail.object("queue");
-  const ObjectId context = queue ? model.objects[queue].context : detail.object("context");
-  if (!context) return {};
+Cause explain_no_room(const CallDetail& detail) {
   Cause cause{"out-of-memory", "there is not enough memory",
               "release what is no longer needed, or work in smaller parts"};
-  if (queue)
+  if (detail.object("queue"))
     cause.detail = "Drivers allocate a buffer at its first use, so creating it may have succeeded.";
   else if (const uint64_t size = detail.argument("size"))
     cause.problem = fmt::format("there is no room for another {}", text::bytes(size));
-  add_live_total(model, id, context, cause);
   return cause;
 }
 
@@ -172,11 +168,17 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   const Call& call = model.calls[id];
   const bool uses_device =
       call.has_command || call.action() == Action::wait || call.action() == Action::flush;
-  constexpr int nvidia_illegal_access = -9999;
+  constexpr int nvidia_illegal_access = -9999, no_platform = -1001;
   switch (call.status) {
     case CL_INVALID_VALUE:
       if (call.action() == Action::query) return explain_short_answer(model, detail);
       break;
+    case CL_DEVICE_NOT_FOUND:
+      return Cause{
+          "no-device", "the platform has no device of the type asked for",
+          "try each platform, or ask for CL_DEVICE_TYPE_ALL; `clwhy info` lists the devices"};
+    case no_platform:
+      return Cause{"no-platform", "no OpenCL driver was found", "run `clwhy info`, which says why"};
     case CL_INVALID_DEVICE: return explain_device(model, detail);
     case CL_INVALID_KERNEL_NAME: return explain_kernel_name(inquiry, detail);
     case CL_INVALID_PROGRAM_EXECUTABLE:
@@ -185,12 +187,12 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
       return explain_failed_prerequisite(model, id);
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-    case CL_OUT_OF_HOST_MEMORY: return explain_no_room(model, id, detail);
+    case CL_OUT_OF_HOST_MEMORY: return explain_no_room(detail);
     case CL_OUT_OF_RESOURCES:
     case CL_INVALID_COMMAND_QUEUE:
     case nvidia_illegal_access:
       if (uses_device) return explain_possible_fault(inquiry, id);
-      return call.status == CL_OUT_OF_RESOURCES ? explain_no_room(model, id, detail) : MaybeCause();
+      return call.status == CL_OUT_OF_RESOURCES ? explain_no_room(detail) : MaybeCause();
     default: break;
   }
   if (call.api == Api::clWaitForEvents && !detail.argument("count"))

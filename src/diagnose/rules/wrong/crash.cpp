@@ -113,16 +113,31 @@ CallId final_failure(const Model& model) {
   return is_last_act(model, failed) ? failed : CallId();
 }
 
+CallId latest_accepted_mistake(const Inquiry& inquiry) {
+  for (size_t i = inquiry.model.calls.size(); i-- > 0;)
+    if (const CallId id(i); inquiry.claimed(id) && accepted(inquiry.model.calls[id])) return id;
+  return {};
+}
+
+CommandId transfer_in_flight(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
+    const bool uses_host = command.kind == CommandKind::read || command.kind == CommandKind::write;
+    if (uses_host && !finished(inquiry, id) && in_dead_process(model, command.call)) return id;
+  }
+  return {};
+}
+
 void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<CommandId>& launches) {
   const Model& model = inquiry.model;
   if (finding.call && inquiry.claimed(finding.call)) {
     finding.explanation = "That call breaks a rule of the API, which has a finding of its own.";
     finding.remedy = "correct that call.";
-  } else if (!model.misuses.empty() && accepted(model.calls[model.misuses.back().call])) {
-    finding.explanation =
-        fmt::format("Earlier, {} was given a bad handle, and the driver accepted it.",
-                    call_at(model, model.misuses.back().call));
-    finding.remedy = "correct that call first.";
+  } else if (const CallId wrong = latest_accepted_mistake(inquiry)) {
+    finding.explanation = fmt::format(
+        "Earlier, {} broke a rule of the API, and the driver accepted it.", call_at(model, wrong));
+    finding.remedy = "correct that call first; it has a finding of its own.";
   } else if (const CallId failed = final_failure(model)) {
     finding.explanation = fmt::format(
         "Just before, {} failed with {}. An uncaught exception or a failed assertion ends this "
@@ -138,6 +153,12 @@ void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<Comma
       finding.remedy =
           "check the kernel's indexes against its buffers' sizes, for instance under Oclgrind.";
     }
+  } else if (const CommandId transfer = transfer_in_flight(inquiry)) {
+    finding.explanation =
+        fmt::format("No launch was in flight, but {} had not been seen to finish.",
+                    command_at(model, transfer));
+    finding.remedy =
+        "check that its host memory is large enough, and is not freed before it is complete.";
   } else {
     finding.explanation = "No launch was in flight.";
     finding.remedy =

@@ -10,12 +10,10 @@ namespace clwhy::diagnose::wrong {
 const Rule hang{
     "hang", "A call has not returned",
     "clwhy follows the blocked call through the unfinished commands that it waits for, to the "
-    "root: "
-    "a user event that nobody has set, a queue that nobody has flushed, a bad wait list, or a "
-    "kernel "
-    "that is still running. `clwhy run` prints this once a call has been blocked for --hang-after, "
-    "and leaves the program alone. The trace of a program that was killed gives the same "
-    "finding.\n\n"
+    "root: a user event that nobody has set, a queue that nobody has flushed, a bad wait list, or "
+    "a kernel that is still running. `clwhy run` prints this once a call has been blocked for "
+    "--hang-after, and leaves the program alone. The trace of a program that was killed gives the "
+    "same finding.\n\n"
     "A running kernel is only a note, because a long one and an endless one look alike."};
 
 namespace {
@@ -77,8 +75,8 @@ Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain
               fmt::format("on {}, which was never flushed", name_object(model, root.queue)),
               fmt::format("call clFlush on {} after the enqueue at {}",
                           name_object(model, root.queue), place),
-              "A wait flushes only its own queue, and a driver need not submit the commands of "
-              "another."};
+              "A driver need not start a queue's commands until that very queue is flushed or "
+              "waited for."};
     default: break;
   }
   const bool running = chain.root == Root::running;
@@ -105,7 +103,7 @@ void weigh_hang(const Model& model, Finding& finding, const HangChain& chain, co
                        : is_mistake ? Confidence::likely
                                     : Confidence::possible;
   // Another thread may have been about to help; an orderly exit abandons its waits on purpose.
-  if (is_mistake && !is_running_on(model) && call.duration() < convincing_hang)
+  if (is_mistake && !is_running_on(model) && finding.cost < convincing_hang)
     finding.confidence = Confidence::likely;
   if (is_mistake && model.processes[model.threads[call.thread].process].ended)
     finding.severity = Severity::warning;
@@ -123,24 +121,24 @@ void weigh_hang(const Model& model, Finding& finding, const HangChain& chain, co
   doubt_if_gaps(model, finding);
 }
 
-Finding describe_hang(Inquiry& inquiry, CallId id, const HangChain& chain) {
+Finding describe_hang(Inquiry& inquiry, CallId id, Duration stuck, const HangChain& chain) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[id];
   const Cause cause = cause_of_hang(model, call, chain);
   const std::vector<std::string> lines = chain_lines(model, chain.commands);
   Finding finding{hang.id};
   finding.call = id;
-  finding.cost = call.duration();
+  finding.cost = stuck;
   finding.headline =
-      fmt::format("{} {} blocked for {} {}", call.name(), is_running_on(model) ? "has been" : "was",
-                  text::duration(call.duration()), cause.problem);
+      fmt::format("{} {} {} for {} {}", call.name(), is_running_on(model) ? "has been" : "was",
+                  call.returned ? "polling" : "blocked", text::duration(stuck), cause.problem);
   finding.explanation = cause.detail;
   finding.remedy = cause.remedy + ".";
   weigh_hang(model, finding, chain, call);
   finding.explanation +=
       fmt::format("\n  {} in {}", call_at(model, id), describe_thread(model, call.thread));
   for (const std::string& line : lines) finding.explanation += "\n  waits for " + line;
-  finding.evidence = {{"cause", cause.id}, {"blocked_ns", call.duration()}, {"chain", lines}};
+  finding.evidence = {{"cause", cause.id}, {"blocked_ns", stuck}, {"chain", lines}};
 
   // Each occurrence is one link: `command` waits for `other`. A long chain keeps its two ends.
   const size_t length = chain.commands.size();
@@ -176,7 +174,7 @@ void report_hangs(Inquiry& inquiry, Duration at_least) {
     const HangChain chain = follow_hang(inquiry, id);
     const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
     if (chain.root < Root::unflushed && exited) continue;
-    Finding finding = describe_hang(inquiry, id, chain);
+    Finding finding = describe_hang(inquiry, id, call.duration(), chain);
     const auto same = std::find_if(
         inquiry.findings.begin() + first, inquiry.findings.end(), [&](const Finding& other) {
           return model.sites[model.calls[other.call].site].place == model.sites[call.site].place &&
@@ -189,10 +187,29 @@ void report_hangs(Inquiry& inquiry, Duration at_least) {
   }
 }
 
+// A program that was killed while it did nothing but poll one event was just as stuck.
+void report_endless_poll(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  if (model.run.how != trace::run_end::How::signalled || model.calls.empty()) return;
+  const Call* last = model.calls.end() - 1;
+  if (last->api != Api::clGetEventInfo || !last->object()) return;
+  const Call* first = last;
+  while (first != model.calls.begin() && first[-1].api == last->api &&
+         first[-1].object() == last->object())
+    first--;
+  const Duration stuck = last->end - first->begin;
+  if (stuck < convincing_hang) return;
+  const CallId id = model.calls.id_of(*last);
+  if (const HangChain chain = follow_hang(inquiry, id); chain.root >= Root::unflushed)
+    inquiry.findings.push_back(describe_hang(inquiry, id, stuck, chain));
+}
+
 }  // namespace
 
 void find_hangs(Inquiry& inquiry) {
-  if (!crash_signal(inquiry.model)) report_hangs(inquiry, shortest_hang);
+  if (crash_signal(inquiry.model)) return;
+  report_hangs(inquiry, shortest_hang);
+  report_endless_poll(inquiry);
 }
 
 }  // namespace clwhy::diagnose::wrong

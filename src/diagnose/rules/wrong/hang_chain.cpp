@@ -17,6 +17,8 @@ std::vector<CommandId> awaited_by(const Model& model, CallId blocked) {
   }
   const Call& call = model.calls[blocked];
   if (call.command()) return {call.command()};
+  if (call.api == Api::clGetEventInfo && call.object())
+    return {model.command_of_event(call.object())};
   std::vector<CommandId> commands;
   if (call.action() != Action::release && call.action() != Action::free) return commands;
   const ProcessId process = model.threads[call.thread].process;
@@ -59,7 +61,7 @@ HangChain follow_hang(Inquiry& inquiry, CallId blocked) {
   };
   for (const CommandId id : awaited_by(model, blocked)) reach(id, id);
 
-  const bool for_wait = model.wait_of(blocked);
+  const bool for_wait = model.wait_of(blocked) || model.calls[blocked].api == Api::clGetEventInfo;
   HangChain chain;
   CommandId root;
   for (size_t i = 0; i < line.size() && chain.root != Root::user_event; i++) {

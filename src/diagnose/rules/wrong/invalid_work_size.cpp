@@ -68,10 +68,22 @@ std::optional<BrokenRule> check_launch(const Model& model, CommandId launch) {
     broken = opencl::broken_rule(shape.size, limits, call.status);
   }
   if (!broken) return broken;
-  if (accepted(call)) return wrong_on_every_driver(model, shape, *broken) ? broken : std::nullopt;
-  const bool may_be_why = !call.returned || is_work_size_error(call.status) ||
-                          call.status == CL_OUT_OF_RESOURCES || call.status == CL_INVALID_VALUE;
-  return may_be_why ? broken : std::nullopt;
+  if (call.status == CL_SUCCESS)  // or it never returned
+    return wrong_on_every_driver(model, shape, *broken) ? broken : std::nullopt;
+  const bool worked_before = shape.first < launch && accepted(model.call_of(shape.first));
+  if (worked_before && broken->rule != WorkRule::local_memory) return {};
+  const bool may_be_why = is_work_size_error(call.status) || call.status == CL_OUT_OF_RESOURCES ||
+                          call.status == CL_INVALID_VALUE;
+  if (!may_be_why) return {};
+  if (broken->rule == WorkRule::group_size) {
+    // Some drivers report a lower limit for a kernel than they enforce, so a surer cause comes
+    // first.
+    limits.kernel.max_group_size = 0;
+    const auto surer = opencl::broken_rule(shape.size, limits, call.status);
+    if (surer && surer->rule == WorkRule::not_a_multiple)
+      return BrokenRule{surer->rule, surer->code, surer->problem, broken->remedy};
+  }
+  return broken;
 }
 
 // Trying local sizes until one is accepted is how many programs find the limit.
@@ -113,7 +125,7 @@ void describe_work_size(const Model& model, Finding& finding, const Occurrence& 
       cause.evidence.emplace_back("local", opencl::to_string(*shape.size.local, dimensions));
   }
   state_cause(model, finding, worst.call, cause);
-  if (accepted(model.calls[worst.call])) finding.severity = Severity::warning;
+  excuse_if_accepted(model, finding);
   if (status && broken && is_search_for_a_limit(model, worst.command, broken->rule)) {
     finding.severity = Severity::note;
     finding.explanation += " The program went on to a size that works, so this looks like a probe.";

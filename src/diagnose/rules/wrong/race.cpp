@@ -30,9 +30,10 @@ void describe_race(Inquiry& inquiry, Finding& finding, const Conflict& conflict)
                     second = describe_command(model, b.command);
   const bool twins = first == second && model.function_of(a.command);
   finding.headline = text::capitalized(fmt::format(
-      "{} {} with {} on {}", second,
-      finding.confidence == Confidence::possible ? "may race" : "races",
-      twins ? "an earlier launch of itself" : first, name_object(model, b.access.memory)));
+      "{} {} with {}", second, finding.confidence == Confidence::possible ? "may race" : "races",
+      twins ? "an earlier launch of itself" : first));
+  if (a.access.argument >= 0 && b.access.argument >= 0)
+    finding.headline += " on " + name_object(model, b.access.memory);
   finding.explanation = text::capitalized(describe_object(model, b.access.memory));
   if (a.access.memory != b.access.memory) {
     finding.explanation += fmt::format(

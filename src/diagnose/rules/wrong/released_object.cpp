@@ -42,14 +42,12 @@ void describe_released(Inquiry& inquiry, Finding& finding, const Misuse& misuse)
   const bool again = (call.action() == Action::release || call.action() == Action::free) &&
                      call.object() == misuse.object;
   const std::string place = describe_site(model, released);
+  const bool is_named = call.object() == misuse.object &&
+                        about_call(model, misuse.call).find(" of ") != std::string::npos;
   Cause cause{
       again ? "released-twice" : "used-after-release",
-      fmt::format(
-          "{} was already released at {}",
-          call.object() == misuse.object && model.objects[misuse.object].type != Type::context
-              ? "it"
-              : name_misused(inquiry, misuse),
-          place),
+      fmt::format("{} was already released at {}", is_named ? "it" : name_misused(inquiry, misuse),
+                  place),
       again ? "remove one of the two releases, or retain the object for its second owner"
             : fmt::format("move the release at {} after this call, or retain the object", place),
       fmt::format("It was {}, and lost its last reference at {}, {} earlier.",

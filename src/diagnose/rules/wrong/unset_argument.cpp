@@ -65,7 +65,7 @@ void describe_unset(Inquiry& inquiry, Finding& finding, const Occurrence& worst)
   if (model.calls[worst.call].status == CL_INVALID_KERNEL_ARGS) return;
   finding.confidence = Confidence::likely;
   // An extension that clwhy does not know may have set it.
-  if (accepted(model.calls[worst.call])) finding.severity = Severity::warning;
+  excuse_if_accepted(model, finding);
   doubt_if_gaps(model, finding);
 }
 

@@ -79,7 +79,9 @@ std::string about_call(const Model& model, CallId call) {
   const bool says_nothing =
       transfer ? transfer->bytes() == 0
                : made.object() && model.objects[made.object()].type <= Type::context;
-  const std::string words = says_nothing ? std::string(made.name()) : describe_call(model, call);
+  const bool is_result = made.action() == Action::create && accepted(made);
+  const std::string words =
+      is_result || says_nothing ? std::string(made.name()) : describe_call(model, call);
   return (words.starts_with("cl") ? words : text::capitalized(words)) + ": ";
 }
 
@@ -108,6 +110,11 @@ void state_cause(const Model& model, Finding& finding, CallId id, Cause cause) {
     finding.evidence.emplace_back("code", int64_t{call.status});
   }
   finding.evidence.insert(finding.evidence.end(), cause.evidence.begin(), cause.evidence.end());
+}
+
+void excuse_if_accepted(const Model& model, Finding& finding) {
+  if (accepted(model.calls[finding.call]) && !crash_signal(model))
+    finding.severity = Severity::warning;
 }
 
 void doubt_if_gaps(const Model& model, Finding& finding) {

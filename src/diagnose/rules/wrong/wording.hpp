@@ -47,6 +47,8 @@ struct Cause {
 // Words the finding as a certain error, and says whether the driver refused the call, accepted it
 // or never came back.
 void state_cause(const Model& model, Finding& finding, CallId call, Cause cause);
+// Lowers a finding to a warning if the driver accepted its call, and the program lived.
+void excuse_if_accepted(const Model& model, Finding& finding);
 // "The enqueue of `blur`: " and the like, to go before a problem.
 std::string about_call(const Model& model, CallId call);
 
