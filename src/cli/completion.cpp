@@ -55,9 +55,13 @@ complete -o default -F _clwhy clwhy
 
 // Help as one shell word, less the characters that the shells' own formats reserve.
 std::string completion_help(std::string_view help) {
-  std::string plain(help.substr(0, help.find(". ")));
-  std::erase_if(plain,
-                [](char c) { return std::string_view("[]:\\'`").find(c) != std::string::npos; });
+  std::string plain;
+  for (const char c : help.substr(0, std::min(help.find(". "), help.find(": ")))) {
+    if (c == '\'')
+      plain += "’";
+    else if (std::string_view("[]:\\`").find(c) == std::string::npos)
+      plain += c;
+  }
   return plain;
 }
 

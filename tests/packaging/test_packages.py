@@ -38,7 +38,7 @@ def user(home):
     return Clwhy(folder, {**runtime_environment("pocl", home), "HOME": str(home)})
 
 
-def do(user, *command, **options):
+def do(user, /, *command, **options):
     done = user.bare(*command, timeout=3600, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
