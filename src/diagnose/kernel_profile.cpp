@@ -128,8 +128,7 @@ void add_waterfalls(const Launches& launches, KernelProfile& profile) {
   std::vector<Duration> runs = runs_of(graph, std::span(main.all).subspan(only_first ? 0 : 1));
   profile.steady_launches = runs.size();
   profile.steady_run = spread_of(runs);
-  if (main.steady.front() != launches.all.front())
-    profile.steady = median_waterfall(launches, main.steady);
+  if (!only_first) profile.steady = median_waterfall(launches, main.steady);
 }
 
 // Bins of equal width, or of equal ratio where the runs differ severalfold.

@@ -71,6 +71,19 @@ TEST(AwkwardWorkSize, NeedsASizeWithoutDivisorsAndGivesNoSaving) {
   }
 }
 
+TEST(AwkwardWorkSize, LetsACpuHaveGroupsOfOneLongWorkItem) {
+  for (const Duration each : {10ns, 500ns}) {
+    Scene run(CL_DEVICE_TYPE_CPU);
+    run.play(run.call(Api::clEnqueueNDRangeKernel, {{"queue", run.queue},
+                                                    {"kernel", run.kernel("k")},
+                                                    {"global", std::vector<uint64_t>{1'000'000}},
+                                                    {"local", std::vector<uint64_t>{1}}}),
+             each * 1'000'000);
+    run.drain();
+    EXPECT_EQ(Outcome(run).find("awkward-work-size") != nullptr, each == 10ns);
+  }
+}
+
 TEST(MissingFlush, NeedsTheCommandToStartAtTheFlush) {
   for (const bool held : {true, false}) {
     Scene run;

@@ -4,6 +4,8 @@ import pytest
 
 from support.harness import FIXTURES, findings
 
+TRACES = FIXTURES / "nvidia" / "savings"
+
 # The case, its rule, and the milliseconds that bench/savings measured without clwhy.
 MEASURED = [
     ("device-idle", "device-idle", 141.8),
@@ -22,7 +24,12 @@ MEASURED = [
 
 @pytest.mark.parametrize("case, rule, measured_ms", MEASURED)
 def test_a_prediction_is_within_a_quarter(clwhy, case, rule, measured_ms):
-    report = clwhy.report(FIXTURES / "nvidia" / "savings" / f"{case}.clwhy")
+    report = clwhy.report(TRACES / f"{case}.clwhy")
     (finding,) = findings(report, rule)
     assert finding["saving_ns"] / 1e6 == pytest.approx(measured_ms, rel=0.25, abs=0.2)
     assert report["accounting"]["parts"]["unknown"] == 0
+
+
+def test_stamps_finer_than_declared_are_not_called_coarse(clwhy):
+    page = clwhy("explain", TRACES / "sync-per-launch.clwhy", "tiny").stdout
+    assert "coarse" not in page and "agrees with the driver's stamps" in page

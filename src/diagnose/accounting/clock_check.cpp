@@ -38,14 +38,17 @@ class ClockWitness {
     if (first_ && tick_ != 1)
       tick_ = std::gcd(tick_, distance(stamps_of(first_).start, stamps.start));
     if (tick_ != 1) tick_ = std::gcd(tick_, stamps.end - stamps.start);
+    if (run_divisor_ != 1) run_divisor_ = std::gcd(run_divisor_, stamps.end - stamps.start);
     if (!first_) first_ = id;
     if (command.completed_by) last_ = id;
   }
 
   ClockCheck conclude(const Device& device) const {
     ClockCheck check{.device = device.object, .checked = checked_};
+    // Some devices declare a coarser clock than their stamps show.
+    uint64_t declared = device.properties.number(profiling_resolution);
+    if (run_divisor_) declared = std::min(declared, run_divisor_);
     // The common divisor of a few numbers may be large by chance.
-    const uint64_t declared = device.properties.number(profiling_resolution);
     check.tick = Duration(std::max<uint64_t>({declared, checked_ >= 8 ? tick_ : 0, 1}));
     if (judge_rate(check)) return check;
     const Tally& instant = tallies_[static_cast<size_t>(Fault::too_short)];
@@ -135,7 +138,7 @@ class ClockWitness {
 
   const Model& model_;
   std::array<Tally, static_cast<size_t>(Fault::coarse) + 1> tallies_{};
-  uint64_t checked_ = 0, launches_ = 0, tick_ = 0;
+  uint64_t checked_ = 0, launches_ = 0, tick_ = 0, run_divisor_ = 0;
   Duration longest_launch_{};
   CommandId first_, last_;
 };

@@ -138,7 +138,7 @@ void list_intervals(const Launches& launches, KernelProfile& profile) {
               [&](CommandId id) { return round_trip(model, id); });
     add_range(trip, "the host's round trip with the transfers around the launch", shape.steady,
               [&](CommandId id) { return trip_with_transfers(model, id); });
-    add_range(enqueue, "the enqueue call alone, which does not wait for the kernel", shape.steady,
+    add_range(enqueue, "the enqueue call alone, not the kernel's run", shape.steady,
               [&](CommandId id) { return model.call_of(id).duration(); });
   }
   profile.intervals = {run,

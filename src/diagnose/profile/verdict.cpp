@@ -27,6 +27,26 @@ std::optional<Duration> bound_by_host(const Model& model, const std::vector<Comm
   return bounds.empty() ? std::nullopt : std::optional(spread_of(bounds).median);
 }
 
+// Both clocks over the same stretch: from the first launch to the end of the last one's wait. Empty
+// unless they agree. Needs a timed launch.
+std::string compare_clocks(const Graph& graph, const std::vector<CommandId>& launches) {
+  const Model& model = graph.model;
+  const auto is_timed = [&](CommandId id) { return graph.schedule.measured(id); };
+  const CommandId first = *std::find_if(launches.begin(), launches.end(), is_timed);
+  const CallId seen =
+      model.commands[*std::find_if(launches.rbegin(), launches.rend(), is_timed)].completed_by;
+  const Wait* wait = seen ? model.wait_of(seen) : nullptr;
+  const CommandId last = wait ? graph.last_to_end(*wait) : CommandId();
+  if (!last || !is_timed(last) || model.device_of(first) != model.device_of(last)) return "";
+  const Duration host = model.calls[seen].end - model.call_of(first).begin;
+  const Duration device(model.stamps[model.commands[last].stamps].end -
+                        model.stamps[model.commands[first].stamps].queued);
+  if (device > host + host / 20 || device < host - host / 10) return "";
+  return fmt::format(
+      "from the first enqueue to the end of the last wait, it counted {} and they {}",
+      text::duration(host), text::duration(device));
+}
+
 // The worst finding about the kernel that passes the test.
 template <class Test>
 const Finding* finding_of(const std::vector<Finding>& findings, const std::string& kernel,
@@ -48,18 +68,12 @@ std::string remark_on_run(const std::vector<Finding>& findings, const KernelProf
            "awkward-work-size.";
   if (!profile.steady && has("first-touch"))
     return "Much of that is the first touch of its buffers: time a second launch.";
-  const ShapeProfile& shape = profile.shapes.front();
-  if (shape.work_groups && shape.work_groups < shape.compute_units &&
-      profile.steady_run.median > 100us)
-    return fmt::format("With {} for {}, part of the device has nothing to do.",
-                       text::count(shape.work_groups, "work-group"),
-                       text::count(shape.compute_units, "compute unit"));
   return "";
 }
 
-// What takes longer than the run, around it.
-std::string remark_on_surroundings(const Model& model, const std::vector<Finding>& findings,
-                                   const KernelProfile& profile) {
+// What else stands out, mostly by taking longer than the run.
+std::string other_remark(const Model& model, const std::vector<Finding>& findings,
+                         const KernelProfile& profile) {
   const Waterfall usual = profile.steady.value_or(profile.first.value_or(Waterfall()));
   const Duration run = profile.steady_run.median;
   const auto stalls_enqueue = [&](const Finding& each) {
@@ -94,6 +108,11 @@ std::string remark_on_surroundings(const Model& model, const std::vector<Finding
                          text::duration(cold),
                          profile.first->compiling > 0ns ? " with compiling" : "");
   }
+  const ShapeProfile& shape = profile.shapes.front();
+  if (shape.work_groups && shape.work_groups < shape.compute_units && run > 100us)
+    return fmt::format("With {} for {}, part of the device has nothing to do.",
+                       text::count(shape.work_groups, "work-group"),
+                       text::count(shape.compute_units, "compute unit"));
   if (usual.behind_others > run)
     return fmt::format(
         "It first waits {} behind earlier commands, which a time from QUEUED includes.",
@@ -177,11 +196,16 @@ void check_against_host(const Launches& launches, KernelProfile& profile) {
     words += "The host never waited for a launch, so its clock cannot check the stamps.";
     return;
   }
-  const bool confirmed = *profile.host_bound <= run + run / 10;
-  words += fmt::format(
-      "The host's clock {}: by it alone, a typical launch takes at most {}.",
-      confirmed ? "confirms the driver's stamps" : "does not contradict the driver's stamps",
-      text::duration(*profile.host_bound));
+  const std::string bound =
+      fmt::format("a typical launch takes at most {}", text::duration(*profile.host_bound));
+  if (*profile.host_bound <= run + run / 10)
+    words += fmt::format("The host's clock confirms the driver's stamps: by it alone, {}.", bound);
+  else if (const std::string both = compare_clocks(graph, main); !both.empty())
+    words += fmt::format("The host's clock agrees with the driver's stamps: {}. By it alone, {}.",
+                         both, bound);
+  else
+    words += fmt::format(
+        "The host's clock does not contradict the driver's stamps: by it alone, {}.", bound);
 }
 
 std::string verdict_of(const Launches& launches, const std::vector<Finding>& findings,
@@ -190,7 +214,7 @@ std::string verdict_of(const Launches& launches, const std::vector<Finding>& fin
   std::string time = steady_time_in_words(profile);
   if (!profile.steady_launches) return time;
   std::string remark = remark_on_run(findings, profile);
-  if (remark.empty()) remark = remark_on_surroundings(model, findings, profile);
+  if (remark.empty()) remark = other_remark(model, findings, profile);
   if (remark.empty())
     remark =
         remark_on_size(model, launches.shapes.front().steady.front(), profile.steady_run.median);

@@ -12,7 +12,7 @@ const Rule awkward_work_size = {
     "When the local size is left to the driver, it must pick one that divides the global size. A "
     "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then uses "
     "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 times "
-    "slower. Asking a GPU for a local size of 1 has the same effect.\n\n"
+    "slower. Asking for a local size of 1 has the same effect.\n\n"
     "The evidence is the sizes themselves. How much a better size gains depends on the kernel, so "
     "the finding gives no saving: `clwhy tune` measures it."};
 
@@ -22,7 +22,8 @@ struct SizeProblem {
   std::string problem, remedy;
 };
 
-std::optional<SizeProblem> problem_of(const Model& model, const Shape& shape) {
+std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
+  const Model& model = graph.model;
   constexpr uint64_t many_items = 16384;
   const opencl::WorkSize& size = shape.size;
   if (size.local && opencl::product(*size.local, size.dimensions) != 1) return std::nullopt;
@@ -30,17 +31,30 @@ std::optional<SizeProblem> problem_of(const Model& model, const Shape& shape) {
   if (const auto awkward = opencl::awkward_size(size, limits))
     return SizeProblem{awkward->problem, awkward->remedy};
   const uint64_t lanes = limits.kernel.preferred_multiple;
-  if (!size.local || model.device(shape.device).is_cpu || limits.kernel.required_local[0] ||
-      lanes < 8 || opencl::product(size.global, size.dimensions) < many_items)
-    return std::nullopt;
+  const uint64_t items = opencl::product(size.global, size.dimensions);
+  if (!size.local || limits.kernel.required_local[0] || items < many_items) return std::nullopt;
+  if (model.device(shape.device).is_cpu) {
+    // A work-item that loops over a block of its own is a good work-group for a CPU.
+    constexpr Duration longest_trifle = 50ns;
+    if (graph.run_time(shape.first).value_or(Duration::max()) /
+            static_cast<int64_t>(std::min<uint64_t>(items, INT64_MAX)) >
+        longest_trifle)
+      return std::nullopt;
+    return SizeProblem{
+        "the local size is 1, so the device pays for a work-group at each short work-item, and "
+        "cannot vectorise across them",
+        "use a local size of 64 or more"};
+  }
+  if (lanes < 8) return std::nullopt;
   return SizeProblem{
       fmt::format("the local size is 1, but the device runs work-items {} at a time", lanes),
       fmt::format("use a local size that is a multiple of {}", lanes)};
 }
 
-void describe_size(const Model& model, Finding& finding, const Occurrence& worst) {
+void describe_size(const Graph& graph, Finding& finding, const Occurrence& worst) {
+  const Model& model = graph.model;
   const Shape& shape = model.shapes[model.commands[worst.command].shape()];
-  const SizeProblem found = problem_of(model, shape).value_or(SizeProblem());
+  const SizeProblem found = problem_of(graph, shape).value_or(SizeProblem());
   const std::string& kernel = model.functions[shape.function].name;
   finding.headline =
       fmt::format("`{}` ran in tiny work-groups, for {} in {}", kernel,
@@ -61,7 +75,7 @@ void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
   bool any = false;
   for (const ShapeId id : model.shapes.ids()) {
     const Shape& shape = model.shapes[id];
-    if (shape.first && shape.device && problem_of(model, shape)) any = awkward[id.index()] = true;
+    if (shape.first && shape.device && problem_of(graph, shape)) any = awkward[id.index()] = true;
   }
   if (!any) return;
   for (const CommandId id : model.commands.ids()) {
@@ -71,8 +85,8 @@ void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
       continue;
     folder.add(
         awkward_work_size, {command.call, id, {}, graph.schedule[id].run()},
-        [&model](Finding& finding, const Occurrence& worst) {
-          describe_size(model, finding, worst);
+        [&graph](Finding& finding, const Occurrence& worst) {
+          describe_size(graph, finding, worst);
         },
         model.function_of(id)->name_index);
   }

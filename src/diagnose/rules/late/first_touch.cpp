@@ -56,7 +56,9 @@ void find_first_touches(const Graph& graph, Folder& folder) {
   wanted.flip();
   for (const Touch& touch : measure_touches(graph, wanted)) {
     const Command& command = graph.model.commands[touch.command];
-    if (!command.is_launch || touch.cost < 2ms) continue;
+    if (!command.is_launch || touch.cost < 2ms ||
+        touch.cost * 4 < graph.schedule[touch.command].run())
+      continue;
     folder.add(first_touch, {command.call, touch.command, {}, touch.cost, Change::command_shorter},
                [&graph, touch](Finding& finding, const Occurrence&) {
                  describe_touch(graph, finding, touch);

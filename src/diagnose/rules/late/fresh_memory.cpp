@@ -155,9 +155,7 @@ std::vector<Touch> measure_touches(const Graph& graph, const std::vector<bool>& 
   for (const auto& entry : by_command) touches.push_back(entry.second);
   if (!touches.empty()) find_steady_runs(graph, touches);
   price_touches(graph, touches);
-  std::erase_if(touches, [&](const Touch& touch) {
-    return touch.cost <= 0ns || touch.cost * 4 < graph.schedule[touch.command].run();
-  });
+  std::erase_if(touches, [](const Touch& touch) { return touch.cost <= 0ns; });
   return touches;
 }
 
