@@ -42,10 +42,10 @@ def show_gain(launch: str, result: Any) -> None:
 
 
 def gains(tune: Tuner) -> None:
-    show_gain(f"saxpy of {PRIME}, no local size", tune.saxpy(PRIME, "-", *NO_COUNTING))
+    show_gain(f"saxpy of {PRIME}, no local size", tune.saxpy(PRIME, "-", "--no-roofline"))
     local = 256
     for _ in range(2):  # the second starts from the first one's advice
-        result = tune.saxpy(POWER, local, *NO_COUNTING)
+        result = tune.saxpy(POWER, local, "--no-roofline")
         show_gain(f"saxpy of {POWER}, local size {local}", result)
         if advice := re.fullmatch(r"local size (\d+)", result["best"] or ""):
             local = int(advice[1])

@@ -68,6 +68,9 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
     page.paragraph(text::capitalized(reduction.detail) +
                    ". To shrink and check it, run this command on "
                    "the recording machine, or name another device with --device.");
+  if (reduction.check == ReproCheck::not_tried && !reproducer.options.no_source &&
+      !reproducer.options.no_data && reproducer.goal.scope == replay::Goal::Scope::run)
+    page.paragraph("--check replays it first; --finding and --kernel make it small.");
   if (reduction.replays)
     page.paragraph(fmt::format(
         "It took {} on {}.{}", text::count(reduction.replays, "replay"), reduction.detail,

@@ -44,6 +44,9 @@ replay::tune::Request tune_request(const Arguments& arguments) {
   request.bytes = amount_option(arguments, "--bytes");
   request.recorded_only = arguments.has("--recorded");
   request.remeasure = arguments.has("--remeasure");
+  request.roofline = !arguments.has("--no-roofline");
+  if (request.recorded_only && !request.roofline)
+    throw text::BadInput("--recorded and --no-roofline together leave nothing to do");
   if (request.recorded_only && !request.choices.empty())
     throw text::BadInput("--recorded tries no variants, so --define does not go with it");
   return request;
@@ -94,6 +97,7 @@ Command tune_command() {
        {"--bytes", "N", "The bytes that it must read and write, such as 48MiB or 12/item"},
        {"--recorded", "",
         "Try nothing; judge the recorded time by the ceilings of the device that made the trace"},
+       {"--no-roofline", "", "Only try variants: count nothing, and measure no ceilings"},
        {"--remeasure", "", "Measure the device's ceilings again, though they are cached"},
        {"--json", "", "Print JSON instead, which `report --html --tuning` also takes"}},
       {"clwhy tune app.clwhy saxpy", "clwhy tune app.clwhy gemm --define TILE=8,16,32",

@@ -52,7 +52,10 @@ void write_variants(Page& page, const tune::Trials& trials) {
   }
   if (unlisted) rows.push_back({fmt::format("and {} more", unlisted)});
   page.blank();
-  if (rows.size() > 2) page.table("lr", rows, "");
+  if (rows.size() > (trials.change.empty() ? 2 : 3)) {
+    page.table("lr", rows, "");
+    page.paragraph("~ is from an earlier round, with fewer runs.", "", Style::dim);
+  }
   size_t reasons = 0;
   for (const auto& [reason, variants] : rejected) {
     if (++reasons > most_reasons)

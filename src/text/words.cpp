@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <numeric>
+#include <utility>
 
 namespace clwhy::text {
 namespace {
@@ -83,20 +85,37 @@ std::string shell_word(std::string_view word) {
   return quoted + "'";
 }
 
+// How many bytes the UTF-8 character at the front has; 0 if there is no valid one.
+static size_t character_length(std::string_view text) {
+  const auto byte = [&](size_t i) {
+    return static_cast<unsigned char>(i < text.size() ? text[i] : 0);
+  };
+  const size_t length = std::countl_one(byte(0));
+  if (length < 2 || length > 4) return length == 0;
+  uint32_t code = byte(0) & 0x7FU >> length;
+  for (size_t i = 1; i < length; i++) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte(i) & 0x3F);
+  }
+  constexpr uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  return code >= least[length] && code <= 0x10FFFF && code >> 11 != 0x1B ? length : 0;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
   for (size_t i = 0; i < text.size(); i++) {
     const auto c = static_cast<unsigned char>(text[i]);
     const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
+    const size_t length = character_length(text.substr(i));
     if (c == '\r' && next == '\n') continue;
     if (c == '\t')
       shown += ' ';
     else if (c == 0xC2 && next >= 0x80 && next < 0xA0)
       shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
-    else if ((c < 0x20 && c != '\n') || c == 0x7F)
+    else if ((c < 0x20 && c != '\n') || c == 0x7F || !length)
       shown += fmt::format("\\x{:02x}", c);
     else
-      shown += text[i];
+      shown += text.substr(std::exchange(i, i + length - 1), length);
   }
   return shown;
 }

@@ -233,13 +233,18 @@ void repeats(Rig& rig, bool /*fixed*/) {
   }
 }
 
+// One process for all, since starting a driver costs more than any of them.
+void portable(Rig& rig, bool fixed) {
+  for (const auto part : {aliases, maps, rectangles, images, svm, relay, arrivals, threads})
+    part(rig, fixed);
+}
+
 }  // namespace
 
 std::vector<Case> data_cases() {
-  return {{"aliases", aliases}, {"maps", maps},         {"rectangles", rectangles},
-          {"images", images},   {"svm", svm},           {"svm-pointers", svm_pointers},
-          {"relay", relay},     {"arrivals", arrivals}, {"threads", threads},
-          {"binary", binary},   {"repeats", repeats}};
+  return {{"portable", portable}, {"svm-pointers", svm_pointers},
+          {"relay", relay},       {"arrivals", arrivals},
+          {"binary", binary},     {"repeats", repeats}};
 }
 
 }  // namespace example

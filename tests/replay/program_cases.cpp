@@ -62,6 +62,16 @@ void environment(Rig& rig, bool /*fixed*/) {
   read_back(rig, data);
 }
 
+// Reads a whole buffer, of which only the front was ever written.
+void half_written(Rig& rig, bool /*fixed*/) {
+  cl_mem data = rig.buffer(2 * bytes);
+  CHECK(clEnqueueWriteBuffer(rig.queue, data, CL_TRUE, 0, bytes, numbers(6).data(), 0, nullptr,
+                             nullptr));
+  rig.run(scrambler(rig, data));
+  read_back(rig, data);
+  read_back(rig, data, 2 * bytes);
+}
+
 void native(Rig& rig, bool /*fixed*/) {
   CHECK(clEnqueueNativeKernel(
       rig.queue, [](void*) {}, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr));
@@ -75,7 +85,7 @@ void hang(Rig& rig, bool /*fixed*/) {
   cl_event never = clCreateUserEvent(rig.context, nullptr);
   CHECK(clEnqueueBarrierWithWaitList(rig.queue, 1, &never, nullptr));
   std::thread([] {
-    sleep_ms(2000);
+    sleep_ms(1500);
     raise(SIGKILL);
   }).detach();
   read_back(rig, data);
@@ -134,6 +144,7 @@ int main(int argc, char** argv) {
   cases.insert(cases.end(), {{"loops", loops},
                              {"chains", chains},
                              {"environment", environment},
+                             {"half-written", half_written},
                              {"native", native},
                              {"hang", hang},
                              {"secrets", secrets},

@@ -5,19 +5,17 @@ import shutil
 import pytest
 
 from support.harness import example
-from support.reproducers import checksums, record_case
+from support.reproducers import Reproducer, checksums, record_case
 
-# The reads and readable maps in each case.
-READS = {"aliases": 4, "maps": 6, "rectangles": 2, "images": 2, "svm": 2, "relay": 2,
-         "arrivals": 3, "threads": 1}
+PORTABLE_READS = 22  # with the readable maps
 
 
-@pytest.mark.parametrize("case", READS)
-def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on, case):
-    trace = record_case(clwhy_on("pocl"), case)
+def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on):
+    trace = record_case(clwhy_on("pocl"), "portable")
     for runtime in ("pocl", "intel"):
-        replayed = clwhy_on(runtime)("replay", trace)
-        assert checksums(replayed) == (READS[case], READS[case])
+        replayed = clwhy_on(runtime)("replay", trace, expect=None)
+        assert checksums(replayed) == (PORTABLE_READS, PORTABLE_READS), replayed.stdout
+        assert replayed.returncode == 0, replayed.stdout
 
 
 def test_non_blocking_reads_are_checked_without_timing(clwhy):
@@ -25,22 +23,32 @@ def test_non_blocking_reads_are_checked_without_timing(clwhy):
     assert checksums(clwhy("replay", trace)) == (3, 3)
 
 
-def test_other_results_are_a_mismatch_that_names_the_read(clwhy):
-    (clwhy.folder / "key.h").write_text("#define KEY 1\n")
+def test_other_data_another_status_and_a_hang_are_mismatches(clwhy):
+    key = clwhy.folder / "key.h"
+    key.write_text("#define KEY 1\n")
     trace = record_case(clwhy, "environment")
-    (clwhy.folder / "key.h").write_text("#define KEY 2\n")
+    clwhy.folder = clwhy.folder.parent  # the include is still found
+
+    key.write_text("#define KEY 2\n")
     replayed = clwhy("replay", trace, expect=1)
     assert checksums(replayed) == (0, 1)
     assert "data_cases.cpp" in replayed.stdout
 
-
-def test_another_status_is_a_mismatch(clwhy):
-    (clwhy.folder / "key.h").write_text("#define KEY 1\n")
-    trace = record_case(clwhy, "environment")
-    (clwhy.folder / "key.h").write_text("#error gone\n")
+    key.write_text("#error gone\n")
     replayed = clwhy("replay", trace, expect=1)
     assert "CL_BUILD_PROGRAM_FAILURE" in replayed.stdout
     assert "gone" in replayed.stderr
+
+    key.write_text("#define KEY 1; for (;;) *(volatile global uint*)x = 1\n")
+    assert "It hung" in clwhy("replay", trace, "--timeout", "300 ms", expect=1).stdout
+
+
+def test_a_read_of_memory_that_nothing_wrote_is_no_mismatch(clwhy):
+    trace = record_case(clwhy, "half-written", env={"MALLOC_PERTURB_": "77"})
+    replayed = clwhy("replay", trace)
+    assert checksums(replayed) == (1, 1)
+    assert "Not compared: 1 read" in replayed.stdout
+    assert "Behaved as recorded" in Reproducer(clwhy, trace, "--check").build().run()
 
 
 def test_a_binary_replays_on_its_own_driver_alone(clwhy_on):
@@ -55,7 +63,7 @@ def test_equal_data_is_stored_once_and_none_without_capture(clwhy):
     for flags in ((), ("--hash-transfers",)):
         trace = record_case(clwhy, "repeats", flags=flags)
         assert trace.stat().st_size < 100_000
-        assert "ran on zeros" in clwhy("replay", trace).stdout
+    assert "ran on zeros" in clwhy("replay", trace).stdout
 
 
 def test_the_limit_ends_capture_cleanly(clwhy):
@@ -77,16 +85,12 @@ def test_a_crash_is_reported_and_matches_its_recording(clwhy):
     assert "as the recorded run did" in " ".join(clwhy("replay", trace).stdout.split())
 
 
-def test_a_call_past_the_time_limit_is_a_hang(clwhy):
-    trace = record_case(clwhy, "secrets")
-    assert "It hung" in clwhy("replay", trace, "--timeout", "1ms", expect=1).stdout
-
-
 def test_devices_are_chosen_by_text(clwhy):
     trace = record_case(clwhy, "relay")
     for device in ("PoCL", " cpu ", "0.0"):
         clwhy("replay", trace, "--device", device)
     assert "no device matches" in clwhy("replay", trace, "--device", "abacus", expect=2).stderr
+    assert "does not go" in clwhy("replay", trace, "--device", "cpu", "--emulate", expect=2).stderr
     nowhere = {"OCL_ICD_VENDORS": str(clwhy.folder)}
     assert "no OpenCL device" in clwhy("replay", trace, env=nowhere, expect=2).stderr
 
@@ -97,6 +101,16 @@ queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
 x = pyopencl.array.to_device(queue, numpy.arange(1000, dtype=numpy.int32))
 assert (x * 3 + x).get()[10] == 40
 """
+CLBLAST = """
+import ctypes, numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
+x, y = (pyopencl.array.to_device(queue, numpy.arange(1000, dtype=numpy.float32)) for _ in "xy")
+size, handle = ctypes.c_size_t, lambda it: ctypes.c_void_p(it.int_ptr)
+assert ctypes.CDLL("libclblast.so.1").CLBlastSaxpy(
+    size(1000), ctypes.c_float(3), handle(x.data), size(0), size(1),
+    handle(y.data), size(0), size(1), ctypes.byref(handle(queue)), None) == 0
+assert y.get()[10] == 40
+"""
 OPENCV = """
 import cv2, numpy
 image = cv2.UMat(numpy.random.default_rng(1).integers(0, 255, (64, 64, 3), numpy.uint8))
@@ -106,7 +120,7 @@ CLIENTS = {
     "ffmpeg": "ffmpeg -v error -init_hw_device opencl=o:0.0 -filter_hw_device o -f lavfi -i "
               "testsrc2=s=64x48:d=0.2 -vf format=yuv420p,hwupload,avgblur_opencl=3,hwdownload,"
               "format=yuv420p -f md5 -".split(),
-    "clblast": ["clblast_test_xswap", "-q"],
+    "clblast": ["/usr/bin/python3", "-c", CLBLAST],
     "pyopencl": ["/usr/bin/python3", "-c", PYOPENCL],
     "opencv": ["/usr/bin/python3", "-c", OPENCV],
 }

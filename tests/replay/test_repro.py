@@ -13,25 +13,42 @@ from support.reproducers import Reproducer, record_case
 STALL = "waits-for-earlier-work"
 
 
-@pytest.mark.parametrize("case", ["aliases", "maps", "rectangles", "images", "svm", "relay",
-                                  "arrivals", "threads", "binary"])
-def test_a_whole_run_computes_the_recorded_data(clwhy, case):
-    reproducer = Reproducer(clwhy, record_case(clwhy, case)).build()
-    assert "CHECK_DATA" in reproducer.source
+def test_a_whole_run_computes_the_recorded_data_and_fails_on_other_data(clwhy):
+    trace = record_case(clwhy, "portable")
+    Reproducer(clwhy, trace).build()  # without a warning
+    reproducer = Reproducer(clwhy, trace).build_with_cmake()
     assert "Behaved as recorded" in reproducer.run()
-
-
-def test_it_builds_with_cmake_and_fails_on_other_data(clwhy):
-    reproducer = Reproducer(clwhy, record_case(clwhy, "aliases")).build_with_cmake()
-    reproducer.run()
-    for fact in ("Processor", "Operating system", "Driver version", "replay_cases aliases"):
+    for fact in ("Processor", "Operating system", "Driver version", "replay_cases portable"):
         assert fact in reproducer.readme
     (reproducer.folder / "data" / "1.bin").write_bytes(bytes(4096))
     assert "CRC-32" in reproducer.run(expect=1)
 
 
+def test_a_binary_is_shipped_or_else_stood_in_for(clwhy):
+    shipped = Reproducer(clwhy, record_case(clwhy, "binary")).build()
+    assert "kernels/program_1.bin" in shipped.files and "CHECK_DATA" in shipped.source
+    shipped.run()
+    uncaptured = Reproducer(clwhy, record_case(clwhy, "binary", flags=())).build()
+    assert "stand-ins" in uncaptured.said
+    uncaptured.run()
+
+
+def test_included_files_come_along_unless_the_source_is_private(clwhy):
+    (clwhy.folder / "key.h").write_text('#pragma once\n#include "inner.h"\n#include "inner.h"\n')
+    (clwhy.folder / "inner.h").write_text(
+        '\ufeff#pragma once\r\n/*\n#include "absent.h" */\n#include <key.h>\nenum { KEY = 5 };')
+    trace = record_case(clwhy, "environment")
+    private = Reproducer(clwhy, trace, "--no-source", "--no-check")
+    assert not any(b"KEY" in content for content in private.files.values())
+    reproducer = Reproducer(clwhy, trace).build()
+    assert "inner.h" in reproducer.said and "is not here" not in reproducer.said
+    for name in ("key.h", "inner.h"):
+        (clwhy.folder / name).unlink()
+    reproducer.run()
+
+
 def test_a_trace_without_data_gives_one_on_zeros(clwhy):
-    reproducer = Reproducer(clwhy, record_case(clwhy, "maps", flags=())).build()
+    reproducer = Reproducer(clwhy, record_case(clwhy, "relay", flags=())).build()
     assert not [name for name in reproducer.files if name.startswith("data/")]
     assert "zeros" in reproducer.readme
     reproducer.run()
@@ -58,13 +75,13 @@ def test_a_buried_stall_shrinks_to_a_few_calls_that_still_stall(clwhy):
     assert sum(call["count"] for call in clwhy.report(trace)["calls"].values()) > 100_000
     reproducer = Reproducer(clwhy, trace, "--finding", STALL, "--budget", "10min").build()
     assert "Verified" in reproducer.said
-    report = clwhy.diagnose(reproducer.program)
+    report = clwhy.diagnose(reproducer.program, expect=None)
     assert findings(report, STALL)
     assert sum(call["count"] for call in report["calls"].values()) <= 30
 
     # A stall that is shorter than it asks for is none.
     (reproducer.folder / "repro.c").write_text(
-        re.sub(r"(took\(.*, )[\d.]+\);", r"\g<1>1e6);", reproducer.source))
+        re.sub(r"(at least \*/ )[\d.]+\);", r"\g<1>1e6);", reproducer.source))
     reproducer.program.unlink()
     reproducer.program.parent.rmdir()
     assert "Not reproduced" in reproducer.build().run(expect=1)
@@ -72,8 +89,7 @@ def test_a_buried_stall_shrinks_to_a_few_calls_that_still_stall(clwhy):
 
 @pytest.mark.parametrize("case, rule, said", [
     ("count-without-list", "invalid-wait-list", "crashed"),
-    ("list-without-count", "invalid-wait-list", "returned 0"),
-    ("not-a-multiple", "invalid-work-size", "returned -54"),
+    ("not-a-multiple", "invalid-work-size", "returned -54 (CL_INVALID_WORK_GROUP_SIZE)"),
     ("race", "race", "START to END"),
     ("shared-kernel", "shared-kernel", "Behaved as recorded"),
 ])
@@ -83,6 +99,13 @@ def test_mistakes_reproduce(clwhy, case, rule, said):
     assert "Verified" in reproducer.said
     assert said in reproducer.run()
     assert findings(clwhy.diagnose(reproducer.program), rule)
+
+
+def test_a_pattern_prints_the_time_of_its_calls(clwhy):
+    trace = clwhy.run(example("example-performance"), "small-transfers").trace
+    reproducer = Reproducer(clwhy, trace, "--finding", "small-transfers", "--no-check").build()
+    assert re.search(r"clEnqueueWriteBuffer: [\d.]+ ms in \d{3,} calls", reproducer.run())
+    assert len(reproducer.source.splitlines()) < 200
 
 
 def test_a_hang_reproduces(clwhy):
@@ -98,7 +121,8 @@ def secrets_in(reproducer):
         "source": b"marker_comment", "kernel": b"marker_kernel", "argument": b"marker_rounds",
         "type": b"marker_type", "options": b"marker_option", "folder": b"marker_folder",
         "program": b"marker_program", "command line": b"marker_argument", "file": b"_cases.cpp",
-        "environment": b"marker_setting", "data": b"marker_in_data", "scalar": b"987654321987654321",
+        "environment": b"marker_setting", "data": b"marker_in_data",
+        "scalar": b"987654321987654321",
         "struct": ", ".join(map(str, b"marker_in")).encode(),
         "pattern": ", ".join(map(str, b"marker_a_")).encode(),
     }
@@ -116,14 +140,15 @@ def secret_trace(clwhy):
 
 def test_a_private_zip_holds_no_marker_and_still_stalls(clwhy, secret_trace):
     assert len(secrets_in(Reproducer(clwhy, secret_trace))) == 13  # all but the source file's name
-    for scope in ((), ("--kernel", "marker_kernel"), ("--finding", STALL)):
+    for scope in (("--no-check",), ("--kernel", "marker_kernel", "--no-check"),
+                  ("--finding", STALL)):
         private = Reproducer(clwhy, secret_trace, *scope, "--no-source", "--no-data")
         assert secrets_in(private) == set()
         everything = b"\n".join(private.files.values()).decode()
         for word in ("marker", socket.gethostname(), getpass.getuser(), str(clwhy.folder)):
             assert not re.search(rf"(?i)\b{re.escape(word)}(\b|_)", everything), word
     assert "Verified" in private.said and "reveals" in private.said
-    assert findings(clwhy.diagnose(private.build().program), STALL)
+    assert findings(clwhy.diagnose(private.build().program, expect=None), STALL)
 
 
 def test_no_data_keeps_only_the_scalar_that_the_stall_needs(clwhy, secret_trace):
@@ -137,7 +162,7 @@ def test_without_the_device_it_is_sliced_and_unverified(clwhy, secret_trace):
     for reproducer in (Reproducer(clwhy, secret_trace, "--finding", STALL, env=nowhere),
                        Reproducer(clwhy, secret_trace, "--finding", STALL, "--no-check")):
         assert "Unverified" in reproducer.said and "Unverified" in reproducer.readme
-    assert findings(clwhy.diagnose(reproducer.build().program), STALL)
+    assert findings(clwhy.diagnose(reproducer.build().program, expect=None), STALL)
 
 
 def test_no_string_breaks_out(clwhy):

@@ -6,8 +6,8 @@ import zipfile
 from support.harness import check_program
 
 
-def record_case(clwhy, case, *arguments, flags=("--capture",)):
-    return clwhy.run(check_program("replay_cases"), case, *arguments, flags=flags).trace
+def record_case(clwhy, case, *arguments, flags=("--capture",), env=None):
+    return clwhy.run(check_program("replay_cases"), case, *arguments, flags=flags, env=env).trace
 
 
 class Reproducer:
@@ -15,7 +15,8 @@ class Reproducer:
         self.clwhy = clwhy
         self.folder = clwhy.folder / f"{trace.stem} répro {len(list(clwhy.folder.iterdir()))}"
         self.zip = self.folder.with_suffix(".zip")
-        self.said = " ".join(clwhy("repro", trace, "-o", self.zip, *flags, **options).stdout.split())
+        done = clwhy("repro", trace, "-o", self.zip, *flags, **options)
+        self.said = " ".join(done.stdout.split())
         with zipfile.ZipFile(self.zip) as archive:
             self.files = {name: archive.read(name) for name in archive.namelist()}
             archive.extractall(self.folder)

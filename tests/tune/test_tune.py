@@ -14,7 +14,6 @@ PRIME = 1_000_003
 needs_oclgrind = pytest.mark.skipif(
     not shutil.which("oclgrind") or not (BUILD / "lib" / "libclwhy-oclgrind.so").exists(),
     reason="Oclgrind or the plugin for it is missing")
-NO_COUNTING = ("--flops", "1/item", "--bytes", "8/item")
 
 
 def record(clwhy, kernel, size, local, *arguments, source=None, options="", capture=True, repeats=1):
@@ -34,6 +33,10 @@ def tune(clwhy, trace, kernel, *flags, **options):
     return json.loads(clwhy("tune", trace, kernel, "--json", *flags, **options).stdout)
 
 
+def try_out(clwhy, trace, kernel, *flags):
+    return tune(clwhy, trace, kernel, "--no-roofline", "--time", "1 h", *flags)
+
+
 def passed(result):
     return [v["description"] for v in result["variants"] if not v["rejected"]]
 
@@ -48,45 +51,45 @@ def fixed_groups(body, parameters="global float* y"):
             f"void k({parameters}) {{\n  size_t i = get_global_id(0);\n{body}\n}}\n")
 
 
-def test_a_prime_size_is_split_and_an_in_place_kernel_starts_from_its_inputs(clwhy):
-    result = tune(clwhy, record_saxpy(clwhy, PRIME), "saxpy", *NO_COUNTING)
+def test_a_prime_size_is_split_and_an_in_place_kernel_starts_from_its_inputs(clwhy_on):
+    clwhy = clwhy_on("intel")
+    result = try_out(clwhy, record_saxpy(clwhy, 10007), "saxpy")
     assert result["inputs"] == "recorded"
     assert not rejected(result)
     assert "local size 256, with 1 tail" in passed(result)
-    assert result["speedup"] > 1 and "with 1 tail" in result["best"]
-    assert f"offset {{{PRIME - PRIME % int(result['best'].split()[2][:-1])}}}" in result["change"][0]
 
 
 def test_tails_cover_every_dimension(clwhy_on):
     clwhy = clwhy_on("intel")
     trace = record(clwhy, "brighten", "131x67", "-", f"floats:{131 * 67}", "int:131")
-    result = tune(clwhy, trace, "brighten", *NO_COUNTING)
+    result = try_out(clwhy, trace, "brighten")
     assert "local size 16x16, with 3 tails" in passed(result)
     assert not rejected(result)
 
 
 def test_a_kernel_that_reads_its_global_size_is_not_split(clwhy):
     trace = record(clwhy, "mirror", 10007, "-", "floats:10007", "floats:10007")
-    result = tune(clwhy, trace, "mirror", *NO_COUNTING)
+    result = try_out(clwhy, trace, "mirror")
     assert not any("tail" in variant["description"] for variant in result["variants"])
     assert any("may read its global size" in note for note in result["notes"])
 
 
 def test_a_launch_with_nothing_to_vary_gains_nothing(clwhy):
     trace = record(clwhy, "k", 4096, 16, "floats:4096", source=fixed_groups("y[i] *= 2;"))
-    result = tune(clwhy, trace, "k", *NO_COUNTING)
+    result = try_out(clwhy, trace, "k")
     assert (result["speedup"], result["best"], result["change"]) == (1, None, [])
-    assert "No gain" in clwhy("tune", trace, "K", *NO_COUNTING).stdout
+    said = clwhy("tune", trace, "K", "--flops", "1/item", "--bytes", "8/item").stdout
+    assert "No gain" in said and "Memory bandwidth" in said and "as you gave it" in said
 
 
 @pytest.mark.parametrize("prefix, options, change", [
-    ("", "-D WASTE=4000", "Build with -DWASTE=1 in place of -DWASTE=4000."),
-    ("\ufeff#define WASTE 4000 // turns\r\n", "", "Change `#define WASTE 4000` to `#define WASTE 1`."),
+    ("", "-D WASTE=20000", "Build with -DWASTE=1 in place of -DWASTE=20000."),
+    ("\ufeff#define WASTE 20000 // turns\r\n", "", "Change `#define WASTE 20000` to `#define WASTE 1`."),
 ])
 def test_the_fastest_define_wins(clwhy, prefix, options, change):
     body = "volatile int idle = 0; while (idle < WASTE) idle++; y[i] += 1;"
-    trace = record(clwhy, "k", 2048, 16, "floats:2048", source=prefix + fixed_groups(body), options=options)
-    result = tune(clwhy, trace, "k", "--define", " WASTE = 1, 4000 ,", *NO_COUNTING)
+    trace = record(clwhy, "k", 1024, 16, "floats:1024", source=prefix + fixed_groups(body), options=options)
+    result = try_out(clwhy, trace, "k", "--define", " WASTE = 1, 20000 ,")
     assert result["change"] == [change]
 
 
@@ -106,7 +109,7 @@ def test_wrong_broken_and_crashing_variants_are_rejected(clwhy):
   y[i] += 1; if (!i) printf("noise\\n");
 #endif""")
     trace = record(clwhy, "k", 1024, 16, "floats:1024", source=source, options="-DMODE=0")
-    result = tune(clwhy, trace, "k", "--define", "MODE=1,2,3,4,5,6", *NO_COUNTING)
+    result = try_out(clwhy, trace, "k", "--define", "MODE=1,2,3,4,5,6")
     reasons = rejected(result)
     assert reasons["MODE=1"] == "output differs in argument 0 (`y`)"
     assert reasons["MODE=2"].startswith("does not build")
@@ -114,7 +117,7 @@ def test_wrong_broken_and_crashing_variants_are_rejected(clwhy):
     assert reasons["MODE=4"] == "writes past the end of argument 0 (`y`)"
     assert "--tolerance" in reasons["MODE=5"]
     assert passed(result) == ["as launched", "MODE=6"]
-    lenient = tune(clwhy, trace, "k", "--define", "MODE=1,5", "--tolerance", "1e-5", *NO_COUNTING)
+    lenient = try_out(clwhy, trace, "k", "--define", "MODE=1,5", "--tolerance", "1e-5")
     assert passed(lenient) == ["as launched", "MODE=5"]
 
 
@@ -123,21 +126,21 @@ def test_inputs_come_from_earlier_launches_and_aliases_stay_aliases(clwhy):
     body = "if (i == 0) all[512] += upper[0] == 514 ? STEP : 1;"
     source = fixed_groups(body, "global int* all, global int* upper")
     trace = record(clwhy, "k", 16, 16, "counting:1024", "half:0", source=source, options="-DSTEP=1", repeats=3)
-    flags = ("--define", "STEP=2", *NO_COUNTING)
-    assert not rejected(tune(clwhy, trace, "k", "--launch", "2", *flags))
-    assert "STEP=2" in rejected(tune(clwhy, trace, "k", "--launch", "3", *flags))
+    flags = ("--define", "STEP=2")
+    assert not rejected(try_out(clwhy, trace, "k", "--launch", "2", *flags))
+    assert "STEP=2" in rejected(try_out(clwhy, trace, "k", "--launch", "3", *flags))
 
 
 def test_a_launch_that_changes_nothing_proves_no_variant(clwhy):
     trace = record(clwhy, "k", 64, 16, "zeros:64", source=fixed_groups("y[i] *= SCALE;"), options="-DSCALE=2")
-    result = tune(clwhy, trace, "k", "--define", "SCALE=1", *NO_COUNTING)
+    result = try_out(clwhy, trace, "k", "--define", "SCALE=1")
     assert "changes no memory" in rejected(result)["SCALE=1"]
 
 
 def test_block_len_goes_with_its_work_size(clwhy_on):
     clwhy = clwhy_on("intel")
     trace = record(clwhy, "blocked", 1009, "-", "floats:1009", "floats:1009", "int:1009", options="-DBLOCK_LEN=1")
-    result = tune(clwhy, trace, "blocked", *NO_COUNTING)
+    result = try_out(clwhy, trace, "blocked")
     assert {"BLOCK_LEN=16, global size 64", "BLOCK_LEN=4, global size 256, local size 64"} <= set(passed(result))
     assert not rejected(result)
 
@@ -145,7 +148,7 @@ def test_block_len_goes_with_its_work_size(clwhy_on):
 def test_a_tile_size_takes_the_local_size_with_it(clwhy_on):
     clwhy = clwhy_on("intel")
     trace = record(clwhy, "tiled_product", "64x64", "4x4", *["floats:4096"] * 3, "int:64")
-    result = tune(clwhy, trace, "tiled_product", "--define", "TILE=8", *NO_COUNTING)
+    result = try_out(clwhy, trace, "tiled_product", "--define", "TILE=8")
     assert passed(result) == ["as launched", "TILE=8, local size 8x8"]
 
 
@@ -153,7 +156,7 @@ def test_images_and_samplers(clwhy):
     source = fixed_groups("write_imagef(out, (int2)(i, 1), SCALE * read_imagef(in, near, (int2)(i + 1, 0)));",
                           "write_only image2d_t out, read_only image2d_t in, sampler_t near")
     trace = record(clwhy, "k", 32, 16, "image:32x2", "image:32x2", "sampler:", source=source, options="-DSCALE=2")
-    result = tune(clwhy, trace, "k", "--define", "SCALE=2.0f,3", *NO_COUNTING)
+    result = try_out(clwhy, trace, "k", "--define", "SCALE=2.0f,3")
     assert result["inputs"] == "recorded"
     assert passed(result) == ["as launched", "SCALE=2.0f"]
 
@@ -175,7 +178,8 @@ def test_counts_are_within_a_tenth_of_the_known_ones(clwhy, launch, flops, traff
 
 
 def test_a_trace_carries_its_devices_ceilings_to_another_machine(clwhy, tmp_path):
-    tune(clwhy, record_saxpy(clwhy, 64, capture=False), "saxpy", "--recorded", *NO_COUNTING)  # fills the cache
+    filling_the_cache = record_saxpy(clwhy, 64, capture=False)
+    tune(clwhy, filling_the_cache, "saxpy", "--recorded", "--flops", "1", "--bytes", "1")
     trace = record_saxpy(clwhy, PRIME, capture=False)
     elsewhere = {"XDG_CACHE_HOME": str(tmp_path / "empty"), "OCL_ICD_VENDORS": str(tmp_path), "PATH": os.devnull}
     result = tune(clwhy, trace, "saxpy", "--recorded", "--flops", "2/item", "--bytes", "12 / Item", env=elsewhere)

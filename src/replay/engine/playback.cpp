@@ -9,6 +9,8 @@
 
 namespace clwhy::replay {
 
+constexpr model::Duration loading_limit = std::chrono::seconds(60);  // for the driver
+
 struct Journal::Head {
   char device[512];
   std::atomic<bool> hung, finished;
@@ -49,7 +51,10 @@ void Journal::perform(const PlaySettings& settings) {
     for (auto since = steady_now(); !stop.stop_requested(); usleep(20'000)) {
       if (steps_begun() != seen) seen = begun_, since = steady_now();
       const bool expected = script_.ending == Script::Ending::hang && seen == script_.steps.size();
-      if (steady_now() - since < (expected ? settings.hang_limit : settings.step_limit)) continue;
+      const model::Duration limit = !seen      ? loading_limit
+                                    : expected ? settings.hang_limit
+                                               : settings.step_limit;
+      if (steady_now() - since < limit) continue;
       head.hung = true;
       kill(getpid(), SIGKILL);
     }

@@ -61,6 +61,8 @@ class CWriter {
     append(main, std::move(lanes_[0]));
     if (lanes_.size() > 1) main.emplace_back(fmt::format("take_turn({});", turns_));
     append(main, std::move(readings_));
+    if (goal_.repeated_call)
+      main.emplace_back("print_timed(" + c_string(name_of(*goal_.repeated_call)) + ");");
     if (script_.ending != Script::Ending::normal) {
       if (lanes_.size() > 1) main.emplace_back("while (open_calls) usleep(1000);");
       main.emplace_back(script_.ending == Script::Ending::hang ? "survived(\"hung\");"
@@ -168,6 +170,7 @@ class CWriter {
 
   Code call(const Step& step) {
     Code code = checked_call(step);
+    if (step.api == goal_.repeated_call) code = "TIMED(" + code + ")";
     if (const auto note = labels_.notes.find(step.origin);
         note != labels_.notes.end() && !note->second.empty())
       code += "  // " + note->second;

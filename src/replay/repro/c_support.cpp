@@ -158,7 +158,7 @@ static inline void check_data(char* memory, Layout layout, uint32_t recorded, in
   }
   if (~crc == recorded) return;
   printf("repro.c:%d: the data's CRC-32 is %#x (recorded: %#x)\n", line, ~crc, recorded);
-  differences++;
+  if (!differences++) puts("Memory that nothing wrote, or another device's rounding, may be why.");
 }
 #define CHECK_DATA(memory, layout, recorded) check_data(memory, layout, recorded, __LINE__)
 )c"},
@@ -212,6 +212,19 @@ static inline void command_took(const char* what, cl_event event, cl_profiling_i
   clGetEventProfilingInfo(event, from, sizeof begin, &begin, NULL);
   clGetEventProfilingInfo(event, to, sizeof end, &end, NULL);
   took(what, end > begin ? (end - begin) / 1e6 : 0, recorded, at_least);
+}
+)c"},
+    {{"print_timed("}, R"c(
+static _Atomic long long timed_calls, timed_ns;
+#define TIMED(...)                                     \
+  {                                                    \
+    const double start = now_ms();                     \
+    __VA_ARGS__                                        \
+    timed_ns += (long long)((now_ms() - start) * 1e6); \
+    timed_calls++;                                     \
+  }
+static inline void print_timed(const char* what) {
+  printf("%s: %.3f ms in %lld calls\n", what, timed_ns / 1e6, (long long)timed_calls);
 }
 )c"},
     {{"take_turn("}, R"c(

@@ -94,7 +94,10 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
   goal.scope =
       is_pattern_rule(finding.rule) || !finding.call ? Goal::Scope::pattern : Goal::Scope::incident;
   if (finding.call) goal.process = process_of_call(model, finding.call);
-  if (goal.scope == Goal::Scope::pattern) return goal;
+  if (goal.scope == Goal::Scope::pattern) {
+    if (finding.call) goal.repeated_call = Api{model.calls[finding.call].api};
+    return goal;
+  }
 
   const diagnose::Occurrence worst = worst_occurrence(finding);
   goal.pinned = {finding.call};

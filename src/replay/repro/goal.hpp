@@ -36,6 +36,7 @@ struct Goal {
   model::CallId focus;
   std::vector<model::CallId> pinned;  // no slice goes without these
   std::vector<Watch> watches;
+  std::optional<Api> repeated_call;  // of a pattern: the reproducer adds up its time
 
   std::string_view rule() const { return finding ? finding->rule : ""; }
   bool pins(const Step& step) const;

@@ -9,9 +9,9 @@
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
-#include "replay/repro/includes.hpp"
 #include "replay/repro/scrub.hpp"
 #include "replay/script/from_model.hpp"
+#include "replay/script/includes.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -112,6 +112,10 @@ std::string expected_and_observed(const Reproducer& reproducer) {
       row(name_of(step.api), *step.status ? "CL_SUCCESS" : "an error code",
           opencl::error_name(*step.status));
   }
+  if (goal.repeated_call)
+    row(fmt::format("{}, marked TIMED", name_of(*goal.repeated_call)),
+        "any time: it is printed, not judged",
+        fmt::format("the pattern cost {} in the whole run", text::duration(goal.finding->cost)));
   if (goal.rule().ends_with("race"))
     row("The two marked commands", "one is ordered after the other",
         "nothing orders them, and both are accepted");

@@ -9,12 +9,12 @@
 
 #include "diagnose/diagnosis.hpp"
 #include "replay/engine/unwritten.hpp"
-#include "replay/repro/includes.hpp"
 #include "replay/repro/scrub.hpp"
 #include "replay/repro/select.hpp"
 #include "replay/repro/stand_ins.hpp"
 #include "replay/repro/trial.hpp"
 #include "replay/script/from_model.hpp"
+#include "replay/script/includes.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::replay {
@@ -293,6 +293,9 @@ Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
                                      whole.caveats.empty()
                                          ? ": it concerns only the recorded machine"
                                          : "; the run has " + whole.caveats[0].text));
+  // A replay may answer any query otherwise, but this one's failure is the problem.
+  if (const auto focus = whole.step_of(goal.focus); focus && model.calls[goal.focus].status)
+    whole.steps[*focus].status = model.calls[goal.focus].status;
   return Reducer(model, parameters, goal, options, std::move(whole)).run();
 }
 

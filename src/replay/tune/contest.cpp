@@ -18,7 +18,7 @@ using State = Trial::State;
 constexpr auto compile_allowance = std::chrono::minutes(3);
 constexpr auto launch_allowance = std::chrono::seconds(20);  // a launch may compile too
 constexpr size_t most_finalists = 7;
-constexpr double least_gain = 1.1, least_gain_ns = 1000;
+constexpr double least_gain = 1.1, least_gain_ns = 1000, first_run_doubt_ns = 20e6;
 
 class Contest {
  public:
@@ -86,12 +86,8 @@ class Contest {
           return time ? std::optional(time->span_ns) : std::nullopt;
         },
         plan);
-    for (size_t i = 0; i < field.size(); i++) {
-      if (const auto time = result.times[i]) {
-        ledger_.trials[field[i]].ns = *time;
-        ledger_.trials[field[i]].state = State::finalist;
-      }
-    }
+    for (size_t i = 0; i < field.size(); i++)
+      if (const auto time = result.times[i]) ledger_.trials[field[i]].ns = *time;
     const bool gains =
         ledger_.trials[0].ns - ledger_.trials[field[result.winner]].ns >= least_gain_ns;
     ledger_.winner = gains ? field[result.winner] : 0;
@@ -143,10 +139,15 @@ class Contest {
     const auto first = attempt(index, true);
     if (!first) return;
     trial.state = State::passed;
+    // The first run loads the variant's code, and may compile it between a launch and its tail.
     trial.ns = first->running_ns;
-    if (index && trial.ns > 3 * fastest_ns_) return;
-    if (const auto second = attempt(index, true))
-      trial.ns = trial.geometry.split ? second->span_ns : std::min(trial.ns, second->span_ns);
+    for (int run = 2; run <= 3; run++) {
+      const double doubt = run == 2 ? first_run_doubt_ns : 0;
+      if (index && trial.ns > 3 * fastest_ns_ + doubt) break;
+      const auto again = attempt(index, true);
+      if (!again) return;
+      trial.ns = run == 2 ? again->span_ns : std::min(trial.ns, again->span_ns);
+    }
     if (trial.state == State::passed) fastest_ns_ = std::min(fastest_ns_, trial.ns);
   }
 

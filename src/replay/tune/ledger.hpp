@@ -10,7 +10,7 @@
 namespace clwhy::replay::tune {
 
 struct Trial {
-  enum class State : uint8_t { untried, passed, finalist, rejected };
+  enum class State : uint8_t { untried, passed, rejected };
   uint32_t recipe;
   Geometry geometry;
   State state;

@@ -8,6 +8,7 @@
 #include "diagnose/statistics.hpp"
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
+#include "replay/script/includes.hpp"
 #include "replay/script/kernel_name.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -79,7 +80,10 @@ void find_code(Subject& subject) {
     const bool linked = !program.inputs.empty() && program.inputs[0];
     subject.options = options_at(linked ? model.program(program.inputs[0]) : program, call);
     if (subject.has_source()) {
-      subject.code = model.source_of(id);
+      std::set<std::string> files;
+      for (const model::ObjectId part : linked ? program.inputs : std::vector{id})
+        if (part) subject.code += source_with_includes(model, part, files) + "\n";
+      if (subject.code.find_first_not_of('\n') == std::string::npos) subject.code.clear();
     } else if (!program.code.empty() && program.code[0] && model.blobs[program.code[0]].whole()) {
       subject.code = model.blobs[program.code[0]].bytes;
     }

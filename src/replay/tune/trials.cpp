@@ -30,7 +30,7 @@ std::vector<Variant> list_variants(const Subject& subject, const std::vector<Rec
     const Trial& trial = ledger.trials[i];
     Variant& variant = variants.emplace_back();
     variant.description = describe_variant(subject, recipes[trial.recipe], trial.geometry);
-    variant.finalist = trial.state == Trial::State::finalist;
+    variant.finalist = i == 0 || i == ledger.winner;
     if (trial.state == Trial::State::rejected)
       variant.rejected = trial.reason.get();
     else

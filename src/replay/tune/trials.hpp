@@ -18,7 +18,7 @@ struct TrialOptions {
 struct Variant {
   std::string description;
   std::optional<model::Duration> time;
-  bool finalist = false;  // its time is a median; the others' are the best of one or two runs
+  bool finalist = false;  // timed in the last rounds; the others' times are earlier ones
   std::string rejected;   // why; empty if it was not
 };
 

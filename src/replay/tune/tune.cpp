@@ -138,6 +138,7 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
                         tuning.trials->notes.end());
   }
 
+  if (!request.roofline) return tuning;
   progress("counting operations and bytes");
   const auto estimate = estimate_work(subject, inputs, recipes[0], request, tuning.notes);
   progress("measuring the device's ceilings");

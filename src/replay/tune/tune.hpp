@@ -17,7 +17,8 @@ struct Request {
   std::vector<Choice> choices;
   std::optional<Amount> flops, bytes;
   bool recorded_only = false;  // judge the recorded time, and try no variants
-  bool remeasure = false;      // ignore cached ceilings
+  bool roofline = true;
+  bool remeasure = false;  // ignore cached ceilings
 };
 
 struct Tuning {

@@ -1,4 +1,4 @@
-#include "replay/repro/includes.hpp"
+#include "replay/script/includes.hpp"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <fstream>
 #include <iterator>
+#include <map>
 
 #include "collect/files.hpp"
 #include "opencl/tokens.hpp"
-#include "replay/repro/fold.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::replay {
@@ -34,18 +34,36 @@ bool ends_inside_comment(std::string_view line, bool inside) {
   return inside;
 }
 
+// Those that clCompileProgram was given, by name.
+std::map<std::string, std::string> embedded_headers(const model::Model& model, model::CallId call) {
+  std::map<std::string, std::string> headers;
+  const model::CallDetail* detail = model.detail(call);
+  if (!detail) return headers;
+  const trace::List names = detail->list("header_names");
+  const auto programs = detail->object_list("headers");
+  for (size_t i = 0; i < programs.size() && 3 * i + 1 < names.size(); i++)
+    for (const model::Blob& name : model.blobs)
+      if (programs[i] && name.hash == model::Hash{names[3 * i], names[3 * i + 1]})
+        headers[name.bytes] = model.source_of(programs[i]);
+  return headers;
+}
+
 class Includer {
  public:
-  Includer(std::string folder, std::string_view options, std::set<std::string>& taken)
-      : folder_(std::move(folder)), taken_(taken) {
-    const std::vector<std::string> words = opencl::split_options(options);
+  Includer(const model::Model& model, const model::Program::Build& build,
+           std::set<std::string>& taken)
+      : embedded_(embedded_headers(model, build.call)), taken_(taken) {
+    utsname here{};
+    if (uname(&here) != 0 || model.run.fact("host") != here.nodename) return;
+    const std::string folder = model.run.fact("directory");
+    const std::vector<std::string> words = opencl::split_options(build.options);
     for (size_t i = 0; i < words.size(); i++) {
       if (!words[i].starts_with("-I")) continue;
       std::string path = words[i] == "-I" && i + 1 < words.size() ? words[++i] : words[i].substr(2);
       std::erase(path, '"');
-      search_.push_back(path.starts_with('/') ? path : folder_ + "/" + path);
+      search_.push_back(path.starts_with('/') ? path : folder + "/" + path);
     }
-    search_.push_back(folder_);
+    search_.push_back(folder);
   }
 
   std::string expand(std::string_view source) {
@@ -65,24 +83,32 @@ class Includer {
 
  private:
   std::string find(std::string_view operand) const {
-    if (!operand.starts_with('"') && !operand.starts_with('<')) return "";
+    if ((!operand.starts_with('"') && !operand.starts_with('<')) || bytes_ > most_included_bytes)
+      return "";
     const std::string name(operand.substr(1, operand.find_first_of("\">", 1) - 1));
+    if (embedded_.contains(name)) return name;
     std::vector<std::string> folders = search_;
-    if (!open_.empty()) folders.insert(folders.begin(), collect::folder_of(open_.back()));
+    if (!open_.empty() && !embedded_.contains(open_.back()))
+      folders.insert(folders.begin(), collect::folder_of(open_.back()));
     for (const std::string& folder : folders)
       if (const std::string path = name.starts_with('/') ? name : folder + "/" + name;
-          collect::is_regular_file(path) && bytes_ < most_included_bytes)
+          collect::is_regular_file(path))
         return collect::real_path(path);
     return "";
+  }
+
+  std::string contents_of(const std::string& path) {
+    if (embedded_.contains(path)) return embedded_.at(path);
+    taken_.insert(path);
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
   }
 
   std::string text_of(const std::string& path) {
     // A file that includes itself has a guard, or it would not have compiled.
     if (std::count(open_.begin(), open_.end(), path)) return "";
-    std::ifstream file(path, std::ios::binary);
-    const std::string source(std::istreambuf_iterator<char>(file), {});
+    const std::string source = contents_of(path);
     bytes_ += source.size() + 1;
-    taken_.insert(path);
     open_.push_back(path);
     std::string text = expand(source);
     open_.pop_back();
@@ -92,11 +118,10 @@ class Includer {
         }))
       text = fmt::format("#ifndef INCLUDED_{0:X}\n#define INCLUDED_{0:X}\n{1}#endif\n",
                          std::hash<std::string>()(source), text);
-    return fmt::format("// From {0}.\n{1}// The end of {0}.\n",
-                       c_comment_text(text::base_name(path)), text);
+    return "// An included file begins.\n" + text + "// The included file ends.\n";
   }
 
-  std::string folder_;
+  std::map<std::string, std::string> embedded_;
   std::set<std::string>& taken_;
   std::vector<std::string> search_, open_;
   size_t bytes_ = 0;
@@ -112,19 +137,22 @@ bool includes_a_file(std::string_view source) {
          }) != tokens.end();
 }
 
+std::string source_with_includes(const model::Model& model, model::ObjectId program,
+                                 std::set<std::string>& taken) {
+  std::string source = model.source_of(program);
+  std::erase(source, '\0');
+  const auto& builds = model.program(program).builds;
+  if (builds.empty() || !includes_a_file(source)) return source;
+  return Includer(model, builds.back(), taken).expand(source);
+}
+
 Script with_included_files(const model::Model& model, Script script, std::set<std::string>& taken) {
-  utsname here{};
-  if (uname(&here) != 0 || model.run.fact("host") != here.nodename) return script;
   for (Step& step : script.steps) {
     if (!step.is(Api::clCreateProgramWithSource) || step.result == no_variable) continue;
-    const auto& builds = model.program(script.variables[step.result].object).builds;
-    for (Value& code : step.argument("code")->items) {
-      const std::string_view source = script.data[code.index].bytes;
-      if (builds.empty() || !includes_a_file(source)) continue;
-      code = script.add(
-          Data::Role::source,
-          Includer(model.run.fact("directory"), builds.back().options, taken).expand(source));
-    }
+    const model::ObjectId program = script.variables[step.result].object;
+    for (Value& code : step.argument("code")->items)
+      if (includes_a_file(script.data[code.index].bytes))
+        code = script.add(Data::Role::source, source_with_includes(model, program, taken));
   }
   return script;
 }
