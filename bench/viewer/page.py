@@ -55,7 +55,7 @@ def write_page(options: argparse.Namespace, folder: Path) -> Path:
     if not trace:
         trace = folder / "run.clwhy"
         subprocess.run([options.build / "checks/made-up-run", "flood", trace,
-                        str(options.launches)], check=True)
+                        f"launches={options.launches}"], check=True)
     spans = subprocess.check_output(
         [tool, "sql", trace, "select (select count(*) from calls) + count(*) from commands"])
     began = time.monotonic()

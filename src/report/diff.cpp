@@ -50,13 +50,22 @@ std::string verdict_text(Verdict verdict) {
   return verdict == Verdict::same ? "noise" : std::string(name_of(verdict));
 }
 
+// Whether its figures are far below the time that it really took.
+bool lacked_cores(const ComparedRow& row) {
+  const auto lacked = [](const diagnose::Measure& measure) {
+    return measure.for_all_cores &&
+           measure.total.value * 1.1 < static_cast<double>(measure.elapsed.count());
+  };
+  return lacked(row.before) || lacked(row.after);
+}
+
 std::vector<std::string> row_cells(const ComparedRow& row) {
   const Difference& difference = row.difference;
   const auto time = [](const diagnose::Measure& measure, model::Duration value) {
     return measure.timed ? text::duration(value) : "-";
   };
   const bool compared = row.before.timed && row.after.timed;
-  return {row.name,
+  return {row.name + (lacked_cores(row) ? " *" : ""),
           text::count(row.before.count) +
               (row.after.count == row.before.count ? "" : " → " + text::count(row.after.count)),
           time(row.before, difference.before),
@@ -171,6 +180,9 @@ void write_diff(Page& page, const Diff& diff) {
   }
   write_diff_verdict(page, diff);
   write_rows(page, "kernel", "Launches", diff.comparison.kernels, false);
+  if (std::any_of(diff.comparison.kernels.begin(), diff.comparison.kernels.end(), lacked_cores))
+    page.paragraph("* It got fewer cores than it could use; these are estimates for all of them.",
+                   "", Style::dim);
   write_compared_parts(page, diff.comparison);
   write_rows(page, "call", "Count", diff.comparison.calls, true);
   write_changed_findings(page, "New findings", Style::yellow, diff.comparison.came);
@@ -184,8 +196,8 @@ void write_diff(Page& page, const Diff& diff) {
   }
   page.blank();
   page.paragraph(
-      "Times of kernels and calls are estimates for all of them together, without outliers "
-      "unless the change is in those. A change counts once it exceeds the noise.",
+      "A change counts once it exceeds the noise. A kernel's times are totals, without outliers "
+      "where those would hide a change.",
       "", Style::dim);
 }
 

@@ -23,8 +23,8 @@ Json compared_rows_json(const std::vector<diagnose::ComparedRow>& rows) {
     json.update({{"noise", row.difference.noise},
                  {"before_count", row.before.count},
                  {"after_count", row.after.count},
-                 {"before_total_ns", std::llround(row.before.total.value)},
-                 {"after_total_ns", std::llround(row.after.total.value)}});
+                 {"before_total_ns", row.before.elapsed.count()},
+                 {"after_total_ns", row.after.elapsed.count()}});
     all.push_back(std::move(json));
   }
   return all;

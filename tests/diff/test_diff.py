@@ -1,47 +1,105 @@
-"""`clwhy diff` on real runs. Its judgement of noise is in compare_test.cpp and bench/tuning."""
+"""`clwhy diff`. Verdicts are tested on made-up runs, since live ones depend on the machine's load."""
 
 import json
 
-from support.harness import ROOT, check_program
+import pytest
+
+from support.harness import check_program
+from support.made_up import made_up
 
 
-def churn(clwhy, rounds, launches=20, size=4096, local=64, **options):
-    return clwhy.run(check_program("one-kernel"), ROOT / "tests/tune/kernels.cl", "churn", "", size, local,
-                     launches, "floats:4096", f"int:{rounds}", **options).trace
+def compare(clwhy, before, after, *options):
+    done = clwhy("diff", before, after, "--json", "--fail-above", "10%", *options, expect=None)
+    result = json.loads(done.stdout)
+    assert done.returncode == result["regression"] == bool(result["regressions"])
+    return result
 
 
-def test_a_slowdown_trips_the_threshold_and_its_reverse_does_not(clwhy):
-    quick, slow = churn(clwhy, 50), churn(clwhy, 2000)
-    assert "Regression above 10%: `churn` takes" in clwhy("diff", quick, slow, "--fail-above", "10 %", expect=1).stdout
-    assert "No regression" in clwhy("diff", quick, slow, "--fail-above", "1000000").stdout
-    assert "Regression" in clwhy("diff", quick, slow).stdout
-    result = json.loads(clwhy("diff", slow, quick, "--json").stdout)
-    kernel, = result["kernels"]
-    assert (kernel["name"], kernel["verdict"], kernel["after_count"]) == ("churn", "faster", 20)
-    assert [change["name"] for change in result["system"]] == ["Command"]
+def loops(clwhy, common, change):
+    return (made_up(clwhy.folder, "loop", **common),
+            made_up(clwhy.folder, "loop", **{**common, "seed": 2, **change}))
 
 
-def test_a_trace_does_not_differ_from_itself(clwhy):
-    trace = churn(clwhy, 50)
-    result = json.loads(clwhy("diff", trace, trace, "--json", "--fail-above", "0").stdout)
-    rows = result["kernels"] + result["calls"] + list(result["accounting"]["parts"].values())
+@pytest.mark.parametrize("common, change, part, words", [
+    ({}, {"kernel": 2600}, "kernels", "`step` takes 30% longer"),
+    ({"launches": 1, "kernel": 20000}, {"kernel": 26000}, "kernels", "`step` takes"),
+    ({"cpu": 1}, {"kernel": 2600}, "kernels", "`step` takes 30% longer"),
+    ({"cpu": 1}, {"launches": 52}, "kernels", "`step` takes 30% longer"),
+    ({"cpu": 1}, {"fourth": 2800}, "kernels", "`step` takes 35% longer"),
+    # A single work-group cannot use the second core.
+    ({"cpu": 1}, {"local": 1024, "cores": 1}, "kernels", "`step` takes 100% longer"),
+    ({}, {"write": 2000}, "transfers", "transfers take 100% longer"),
+    ({"host": 10000}, {"host": 13000}, "host", "to the run"),
+    ({"host": 10000, "startup": 2000000}, {"host": 13000}, "host", "to the run"),
+    ({"timed": 0}, {"kernel": 4000}, "kernels", "to the run"),
+])
+def test_a_slowdown_is_caught_and_its_reverse_is_a_gain(clwhy, common, change, part, words):
+    before, after = loops(clwhy, common, change)
+    result = compare(clwhy, before, after)
+    assert words in "; ".join(result["regressions"])
+    assert result["accounting"]["parts"][part]["verdict"] == "slower"
+    reverse = compare(clwhy, after, before)
+    assert not reverse["regression"]
+    assert reverse["accounting"]["parts"][part]["verdict"] == "faster"
+
+
+@pytest.mark.parametrize("common, change", [
+    ({}, {}),
+    ({}, {"kernel": 2100}),
+    ({}, {"startup": 500000}),
+    ({}, {"hiccup": 60000}),
+    ({"cpu": 1}, {"hiccup": 60000}),
+    ({"cpu": 1}, {"cores": 1}),
+    ({"cpu": 1, "launches": 1, "kernel": 20000}, {"cores": 1}),
+    ({"cpu": 1}, {"write": 1300}),
+])
+def test_noise_is_no_regression(clwhy, common, change):
+    assert compare(clwhy, *loops(clwhy, common, change))["regressions"] == []
+
+
+def test_a_slowdown_shows_even_if_the_earlier_run_lacked_a_core(clwhy):
+    before, after = loops(clwhy, {"cpu": 1, "cores": 1}, {"cores": 2, "kernel": 2600})
+    [kernel] = compare(clwhy, before, after)["kernels"]
+    assert kernel["verdict"] == "slower" and kernel["change"] == pytest.approx(0.3, abs=0.02)
+    assert kernel["after_total_ns"] < kernel["before_total_ns"]
+    assert "fewer cores" in clwhy("diff", before, after).stdout
+
+
+def test_the_threshold_decides_only_the_exit_status(clwhy):
+    traces = loops(clwhy, {}, {"kernel": 2600})
+    assert "Regression above 10%: `step`" in clwhy(
+        "diff", *traces, "--fail-above", "10 %", expect=1).stdout
+    assert "No regression above 40%" in clwhy("diff", *traces, "--fail-above", "40").stdout
+    assert "Regression: `step`" in clwhy("diff", *traces).stdout
+
+
+def workload(clwhy, *arguments, **options):
+    return clwhy.run(check_program("diff-workload"), "more-launches", *arguments, **options).trace
+
+
+def test_real_runs_with_findings_that_come_and_go_on_different_systems(clwhy):
+    good = workload(clwhy, 10)
+    same = compare(clwhy, good, good)
+    rows = same["kernels"] + same["calls"] + list(same["accounting"]["parts"].values())
     assert {row["verdict"] for row in rows} == {"same"}
-    assert (result["findings"], result["system"]) == ({"came": [], "went": []}, [])
+    assert (same["findings"], same["system"]) == ({"came": [], "went": []}, [])
 
-
-def test_findings_come_and_go_and_the_system_is_compared(clwhy):
-    good = churn(clwhy, 50)
-    bad = churn(clwhy, 50, size=1000, local=256, expect=1, env={"POCL_MAX_PTHREAD_COUNT": "1"})
-    result = json.loads(clwhy("diff", good, bad, "--json", "--fail-above", "10%", expect=1).stdout)
+    bad = workload(clwhy, 10, 1000, expect=1, env={"POCL_MAX_PTHREAD_COUNT": "1"})
+    result = compare(clwhy, good, bad)
     assert "the program now fails" in result["regressions"]
     assert "invalid-work-size" in [finding["rule"] for finding in result["findings"]["came"]]
     assert any("POCL_MAX_PTHREAD_COUNT=1" in change["after"] for change in result["system"])
-    assert "invalid-work-size" in clwhy("diff", bad, good).stdout.split("Findings that are gone")[1]
+    assert "invalid-work-size" in clwhy("diff", bad, good).stdout.split("that are gone")[1]
 
 
 def test_a_run_without_opencl_and_bad_input(clwhy):
-    empty, trace = clwhy.run("true").trace, churn(clwhy, 50, launches=1)
-    assert json.loads(clwhy("diff", empty, trace, "--json").stdout)["kernels"][0]["verdict"] == "added"
+    empty, trace = clwhy.run("true").trace, made_up(clwhy.folder, "loop")
+    assert compare(clwhy, empty, trace)["kernels"][0]["verdict"] == "added"
     assert "removed" in clwhy("diff", trace, empty).stdout
     assert "lots" in clwhy("diff", trace, trace, "--fail-above", "lots", expect=2).stderr
     assert "missing.clwhy" in clwhy("diff", trace, "missing.clwhy", expect=2).stderr
+
+
+def test_names_cannot_drive_the_terminal(clwhy):
+    shown = clwhy("diff", *(made_up(clwhy.folder, name) for name in ("stall", "odd-names"))).stdout
+    assert "\x1b" not in shown and "\\x1b[31mcafé" in shown

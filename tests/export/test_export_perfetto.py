@@ -54,7 +54,7 @@ def read_slice(packet, known, track):
     event = packet.track_event
     arguments = {
         known["debug_annotation_names"][a.name_iid].name:
-        known["debug_annotation_string_values"][a.string_value_iid].str.decode(errors="replace")
+        known["debug_annotation_string_values"][a.string_value_iid].str.decode()
         if a.string_value_iid else a.int_value for a in event.debug_annotations}
     return SimpleNamespace(
         name=known["event_names"][event.name_iid].name, begin=packet.timestamp, track=track,

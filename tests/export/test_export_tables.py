@@ -14,9 +14,7 @@ from support.made_up import made_up
 
 def database(clwhy, trace):
     clwhy("export", trace, "--sqlite", "run.db")
-    opened = sqlite3.connect(clwhy.folder / "run.db")
-    opened.text_factory = lambda raw: raw.decode(errors="replace")
-    return opened
+    return sqlite3.connect(clwhy.folder / "run.db")
 
 
 def query(clwhy, trace, sql):
@@ -24,7 +22,7 @@ def query(clwhy, trace, sql):
 
 
 def sheet(path):
-    with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
+    with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -90,9 +88,8 @@ def test_tables_hold_the_known_values(clwhy, stall):
     "select count(*) from calls where rowid = 7",
 ])
 def test_lookups_and_orders_give_what_a_stored_table_gives(clwhy, sql):
-    trace = made_up(clwhy.folder, "flood", 40)
-    named = sql.replace("b.id from", "b.id as other from")
-    stored, direct = list(database(clwhy, trace).execute(sql)), query(clwhy, trace, named)
+    trace = made_up(clwhy.folder, "flood", launches=40)
+    stored, direct = list(database(clwhy, trace).execute(sql)), query(clwhy, trace, sql)
     assert stored
     assert direct == stored if "order by" in sql else Counter(direct) == Counter(stored)
 
@@ -138,7 +135,7 @@ def test_names_stay_text(clwhy):
 
 
 def test_every_column_is_documented(clwhy, stall):
-    manual = (ROOT / "docs" / "exports.md").read_text()
+    manual = (ROOT / "docs" / "export.md").read_text()
     listing = clwhy("sql", stall).stdout
     stored = database(clwhy, stall)
     for (table,) in stored.execute("select name from sqlite_schema").fetchall():

@@ -5,7 +5,8 @@ import subprocess
 from support.harness import check_program
 
 
-def made_up(folder, name, *arguments):
-    trace = folder / f"{name}.clwhy"
-    subprocess.run([check_program("made-up-run"), name, trace, *map(str, arguments)], check=True)
+def made_up(folder, name, **settings):
+    words = [f"{key}={value}" for key, value in settings.items()]
+    trace = folder / ("-".join([name, *words]) + ".clwhy")
+    subprocess.run([check_program("made-up-run"), name, trace, *words], check=True)
     return trace

@@ -1,12 +1,21 @@
 // Writes traces whose every time is known, for the tests of the page and the exports:
-//   made-up-run stall|odd-names|race|hang|flood TRACE [LAUNCHES]
+//   made-up-run stall|odd-names|race|hang|tasks|flood|loop TRACE [SETTING=NUMBER...]
 #include <cstdlib>
+#include <cstring>
+#include <map>
 #include <random>
 
 #include "support/scripted_run.hpp"
 
 namespace clwhy::test {
 namespace {
+
+struct Settings {
+  std::map<std::string, int64_t> given;
+  int64_t operator()(const std::string& name, int64_t otherwise) const {
+    return given.contains(name) ? given.at(name) : otherwise;
+  }
+};
 
 // The enqueue of `blur`, from 110 to 159 ms on line 88, waits for `prepare`. A second queue waits
 // for `blur`; then a call fails, and one launch has no stamps.
@@ -74,6 +83,58 @@ void script_hang(ScriptedRun& run) {
   run.finish({.takes = 20s, .line = 23, .returns = false});
 }
 
+// Each of 200 tasks has a thread and a queue of its own.
+void script_tasks(ScriptedRun& run) {
+  const Handle kernel = run.kernel("task");
+  for (unsigned thread = 2; thread < 202; thread++) {
+    const Handle queue =
+        run.create(Api::clCreateCommandQueue, {{"context", run.context}, {"device", run.device}},
+                   {.thread = thread});
+    const Enqueued launch = run.launch(kernel, {.thread = thread, .queue = queue});
+    run.ran(launch, run.now, 1ms);
+    run.finish({.takes = 1010us, .thread = thread, .queue = queue});
+  }
+}
+
+// Host code, a write and a launch, over and over, with a little noise. A CPU device has two cores,
+// of which the launches get `cores`. Times are in microseconds.
+void script_loop(ScriptedRun& run, const Settings& setting) {
+  std::minstd_rand random(setting("seed", 1));
+  const auto about = [&](const char* name, int64_t otherwise) {
+    return Duration(setting(name, otherwise) * (990 + static_cast<int64_t>(random() % 20)));
+  };
+  const int64_t cores = setting("cores", 2), local = setting("local", 64);
+  run.property(Type::device, run.device, CL_DEVICE_MAX_COMPUTE_UNITS, 2);
+  run.call(Api::clCreateContext, {{"devices", std::vector{run.device}}},
+           {.takes = about("startup", 1000), .value = run.new_handle()});
+  const Handle kernel = run.kernel("step"), data = run.buffer(1 << 20);
+  for (int64_t i = 0; i < setting("launches", 40); i++) {
+    run.now += about("host", 1000);
+    const Duration writes = about("write", 1000);
+    const Enqueued written = run.call(Api::clEnqueueWriteBuffer,
+                                      {{"queue", run.queue},
+                                       {"dst", data},
+                                       {"size", 1 << 20},
+                                       {"src", 0x900000},
+                                       {"blocking", 1}},
+                                      {.takes = writes + 10us, .line = 2});
+    run.ran(written, written.entered + 5us, writes);
+    const Duration work = about("kernel", 2000) + (i % 4 ? 0ns : about("fourth", 0));
+    const Duration runs = work * 2 / cores + (i == 7 ? about("hiccup", 0) : 0ns);
+    const Enqueued launch = run.call(Api::clEnqueueNDRangeKernel,
+                                     {{"queue", run.queue},
+                                      {"kernel", kernel},
+                                      {"global", std::vector<uint64_t>{1024}},
+                                      {"local", std::vector{static_cast<uint64_t>(local)}}},
+                                     {.line = 3});
+    if (setting("timed", 1)) run.ran(launch, run.now, runs);
+    run.finish({.takes = runs + 10us, .line = 4});
+    const uint64_t span = (runs + 10us).count(), process_cpu = work.count() * 2;
+    run.record(Kind::evidence,
+               {trace::evidence::usage, span, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, process_cpu, 0});
+  }
+}
+
 // Two spans a launch, with times as noisy as a driver's, and one stall in the middle.
 void script_flood(ScriptedRun& run, uint64_t launches) {
   const Handle kernels[] = {run.kernel("scale"), run.kernel("shift"), run.kernel("reduce")};
@@ -106,7 +167,11 @@ void script_flood(ScriptedRun& run, uint64_t launches) {
 int main(int argc, char** argv) try {
   using namespace clwhy::test;
   const std::string_view name = argc > 2 ? argv[1] : "";
-  ScriptedRun run;
+  Settings setting;
+  for (int i = 3; i < argc; i++)
+    if (const char* equals = strchr(argv[i], '='))
+      setting.given[std::string(argv[i], equals - argv[i])] = strtoll(equals + 1, nullptr, 10);
+  ScriptedRun run(setting("cpu", 0) ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU);
   if (name == "stall")
     script_stall(run);
   else if (name == "odd-names")
@@ -115,8 +180,12 @@ int main(int argc, char** argv) try {
     script_race(run);
   else if (name == "hang")
     script_hang(run);
-  else if (name == "flood" && argc > 3)
-    script_flood(run, strtoull(argv[3], nullptr, 10));
+  else if (name == "tasks")
+    script_tasks(run);
+  else if (name == "loop")
+    script_loop(run, setting);
+  else if (name == "flood")
+    script_flood(run, setting("launches", 500));
   else
     throw std::runtime_error("name a run and a trace");
   using Ending = clwhy::trace::run_end::How;

@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 // Below these, timers, caches and the scheduler decide.
 constexpr Duration least_per_launch = 1us, least_per_kernel = 20us;
 constexpr Duration least_per_call = 2us, least_per_api = 2ms;
-constexpr Duration least_in_part = 1ms, least_on_host = 30ms;
+constexpr Duration least_in_part = 1ms, least_in_run = 5ms, least_on_host = 10ms,
+                   least_at_ends = 500ms;
 
 bool changed(Verdict verdict) { return verdict != Verdict::same && verdict != Verdict::untimed; }
 
@@ -68,23 +69,11 @@ uint64_t events_behind(const Digest& digest, Part part) {
   return count;
 }
 
-// A part is one figure a run, so it has no spread of its own: the events behind it must agree.
 // Building, starting and allocating vary manifold with caches, so there only their number counts.
-Verdict verdict_behind(const Digest& before, const Digest& after, Part part) {
-  if (part == Part::kernels)
-    return difference_of(all_kernels(before), all_kernels(after), least_in_part).verdict;
-  if (part == Part::transfers)
-    return difference_of(before.transfers, after.transfers, least_in_part).verdict;
-  if (part == Part::host) return difference_of(before.host, after.host, least_on_host).verdict;
+Verdict verdict_by_count(const Digest& before, const Digest& after, Part part) {
   if (part == Part::latency) {
-    const auto waits = [](const Digest& digest) {
-      uint64_t count = 0;
-      for (const auto& [api, measure] : digest.calls)
-        if (trace::action_of(api) == model::Action::wait) count += measure.count;
-      return count;
-    };
-    if (waits(after) > 2 * waits(before) + 10) return Verdict::slower;
-    if (waits(before) > 2 * waits(after) + 10) return Verdict::faster;
+    if (after.waits.count > 2 * before.waits.count + 10) return Verdict::slower;
+    if (before.waits.count > 2 * after.waits.count + 10) return Verdict::faster;
   }
   const uint64_t was = events_behind(before, part), is = events_behind(after, part);
   return is * 10 > was * 12   ? Verdict::slower
@@ -92,23 +81,51 @@ Verdict verdict_behind(const Digest& before, const Digest& after, Part part) {
                               : Verdict::same;
 }
 
+// A part is one figure a run, so it has no spread of its own: the events behind it must agree.
+Difference difference_behind(const Digest& before, const Digest& after, Part part) {
+  if (part == Part::kernels) {
+    const Difference kernels =
+        difference_of(all_kernels(before), all_kernels(after), least_in_part);
+    return kernels.verdict == Verdict::untimed
+               ? difference_of(before.waits, after.waits, least_in_part)
+               : kernels;
+  }
+  if (part == Part::transfers)
+    return difference_of(before.transfers, after.transfers, least_in_part);
+  if (part == Part::host) {
+    const Difference between = difference_of(before.host, after.host, least_on_host);
+    return changed(between.verdict) ? between
+                                    : difference_of(before.ends, after.ends, least_at_ends);
+  }
+  return {verdict_by_count(before, after, part), before.parts[part], after.parts[part]};
+}
+
 void compare_parts(const Digest& before, const Digest& after, Comparison& comparison) {
   for (const Part part : all_parts) {
     Difference difference{Verdict::same, before.parts[part], after.parts[part]};
-    const Duration growth = difference.after - difference.before;
-    const Verdict behind = verdict_behind(before, after, part);
-    const bool grew = behind == Verdict::slower || behind == Verdict::added;
-    if (changed(behind) && (grew ? growth : -growth) > least_in_part) {
-      difference.verdict = grew ? Verdict::slower : Verdict::faster;
-      comparison.explained += growth;
+    const Difference behind = difference_behind(before, after, part);
+    const int sign = behind.verdict == Verdict::slower || behind.verdict == Verdict::added ? 1 : -1;
+    // Work that grew off the critical path delays nothing, and the path has noise of its own.
+    const Duration growth = std::min(sign * (difference.after - difference.before),
+                                     sign * (behind.after - behind.before));
+    if (changed(behind.verdict) && growth > least_in_part) {
+      difference.verdict = sign > 0 ? Verdict::slower : Verdict::faster;
+      comparison.explained += sign * growth;
     }
+    const bool sets_up =
+        part == Part::startup || part == Part::build || part == Part::launch_compile;
+    if (!sets_up || changed(difference.verdict)) comparison.working += difference.before;
+    if (part == Part::transfers) comparison.transfers = behind;
     comparison.parts.push_back({part, difference});
   }
   Difference& wall = comparison.wall;
   wall = {Verdict::same, before.run.end.time_since_epoch(), after.run.end.time_since_epoch()};
-  const Duration least = std::max(least_in_part, wall.before / 50);
-  if (comparison.explained > least && wall.after > wall.before) wall.verdict = Verdict::slower;
-  if (comparison.explained < -least && wall.after < wall.before) wall.verdict = Verdict::faster;
+  const Duration least = std::max(least_in_run, comparison.working / 50);
+  if (abs(comparison.explained) <= least) comparison.explained = {};
+  if (comparison.explained > 0ns && (wall.after - wall.before) * 2 > comparison.explained)
+    wall.verdict = Verdict::slower;
+  if (comparison.explained < 0ns && (wall.after - wall.before) * 2 < comparison.explained)
+    wall.verdict = Verdict::faster;
 }
 
 // Edits move lines, so a finding is known by its rule, call, file, function and kernels. One that
@@ -175,12 +192,16 @@ std::vector<std::string> regressions(const Comparison& comparison, double thresh
     if (difference.verdict == Verdict::slower && fraction > threshold && matters)
       found.push_back(fmt::format("`{}` takes {} longer", kernel.name, text::percent(fraction)));
   }
-  const Difference& wall = comparison.wall;
-  const double growth =
-      static_cast<double>(std::min(comparison.explained, wall.after - wall.before).count()) /
-      std::max<double>(1, wall.before.count());
-  if (wall.verdict == Verdict::slower && growth > threshold)
-    found.push_back(fmt::format("the run takes {} longer", text::percent(growth)));
+  const Difference& transfers = comparison.transfers;
+  if (transfers.verdict == Verdict::slower && transfers.fraction() > threshold &&
+      (transfers.after - transfers.before) * 20 >= comparison.working)
+    found.push_back(
+        fmt::format("transfers take {} longer", text::percent(transfers.fraction().value_or(0))));
+  const double growth = static_cast<double>(comparison.explained.count()) /
+                        std::max<double>(1, comparison.working.count());
+  if (growth > threshold)
+    found.push_back(fmt::format("the changes add {} to the run, or {} of its working time",
+                                text::duration(comparison.explained), text::percent(growth)));
   return found;
 }
 

@@ -17,9 +17,12 @@ struct ComparedPart {
 };
 
 struct Comparison {
-  // Its verdict rests on `explained`, the sum of the parts that changed.
+  // Its verdict rests on `explained`, the growth of the parts that changed.
   Difference wall;
   model::Duration explained{};
+  // The earlier run, without start-up and building unless they changed: they would hide the rest.
+  model::Duration working{};
+  Difference transfers;
   std::vector<ComparedPart> parts;
   std::vector<ComparedRow> kernels, calls;  // the largest change first, then the most time
   std::vector<PlacedFinding> came, went;

@@ -1,8 +1,10 @@
 #include "diagnose/compare/digest.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
+#include "diagnose/compare/core_shares.hpp"
 #include "model/describe.hpp"
 
 namespace clwhy::diagnose {
@@ -10,6 +12,23 @@ namespace {
 
 using model::CommandId;
 using model::Model;
+
+// The drifts are what bench/diff shows on virtual machines, whose cores change speed by a fifth
+// with what their neighbours do.
+constexpr Conditions on_device{0.5, 0.02, 0.03};
+constexpr Conditions on_known_cores{0.5, 0.1, 0.12};
+constexpr Conditions computing{0.05, 0.1, 0.25};
+constexpr Conditions copying{0.05, 0.2, 0.3};  // other programs share the memory too
+constexpr Conditions in_driver{0.5, 0.4, 0.4};
+constexpr Conditions loading{0.5, 0.5, 0.5};  // files, cached or not
+// The recorder reads no counters after a shorter call.
+constexpr model::Duration too_short_to_know = std::chrono::microseconds(100);
+
+// The fewer the events, the likelier that none had a core to itself.
+Conditions under_load(Conditions conditions, double slowdown, uint64_t events) {
+  conditions.slowdown = std::pow(slowdown, 2 / std::sqrt(std::max<uint64_t>(events, 1)));
+  return conditions;
+}
 
 // From the time that threads spent ready to run, but without a core, during slow calls.
 double slowdown_of(const Model& model) {
@@ -30,7 +49,11 @@ double slowdown_of(const Model& model) {
 struct CommandGroup {
   CommandId first;
   uint64_t count = 0;
-  Samples samples;
+  Samples runs;
+  Samples on_all_cores;     // as if they had been, for the launches on a CPU of which that is known
+  model::Duration known{};  // the real time of those whose share of the cores was measured
+
+  bool knows_cores() const { return known.count() && known * 4 >= runs.total; }
 };
 
 // Launches of one shape, or transfers of one kind and size.
@@ -41,28 +64,71 @@ uint64_t group_key(const Model& model, CommandId id) {
          static_cast<uint8_t>(command.kind);
 }
 
-void measure_commands(const Model& model, const Statistics& statistics, Digest& digest) {
+Conditions conditions_of(const Model& model, const CommandGroup& group, double slowdown) {
+  const model::ShapeId shape = model.commands[group.first].shape();
+  if (!shape) return under_load(copying, slowdown, group.runs.count);
+  const unsigned cores = usable_cores(model, shape);
+  if (!cores) return on_device;
+  if (group.knows_cores()) return on_known_cores;
+  Conditions conditions = under_load(computing, slowdown, group.runs.count);
+  if (cores > 1) conditions.slowdown *= cores / (cores - 1.0);  // it may have lacked one
+  return conditions;
+}
+
+double work_of(const Model& model, CommandId id) {
+  if (const model::Transfer* transfer = model.transfer_of(id))
+    return static_cast<double>(transfer->bytes());
+  const opencl::WorkSize& size = model.shapes[model.commands[id].shape()].size;
+  double items = 1;
+  for (unsigned axis = 0; axis < std::min<unsigned>(size.dimensions, 3); axis++)
+    items *= static_cast<double>(size.global[axis]);
+  return items;
+}
+
+std::unordered_map<uint64_t, CommandGroup> group_commands(const Model& model,
+                                                          const Schedule& schedule) {
+  const std::vector<float> shares = core_shares(model, schedule);
   std::unordered_map<uint64_t, CommandGroup> groups;
   for (const CommandId id : model.commands.ids()) {
-    const model::CommandKind kind = model.commands[id].kind;
-    if (kind != model::CommandKind::launch && !model::has_transfer(kind)) continue;
+    const model::Command& command = model.commands[id];
+    if (command.kind == model::CommandKind::launch
+            ? !command.shape()
+            : !model::has_transfer(command.kind) || !model.transfer_of(id))
+      continue;
     CommandGroup& group = groups[group_key(model, id)];
     if (!group.count++) group.first = id;
-    if (const auto time = model.run_time(id)) group.samples.add(*time);
+    if (!schedule.measured(id)) continue;
+    const model::Duration run = model.run_time(id).value_or(model::Duration());
+    const double share = shares[id.index()];
+    group.runs.add(run);
+    if (share > 0) {
+      group.on_all_cores.add(
+          model::Duration(std::llround(static_cast<double>(run.count()) * share)));
+      group.known += run;
+    } else if (run < too_short_to_know) {
+      group.on_all_cores.add(run);
+    }
   }
+  return groups;
+}
+
+void measure_commands(const Model& model, const Diagnosis& diagnosis, Digest& digest) {
   std::map<std::string_view, const KernelStatistics*> by_name;
-  for (const KernelStatistics& kernel : statistics.kernels) by_name[kernel.name] = &kernel;
-  for (auto& [key, group] : groups) {
+  for (const KernelStatistics& kernel : diagnosis.statistics.kernels)
+    by_name[kernel.name] = &kernel;
+  for (auto& [key, group] : group_commands(model, diagnosis.schedule)) {
     const model::Function* function = model.function_of(group.first);
     const KernelStatistics* kernel = function ? by_name[function->name] : nullptr;
-    if (!group.samples.count && kernel && kernel->timed_launches)
-      group.samples.add(kernel->device.median);
-    const model::Device* device = model.device_of(group.first);
-    // A transfer to or from a GPU is partly the processor's work.
-    const Conditions conditions{!function || !device || device->is_cpu, digest.slowdown};
-    (function ? digest.kernels[function->name] : digest.transfers)
-        .add(measure_of(group.samples, group.count, conditions));
+    if (!group.runs.count && kernel && kernel->timed_launches)
+      group.runs.add(kernel->device.median);
+    Measure measure = measure_of(group.knows_cores() ? group.on_all_cores : group.runs, group.count,
+                                 conditions_of(model, group, digest.slowdown));
+    measure.for_all_cores = group.knows_cores();
+    measure.work = work_of(model, group.first) * static_cast<double>(group.count);
+    (function ? digest.kernels[function->name] : digest.transfers).add(measure);
   }
+  for (const KernelStatistics& kernel : diagnosis.statistics.kernels)
+    digest.kernels[kernel.name].elapsed = kernel.estimated_total;
 }
 
 void measure_calls(const Model& model, Digest& digest) {
@@ -76,22 +142,27 @@ void measure_calls(const Model& model, Digest& digest) {
     Place& place = places[uint64_t{model.sites[call.site].place.index()} << 16 |
                           static_cast<uint16_t>(call.api)];
     place.calls.add(call.duration());
-    model::Time& before =
-        returned.try_emplace(call.thread, returned.empty() ? model::Time() : call.begin)
-            .first->second;
+    model::Time& before = returned.try_emplace(call.thread, call.begin).first->second;
     place.gaps_before.add(std::max(call.begin - before, model::Duration()));
     before = std::max(before, call.end);
     latest = std::max(latest, call.end);
   }
-  const Conditions conditions{true, digest.slowdown};
   for (const auto& [key, place] : places) {
-    digest.calls[static_cast<model::Api>(key & 0xffff)].add(
-        measure_of(place.calls, place.calls.count, conditions));
-    digest.host.add(measure_of(place.gaps_before, place.calls.count, conditions));
+    const auto api = static_cast<model::Api>(key & 0xffff);
+    const uint64_t count = place.calls.count;
+    Measure calls = measure_of(place.calls, count, under_load(in_driver, digest.slowdown, 1));
+    if (trace::action_of(api) == model::Action::wait)
+      digest.waits.add(measure_of(place.calls, count, under_load(copying, digest.slowdown, count)));
+    // The quickest calls of a line are those that had nothing to do, and say nothing of the rest.
+    calls.steady = calls.total;
+    digest.calls[api].add(calls);
+    digest.host.add(
+        measure_of(place.gaps_before, count, under_load(computing, digest.slowdown, count)));
   }
-  Samples ending;
-  ending.add(std::max(model.run.end - latest, model::Duration()));
-  digest.host.add(measure_of(ending, 1, conditions));
+  const model::Time first = model.calls.empty() ? model::Time() : model.calls.begin()->begin;
+  Samples ends;
+  ends.add(first.time_since_epoch() + std::max(model.run.end - latest, model::Duration()));
+  digest.ends = measure_of(ends, 1, under_load(loading, digest.slowdown, 1));
 }
 
 }  // namespace
@@ -109,7 +180,7 @@ PlacedFinding place_finding(const Model& model, const Finding& finding) {
 
 Digest digest_of(const Model& model, const Diagnosis& diagnosis) {
   Digest digest{model.run, diagnosis.accounting.parts, slowdown_of(model)};
-  measure_commands(model, diagnosis.statistics, digest);
+  measure_commands(model, diagnosis, digest);
   measure_calls(model, digest);
   for (const Finding& finding : diagnosis.findings)
     digest.findings.push_back(place_finding(model, finding));

@@ -21,10 +21,11 @@ PlacedFinding place_finding(const model::Model& model, const Finding& finding);
 struct Digest {
   model::Run run;
   Parts parts;
-  double slowdown = 1;  // see Conditions
+  double slowdown = 1;  // of its threads, from waiting for a core
   std::map<std::string, Measure> kernels;
   std::map<model::Api, Measure> calls;
-  Measure transfers, host;  // on devices; between calls
+  Measure transfers, waits;  // on devices; in the calls that wait for them
+  Measure host, ends;        // between calls; before the first and after the last
   std::vector<PlacedFinding> findings;
 };
 

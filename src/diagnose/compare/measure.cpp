@@ -8,15 +8,24 @@ namespace {
 
 double ns_of(model::Duration time) { return static_cast<double>(time.count()); }
 
-// A device that nothing else disturbs: the mean, within three standard errors and the drift of its
-// clock rate.
-Band quiet_band(const Samples& samples, const std::vector<model::Duration>& sorted) {
+Band widened(const Band& band, double drift, double slowdown) {
+  return {std::max(0.0, std::min(band.low, band.value * (1 - drift)) / slowdown), band.value,
+          std::max(band.high, band.value * (1 + drift))};
+}
+
+// The mean, within two standard errors.
+Band mean_band(const Samples& samples, const std::vector<model::Duration>& sorted) {
   const double mean = ns_of(samples.total) / samples.count;
   double squares = 0;
   for (const model::Duration value : sorted) squares += std::pow(ns_of(value) - mean, 2);
-  const double error = std::sqrt(squares / sorted.size() / samples.count);
-  const double margin = 3 * error + mean * (0.01 + 0.03 / std::sqrt(samples.count));
-  return {std::max(0.0, mean - margin), mean, mean + margin};
+  const double margin = 2 * std::sqrt(squares / sorted.size() / samples.count);
+  return {mean - margin, mean, mean + margin};
+}
+
+// More work explains more time, even where the time alone could be noise.
+bool follows_work(const Measure& before, const Measure& after, const Difference& difference) {
+  const double work = before.work > 0 ? after.work / before.work - 1 : 0;
+  return std::abs(work) >= 0.1 && difference.fraction().value_or(0) / work >= 0.5;
 }
 
 Difference compare_bands(const Band& before, const Band& after, double least) {
@@ -42,6 +51,9 @@ void Band::add(const Band& other) {
 void Measure::add(const Measure& other) {
   count += other.count;
   timed |= other.timed;
+  for_all_cores |= other.for_all_cores;
+  work += other.work;
+  elapsed += other.elapsed;
   steady.add(other.steady);
   total.add(other.total);
 }
@@ -50,22 +62,21 @@ Measure measure_of(const Samples& samples, uint64_t count, const Conditions& con
   if (!samples.count) return {count};
   const std::vector<model::Duration> sorted = samples.sorted();
   const auto at = [&](double fraction) {
-    return ns_of(sorted[static_cast<size_t>(fraction * static_cast<double>(sorted.size() - 1))]);
+    const auto last = static_cast<double>(sorted.size() - 1);
+    return ns_of(sorted[std::lround(std::clamp(fraction, 0.0, 1.0) * last)]);
   };
   const auto scaled = [&](const Band& band) {
     return Band{band.low * count, band.value * count, band.high * count};
   };
-  const Band mean = quiet_band(samples, sorted);
-  if (!conditions.on_processor) {
-    const double drift = 0.02 + 0.03 / std::sqrt(samples.count);
-    return {count, true, scaled({at(0.25) * (1 - drift), at(0.5), at(0.75) * (1 + drift)}),
-            scaled(mean)};
-  }
-  // The fewer the events, the likelier that the load on the machine slowed all of them.
-  const double drift = 0.03 + 0.06 / std::sqrt(samples.count);
-  const double load = std::pow(conditions.slowdown, 2 / std::sqrt(samples.count));
-  return {count, true, scaled({at(0.02) * (1 - drift) / load, at(0.05), at(0.1) * (1 + drift)}),
-          scaled({mean.low / (1.5 * std::pow(conditions.slowdown, 2)), mean.value, mean.high})};
+  const double typical = conditions.quantile;
+  const double error = std::sqrt(typical * (1 - typical) / samples.count);  // of its rank
+  const Band steady{at(typical - error), at(typical), at(typical + error)};
+  Measure measure{count, true};
+  measure.steady = scaled(widened(steady, conditions.drift, conditions.slowdown));
+  measure.total =
+      scaled(widened(mean_band(samples, sorted), conditions.total_drift, conditions.slowdown));
+  measure.elapsed = model::Duration(std::llround(std::min(measure.total.value, 4e18)));
+  return measure;
 }
 
 std::string_view name_of(Verdict verdict) {
@@ -90,7 +101,13 @@ Difference difference_of(const Measure& before, const Measure& after, model::Dur
   }
   // The total shows a change in only some of the events, if it is large.
   if (total.verdict != Verdict::same) return total;
-  return compare_bands(before.steady, after.steady, ns_of(least));
+  Difference steady = compare_bands(before.steady, after.steady, ns_of(least));
+  if (steady.verdict == Verdict::same && abs(steady.after - steady.before) > least &&
+      follows_work(before, after, steady)) {
+    steady.verdict = steady.after > steady.before ? Verdict::slower : Verdict::faster;
+    steady.noise = std::abs(after.work / before.work - 1) / 2;
+  }
+  return steady.verdict == Verdict::same ? total : steady;
 }
 
 }  // namespace clwhy::diagnose

@@ -17,17 +17,24 @@ struct Band {
 struct Measure {
   uint64_t count = 0;
   bool timed = false;
-  // Had each event taken as long as the quicker of its group. A busy processor only adds time, and
-  // seldom to all, so this is steady where the total is not.
+  bool for_all_cores = false;  // the bands allow for cores that launches on a CPU lacked
+  double work = 0;             // work-items or bytes, which no noise touches
+  // Had each event taken as long as a typical one of its group, which outliers do not move.
   Band steady;
   Band total;
+  model::Duration elapsed{};  // the total without that allowance
 
   void add(const Measure& other);
 };
 
 struct Conditions {
-  bool on_processor = true;  // which other programs share, unlike a GPU
-  double slowdown = 1;       // of the run's threads, from waiting for a core
+  // Which event is typical. A busy processor only adds time, and seldom to all, so there it is a
+  // quick one.
+  double quantile = 0.5;
+  // How far the typical event and the total may stray from run to run, as a fraction to either
+  // side, however many samples there are.
+  double drift = 0, total_drift = 0;
+  double slowdown = 1;  // the run may be slower by this factor, from lacking cores
 };
 
 // `samples` stand for `count` events.

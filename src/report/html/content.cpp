@@ -39,6 +39,8 @@ Json page_device_use(const model::Model& model, const diagnose::DeviceUse& use) 
             {"host", page_parts(gap.host)}};
   });
   return {{"name", use.device ? model.device(use.device).name : "unknown device"},
+          {"first", page_time(use.first)},
+          {"last", page_time(use.last)},
           {"busy", use.busy.count()},
           {"idle", use.idle.count()},
           {"estimated", use.estimated},

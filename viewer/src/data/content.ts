@@ -22,6 +22,8 @@ export interface Phase {
 
 export interface DeviceUse {
   name: string;
+  first: number;
+  last: number;
   busy: number;
   idle: number;
   estimated: boolean;

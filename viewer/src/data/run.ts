@@ -81,9 +81,9 @@ export class Run {
     const command = kind === Kind.Call ? this.commandOf(span) :
         onPath ? this.command(this.path.command[rowOf(span)]) : undefined;
     const kernel = command !== undefined && this.commands.function[rowOf(command)] >= 0 && this.name(command);
-    if (!kernel) return kind === Kind.Call ? [name, name.replace(/^cl(Enqueue)?/, '')] : [name];
+    if (!kernel) return kind === Kind.Call ? [name, name.replace(/^clEnqueue/, '')] : [name];
     if (kind === Kind.Call) return [`${name} · ${kernel}`, `enqueue ${kernel}`];
-    return [`${name} · ${kernel}`, this.text(this.field(span, 'style')) === 'kernels' ? kernel : name];
+    return this.text(this.field(span, 'style')) === 'kernels' ? [kernel] : [`${name} · ${kernel}`, name];
   }
 
   begin(span: Span): number {

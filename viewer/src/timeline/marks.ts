@@ -9,15 +9,17 @@ import type {Pin, Scene} from './scene';
 const pinRadius = 7;
 const captionHeight = 13;
 
-/** A pin that would cover a worse one is left out. */
+/** A pin that would cover a worse one, or the open one's caption, is left out. */
 function placePins(scene: Scene): Array<Pin&{x: number, y: number}> {
   const {view} = scene;
   const placed: Array<Pin&{x: number, y: number}> = [];
+  const open = scene.highlights[0] && boxOf(scene, scene.highlights[0].span);
   for (const pin of scene.pins) {
     const box = boxOf(scene, pin.span);
     if (!box || box.right < view.left || box.left > view.right) continue;
     const x = Math.max(view.left + pinRadius, Math.min(box.left + 1, view.right - pinRadius));
     const y = box.top - pinRadius + 1;
+    if (open?.top === box.top && Math.abs(open.right - x) < pinRadius * 2) continue;
     if (placed.every((other) => other.y !== y || Math.abs(other.x - x) > pinRadius * 2)) placed.push({...pin, x, y});
   }
   return placed;
@@ -45,8 +47,9 @@ export function drawPins(pen: Pen, scene: Scene): void {
 export function drawHighlights(pen: Pen, scene: Scene): void {
   const {view} = scene;
   const taken: Box[] = [];
-  for (const {span, caption, waiting} of scene.highlights) {
+  for (const {span, caption, waiting, since} of scene.highlights) {
     const box = (waiting && waitBoxOf(scene, span)) || boxOf(scene, span);
+    if (box && since !== undefined) box.left = boxOf(scene, since)?.left ?? box.left;
     if (!box || box.right < view.left || box.left > view.right) continue;
     outline(pen, 'highlight', 2, [], box);
     if (!caption) continue;

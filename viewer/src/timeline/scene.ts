@@ -11,6 +11,8 @@ export interface Highlight {
   caption: string;
   /** It is the command's wait that matters, and not its run. */
   waiting?: boolean;
+  /** It marks all the commands of a queue from this one up to `span`. */
+  since?: Span;
 }
 
 /** Where a finding that is not open occurred. */

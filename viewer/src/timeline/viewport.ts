@@ -51,8 +51,8 @@ export class Viewport {
   }
 
   /** With some room on both sides. */
-  frame(begin: number, end: number): void {
-    const length = Math.max((end - begin) * 1.5, 1000);
+  frame(begin: number, end: number, room = 1.5): void {
+    const length = Math.max((end - begin) * room, 1000);
     this.show((begin + end - length) / 2, length);
   }
 

@@ -2,6 +2,7 @@
 
 import type {Finding, Occurrence} from '../data/content';
 import {present, Run, Span} from '../data/run';
+import {count} from '../format';
 import type {Highlight, Pin} from '../timeline/scene';
 import {dependencyGraph, Edge} from '../widgets/graph';
 
@@ -22,6 +23,17 @@ function captionOfOther({rule}: Finding): string {
   return races.includes(rule) ? 'races' : rule === 'device-idle' ? 'idle after this' : 'waited for';
 }
 
+/** `last`, and those before it on its queue that also ran during the call. */
+function waitedFor(run: Run, call: Span, last: Span): Highlight {
+  let since = last, commands = 1;
+  for (let earlier = run.previous(last); earlier !== undefined; earlier = run.previous(earlier)) {
+    if (run.end(earlier) <= run.begin(call) || run.lane(earlier) !== run.lane(last)) break;
+    since = earlier;
+    commands++;
+  }
+  return {span: last, since, caption: commands > 1 ? `waited for these ${count(commands)}` : 'waited for'};
+}
+
 /** The call comes first. */
 export function highlightsOf(run: Run, finding: Finding, number: number, index: number): Highlight[] {
   const highlights = new Map<Span, Highlight>();
@@ -32,7 +44,11 @@ export function highlightsOf(run: Run, finding: Finding, number: number, index: 
     if (!link) add(run.call(call), `finding ${number}`);
     add(run.command(other), captionOfOther(finding));
     // A stalled call's own command is not to blame, however long it runs.
-    if (stalled && run.command(other) !== undefined) return;
+    const blocked = run.call(call), last = run.command(other);
+    if (stalled && blocked !== undefined && last !== undefined) {
+      highlights.set(last, waitedFor(run, blocked, last));
+      return;
+    }
     add(run.command(command), races.includes(finding.rule) ? 'races' : late ? 'held up' : '', late);
   });
   return [...highlights.values()];

@@ -65,6 +65,7 @@ export class Overview {
     this.element = h('div', 'overview', notices(content),
                      content.calls.length ? [timeCard(content, links), h('div', 'columns', this.findings.element, plot)] : nothing);
     if (content.findings[0]?.minor === false) this.point(0, 0);
+    this.skipSetUp();
   }
 
   showFinding(index: number, occurrence: number): void {
@@ -77,6 +78,17 @@ export class Overview {
     if (!highlights.length) view.reset();
     this.timeline.frame(highlights.map(({span}) => span));
     this.timeline.element.scrollIntoView({block: 'nearest'});
+  }
+
+  /** Starting a GPU's driver may take ten times as long as all that the program then does. */
+  private skipSetUp(): void {
+    const {run, timeline: {scene: {view, highlights}}} = this;
+    const times = [
+      ...run.content.accounting.devices.flatMap(({first, last}) => [first, last]),
+      ...highlights.flatMap(({span}) => run.extent(run.shown(span) ?? span)),
+    ];
+    const [begin, end] = [Math.min(...times), Math.max(...times)];
+    if (end > begin && (end - begin) * 3 < view.length) view.frame(begin, end, 1.1);
   }
 
   /** Opens a finding and marks its spans, without moving the view. */
