@@ -18,6 +18,12 @@ constexpr const char* workload_source = R"(
   out[get_global_id(0)] = x; \
 }
 BODY(first) BODY(second) BODY(planted)
+kernel void product(global float* out, global const float* in, int depth) {
+  int column = get_global_id(0) % 256, row = get_global_id(0) / 256 % 256;
+  float sum = 0;
+  for (int k = 0; k < depth; k++) sum += in[row * 512 + k % 512] * in[k % 512 * 257 + column];
+  out[get_global_id(0)] = sum;
+}
 )";
 
 class Workload {
@@ -30,7 +36,7 @@ class Workload {
   void few_launches() {
     repeat(5, [&] { rig_.run(launch(planted_, larger(2000))); });
   }
-  void many_launches() {
+  void short_launches() {
     repeat(300, [&] { rig_.run(launch(planted_, larger(60))); });
   }
   void more_launches() {
@@ -38,9 +44,9 @@ class Workload {
   }
 
   void one_of_three() {
-    repeat(30, [&] {
+    repeat(10, [&] {
       for (const auto& each :
-           {launch(first_, 400), launch(planted_, larger(200)), launch(second_, 100)})
+           {launch(first_, 2000), launch(planted_, larger(1000)), launch(second_, 500)})
         ENQUEUE(rig_.queue, each, nullptr);
       CHECK(clFinish(rig_.queue));
     });
@@ -48,10 +54,19 @@ class Workload {
 
   // Only every fourth launch grows, by enough to make all of them 30% longer.
   void some_launches() {
-    repeat(25, [&] {
-      for (const int rounds : {150, 150, 150, larger(600) - 450})
+    repeat(10, [&] {
+      for (const int rounds : {800, 800, 800, larger(3200) - 2400})
         rig_.run(launch(planted_, rounds));
     });
+  }
+
+  // Unlike the others, it is limited by a core's throughput, which its neighbours take from.
+  void product() {
+    constexpr size_t items = 65'536;
+    cl_kernel kernel = rig_.kernel(program_, "product");
+    example::set_arguments(kernel, rig_.resident_buffer(items * sizeof(float)),
+                           rig_.resident_buffer(example::MiB), larger(rig_.gpu ? 20'000 : 200));
+    repeat(20, [&] { rig_.run({kernel, items, local_}); });
   }
 
   void transfers() {
@@ -64,7 +79,7 @@ class Workload {
   }
 
   void host_code() {
-    repeat(40, [&] {
+    repeat(20, [&] {
       volatile float x = 0;
       for (int i = larger(2'000'000); i > 0; i--) x = x * x + 0.2F;
       rig_.run(launch(first_, 10));
@@ -95,10 +110,15 @@ class Workload {
 };
 
 constexpr std::pair<std::string_view, void (Workload::*)()> workloads[] = {
-    {"one-launch", &Workload::one_launch},       {"few-launches", &Workload::few_launches},
-    {"many-launches", &Workload::many_launches}, {"more-launches", &Workload::more_launches},
-    {"one-of-three", &Workload::one_of_three},   {"some-launches", &Workload::some_launches},
-    {"transfers", &Workload::transfers},         {"host-code", &Workload::host_code}};
+    {"one-launch", &Workload::one_launch},
+    {"few-launches", &Workload::few_launches},
+    {"short-launches", &Workload::short_launches},
+    {"more-launches", &Workload::more_launches},
+    {"one-of-three", &Workload::one_of_three},
+    {"some-launches", &Workload::some_launches},
+    {"product", &Workload::product},
+    {"transfers", &Workload::transfers},
+    {"host-code", &Workload::host_code}};
 
 }  // namespace
 

@@ -25,7 +25,7 @@ def loops(clwhy, common, change):
     ({"launches": 1, "kernel": 20000}, {"kernel": 26000}, "kernels", "`step` takes"),
     ({"cpu": 1}, {"kernel": 2600}, "kernels", "`step` takes 30% longer"),
     ({"cpu": 1}, {"launches": 52}, "kernels", "`step` takes 30% longer"),
-    ({"cpu": 1}, {"fourth": 2800}, "kernels", "`step` takes 35% longer"),
+    ({"cpu": 1}, {"fourth": 4000}, "kernels", "`step` takes 50% longer"),
     # A single work-group cannot use the second core.
     ({"cpu": 1}, {"local": 1024, "cores": 1}, "kernels", "`step` takes 100% longer"),
     ({}, {"write": 2000}, "transfers", "transfers take 100% longer"),

@@ -143,3 +143,10 @@ def test_every_column_is_documented(clwhy, stall):
         assert f"{table}: " in listing
         for (column,) in stored.execute("select name from pragma_table_info(?)", [table]):
             assert f"`{column}`" in section, (table, column)
+
+
+def test_the_manuals_queries_run(clwhy, stall):
+    queries = (ROOT / "docs" / "export.md").read_text().split("```sql\n")[1].split("```")[0]
+    results = clwhy("sql", stall, "--csv", "--", queries).stdout.split("\n\n")
+    assert [result.splitlines()[1].split(",")[0] for result in results] == [
+        "app.cpp", "blur", "buffer #1"]

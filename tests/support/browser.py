@@ -116,7 +116,7 @@ class Browser:
         """Of the first element that shows `text`, once it is scrolled into view."""
         return dict(self.evaluate(f"""{{
             const found = [...document.querySelectorAll({json.dumps(selector)})].find(
-                e => e.offsetParent && e.textContent.includes({json.dumps(text)}));
+                e => e.checkVisibility() && e.textContent.includes({json.dumps(text)}));
             found.scrollIntoView({{block: 'nearest', inline: 'nearest'}});
             found.getBoundingClientRect().toJSON() }}"""))
 

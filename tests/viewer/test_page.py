@@ -32,8 +32,9 @@ def levels_in(page, colour, time):
     return page.evaluate(f"""{{
         const canvas = document.querySelector('canvas'), box = canvas.getBoundingClientRect();
         const wanted = getComputedStyle(canvas).getPropertyValue('--{colour}').trim();
-        const {{data}} = canvas.getContext('2d', {{willReadFrequently: true}}).getImageData(
-            {x_of(page, time)} - box.x, 0, 1, canvas.height);
+        const strip = new OffscreenCanvas(1, canvas.height).getContext('2d');
+        strip.drawImage(canvas, Math.round(box.x - {x_of(page, time)}), 0);
+        const {{data}} = strip.getImageData(0, 0, 1, canvas.height);
         const hex = (y) => [...data.slice(y * 4, y * 4 + 3)].map(
             (value) => value.toString(16).padStart(2, '0')).join('');
         [...Array(canvas.height).keys()].filter((y) => '#' + hex(y) === wanted).map(
@@ -88,7 +89,7 @@ def test_a_finding_zooms_to_its_call_and_marks_what_that_waited_for(show, stall)
 
 def test_a_pin_on_the_timeline_opens_its_finding(show, stall):
     page = show(stall)
-    page.drag(x_of(page, 110 * MS), levels_in(page, "warning", 112 * MS)[0] + 4, 0)
+    page.drag(x_of(page, 110 * MS), levels_in(page, "warning", 110 * MS)[0] + 4, 0)
     assert "blocked" in page.texts(".open .headline")[0]
 
 
@@ -118,8 +119,9 @@ def test_wheel_drag_and_keys_move_the_view(show, stall):
 
 def test_search_finds_kernels_lines_and_errors(show, stall):
     page = show(stall)
-    assert search(page, "PREPARE").startswith("1 of")
-    assert "prepare" in selected(page)
+    assert search(page, "PREPARE") == "1 of 3"
+    page.press("Enter", "Enter")
+    assert selected(page).startswith("prepare")
     for query, site in ("app.cpp:90", "app.cpp:90"), ("invalid_work_group", "app.cpp:91"):
         page.press("Escape")
         assert search(page, query) == "1 of 1" and facts(page)["Site"] == site

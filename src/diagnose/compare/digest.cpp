@@ -13,12 +13,13 @@ namespace {
 using model::CommandId;
 using model::Model;
 
-// The drifts are what bench/diff shows on virtual machines, whose cores change speed by a fifth
-// with what their neighbours do.
+// The drifts are what bench/diff shows on virtual machines, whose cores change speed with what
+// their neighbours do.
 constexpr Conditions on_device{0.5, 0.02, 0.03};
-constexpr Conditions on_known_cores{0.5, 0.1, 0.12};
-constexpr Conditions computing{0.05, 0.1, 0.25};
+constexpr Conditions on_known_cores{0.5, 0.08, 0.11};
+constexpr Conditions computing{0.05, 0.08, 0.25};
 constexpr Conditions copying{0.05, 0.2, 0.3};  // other programs share the memory too
+constexpr Conditions waiting{0.5, 0.2, 0.3};
 constexpr Conditions in_driver{0.5, 0.4, 0.4};
 constexpr Conditions loading{0.5, 0.5, 0.5};  // files, cached or not
 // The recorder reads no counters after a shorter call.
@@ -54,6 +55,7 @@ struct CommandGroup {
   model::Duration known{};  // the real time of those whose share of the cores was measured
 
   bool knows_cores() const { return known.count() && known * 4 >= runs.total; }
+  const Samples& judged() const { return knows_cores() ? on_all_cores : runs; }
 };
 
 // Launches of one shape, or transfers of one kind and size.
@@ -69,9 +71,17 @@ Conditions conditions_of(const Model& model, const CommandGroup& group, double s
   if (!shape) return under_load(copying, slowdown, group.runs.count);
   const unsigned cores = usable_cores(model, shape);
   if (!cores) return on_device;
-  if (group.knows_cores()) return on_known_cores;
-  Conditions conditions = under_load(computing, slowdown, group.runs.count);
-  if (cores > 1) conditions.slowdown *= cores / (cores - 1.0);  // it may have lacked one
+  Conditions conditions = on_known_cores;
+  if (!group.knows_cores()) {
+    conditions = under_load(computing, slowdown, group.runs.count);
+    if (cores > 1) conditions.slowdown *= cores / (cores - 1.0);  // it may have lacked one
+  }
+  // Waking the workers and warming their caches varies by tens of microseconds a launch.
+  const Samples& runs = group.judged();
+  const double waking = std::min(
+      0.15, 25e3 * static_cast<double>(runs.count) / std::max<double>(1, runs.total.count()));
+  conditions.drift += waking;
+  conditions.total_drift += waking;
   return conditions;
 }
 
@@ -121,8 +131,8 @@ void measure_commands(const Model& model, const Diagnosis& diagnosis, Digest& di
     const KernelStatistics* kernel = function ? by_name[function->name] : nullptr;
     if (!group.runs.count && kernel && kernel->timed_launches)
       group.runs.add(kernel->device.median);
-    Measure measure = measure_of(group.knows_cores() ? group.on_all_cores : group.runs, group.count,
-                                 conditions_of(model, group, digest.slowdown));
+    Measure measure =
+        measure_of(group.judged(), group.count, conditions_of(model, group, digest.slowdown));
     measure.for_all_cores = group.knows_cores();
     measure.work = work_of(model, group.first) * static_cast<double>(group.count);
     (function ? digest.kernels[function->name] : digest.transfers).add(measure);
@@ -132,33 +142,41 @@ void measure_commands(const Model& model, const Diagnosis& diagnosis, Digest& di
 }
 
 void measure_calls(const Model& model, Digest& digest) {
-  struct Place {
-    Samples calls, gaps_before;
-  };
-  std::unordered_map<uint64_t, Place> places;
-  std::unordered_map<model::ThreadId, model::Time> returned;
-  model::Time latest;
-  for (const model::Call& call : model.calls) {
-    Place& place = places[uint64_t{model.sites[call.site].place.index()} << 16 |
-                          static_cast<uint16_t>(call.api)];
-    place.calls.add(call.duration());
-    model::Time& before = returned.try_emplace(call.thread, call.begin).first->second;
-    place.gaps_before.add(std::max(call.begin - before, model::Duration()));
-    before = std::max(before, call.end);
-    latest = std::max(latest, call.end);
-  }
-  for (const auto& [key, place] : places) {
+  std::unordered_map<uint64_t, Samples> places;
+  for (const model::Call& call : model.calls)
+    places[uint64_t{model.sites[call.site].place.index()} << 16 | static_cast<uint16_t>(call.api)]
+        .add(call.duration());
+  for (const auto& [key, samples] : places) {
     const auto api = static_cast<model::Api>(key & 0xffff);
-    const uint64_t count = place.calls.count;
-    Measure calls = measure_of(place.calls, count, under_load(in_driver, digest.slowdown, 1));
+    const uint64_t count = samples.count;
     if (trace::action_of(api) == model::Action::wait)
-      digest.waits.add(measure_of(place.calls, count, under_load(copying, digest.slowdown, count)));
-    // The quickest calls of a line are those that had nothing to do, and say nothing of the rest.
+      digest.waits.add(measure_of(samples, count, under_load(waiting, digest.slowdown, count)));
+    // A line's typical call may be one that had nothing to do, which says nothing of the rest.
+    Measure calls = measure_of(samples, count, under_load(in_driver, digest.slowdown, 1));
     calls.steady = calls.total;
     digest.calls[api].add(calls);
-    digest.host.add(
-        measure_of(place.gaps_before, count, under_load(computing, digest.slowdown, count)));
   }
+}
+
+// The code between two lines of the program is the same each time.
+void measure_host(const Model& model, Digest& digest) {
+  struct Last {
+    model::Time returned;
+    uint64_t place;
+  };
+  std::vector<std::optional<Last>> threads(model.threads.size());
+  std::unordered_map<uint64_t, Samples> gaps;
+  model::Time latest;
+  for (const model::Call& call : model.calls) {
+    const uint64_t place = model.sites[call.site].place.index();
+    std::optional<Last>& last = threads[call.thread.index()];
+    if (last)
+      gaps[last->place << 32 | place].add(std::max(call.begin - last->returned, model::Duration()));
+    last = {std::max(last ? last->returned : call.end, call.end), place};
+    latest = std::max(latest, call.end);
+  }
+  for (const auto& [places, gap] : gaps)
+    digest.host.add(measure_of(gap, gap.count, under_load(computing, digest.slowdown, gap.count)));
   const model::Time first = model.calls.empty() ? model::Time() : model.calls.begin()->begin;
   Samples ends;
   ends.add(first.time_since_epoch() + std::max(model.run.end - latest, model::Duration()));
@@ -182,6 +200,7 @@ Digest digest_of(const Model& model, const Diagnosis& diagnosis) {
   Digest digest{model.run, diagnosis.accounting.parts, slowdown_of(model)};
   measure_commands(model, diagnosis, digest);
   measure_calls(model, digest);
+  measure_host(model, digest);
   for (const Finding& finding : diagnosis.findings)
     digest.findings.push_back(place_finding(model, finding));
   return digest;
