@@ -19,17 +19,20 @@ NO_COUNTING = ("--flops", "2/item", "--bytes", "12/item")
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, capture_output=True, text=True).stdout
+    return subprocess.check_output([str(word) for word in command], text=True,
+                                   stderr=subprocess.DEVNULL)
 
 
 class Tuner:
     def __init__(self, build: Path, folder: Path) -> None:
         self.build, self.trace = build, folder / "launch.clwhy"
 
-    def __call__(self, kernel: str, size: object, local: object, arguments: list[str], *flags: str) -> Any:
+    def __call__(self, kernel: str, size: object, local: object, arguments: list[str],
+                 *flags: str) -> Any:
         tool = self.build / "bin" / "clwhy"
-        output_of(tool, "run", "--capture", "-o", self.trace, "--", self.build / "checks" / "one-kernel",
-                  KERNELS, kernel, "", size, local, 3, *arguments)
+        output_of(tool, "run", "--capture", "-o", self.trace, "--",
+                  self.build / "checks" / "one-kernel", KERNELS, kernel, "", size, local, 3,
+                  *arguments)
         return json.loads(output_of(tool, "tune", self.trace, kernel, "--json", *flags))
 
     def saxpy(self, size: int, local: object, *flags: str) -> Any:
@@ -37,7 +40,8 @@ class Tuner:
 
 
 def show_gain(launch: str, result: Any) -> None:
-    print(f"{launch}: {result['baseline_ns'] / 1e6:.3f} ms, at best {result['best_ns'] / 1e6:.3f} ms, "
+    print(f"{launch}: {result['baseline_ns'] / 1e6:.3f} ms, "
+          f"at best {result['best_ns'] / 1e6:.3f} ms, "
           f"{result['speedup']:.2f}x ({result['best'] or 'no change'})", flush=True)
 
 
@@ -58,18 +62,22 @@ def counts(tune: Tuner) -> None:
             ("product", tune("product", f"{SIDE}x{SIDE}", "8x8", matrices, "--recorded"),
              2 * SIDE**3, 8 * SIDE**3 + 4 * SIDE**2)]:
         found = result["recorded_roofline"]["counts"]
-        print(f"{name}: operations {found['flops'] / flops - 1:+.1%}, bytes {found['bytes'] / traffic - 1:+.1%}")
+        print(f"{name}: operations {found['flops'] / flops - 1:+.1%}, "
+              f"bytes {found['bytes'] / traffic - 1:+.1%}")
 
 
 def ceilings(tune: Tuner, clpeak: str) -> None:
-    ours = tune.saxpy(POWER, 256, "--recorded", "--remeasure", *NO_COUNTING)["recorded_roofline"]["ceilings"]
+    result = tune.saxpy(POWER, 256, "--recorded", "--remeasure", *NO_COUNTING)
+    ours = result["recorded_roofline"]["ceilings"]
     print(json.dumps(ours), flush=True)
-    for key, unit, flag, pattern in [
-            ("bytes_per_second", 1e9, "--global-bandwidth", r"float\d* +: ([\d.]+)"),
-            ("flops_per_second", 1e9, "--compute-sp", r"float\d* +: ([\d.]+)"),
-            ("launch_latency_ns", 1e3, "--kernel-latency", r"latency : ([\d.]+)")]:
-        theirs = max(map(float, re.findall(pattern, output_of(clpeak, flag))))
-        print(f"{key}: {ours[key] / unit:.2f}, clpeak {theirs:.2f}, {ours[key] / unit / theirs - 1:+.0%}", flush=True)
+    said = output_of(clpeak, "--global-bandwidth", "--compute-sp", "--kernel-latency")
+    for key, unit, heading in [("bytes_per_second", 1e9, "Global memory bandwidth"),
+                               ("flops_per_second", 1e9, "Single-precision compute"),
+                               ("launch_latency_ns", 1e3, "Kernel launch latency")]:
+        section = said[said.index(heading):].split("\n\n")[0]
+        theirs = max(map(float, re.findall(r": ([\d.]+)", section)))
+        value = ours[key] / unit
+        print(f"{key}: {value:.2f}, clpeak {theirs:.2f}, {value / theirs - 1:+.0%}")
 
 
 def main() -> None:
@@ -80,7 +88,10 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         tune = Tuner(options.build, Path(folder))
-        {"gains": gains, "counts": counts, "ceilings": lambda tune: ceilings(tune, options.clpeak)}[options.part](tune)
+        if options.part == "ceilings":
+            ceilings(tune, options.clpeak)
+        else:
+            (gains if options.part == "gains" else counts)(tune)
 
 
 if __name__ == "__main__":

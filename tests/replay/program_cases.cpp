@@ -15,7 +15,7 @@ void loops(Rig& rig, bool /*fixed*/) {
                            "  data[get_global_id(0)] += pass * as_uint(time);\n"
                            "}"),
                  "advance"),
-      items, 64};
+      64, 64};
   for (int frame = 0; frame < 30; frame++) {
     for (int pass = 0; pass < 20; pass++) {
       cl_event done;

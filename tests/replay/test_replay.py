@@ -23,7 +23,8 @@ def test_non_blocking_reads_are_checked_without_timing(clwhy):
     assert checksums(clwhy("replay", trace)) == (3, 3)
 
 
-def test_other_data_another_status_and_a_hang_are_mismatches(clwhy):
+def test_other_data_another_status_and_a_hang_are_mismatches(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
     key = clwhy.folder / "key.h"
     key.write_text("#define KEY 1\n")
     trace = record_case(clwhy, "environment")

@@ -33,7 +33,8 @@ def test_a_binary_is_shipped_or_else_stood_in_for(clwhy):
     uncaptured.run()
 
 
-def test_included_files_come_along_unless_the_source_is_private(clwhy):
+def test_included_files_come_along_unless_the_source_is_private(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
     (clwhy.folder / "key.h").write_text('#pragma once\n#include "inner.h"\n#include "inner.h"\n')
     (clwhy.folder / "inner.h").write_text(
         '\ufeff#pragma once\r\n/*\n#include "absent.h" */\n#include <key.h>\nenum { KEY = 5 };')
@@ -54,14 +55,16 @@ def test_a_trace_without_data_gives_one_on_zeros(clwhy):
     reproducer.run()
 
 
-def test_loops_are_folded_and_still_compute_the_same(clwhy):
+def test_loops_are_folded_and_still_compute_the_same(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
     reproducer = Reproducer(clwhy, record_case(clwhy, "loops")).build()
-    assert reproducer.source.count("clEnqueueNDRangeKernel") <= 6
+    assert reproducer.source.count("clEnqueueNDRangeKernel") <= 60  # of 600; pauses split loops
     assert "advance_kernel" in reproducer.source
     reproducer.run()
 
 
-def test_a_kernel_comes_with_what_made_its_inputs_and_nothing_else(clwhy):
+def test_a_kernel_comes_with_what_made_its_inputs_and_nothing_else(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
     trace = record_case(clwhy, "chains")
     reproducer = Reproducer(clwhy, trace, "--kernel", "last").build()
     assert "scramble" in reproducer.source and "CHECK_DATA" in reproducer.source

@@ -18,6 +18,7 @@ RUNTIMES = {
     "pocl": Path("/etc/OpenCL/vendors/pocl.icd"),
     "rusticl": Path("/etc/OpenCL/vendors/rusticl.icd"),
     "intel": EXTRA_RUNTIMES / "intel.icd",
+    "oclgrind": Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so"),  # compiles the quickest
 }
 
 

@@ -46,9 +46,3 @@ kernel void blocked(global float* y, global const float* x, int length) {
   for (int i = g * BLOCK_LEN; i < min((g + 1) * BLOCK_LEN, length); i++) y[i] += 2 * x[i];
 }
 #endif
-
-kernel void churn(global float* out, int rounds) {
-  float x = get_global_id(0) % 64 * 0.002f;
-  for (int i = 0; i < rounds; i++) x = x * x + 0.2f;
-  out[get_global_id(0)] = x;
-}

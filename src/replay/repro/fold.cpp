@@ -164,7 +164,8 @@ std::vector<Code> LoopFolder::fold_once(std::vector<Code> lines, size_t longest_
 
 std::vector<Code> LoopFolder::fold(std::vector<Code> lines) {
   // Inner loops first, or an outer one would swallow them unfolded.
-  for (const size_t period : {8, 8, 32, 128, 512, 512}) lines = fold_once(std::move(lines), period);
+  for (const size_t period : {1, 2, 4, 6, 8, 12, 16, 32, 128, 512, 512})
+    lines = fold_once(std::move(lines), period);
   return lines;
 }
 

@@ -67,7 +67,6 @@ class Includer {
   }
 
   std::string expand(std::string_view source) {
-    if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
     std::string expanded;
     bool in_comment = false;
     for (const std::string& line : text::split(source, '\n')) {
@@ -107,7 +106,8 @@ class Includer {
   std::string text_of(const std::string& path) {
     // A file that includes itself has a guard, or it would not have compiled.
     if (std::count(open_.begin(), open_.end(), path)) return "";
-    const std::string source = contents_of(path);
+    std::string source = contents_of(path);
+    if (source.starts_with("\xEF\xBB\xBF")) source.erase(0, 3);  // legal only at the very front
     bytes_ += source.size() + 1;
     open_.push_back(path);
     std::string text = expand(source);
