@@ -197,7 +197,8 @@ std::optional<std::uint64_t> bits_of(const ArgumentView& view) {
   return widen_integer(view.object, view.type);
 }
 
-// Most launches of a kernel differ from the last in a number or two. Returns whether that was all.
+// Most arguments are of the same type as last time, and so need few checks. Returns false, having
+// done nothing, for any other.
 bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& view) {
   Argument& slot = kernel.arguments[index];
   if (slot.kind != view.kind || slot.type.kind != view.type.kind ||
@@ -205,17 +206,25 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
     return false;
   if (view.kind == Kind::buffer) {
     const auto& buffer = *static_cast<const Bytes*>(view.object);
-    return Internals::refers_to(buffer, slot.memory.get()) &&
-           buffer.size_bytes() == slot.memory_bytes;
-  }
-  const std::optional<std::uint64_t> bits = bits_of(view);
-  if (!bits || *bits == slot.given) return bits.has_value();
-  if (slot.bytes.size() == view.type.size) {
-    std::memcpy(slot.bytes.data(), view.object, view.type.size);
+    if (!buffer) return false;
+    const std::shared_ptr<MemoryState>& memory = Internals::share(buffer);
+    if (memory == slot.memory && buffer.size_bytes() == slot.memory_bytes) return true;
+    if (memory->context != slot.memory->context) return false;
+    const cl_mem handle = memory->handle.get();
+    std::memcpy(slot.bytes.data(), &handle, sizeof(cl_mem));
+    slot.memory = memory;
+    slot.memory_bytes = buffer.size_bytes();
+    kernel.checked_for = nullptr;
   } else {
-    slot.bytes = value_bytes(kernel, index, view);
+    const std::optional<std::uint64_t> bits = bits_of(view);
+    if (!bits || *bits == slot.given) return bits.has_value();
+    if (slot.bytes.size() == view.type.size) {
+      std::memcpy(slot.bytes.data(), view.object, view.type.size);
+    } else {
+      slot.bytes = value_bytes(kernel, index, view);
+    }
+    slot.given = *bits;
   }
-  slot.given = *bits;
   apply_argument(kernel, *kernel.selected, index, slot);
   slot.stamp = kernel.selected->stamp = ++kernel.stamp;
   return true;
@@ -268,6 +277,7 @@ void KernelState::set_hidden(Hidden which, std::uint64_t value) {
 }
 
 void KernelState::store(std::size_t index, Argument argument) {
+  checked_for = nullptr;
   Argument& slot = arguments[index];
   const bool same =
       slot.stamp && slot.bytes == argument.bytes && slot.local_bytes == argument.local_bytes;

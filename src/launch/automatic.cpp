@@ -11,7 +11,6 @@ void remember_work(KernelState& kernel, const Range& work) {
 
 Event run_variant(const Request& request, const Variant& variant) {
   KernelState& kernel = request.kernel;
-  remember_work(kernel, request.work);
   if (!kernel.recent.plan.build || kernel.recent.variant != variant) {
     kernel.recent.plan = make_plan(kernel, variant, request.work, Keep::on_disk);
     kernel.recent.variant = variant;
@@ -103,11 +102,17 @@ Variant current_variant(KernelState& kernel, const Range& work) {
 }
 
 Event launch_automatic(const Request& request) {
-  check_request(request);
   KernelState& kernel = request.kernel;
-  if (request.work.empty()) return run_plan(request, {});
-  if (kernel.elementwise && !prepare_elementwise(request))
-    return run_variant(request, reproducible_variant(kernel, request.work));
+  remember_work(kernel, request.work);
+  KernelState::Recent& recent = kernel.recent;
+  if (!recent.checked || !request.repeats()) {
+    recent.checked = false;
+    check_request(request);
+    if (request.work.empty()) return run_plan(request, {});
+    recent.scalar_only = kernel.elementwise && !prepare_elementwise(request);
+    recent.checked = true;
+  }
+  if (recent.scalar_only) return run_variant(request, reproducible_variant(kernel, request.work));
   if (const auto prescribed = prescribed_variant(kernel, request.work))
     return run_variant(request, *prescribed);
 

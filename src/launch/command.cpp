@@ -19,6 +19,21 @@ std::optional<std::string> foreign_condition(const QueueState& queue, const Even
   return std::nullopt;
 }
 
+Event note_enqueued(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event) {
+  // No locked instruction, which would wait for the driver's writes to reach the device. A count
+  // that two threads lose can only make a deferred release come early.
+  const std::uint64_t position = queue->enqueued.load(std::memory_order_relaxed) + 1;
+  queue->enqueued.store(position, std::memory_order_relaxed);
+  if (!event.get()) return {};
+  auto state = std::make_shared<EventState>();
+  state->handle = std::move(event);
+  state->context = queue->context->handle.get();
+  state->queue = queue;
+  state->queue_handle = queue->handle.get();
+  state->position = position;
+  return Internals::make<Event>(std::move(state));
+}
+
 Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& conditions,
                  const char* action)
     : queue_(queue), action_(action) {
@@ -52,18 +67,6 @@ cl_mem Command::use(MemoryState& memory) const {
   return memory.handle.get();
 }
 
-Event Command::enqueued(Handle<cl_event> event) {
-  const std::uint64_t position = queue_->enqueued.fetch_add(1, std::memory_order_relaxed) + 1;
-  if (!event.get()) return {};
-  auto state = std::make_shared<EventState>();
-  state->handle = std::move(event);
-  state->context = queue_->context->handle.get();
-  state->queue = queue_;
-  state->queue_handle = queue();
-  state->position = position;
-  return Internals::make<Event>(std::move(state));
-}
-
 Event Command::marker() {
 #if CLWHY_LINKS_OPENCL_1_2
   if (device().has_1_2) return enqueue(clEnqueueMarkerWithWaitList);
@@ -71,7 +74,7 @@ Event Command::marker() {
   if (count_) check(clEnqueueWaitForEvents(queue(), count_, list()), action_);
   cl_event event = nullptr;
   check(clEnqueueMarker(queue(), &event), action_);
-  return enqueued(Handle(event));
+  return note_enqueued(queue_, Handle(event));
 }
 
 Event Command::barrier() {

@@ -12,6 +12,9 @@ extern std::atomic<bool> user_event_failed;
 /// Says which condition, if any, is of another context than the queue.
 std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions);
 
+/// Counts a command that was enqueued. The Event is empty if `event` is null.
+Event note_enqueued(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event);
+
 /// The conditions and the event of one enqueue call. Conditions are checked here, before the driver
 /// sees them, and the other queues that they come from are flushed.
 class Command {
@@ -31,16 +34,13 @@ class Command {
   Event enqueue(Function function, Arguments... arguments) {
     cl_event event = nullptr;
     check(function(queue(), arguments..., count(), list(), &event), action_);
-    return enqueued(Handle(event));
+    return note_enqueued(queue_, Handle(event));
   }
 
   Event marker();
   Event barrier();
   /// The event of a command with nothing to do, which still follows its conditions.
   Event no_work();
-
-  /// Counts a command that the caller enqueued. The Event is empty if `event` is null.
-  Event enqueued(Handle<cl_event> event);
 
   /// Throws an error of the library's own finding.
   [[noreturn]] void refuse(cl_int code, const std::string& reason) const {

@@ -190,6 +190,9 @@ Status Event::status() const {
 
 Timing Event::timing() const {
   const EventState& event = state_of(*this);
+  // NVIDIA's driver gives zeros, and no error, for an unfinished command.
+  if (execution_status(event.handle.get()) != CL_COMPLETE)
+    explain_missing_timing(event.handle.get(), CL_PROFILING_INFO_NOT_AVAILABLE);
   cl_ulong stamps[4] = {};
   for (cl_uint n = 0; n < 4; ++n) {
     const cl_event part =
@@ -249,10 +252,11 @@ UserEvent Context::user_event() const {
 namespace {
 
 void set_user_event(const Event& event, cl_int outcome) {
-  const cl_int status = set_status(state_of(event).handle.get(), outcome);
-  if (status == CL_INVALID_OPERATION)
-    fail(status, "cannot set a user event", "it has been set before");
-  check(status, "cannot set a user event");
+  const cl_event handle = state_of(event).handle.get();
+  // Not every driver refuses it.
+  if (execution_status(handle) <= CL_COMPLETE)
+    fail(CL_INVALID_OPERATION, "cannot set a user event", "it has been set before");
+  check(set_status(handle, outcome), "cannot set a user event");
 }
 
 }  // namespace

@@ -94,6 +94,9 @@ struct KernelState {
   /// So arguments may be set without the library, and only the primary build is sure to have them.
   bool handle_given_out = false;
 
+  /// The queue of the last launch, until an argument other than a number changes. Only compared.
+  const QueueState* checked_for = nullptr;
+
   bool bounds_checked = false;
   std::optional<Variant> pinned;
   std::map<std::string, std::shared_ptr<Tuner>> tuners;  ///< By size class.
@@ -104,6 +107,8 @@ struct KernelState {
     std::shared_ptr<Tuner> tuner;
     Variant variant;
     Plan plan;
+    bool checked = false;
+    bool scalar_only = false;  ///< Vector code would be wrong for the arguments.
   } recent;
 
   /// The same for the last launch with a CpuAdjust.

@@ -150,21 +150,29 @@ bool blocks_fit(const Range& work, std::size_t length) {
 }
 
 Event run_plan(const Request& request, const Plan& plan) {
-  Command command(request.queue, request.conditions, "cannot launch a kernel");
+  KernelState& kernel = request.kernel;
   const bool wants_event = request.want == Want::event;
   const std::vector<opencl::WorkSize>& parts = plan.parts;
   const std::size_t count = parts.size();
+  if (kernel.elementwise) kernel.set_hidden(Hidden::span, plan.span);
+  if (count == 1 && request.repeats() && kernel.selected == plan.build) {
+    return note_enqueued(request.queue,
+                         enqueue_part(request, *plan.build, parts[0], 0, nullptr, wants_event));
+  }
+
+  Command command(request.queue, request.conditions, "cannot launch a kernel");
   if (count == 0) return wants_event || command.count() ? command.no_work() : Event();
   KernelBuild& build = *plan.build;
-  if (request.kernel.elementwise) request.kernel.set_hidden(Hidden::span, plan.span);
-  request.kernel.select(build);
+  kernel.checked_for = nullptr;
+  kernel.select(build);
   use_arguments(request, build, parts[0]);
+  kernel.checked_for = request.queue.get();
 
   const bool chained = request.queue->out_of_order && count > 1;
   const bool timed = wants_event && (count == 1 || request.queue->profiling);
   Handle<cl_event> first =
       enqueue_part(request, build, parts[0], command.count(), command.list(), chained || timed);
-  if (count == 1) return command.enqueued(std::move(first));
+  if (count == 1) return note_enqueued(request.queue, std::move(first));
 
   Handle<cl_event> last;
   for (std::size_t n = 1; n < count; ++n) {
@@ -172,18 +180,18 @@ Event run_plan(const Request& request, const Plan& plan) {
     last = enqueue_part(request, build, parts[n], chained, chained ? &previous : nullptr,
                         chained || (wants_event && n + 1 == count));
   }
-  Event event = command.enqueued(std::move(last));
+  Event event = note_enqueued(request.queue, std::move(last));
   if (event) state_of(event).first_part = std::move(first);
   return event;
 }
 
 Event launch_explicit(const Request& request, CpuAdjust cpu_adjust) {
-  check_request(request);
   const bool adjusted = cpu_adjust == CpuAdjust::on;
   KernelState::RecentExplicit& recent = request.kernel.recent_explicit;
   const bool same = recent.plan.build && recent.adjusted == adjusted &&
                     recent.work == request.work &&
                     (request.local ? recent.local == *request.local : !recent.local);
+  if (!same || !request.repeats()) check_request(request);
   if (!same) {
     recent = {request.work, request.local ? std::optional(*request.local) : std::nullopt, adjusted,
               plan_explicit(request, adjusted)};

@@ -16,6 +16,9 @@ struct Request {
   const EventList& conditions;
   Want want;
   const Range* local = nullptr;
+
+  /// Nothing but its sizes needs checking, since the kernel's last launch was alike.
+  bool repeats() const { return kernel.checked_for == queue.get() && conditions.empty(); }
 };
 
 opencl::WorkSize to_work_size(const Range& work);

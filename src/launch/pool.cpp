@@ -24,14 +24,6 @@ bool is_past(cl_event event) {
   return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) == CL_COMPLETE;
 }
 
-// A marker behind every command so far, or null on failure, since destructors call this.
-Handle<cl_event> fence(cl_command_queue queue) {
-  cl_event event = nullptr;
-  if (clEnqueueMarker(queue, &event) != CL_SUCCESS) return {};
-  clFlush(queue);
-  return Handle(event);
-}
-
 }  // namespace
 
 void DeferredReleases::add(Handle<cl_mem> memory, std::size_t bytes, std::uint64_t limit) {
@@ -117,8 +109,7 @@ void QueueState::trim() {
 MemoryState::~MemoryState() {
   if (!handle.get() || wrapped) return;
   if (const auto queue = pool_owner.lock(); queue && !keep_from_pool) {
-    Handle<cl_event> last_use =
-        queue->out_of_order ? fence(queue->handle.get()) : Handle<cl_event>();
+    Handle<cl_event> last_use = queue->out_of_order ? queue->fence() : Handle<cl_event>();
     if (!queue->out_of_order || last_use.get()) {
       BufferPool::Entry entry{std::move(handle), capacity, std::move(last_use)};
       for (auto& evicted : queue->pool.put(std::move(entry), 2 * keeping_limit(*context))) {

@@ -25,7 +25,18 @@ QueueState::QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_qu
   profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
 }
 
-QueueState::~QueueState() { trim(); }
+QueueState::~QueueState() {
+  trim();
+  // Intel's runtime crashes on releasing an out-of-order queue whose last command failed.
+  if (out_of_order && user_event_failed) fence();
+}
+
+Handle<cl_event> QueueState::fence() const {
+  cl_event event = nullptr;
+  if (clEnqueueMarker(handle.get(), &event) != CL_SUCCESS) return {};
+  clFlush(handle.get());
+  return Handle(event);
+}
 
 void QueueState::settle(std::uint64_t count) {
   if (count > settled.load(std::memory_order_relaxed))

@@ -105,6 +105,8 @@ struct QueueState {
   /// Notes that the first `count` commands have ended.
   void settle(std::uint64_t count);
   void trim();
+  /// A marker behind every command so far, or null on failure, since destructors call this.
+  Handle<cl_event> fence() const;
   /// This queue's profiling twin, on which single launches are timed.
   const std::shared_ptr<QueueState>& trial_queue();
 
@@ -196,9 +198,6 @@ struct Internals {
 
   static Bytes part(const Bytes& bytes, std::size_t first, std::size_t count) {
     return bytes.part(first, count, 1);
-  }
-  static bool refers_to(const Bytes& bytes, const MemoryState* memory) {
-    return bytes.state_.get() == memory;
   }
   static std::size_t offset(const Bytes& bytes) { return bytes.offset_; }
 
