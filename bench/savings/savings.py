@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Compares each predicted saving with what the example's fixed twin really saves.
 
-The prediction is the median over recorded runs of the case. The measurement is the difference of
-the medians of the times that the case and its twin print, run in turns and without clwhy.
+The case, its twin and a recorded run of the case take turns. Other load only ever adds time, so the
+fastest run of each counts: the measurement is the difference of the times that the case and its
+twin print without clwhy, and the prediction is that of the fastest recorded run.
 OCL_ICD_VENDORS chooses the runtime. Prints a Markdown table.
 """
 
@@ -10,7 +11,6 @@ import argparse
 import json
 import os
 import re
-import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ class Bench:
     environment: dict[str, str]
     timing: str
 
-    def output(self, program: str, *arguments: str | Path, case: str = "") -> str:
+    def output(self, program: str | Path, *arguments: str | Path, case: str = "") -> str:
         return subprocess.run([self.programs / program, *arguments], check=True, text=True,
                               env={**self.environment, **SETTINGS.get(case, {})},
                               capture_output=True, timeout=120).stdout
@@ -60,9 +60,11 @@ class Bench:
         printed = self.output("example-performance", "partial-timing")
         self.environment["EXAMPLE_ROUNDS_PER_MS"] = re.findall(r"rounds per ms: (\S+)", printed)[0]
 
-    def took_ms(self, example: str, case: str, twin: str = "") -> float:
-        printed = self.output(f"example-{example}", case + twin, case=case)
-        return float(re.findall(r"took (\S+) ms", printed)[0])
+    def took_ms(self, case: str, *command: str | Path) -> float:
+        return float(re.findall(r"took (\S+) ms", self.output(*command, case=case))[0])
+
+    def trace(self, case: str, repeat: int) -> Path:
+        return self.results / f"{case}.{repeat}.clwhy"
 
     def predicted_ms(self, trace: Path, rule: str) -> float | None:
         report = json.loads(self.output("clwhy", "report", trace, "--json"))
@@ -71,19 +73,22 @@ class Bench:
 
     def measure(self, example: str, case: str, rule: str, repeats: int) -> None:
         program = self.programs / f"example-{example}"
-        # Warms the driver's cache, which keeps a recorded run's builds apart.
-        self.took_ms(example, case, "-fixed")
-        self.output("clwhy", "run", "-o", self.results / f"{case}.0.clwhy", "--", program,
-                    case + "-fixed", case=case)
         flags = [f"--timing={self.timing}"] + ["--hash-transfers"] * (rule == "redundant-transfer")
-        times: dict[str, list[float]] = {"case": [], "twin": []}
+
+        def record(repeat: int, name: str) -> float:
+            return self.took_ms(case, "clwhy", "run", "-o", self.trace(case, repeat), *flags, "--",
+                                program, name)
+
+        # Warms the driver's cache, which keeps a recorded run's builds apart.
+        self.took_ms(case, program, case + "-fixed")
+        record(0, case + "-fixed")
+        times: dict[str, list[float]] = {"case": [], "twin": [], "recorded": []}
         for repeat in range(repeats):
-            trace = self.results / f"{case}.{repeat}.clwhy"
-            times["case"].append(self.took_ms(example, case))
-            self.output("clwhy", "run", "-o", trace, *flags, "--", program, case, case=case)
-            if not repeat and self.predicted_ms(trace, rule) is None:
+            times["recorded"].append(record(repeat, case))
+            if not repeat and self.predicted_ms(self.trace(case, 0), rule) is None:
                 break
-            times["twin"].append(self.took_ms(example, case, "-fixed"))
+            times["case"].append(self.took_ms(case, program, case))
+            times["twin"].append(self.took_ms(case, program, case + "-fixed"))
         (self.results / f"{case}.json").write_text(json.dumps(times))
 
     def compare(self, case: str, rule: str) -> str:
@@ -91,11 +96,10 @@ class Bench:
         slow, fast = times["case"], times["twin"]
         if not fast:
             return f"| `{case}` | | | | does not occur |"
-        predicted = statistics.median(
-            self.predicted_ms(self.results / f"{case}.{repeat}.clwhy", rule) or 0
-            for repeat in range(len(fast)))
-        measured = statistics.median(slow) - statistics.median(fast)
-        noise = max(2 * (spread(slow) + spread(fast)), 0.02 * statistics.median(slow))
+        fastest = times["recorded"].index(min(times["recorded"]))
+        predicted = self.predicted_ms(self.trace(case, fastest), rule) or 0
+        measured = min(slow) - min(fast)
+        noise = max(spread(slow) + spread(fast), 0.02 * min(slow))
         error = (predicted - measured) / (abs(measured) or 1)
         if abs(measured) <= noise and abs(predicted - measured) <= 2 * noise:
             verdict = "within the noise"
@@ -105,8 +109,8 @@ class Bench:
 
 
 def spread(times: list[float]) -> float:
-    middle = statistics.median(times)
-    return 1.5 * statistics.median(abs(time - middle) for time in times)
+    """How well the fastest time repeats."""
+    return max(sorted(times)[:2]) - min(times)
 
 
 def main() -> None:
