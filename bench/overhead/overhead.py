@@ -43,10 +43,11 @@ def measure(prefix: list[str], loop: list[str]) -> Figures:
                                            if line.startswith('{"calls"')))
         written = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
         figures["bytes"] = written / figures["calls"]
-        figures["dropped"] = 0
+        figures["dropped"] = figures["timed"] = 0
         for trace in Path(folder).glob("*.clwhy"):
-            report = subprocess.check_output([prefix[0], "report", "--json", str(trace)])
-            figures["dropped"] = json.loads(report)["dropped_records"]
+            report = json.loads(subprocess.check_output([prefix[0], "report", "--json", trace]))
+            figures["dropped"] = report["dropped_records"]
+            figures["timed"] = sum(kernel["timed_launches"] for kernel in report["kernels"])
         return figures
 
 
@@ -61,15 +62,15 @@ def compare(tools: dict[str, list[str]], loop: list[str], rounds: int) -> dict[s
 def show(results: dict[str, Figures]) -> None:
     bare = results["bare"]
     print(f"  {'':12} {'CPU ns':>8} {'added':>8} {'peer/this':>9} {'wall ns':>8} {'x bare':>7}"
-          f" {'B/call':>7} {'+MiB':>6} {'dropped':>7}")
+          f" {'B/call':>7} {'+MiB':>6} {'timed':>7} {'dropped':>7}")
     for name, it in results.items():
         added = it["cpu_ns"] - bare["cpu_ns"]
         has_ratio = "peer" in results and added > 0
         ratio = f"{(results['peer']['cpu_ns'] - bare['cpu_ns']) / added:.1f}" if has_ratio else "-"
         print(f"  {name:12} {it['cpu_ns']:8.1f} {added:8.1f} {ratio:>9} {it['wall_ns']:8.1f}"
               f" {it['wall_ns'] / bare['wall_ns']:7.2f} {it['bytes']:7.2f}"
-              f" {(it['peak_kib'] - bare['peak_kib']) / 1024:6.1f} {it['dropped']:7.0f}",
-              flush=True)
+              f" {(it['peak_kib'] - bare['peak_kib']) / 1024:6.1f} {it['timed']:7.0f}"
+              f" {it['dropped']:7.0f}", flush=True)
 
 
 def main() -> None:

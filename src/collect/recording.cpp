@@ -106,7 +106,7 @@ void Recording::add_notes(std::string_view records) {
 void Recording::finish(Ending ending) {
   const std::lock_guard lock(draining_);
   const bool is_over = ending.how != trace::run_end::How::still_running;
-  if (is_over && drain_->reap(pool_file_))
+  if (is_over && drain_->reap(pool_file_) && drain_->has_running_writer())
     drain_->add_loss(0, "a process that uses OpenCL was still running when the program ended");
   if (const std::string hint = obstacle(); !hint.empty()) drain_->add_fact("hint", hint);
   drain_->end(ending.how, ending.code);

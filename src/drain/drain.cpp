@@ -173,6 +173,12 @@ bool Drain::reap(const Descriptor& pool_file) const {
   return any_lives;
 }
 
+bool Drain::has_running_writer() const {
+  for (const Chunk& chunk : std::span(pool_.chunks(), pool_.chunk_count()))
+    if (phase_of(chunk.state) == Chunk::open && pid_exists(chunk.pid)) return true;
+  return false;
+}
+
 void Drain::end(trace::run_end::How how, int code) {
   trace::PoolHeader& header = pool_.header();
   header.closed = true;

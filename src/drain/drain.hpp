@@ -42,6 +42,8 @@ class Drain {
   void mark_time();
   // Seals the chunks of dead processes. True if a living one holds a chunk.
   bool reap(const Descriptor& pool_file) const;
+  // After `reap`, whether any such process is more than the memory that a driver still holds of it.
+  bool has_running_writer() const;
   // The last pass. Writes the losses and `run_end`, and removes the pool's file.
   void end(trace::run_end::How how, int code);
 

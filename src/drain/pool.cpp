@@ -38,8 +38,6 @@ bool process_is_locked(const Descriptor& file, uint32_t process) {
   return process_lock(F_OFD_GETLK, file, process, lock) && lock.l_type != F_UNLCK;
 }
 
-bool pid_exists(uint32_t pid) { return kill(static_cast<pid_t>(pid), 0) == 0 || errno != ESRCH; }
-
 uint32_t random_run() {
   const uint64_t seed = trace::monotonic_ns() ^ uint64_t { static_cast<uint32_t>(getpid()) } << 40;
   return static_cast<uint32_t>(seed * 0x9E37'79B9'7F4A'7C15 >> 32) | 1;
@@ -53,6 +51,8 @@ double measure_ns_per_tick(trace::TickSource source, trace::Mark since) {
 }
 
 }  // namespace
+
+bool pid_exists(uint32_t pid) { return kill(static_cast<pid_t>(pid), 0) == 0 || errno != ESRCH; }
 
 std::array<const char*, 4> pool_folders() {
   if (const char* chosen = getenv("CLWHY_POOL_DIR")) return {chosen};

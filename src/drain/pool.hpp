@@ -13,6 +13,8 @@ namespace clwhy::drain {
 inline constexpr size_t min_pool_size = size_t{16} << 10, max_pool_size = size_t{1} << 30;
 inline constexpr char pool_name_prefix[] = "clwhy-pool-";
 
+bool pid_exists(uint32_t pid);
+
 // In order of preference; some may be null.
 std::array<const char*, 4> pool_folders();
 void name_pool(Path& path, const char* folder, uint32_t run);

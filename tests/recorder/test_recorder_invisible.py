@@ -25,9 +25,17 @@ def test_drivers_that_give_stamps_unasked_still_do(clwhy, runtime):
     assert all(it.stamps_of(it.all("clEnqueueReadBuffer")))
 
 
-def test_a_build_that_is_turned_down_calls_back_once(clwhy):
-    assert clwhy.run(SCENES, "wrong_build_options").stdout == \
-        clwhy.bare(SCENES, "wrong_build_options", check=True).stdout
+def test_odd_builds_end_alike_and_call_back_once(clwhy):
+    assert clwhy.run(SCENES, "odd_builds").stdout == clwhy.bare(SCENES, "odd_builds").stdout != ""
+
+
+def test_a_plain_source_keeps_its_place_in_the_drivers_cache_and_its_names(clwhy, tmp_path):
+    env = {"POCL_CACHE_DIR": str(tmp_path / "cache")}
+    clwhy.bare(SCENES, "plain_build", env=env, check=True)
+    compiled = set(tmp_path.glob("cache/**/*.bc"))
+    failure, = clwhy.diagnose(SCENES, "plain_build", env=env)["findings"][:1]
+    assert set(tmp_path.glob("cache/**/*.bc")) == compiled
+    assert "`to`" in failure["message"]
 
 
 def test_a_missing_flush_stays_missing_and_a_drivers_own_calls_are_left_out(clwhy):

@@ -33,7 +33,8 @@ def test_a_flood_is_sampled_and_a_long_launch_after_it_is_not(clwhy):
 
     wait, = it.all("clFinish", "slow wait")
     assert wait.evidence["known"] & 1
-    assert wait.evidence["span_ns"] > 0.9 * (wait.result.time - wait.time) > wait.evidence["cpu_ns"]
+    assert wait.evidence["span_ns"] > 0.9 * (wait.result.time - wait.time)
+    assert wait.evidence["cpu_ns"] < wait.evidence["span_ns"] / 2
 
 
 def test_all_times_everything_and_off_nothing(clwhy):

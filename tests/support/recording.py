@@ -70,7 +70,7 @@ class Recording:
         names.update(enumerate(signatures, FIRST_CALL))
         self.records = [Record(line, names) for line in lines[len(signatures):]]
         self._pair_up()
-        assert not self.all("loss")
+        assert [it.text(0) for it in self.all("loss")] == []
 
     def _pair_up(self):
         open_calls, ranges, latest = defaultdict(list), defaultdict(lambda: [None]), {}

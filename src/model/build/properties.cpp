@@ -8,6 +8,23 @@ namespace {
 
 constexpr uint64_t max_kernel_parameters = 4096;
 
+// In the terms of clGetKernelArgInfo.
+Function::Parameter as_declared(const opencl::Parameter& scanned) {
+  using Kind = opencl::Parameter::Kind;
+  Function::Parameter parameter{scanned.name};
+  if (scanned.kind == Kind::unknown) return parameter;
+  const bool is_pointer = scanned.kind == Kind::buffer || scanned.kind == Kind::local;
+  const bool is_global = scanned.kind == Kind::buffer || scanned.kind == Kind::image;
+  parameter.type = scanned.type + (is_pointer ? "*" : "");
+  parameter.address_space = is_global    ? CL_KERNEL_ARG_ADDRESS_GLOBAL
+                            : is_pointer ? CL_KERNEL_ARG_ADDRESS_LOCAL
+                                         : CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  if (scanned.read_only && is_pointer) parameter.type_qualifiers = CL_KERNEL_ARG_TYPE_CONST;
+  if (scanned.read_only && scanned.kind == Kind::image)
+    parameter.access = CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  return parameter;
+}
+
 Properties::Value value_of(const trace::Record& record) {
   Properties::Value value{record[trace::property::number],
                           std::string(record.payload.text(trace::property::text))};
@@ -84,6 +101,18 @@ void Creation::add_memory_property(ObjectId id, uint32_t name, uint64_t number) 
   if (memory.parent && memory.form == Memory::Form::buffer) memory.form = Memory::Form::sub_buffer;
 }
 
+// A driver that names a kernel's parameters has done so before it gives their number.
+void Creation::take_parameters_from_source(Function& function) {
+  const auto& builds = model_.program(function.program).builds;
+  const std::pair build(function.program, builds.size());
+  if (std::exchange(scanned_build_, build) != build)
+    scan_ = opencl::scan_source(model_.source_of(function.program),
+                                builds.empty() ? "" : builds.back().options);
+  const auto scanned = scan_.kernel(function.name).parameters;
+  if (scanned.size() != function.parameter_count) return;
+  for (const opencl::Parameter& one : scanned) function.parameters.push_back(as_declared(one));
+}
+
 void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qualifier,
                                    Properties::Value value) {
   const FunctionId id = model_.function_of_kernel(kernel);
@@ -98,6 +127,7 @@ void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qual
   Function& function = model_.functions[id];
   if (name == CL_KERNEL_NUM_ARGS) {
     function.parameter_count = static_cast<uint32_t>(std::min(value.number, max_kernel_parameters));
+    if (function.parameters.empty() && function.program) take_parameters_from_source(function);
   } else if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME) {
     const uint32_t device = qualifier ? handles_.adopt(qualifier, Type::device).index() : 0;
     function.properties.values[{name, device}] = std::move(value);

@@ -48,7 +48,6 @@ class InCallback {
   InCallback(void* kept, const void* handle, cl_int status)
       : closure_(*static_cast<Closure*>(kept)), library_(local.library), inside_(local.inside) {
     if (runs_once(closure_.api)) std::free(kept);
-    if (local.thread) local.thread->callbacks_run++;
     stream_ = this_stream();
     if (stream_ && !in_window(ticks())) stream_ = nullptr;
     // A build that ends after its call has returned has no other place to be looked at.

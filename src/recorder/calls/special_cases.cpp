@@ -37,8 +37,7 @@ uint64_t forward_special(Call& call) {
     case Api::clSetCommandQueueProperty: return set_queue_property(call);
     case Api::clGetEventProfilingInfo: return get_profiling_info(call);
     case Api::clGetEventInfo: return get_event_info(call);
-    case Api::clBuildProgram:
-    case Api::clCompileProgram: return build_with_argument_info(call);
+    case Api::clBuildProgram: return build_with_argument_info(call);
     case Api::clGetProgramBuildInfo: return get_build_info(call);
     case Api::clGetKernelArgInfo: return get_argument_info(call);
     default: return call.forward();

@@ -19,7 +19,6 @@ struct ScriptSite {
 // Starts as zeros. An ended thread's is used again, so that short threads stay cheap.
 struct Thread {
   Thread* next_spare;
-  uint32_t callbacks_run;
   ReadableMemory readable;
   Evidence evidence;
   ThreadTiming timing;

@@ -15,7 +15,7 @@ constexpr std::string_view argument_info_option = "-cl-kernel-arg-info";
 
 struct ProgramNote {
   uint64_t handle;
-  bool is_source;
+  bool includes_files;
   bool has_added_option;
   bool had_options;  // of the program's own, were they even empty
 };
@@ -64,7 +64,19 @@ cl_device_id first_device(const Library& library, cl_program program) {
   return known ? *devices.data() : nullptr;
 }
 
+bool includes_files(const Call& call) {
+  const auto* pieces = call.argument<const char* const*>(2);
+  const auto* lengths = call.argument<const size_t*>(3);
+  for (size_t i = 0; i < call.given[1]; i++) {
+    const size_t length = lengths && lengths[i] ? lengths[i] : std::strlen(pieces[i]);
+    if (std::string_view(pieces[i], length).find("#include") != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+// A build that has a callback cannot be tried twice.
 bool needs_option(const Call& call, const char* options) {
+  if (call.given[call.layout->notify]) return false;
   if (options && (call.thread->readable.string_length(options) == ReadableMemory::unreadable ||
                   std::strstr(options, argument_info_option.data())))
     return false;
@@ -124,38 +136,30 @@ uint8_t queries_to_refuse(const Call& call) {
 }  // namespace
 
 void note_new_program(const Call& call) {
-  ProgramNote note{call.result, call.api() == Api::clCreateProgramWithSource, false, false};
-  if (call.api() == Api::clLinkProgram && call.status == CL_SUCCESS && call.given[4]) {
-    const ProgramNote input = program_notes.get(to_word(*call.argument<const cl_program*>(5)));
-    note.has_added_option = input.has_added_option;
-    note.had_options = input.had_options;
-  }
-  program_notes.set(note);
+  const bool is_source = call.api() == Api::clCreateProgramWithSource;
+  program_notes.set({call.result, is_source && includes_files(call), false, false});
 }
 
 uint64_t build_with_argument_info(Call& call) {
   constexpr int options_at = 3;
   const auto* options = call.argument<const char*>(options_at);
   const ProgramNote before = program_notes.get(call.given[0]);
-  if (!before.is_source) return call.forward();
+  if (!before.includes_files) return call.forward();
   HeapArray<char> extended;
   const size_t extra = argument_info_option.size() + 1;
   const bool adds =
       needs_option(call, options) && extended.reset((options ? std::strlen(options) : 0) + extra);
-  // Before the build, whose callback may already ask.
   program_notes.set({before.handle, true, adds, options != nullptr});
   if (!adds) return call.forward();
   any_option_added = true;
   // In front, where a last `-I` or an open quote of the program's cannot swallow it.
   char* end = stpcpy(extended.data(), argument_info_option.data());
   if (options && *options) stpcpy(stpcpy(end, " "), options);
-  const uint32_t callbacks = call.thread->callbacks_run;
   call.forwarded[options_at] = to_word(extended.data());
   const auto status = static_cast<cl_int>(call.forward());
   if (status == CL_INVALID_OPERATION) program_notes.set(before);  // the earlier build stands
-  // A second try, in case the option was ours, must not run the program's callback again.
-  if ((status != CL_INVALID_BUILD_OPTIONS && status != CL_INVALID_COMPILER_OPTIONS) ||
-      call.thread->callbacks_run != callbacks)
+  // The option may be to blame: with it, NVIDIA's driver fails on a kernel without arguments.
+  if (status != CL_INVALID_BUILD_OPTIONS && status != CL_BUILD_PROGRAM_FAILURE)
     return to_word(status);
   program_notes.set({before.handle, true, false, options != nullptr});
   call.forwarded[options_at] = call.given[options_at];

@@ -1,8 +1,9 @@
 // Gets drivers to name and qualify kernel arguments, which tells a kernel's reads from its writes.
 //
-// Where the driver may need it, the program's own build gets -cl-kernel-arg-info: a second build
-// would double the wait, and on some drivers would wait for the device too. The option is then
-// kept from the program, along with any answers that only it made possible.
+// Most drivers need -cl-kernel-arg-info for that, which costs the program its hit in their cache of
+// compiled kernels. So a build gets the option only if its source includes files: any other is all
+// in the trace, and is read there. The option is kept from the program, along with any answers that
+// only it made possible.
 #pragma once
 
 #include "recorder/calls/call.hpp"

@@ -168,18 +168,18 @@ void describe_kernel(const Describer& to, cl_kernel kernel, cl_program program, 
   const OwnWork work("asking the driver about a kernel");
   const Facts facts(to, Api::clGetKernelInfo, kernel);
   facts.texts({CL_KERNEL_FUNCTION_NAME});
-  facts.numbers({CL_KERNEL_NUM_ARGS});
   HeapArray<cl_device_id> devices;
-  if (!Query(to.library, Api::clGetProgramInfo, program).get(CL_PROGRAM_DEVICES, devices)) return;
+  Query(to.library, Api::clGetProgramInfo, program).get(CL_PROGRAM_DEVICES, devices);
+  // A loader has the function even where the driver's table has a null for it.
+  if (devices.size() && traits_of(to.library, *devices.data()).version >= 12)
+    describe_arguments(to, kernel, facts.query.get<cl_uint>(CL_KERNEL_NUM_ARGS));
+  facts.numbers({CL_KERNEL_NUM_ARGS});  // tells readers that no more names are to come
   for (cl_device_id device : devices) {
     const Facts on_device(to, Api::clGetKernelWorkGroupInfo, kernel, to_word(device));
     on_device.numbers({CL_KERNEL_WORK_GROUP_SIZE, CL_KERNEL_LOCAL_MEM_SIZE,
                        CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE});
     on_device.list(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   }
-  // A loader has the function even where the driver's table has a null for it.
-  if (devices.size() && traits_of(to.library, *devices.data()).version >= 12)
-    describe_arguments(to, kernel, facts.query.get<cl_uint>(CL_KERNEL_NUM_ARGS));
 }
 
 void describe_unnamed_kernel(const Describer& to, cl_kernel kernel) {

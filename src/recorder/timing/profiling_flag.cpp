@@ -30,7 +30,7 @@ bool extend_property_list(const Call& call, Queue& queue, cl_queue_properties* l
   if (length >= longest_property_list) return false;
   std::copy_n(given, length, list);
   std::copy_n(list, length + 1, queue.given_properties);
-  queue.given_property_count = static_cast<uint8_t>(given ? length + 1 : 0);
+  queue.has_given_properties = given;
   size_t at = 0;
   while (at < length && list[at] != CL_QUEUE_PROPERTIES) at += 2;
   if (!takes_profiling(list[at + 1])) return false;
@@ -42,6 +42,23 @@ bool extend_property_list(const Call& call, Queue& queue, cl_queue_properties* l
 Queue* queue_hiding_profiling(const Call& call, cl_command_queue handle) {
   Queue* queue = find_queue(call.thread->timing, handle);
   return queue && queue->hides_profiling ? queue : nullptr;
+}
+
+// Drivers differ in how much of a property list they give back. A queue made from the program's own
+// list has the very answer.
+bool ask_plain_twin(const Queue& queue, const Answer& answer, cl_int& status) {
+  const Library& library = *queue.library;
+  const Query about(library, Api::clGetCommandQueueInfo, queue.handle);
+  if (size_t size = 0; about.ask(CL_QUEUE_PROPERTIES_ARRAY, 0, nullptr, &size) != CL_SUCCESS)
+    return false;
+  cl_command_queue twin = library.create<Api::clCreateCommandQueueWithProperties>(
+      about.get<cl_context>(CL_QUEUE_CONTEXT), static_cast<cl_device_id>(queue.device),
+      queue.has_given_properties ? queue.given_properties : nullptr);
+  if (!twin) return false;
+  status = Query(library, Api::clGetCommandQueueInfo, twin)
+               .ask(CL_QUEUE_PROPERTIES_ARRAY, answer.capacity, answer.value, answer.size_out);
+  library.call<Api::clReleaseCommandQueue>(twin);
+  return true;
 }
 
 // Tries a marker on a queue without the flag. It polls, since a callback must not wait.
@@ -106,13 +123,8 @@ uint64_t get_queue_info(Call& call) {
   const auto name = call.argument<cl_uint>(1);
   const Queue* queue = find_queue(call.thread->timing, handle);
   const Answer answer{call.argument<size_t>(2), call.argument<void*>(3), call.argument<size_t*>(4)};
-  size_t size = 0;
-  if (queue && name == CL_QUEUE_PROPERTIES_ARRAY && queue->has_replaced_properties &&
-      Query(*call.library, Api::clGetCommandQueueInfo, handle).ask(name, 0, nullptr, &size) ==
-          CL_SUCCESS &&
-      size > 0)
-    return to_word(answer.give(queue->given_properties,
-                               queue->given_property_count * sizeof(cl_queue_properties)));
+  if (queue && name == CL_QUEUE_PROPERTIES_ARRAY && queue->has_replaced_properties)
+    if (cl_int status = 0; ask_plain_twin(*queue, answer, status)) return to_word(status);
   const uint64_t status = call.forward();
   if (status == CL_SUCCESS && queue && queue->hides_profiling && name == CL_QUEUE_PROPERTIES &&
       answer.value)

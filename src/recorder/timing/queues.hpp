@@ -38,8 +38,7 @@ struct alignas(64) Queue {
 
   // The list that the program passed, with its zero, if ours took its place.
   cl_queue_properties given_properties[17];
-  uint8_t given_property_count;
-  bool has_replaced_properties;
+  bool has_given_properties, has_replaced_properties;
 
   uint64_t backlog() const {
     const uint64_t gone = retired;  // first, so that a race cannot make the result negative

@@ -21,7 +21,7 @@ constexpr uint64_t tiny_command_ns = 50'000, long_command_ns = 1'000'000;
 constexpr uint64_t flood_pace_ns = 500'000;  // at longer intervals, an event costs under 1%
 constexpr int32_t proven_score = 200, best_score = 264, outlier_penalty = 32;
 constexpr uint32_t always_timed_first = 4;
-constexpr uint32_t first_interval = 32, last_interval = 256;
+constexpr uint32_t first_interval = 64, last_interval = 1024;
 
 Shape shape_table[4096];
 // Shapes that differ only in their sizes from a proven flood start as proven themselves.
@@ -74,7 +74,7 @@ Shape& find_shape(uint64_t key, uint32_t tag, uint64_t family) {
 
 // The gaps are random, so that samples do not keep step with a loop of the program's.
 uint32_t next_gap(ThreadTiming& thread, uint32_t commands) {
-  const uint32_t interval = std::clamp(commands / 32, first_interval, last_interval);
+  const uint32_t interval = std::clamp(commands / 8, first_interval, last_interval);
   thread.random = mix(thread.random, commands);
   return interval / 2 + static_cast<uint32_t>(thread.random % interval);
 }

@@ -107,8 +107,11 @@ SCENE(context_ends) {
   std::printf("context ended: %d\n", ended.load());
 }
 
+// The recorder adds an option only where a source may include files.
 SCENE(build_options) {
-  const char* source = "kernel void copy(global const int* from, global int* to) { *to = *from; }";
+  const char* source =
+      "#ifdef NEVER\n#include <more.h>\n#endif\n"
+      "kernel void copy(global const int* from, global int* to) { *to = *from; }\n";
   for (const char* options :
        {static_cast<const char*>(nullptr), "", "-DA=1", "-cl-kernel-arg-info"}) {
     cl_program program = clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr);
@@ -127,13 +130,24 @@ SCENE(build_options) {
   }
 }
 
-SCENE(wrong_build_options) {
+SCENE(odd_builds) {
   static std::atomic<int> callbacks;
-  const char* source = "kernel void nothing() {}";
-  const cl_int status = clBuildProgram(
-      clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr), 0, nullptr,
-      "-no-such-option", [](cl_program, void*) { callbacks++; }, nullptr);
+  const char* source = "#ifdef NEVER\n#include <more.h>\n#endif\nkernel void nothing() {}";
+  const auto build = [&](const char* options, void (*notify)(cl_program, void*)) {
+    return clBuildProgram(clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr), 0,
+                          nullptr, options, notify, nullptr);
+  };
+  std::printf("without arguments: %d\n", build("", nullptr));
+  const cl_int status = build("-no-such-option", [](cl_program, void*) { callbacks++; });
   std::printf("%d after %d callbacks\n", status, callbacks.load());
+}
+
+SCENE(plain_build) {
+  cl_kernel kernel = rig.kernel(
+      rig.build("kernel void copy(global const T* from, global T* to) { *to = *from; }", "-DT=int"),
+      "copy");
+  const char wrong_size = 0;
+  clSetKernelArg(kernel, 1, sizeof wrong_size, &wrong_size);
 }
 
 SCENE(errno_and_exceptions) {
