@@ -271,6 +271,20 @@ TEST(WhatIf, TheFinalReadOfAResultCannotBeOverlapped) {
   }
 }
 
+TEST(WhatIf, AThreadThatStopsWaitingStopsRunningTheKernelsToo) {
+  for (const Duration cpu : {0ms, 100ms}) {
+    Scene run(CL_DEVICE_TYPE_CPU);
+    run.property(Type::device, run.device, CL_DEVICE_MAX_COMPUTE_UNITS, 4);
+    const Handle kernel = run.kernel("k"), input = run.buffer(4096);
+    run.work(kernel, 100ms);
+    run.write(input, 0, 4096, 5us);
+    run.saw({.cpu = cpu, .own_status = CL_COMPLETE});
+    run.now += 40ms;
+    run.drain();
+    EXPECT_NEAR(ms(Outcome(run).saving("waits-for-earlier-work")), cpu > 0ms ? 30 : 40, 0.1);
+  }
+}
+
 TEST(WhatIf, ANoteThatGainsLittleStaysOutOfTheSummary) {
   for (const Duration rest : {10ms, 5000ms}) {
     Scene run(CL_DEVICE_TYPE_CPU);

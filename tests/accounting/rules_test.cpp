@@ -110,6 +110,8 @@ TEST(DeviceIdle, SavesTheShorterOfHostAndDeviceEachRound) {
   for (const bool waits : {true, false}) {
     Scene run;
     const Handle kernel = run.kernel("k");
+    run.write(run.buffer(64), 0, 64, 1us);
+    run.call(Api::clUnloadCompiler, {}, {.takes = 2s});  // set-up does not dilute the gaps
     for (int i = 0; i < 5; i++) {
       if (i) run.now += 10ms;
       run.work(kernel, 25ms);

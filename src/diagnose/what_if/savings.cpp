@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "diagnose/what_if/rerun.hpp"
+#include "opencl/cl.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose {
@@ -69,6 +70,30 @@ Duration scaled_to_all(Duration saving, const Finding& finding) {
   return std::chrono::duration_cast<Duration>(saving * (1.0 * finding.cost / listed));
 }
 
+// Some CPU runtimes put a waiting thread to work on the kernels. Once it has other things to do,
+// the device has one core fewer, which matters unless the device finishes first anyway.
+Duration less_lost_help(const Graph& graph, const std::vector<Occurrence>& changes,
+                        Duration saving) {
+  const Model& model = graph.model;
+  Duration waited{}, helped{};
+  uint64_t cores = 0;
+  for (const Occurrence& change : changes) {
+    if (change.change != Change::call_stops_waiting) continue;
+    waited += change.cost;
+    const Evidence* seen = change.cost >= 1ms ? model.evidence_of(change.call) : nullptr;
+    const Wait* wait = seen && seen->cpu ? model.wait_of(change.call) : nullptr;
+    const CommandId awaited = wait ? graph.last_to_end(*wait) : CommandId();
+    const Device* device = awaited ? model.device_of(awaited) : nullptr;
+    if (!device || !device->is_cpu ||
+        (*seen->cpu + seen->run_queue.value_or(0ns)) * 4 < seen->span * 3)
+      continue;
+    helped += change.cost;
+    cores = device->properties.number(CL_DEVICE_MAX_COMPUTE_UNITS);
+  }
+  if (!cores || helped * 2 < waited || saving * 10 > waited * 9) return saving;
+  return saving - saving / static_cast<int64_t>(std::min<uint64_t>(cores, 1 << 20));
+}
+
 bool gains_nothing(const Finding& finding, Duration saving, Duration wall) {
   return saving * 20 <= finding.cost && saving * 100 < wall;
 }
@@ -116,7 +141,8 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
     const std::vector<Occurrence> changes = changes_of(graph.model, finding);
     if (changes.empty()) continue;
     const std::optional<Duration> exact = rerun.saving(changes, steps_left);
-    const Duration listed = exact ? *exact : cost_on_path(graph, accounting, changes);
+    const Duration listed =
+        less_lost_help(graph, changes, exact ? *exact : cost_on_path(graph, accounting, changes));
     const Duration saving = std::min(scaled_to_all(listed, finding), accounting.wall);
     finding.saving = saving;
     finding.evidence.emplace_back("saving_from", std::string(exact ? "re-run" : "critical path"));

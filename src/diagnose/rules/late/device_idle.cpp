@@ -17,7 +17,7 @@ const Rule device_idle = {
     "of the two at a time. If the host's work does not need the latest results, both can run at "
     "once, and each round takes the longer of the two times instead of their sum.\n\n"
     "The evidence is gaps of 1 ms or more between commands, after the first launch, that the "
-    "enqueuing thread spent outside OpenCL; together they make a fifth of the device's time or "
+    "enqueuing thread spent outside OpenCL; together an eighth of the device's busy time or "
     "more. The saving assumes that the waits before each gap can move after it. The trace cannot "
     "show whether the host's work needs their results."};
 
@@ -38,7 +38,8 @@ void describe_idle(const Model& model, Finding& finding, const Occurrence& worst
   finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
                                  text::duration(finding.cost));
   finding.explanation = fmt::format(
-      "That is {} of the time from its first command to its last, in {}. The longest, {}, came "
+      "That is {} of the time from its first launch to its last command, in {}. The longest, {}, "
+      "came "
       "after {} and ended with this enqueue of {}.",
       text::percent(share), text::count(finding.count, "gap"), text::duration(worst.cost),
       describe_command(model, worst.other), describe_command(model, worst.command));
@@ -56,16 +57,16 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
   struct History {
     Time first, last;
     CommandId launch;
-    Duration idle{};
+    Duration busy{}, idle{};  // from the first launch on; idle for host code alone
     std::vector<Occurrence> gaps;
   };
   const Model& model = graph.model;
   const Labels labels(model, findings);
   std::vector<History> devices(model.devices.size());
-  for_each_device_turn(graph, [&](uint32_t index, CommandId id, CommandId before) {
+  for_each_device_turn(graph, [&](uint32_t index, CommandId id, CommandId /*before*/) {
     History& device = devices[index];
     const Schedule::Span span = graph.schedule[id];
-    if (!before) device.first = span.start;
+    if (!device.launch) device.first = span.start;
     if (device.launch && span.start - device.last >= 1ms &&
         graph.readiness(id).cause == Readiness::Cause::enqueue) {
       const Duration host = describe_gap(graph, labels, device.last, id).host[Part::host];
@@ -74,14 +75,15 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
         device.idle += host;
       }
     }
-    device.last = std::max(device.last, span.end);
     if (model.commands[id].is_launch) device.launch = id;
+    if (device.launch) device.busy += std::max(span.end - std::max(span.start, device.last), 0ns);
+    device.last = std::max(device.last, span.end);
   });
 
   Folder folder(model);
   for (const History& device : devices) {
     const Duration window = device.last - device.first;
-    if (device.idle < 20ms || device.idle * 5 < window) continue;
+    if (device.idle < 20ms || device.idle * 8 < device.busy) continue;
     for (const Occurrence& gap : device.gaps)
       folder.add(device_idle, gap, [&model, window](Finding& finding, const Occurrence& worst) {
         describe_idle(model, finding, worst, window);
