@@ -91,7 +91,8 @@ void write_gaps(Page& page, const Model& model, const Accounting& accounting,
     const diagnose::Part largest = gap.host.largest();
     if (gap.longest && largest != Part::host && largest != Part::launch_compile &&
         model.calls[gap.longest].duration() * 2 >= gap.end - gap.begin)
-      meanwhile += fmt::format(", in {}", model.calls[gap.longest].name());
+      meanwhile =
+          fmt::format("{}, in {}", main_parts(gap.host, 1), model.calls[gap.longest].name());
     rows.push_back({text::duration(gap.end - gap.begin),
                     text::duration(gap.begin.time_since_epoch()),
                     describe_site(model, model.commands[gap.next].call), meanwhile});

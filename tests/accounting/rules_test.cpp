@@ -161,6 +161,17 @@ TEST(BufferChurn, NeedsEachToReplaceAReleasedOne) {
   }
 }
 
+TEST(BufferChurn, IsMinorBehindABusyDevice) {
+  Scene run;
+  run.work(run.kernel("k"), 100ms);
+  for (int i = 0; i < 11; i++)
+    run.call(Api::clReleaseMemObject, {{"mem", run.buffer(MiB, 0, {.takes = 2ms, .line = 9})}});
+  run.drain();
+  const Outcome outcome(run);
+  ASSERT_EQ(outcome.saving("buffer-churn"), 0ms);
+  EXPECT_TRUE(outcome.find("buffer-churn")->minor);
+}
+
 TEST(RepeatedBuild, NeedsTheSameSourceAndOptions) {
   for (const std::string options : {"", "-DFAST"}) {
     Scene run;

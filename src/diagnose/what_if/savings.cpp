@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <tuple>
 
+#include "diagnose/rule.hpp"
 #include "diagnose/what_if/rerun.hpp"
 #include "opencl/cl.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose {
+
+extern const Family waste_family;
+
 namespace {
 
 using namespace model;
@@ -121,11 +125,14 @@ bool too_small(const Finding& finding, Duration working) {
   if (finding.rule.ends_with("-timing")) return false;
   Duration worst{};
   for (const Occurrence& each : finding.occurrences) worst = std::max(worst, each.cost);
-  const Duration size = std::max(finding.cost, finding.saving.value_or(0ns));
+  // A stall puzzles whatever it saves; waste that other work hides harms nobody.
+  const bool is_waste = std::any_of(waste_family.rules.begin(), waste_family.rules.end(),
+                                    [&](const Rule* rule) { return rule->id == finding.rule; });
+  const Duration saving = finding.saving.value_or(finding.cost);
+  const Duration size = is_waste ? saving : std::max(finding.cost, saving);
   if (size < 1ms) return true;
   // A note is advice, so it must either gain something or explain much of the run.
-  if (finding.severity == Severity::note)
-    return finding.saving.value_or(size) * 30 < working && worst * 10 < working;
+  if (finding.severity == Severity::note) return saving * 30 < working && worst * 10 < working;
   return size * 100 < working && (worst < 10ms || size * 1000 < working);
 }
 

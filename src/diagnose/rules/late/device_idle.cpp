@@ -90,6 +90,11 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
       });
   }
   folder.finish(findings);
+  // A pause or two with nothing to overlap is set-up, unless it is much of the run.
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.rule == device_idle.id && finding.minor && finding.count < 3 &&
+           finding.cost * 3 < model.run.end.time_since_epoch();
+  });
 }
 
 }  // namespace clwhy::diagnose::late

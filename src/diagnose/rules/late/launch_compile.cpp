@@ -98,8 +98,11 @@ void find_launch_compiles(const Graph& graph, Folder& folder) {
     // A loaded machine delays launches too, but then the process does not compute meanwhile.
     const Time start = graph.schedule[shape.first].start;
     const Activity activity = activity_around(model, shape.first, start - delay, start);
-    if (activity.user && activity.system && *activity.user + *activity.system < shortest_compile)
-      continue;
+    if (activity.user && activity.system) {
+      const double busy = 1.0 * (*activity.user + *activity.system) / std::max(activity.span, 1ns);
+      // Part of a compile goes on a linker, which is another process.
+      if (delay * busy < shortest_compile / 2) continue;
+    }
     const Device* device = model.device_of(shape.first);
     const bool loaded = activity.libraries_loaded.value_or(0) > 0;
     // Without a new library, the first launch on a GPU may as well be uploading or waking up.

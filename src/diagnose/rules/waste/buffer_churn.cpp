@@ -36,7 +36,7 @@ class Lifecycle {
   }
 
   Duration creating(const Memory& memory) const {
-    const Duration took = model_.calls[model_.objects[memory.object].created].duration();
+    const Duration took = own_time(model_.objects[memory.object].created);
     // Data that the buffer was made from must still be copied into a kept one.
     const Duration copy(
         memory.flags & CL_MEM_COPY_HOST_PTR ? memory.size / late::copied_bytes_per_ns : 0);
@@ -52,11 +52,22 @@ class Lifecycle {
       if (const auto touch = touches_.find(memory.object); touch != touches_.end())
         visit(Occurrence{enqueue, use, {}, touch->second, Change::command_shorter});
     }
-    if (const CallId release = model_.objects[memory.object].released)
-      visit(Occurrence{release, {}, {}, model_.calls[release].duration(), Change::call_removed});
+    if (const CallId release = model_.objects[memory.object].released) {
+      const Duration own = own_time(release);
+      // Removing the call also removes any wait for the device in it.
+      const bool whole = own * 2 >= model_.calls[release].duration();
+      visit(Occurrence{release, {}, {}, own, whole ? Change::call_removed : Change::call_shorter});
+    }
   }
 
  private:
+  // On a loaded machine, the thread would have lost its core somewhere else instead.
+  Duration own_time(CallId id) const {
+    const Duration took = model_.calls[id].duration();
+    const Evidence* seen = took >= Model::slow_call ? model_.evidence_of(id) : nullptr;
+    return took - std::min(took, seen ? seen->run_queue.value_or(0ns) : 0ns);
+  }
+
   // A GPU's driver allocates inside the enqueue that first uses a buffer.
   Duration allocating_in_enqueue(const Memory& memory) const {
     const CommandId use = memory.first_use;
