@@ -160,8 +160,7 @@ std::vector<Runner> contenders(const Map& map, const Kernels& kernels, const Que
   return {{[=] { plain_kernel.submit(queue, n, CpuAdjust::off); }, finish},
           {[=] { blocks.submit(queue, n, CpuAdjust::on); }, finish},
           {boost_transform(map, queue, data.y, data.x, n), finish},
-          {[&map, &data, n] { map.openmp(data.host_y.data(), data.host_x.data(), n); }, [] {},
-           stop_openmp_threads},
+          {[&map, &data, n] { map.openmp(data.host_y.data(), data.host_x.data(), n); }, [] {}},
           runner_of(plain_kernel, queue, n),
           runner_of(checked, queue, n),
           kernels.runner({true, guess}, queue, n),
@@ -185,7 +184,7 @@ void compare_map(const Map& map, const Queue& queue, Data& data, const Lengths& 
       runners.push_back(std::move(runner));
     for (const Setting& finalist : finalists) runners.push_back(kernels.runner(finalist, queue, n));
   }
-  const std::vector<double> times = race(runners, 61, 0.2);
+  const std::vector<double> times = race(runners, 81, 0.2);
   const std::size_t columns = times.size() / 2;
   for (std::size_t row = 0; row < 2; ++row) {
     const double* time = &times[row * columns];

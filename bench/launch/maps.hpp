@@ -16,7 +16,6 @@ struct Map {
 };
 
 const std::vector<Map>& all_maps();
-void stop_openmp_threads();
 
 /// boost::compute::transform over the first `n` elements.
 std::function<void()> boost_transform(const Map& map, const Queue& queue, const Buffer<float>& y,

@@ -1,5 +1,3 @@
-#include <omp.h>
-
 #include <cmath>
 
 #include "maps.hpp"
@@ -26,8 +24,6 @@ void branchy(float* y, const float* x, std::size_t n) {
 }
 
 }  // namespace
-
-void stop_openmp_threads() { omp_pause_resource_all(omp_pause_soft); }
 
 const std::vector<Map>& all_maps() {
   static const std::vector<Map> maps = {

@@ -15,23 +15,35 @@ double time_batch(const Runner& runner, int runs) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - begin).count();
 }
 
+struct Lane {
+  int batch = 1;
+  int rounds = 1;
+  std::vector<double> samples;
+};
+
+// From ever longer batches, since on a busy machine the wait at the end of a short one is most of
+// it.
+Lane prepare_lane(const Runner& runner, int rounds, double budget) {
+  constexpr double batch_seconds = 3e-3;
+  constexpr int longest_batch = 512;
+  time_batch(runner, 1);  // It may compile.
+  double best = time_batch(runner, 1);
+  for (int runs = 2; runs <= longest_batch && best * runs < 12 * batch_seconds; runs *= 2) {
+    best = std::min(best, time_batch(runner, runs) / runs);
+    if (rounds == 1) break;
+  }
+  Lane lane{std::clamp(static_cast<int>(batch_seconds / best), 1, longest_batch)};
+  lane.rounds = std::min(rounds, std::max(3, static_cast<int>(budget / (best * lane.batch))));
+  if (rounds == 1) lane = {1, 0, {best}};
+  return lane;
+}
+
 }  // namespace
 
 std::vector<double> race(const std::vector<Runner>& runners, int rounds, double budget) {
-  struct Lane {
-    int batch = 1;
-    double spent = 0;
-    std::vector<double> samples;
-  };
-  std::vector<Lane> lanes(runners.size());
-  for (std::size_t n = 0; n < runners.size(); ++n) {
-    time_batch(runners[n], 1);  // It may compile.
-    while ((lanes[n].spent = time_batch(runners[n], lanes[n].batch)) < 1e-3 &&
-           lanes[n].batch < 1024)
-      lanes[n].batch *= 2;
-    if (runners[n].rest) runners[n].rest();
-    if (rounds == 1) lanes[n].samples = {lanes[n].spent / lanes[n].batch};
-  }
+  std::vector<Lane> lanes;
+  lanes.reserve(runners.size());
+  for (const Runner& runner : runners) lanes.push_back(prepare_lane(runner, rounds, budget));
   std::vector<std::size_t> order(runners.size());
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random(1);
@@ -39,15 +51,9 @@ std::vector<double> race(const std::vector<Runner>& runners, int rounds, double 
     std::shuffle(order.begin(), order.end(), random);
     for (const std::size_t n : order) {
       Lane& lane = lanes[n];
-      if (lane.spent > budget &&
-          lane.samples.size() >= static_cast<std::size_t>(std::min(rounds, 3)))
-        continue;
-      // Wakes its threads and, for a short length, brings its data into their caches.
-      if (lane.batch > 1 || runners[n].rest) time_batch(runners[n], lane.batch / 4 + 1);
-      const double seconds = time_batch(runners[n], lane.batch);
-      if (runners[n].rest) runners[n].rest();
-      lane.spent += seconds;
-      lane.samples.push_back(seconds / lane.batch);
+      // Fewer turns are spread over the whole race.
+      if ((round + 1) * lane.rounds / rounds == round * lane.rounds / rounds) continue;
+      lane.samples.push_back(time_batch(runners[n], lane.batch) / lane.batch);
     }
   }
   std::vector<double> times;

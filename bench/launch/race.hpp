@@ -9,12 +9,11 @@ namespace clwhy::bench {
 struct Runner {
   std::function<void()> start;   ///< Does the work once, or enqueues it.
   std::function<void()> finish;  ///< Waits for all that was started.
-  std::function<void()> rest;    ///< Optional: stops threads that would spin into another's turn.
 };
 
-/// Each runner's seconds for one run: the lower quartile over batches of a millisecond or more,
-/// which a busy machine disturbs least. A runner stops after `rounds` batches, or after three once
-/// it has used `budget` seconds.
+/// Each runner's seconds for one run: the lower quartile over batches of about 3 ms, which a busy
+/// machine disturbs least. A runner has `rounds` batches, or as few as three if those would take
+/// more than `budget` seconds.
 std::vector<double> race(const std::vector<Runner>& runners, int rounds, double budget);
 
 }  // namespace clwhy::bench

@@ -72,7 +72,13 @@ __kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_en
 // A CPU loads unaligned vectors at full speed. A GPU must be told that they are aligned.
 constexpr std::string_view unaligned_access =
     R"(#define CLWHY_LOAD(type, p) CLWHY_V(vload)(0, p + i)
-#define CLWHY_STORE(type, p, value) CLWHY_V(vstore)(value, 0, p + i))";
+#if defined(__clang__) && !defined(__SPIR__)
+// PoCL cuts a vstore into pieces of 16 bytes.
+#define CLWHY_STORE(type, p, value) \
+  { typedef CLWHY_V(type) __attribute__((aligned(1))) clwhy_loose; *(__global clwhy_loose*)(p + i) = value; }
+#else
+#define CLWHY_STORE(type, p, value) CLWHY_V(vstore)(value, 0, p + i)
+#endif)";
 constexpr std::string_view aligned_access =
     R"(#define CLWHY_LOAD(type, p) (*(__global const CLWHY_V(type)*)(p + i))
 #define CLWHY_STORE(type, p, value) (*(__global CLWHY_V(type)*)(p + i) = value))";
