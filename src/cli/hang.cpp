@@ -5,10 +5,12 @@
 
 namespace clwhy::cli {
 
-void print_hang(const std::string& trace_path) {
+void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit) {
   constexpr size_t most_shown = 5;
   const model::Model model = load_trace(trace_path);
-  const std::vector<diagnose::Finding> findings = diagnose::explain_blocked_calls(model);
+  // The call that set this off may have returned since, and a younger one is no hang yet.
+  const std::vector<diagnose::Finding> findings =
+      diagnose::explain_blocked_calls(model, limit * 3 / 4);
   if (findings.empty()) return;
   report::Page page(stderr);
   page.blank();

@@ -59,11 +59,11 @@ void add_symbols_and_hint(const std::string& path, const collect::RunOptions& op
   trace::append_notes(path, chunks);
 }
 
-void explain_hang(collect::Recording& recording) {
+void explain_hang(collect::Recording& recording, uint64_t limit_ns) {
   attempt_run_step([&] {
     for (const std::string& chunk : symbols::symbolize(recording.trace_path()).chunks)
       recording.add_notes(chunk);
-    print_hang(recording.trace_path());
+    print_hang(recording.trace_path(), std::chrono::nanoseconds(limit_ns));
   });
 }
 
@@ -76,7 +76,8 @@ void record_and_summarize(collect::Recording& recording, const collect::RunOptio
       const bool is_busy = explaining.valid() && explaining.wait_for(std::chrono::seconds(0)) !=
                                                      std::future_status::ready;
       if (is_readable && !is_busy)
-        explaining = std::async(std::launch::async, explain_hang, std::ref(recording));
+        explaining = std::async(std::launch::async, explain_hang, std::ref(recording),
+                                options.settings.hang_after_ns);
     });
   }
   // A closed stderr or a limit on file sizes must not become our exit status.

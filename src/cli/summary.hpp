@@ -1,6 +1,7 @@
 // What the commands share: loading with progress, and the summaries that `run` prints.
 #pragma once
 
+#include <chrono>
 #include <string>
 
 #include "model/load.hpp"
@@ -14,6 +15,6 @@ model::Model load_trace(const std::string& path, model::LoadOptions options = {}
 void warn_if_incomplete(const model::Model& model);
 void print_run_summary(const std::string& trace_path);
 // For a program that still runs: explains each call that is blocked at the end of the trace.
-void print_hang(const std::string& trace_path);
+void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit);
 
 }  // namespace clwhy::cli

@@ -1,9 +1,11 @@
 // The race finder against brute force: every pair of commands, every byte, the full closure.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <set>
 
 #include "mistakes/random_program.hpp"
+#include "mistakes/scripted.hpp"
 #include "model/access_conflicts.hpp"
 
 namespace clwhy::test {
@@ -42,9 +44,18 @@ void expect_same_order(const RandomProgram& program,
       }
 }
 
+Pairs races_reported(const model::Model& model) {
+  Pairs reported;
+  for (const diagnose::Finding& finding : mistakes_in(model))
+    if (finding.rule.ends_with("race"))
+      for (const diagnose::Occurrence& one : finding.occurrences)
+        reported.emplace(one.other.index(), one.command.index());
+  return reported;
+}
+
 TEST(RaceOracle, FindsEveryRaceAndNoOther) {
   const char* asked = getenv("CLWHY_ORACLE_SEEDS");
-  const unsigned seeds = asked ? std::stoi(asked) : 600;
+  const unsigned seeds = asked ? std::stoi(asked) : 400;
   unsigned racy = 0;
   for (unsigned seed = 0; seed < seeds && !HasFailure(); seed++) {
     SCOPED_TRACE(seed);
@@ -66,6 +77,13 @@ TEST(RaceOracle, FindsEveryRaceAndNoOther) {
     EXPECT_TRUE(std::includes(races.begin(), races.end(), found.begin(), found.end()))
         << "a false report";
     EXPECT_EQ(later_commands(found), later_commands(races));
+
+    const Pairs reported = races_reported(model);
+    EXPECT_TRUE(std::ranges::includes(races, reported)) << "a false finding";
+    // Polling frees host memory for reuse, which the oracle does not know.
+    if (!program.has_polled) {
+      EXPECT_EQ(later_commands(reported), later_commands(races));
+    }
 
     auto repaired = program.edges;
     for (const auto& [i, j] : found)

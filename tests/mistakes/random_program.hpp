@@ -13,7 +13,7 @@ class RandomProgram {
  public:
   static constexpr size_t most_nodes = 512, buffer_bytes = 64;
   using Nodes = std::bitset<most_nodes>;
-  using Bytes = std::bitset<3 * buffer_bytes>;  // two buffers, then host memory
+  using Bytes = std::bitset<5 * buffer_bytes>;  // two buffers, host memory, an image and SVM
 
   struct Command {
     size_t node;
@@ -38,6 +38,7 @@ class RandomProgram {
   }
 
   ScriptedRun run;
+  bool has_polled = false;
   std::vector<Command> commands;  // as the model numbers them
   std::vector<Nodes> edges{1};    // each node's direct predecessors; node 0 is the host's start
 
@@ -51,7 +52,7 @@ class RandomProgram {
     Handle handle;
     size_t begin, size;
   };
-  static constexpr uint64_t host_base = 0x900000;
+  static constexpr uint64_t host_base = 0x900000, svm_base = 0x500000, mapping_base = 0xA00000;
 
   size_t pick(size_t count) { return random_() % count; }
   template <class T>
@@ -82,6 +83,12 @@ class RandomProgram {
                                                        {"size", 16},
                                                        {"host", host_base + 8}}),
                       2 * buffer_bytes + 8, 16});
+    image_ = run.create(Api::clCreateImage,
+                        {{"context", run.context},
+                         {"format", std::vector<uint64_t>{CL_RGBA, CL_UNORM_INT8}},
+                         {"desc", std::vector<uint64_t>{CL_MEM_OBJECT_IMAGE2D, 4, 4}}});
+    run.create(Api::clSVMAlloc, {{"context", run.context}, {"size", buffer_bytes}},
+               {.value = svm_base});
     kernel_ = run.kernel("step");
     for (const uint64_t index : {0, 1})
       run.property(Type::kernel, kernel_, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
@@ -108,7 +115,8 @@ class RandomProgram {
   }
 
   // Adds the command to the graph, after the host and whatever its queue puts before it.
-  Command& enqueue(Api api, std::vector<Given> arguments, bool may_block = false) {
+  Command& enqueue(Api api, std::vector<Given> arguments, bool may_block = false,
+                   uint64_t result = 0) {
     Queue& queue = any(queues_);
     const size_t node = node_after_host();
     std::vector<uint64_t> waits;
@@ -130,7 +138,8 @@ class RandomProgram {
     const bool blocks = may_block && pick(wait_odds_ + 2) == 0 && !held(Nodes().set(node));
     arguments.insert(arguments.end(), {{"queue", queue.handle}, {"waits", waits}});
     if (blocks) arguments.emplace_back("blocking", 1);
-    commands.push_back({node, run.call(api, arguments, {.thread = thread()}).event});
+    commands.push_back(
+        {node, run.call(api, arguments, {.thread = thread(), .value = result}).event});
     if (blocks) host_learns(Nodes().set(node));
     return commands.back();
   }
@@ -181,9 +190,61 @@ class RandomProgram {
     copy.writes = touched[1];
   }
 
+  void image_to_buffer_or_fill() {
+    const uint64_t x = pick(4), y = pick(4), width = 1 + pick(4 - x), height = 1 + pick(4 - y);
+    const std::vector<uint64_t> origin{x, y, 0}, region{width, height, 1};
+    Bytes pixels;
+    for (uint64_t row = y; row < y + height; row++)
+      pixels |= span(3 * buffer_bytes + row * 16 + x * 4, width * 4);
+    if (pick(2)) {
+      enqueue(Api::clEnqueueFillImage,
+              {{"dst", image_}, {"dst_origin", origin}, {"region", region}})
+          .writes = pixels;
+      return;
+    }
+    Command& copy = enqueue(
+        Api::clEnqueueCopyImageToBuffer,
+        {{"src", image_}, {"dst", views_[0].handle}, {"src_origin", origin}, {"region", region}});
+    copy.reads = pixels;
+    copy.writes = span(0, pixels.count());
+  }
+
+  void copy_to_svm() {
+    const uint64_t size = 1 + pick(16), from = pick(buffer_bytes - size + 1),
+                   to = pick(buffer_bytes - size + 1);
+    Command& copy =
+        enqueue(Api::clEnqueueSVMMemcpy,
+                {{"dst", svm_base + to}, {"src", host_base + from}, {"size", size}}, true);
+    copy.reads = span(2 * buffer_bytes + from, size);
+    copy.writes = span(4 * buffer_bytes + to, size);
+  }
+
+  void map_and_unmap() {
+    const View view = any(views_);
+    const uint64_t size = 1 + pick(16), offset = pick(view.size - size + 1),
+                   flags = pick(2) ? CL_MAP_WRITE : CL_MAP_READ;
+    const Bytes mapped = span(view.begin + offset, size),
+                written = flags == CL_MAP_WRITE ? mapped : Bytes();
+    Command& map =
+        enqueue(Api::clEnqueueMapBuffer,
+                {{"src", view.handle}, {"flags", flags}, {"src_offset", offset}, {"size", size}},
+                true, mapping_base);
+    map.reads = mapped;
+    map.writes = written;
+    enqueue(Api::clEnqueueUnmapMemObject, {{"dst", view.handle}, {"pointer", mapping_base}})
+        .writes = written;
+  }
+
   void launch() {
-    const View out = any(views_), in = any(views_);
-    run.set_argument(kernel_, 0, out.handle);
+    View out = any(views_);
+    const View in = any(views_);
+    if (const size_t skipped = pick(4) * 16; pick(4) == 0) {
+      out = {0, 4 * buffer_bytes + skipped, buffer_bytes - skipped};
+      run.call(Api::clSetKernelArgSVMPointer,
+               {{"kernel", kernel_}, {"pointer", svm_base + skipped}});
+    } else {
+      run.set_argument(kernel_, 0, out.handle);
+    }
     run.set_argument(kernel_, 1, in.handle);
     Command& made = enqueue(Api::clEnqueueNDRangeKernel,
                             {{"kernel", kernel_}, {"global", std::vector<uint64_t>{16}}});
@@ -234,6 +295,7 @@ class RandomProgram {
       run.now += 1us;
       host_learns(one);
     } else {  // polling orders nothing
+      has_polled = true;
       run.call(
           Api::clGetEventInfo,
           {{"event", command.event}, {"name", CL_EVENT_COMMAND_EXECUTION_STATUS}, {"value", 1}},
@@ -243,7 +305,10 @@ class RandomProgram {
 
   void step() {
     if (!commands.empty() && pick(wait_odds_) == 0) wait();
-    const size_t kind = pick(20);
+    const size_t kind = pick(25);
+    if (kind > 22) return image_to_buffer_or_fill();
+    if (kind > 20) return copy_to_svm();
+    if (kind == 20) return map_and_unmap();
     if (kind < 6) return transfer();
     if (kind < 10) return copy_rectangle();
     if (kind < 15) return launch();
@@ -265,7 +330,7 @@ class RandomProgram {
   std::vector<View> views_;
   std::vector<size_t> unset_;
   std::optional<Nodes> pending_;
-  Handle kernel_ = 0;
+  Handle kernel_ = 0, image_ = 0;
 };
 
 }  // namespace clwhy::test

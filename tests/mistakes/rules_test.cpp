@@ -166,6 +166,35 @@ TEST_F(Mistakes, AReleasedContextThatItsQueueKeepsAliveIsAWarning) {
   EXPECT_EQ(verdicts(run), Verdicts{"warning certain released-object used-after-release"});
 }
 
+TEST_F(Mistakes, AContextFetchedAgainIsGoodUnlessTheDriverRefusesIt) {
+  run.call(Api::clReleaseContext, {{"context", run.context}}, {.line = 2});
+  run.call(Api::clGetCommandQueueInfo,
+           {{"queue", run.queue}, {"name", CL_QUEUE_CONTEXT}, {"value", 1}},
+           {.value = run.context});
+  run.buffer(64);
+  run.call(Api::clCreateUserEvent, {{"context", run.context}},
+           {.line = 3, .status = CL_INVALID_CONTEXT});
+  const auto findings = mistakes_in(run);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_EQ(findings[0].headline,
+            "clCreateUserEvent: the context was already released at app.cpp:2");
+}
+
+TEST_F(Mistakes, AFlushThatRunsTheCommandsItselfHangsOnTheirUserEvent) {
+  run.launch(kernel, {.waits = {run.create(Api::clCreateUserEvent, {{"context", run.context}})}});
+  run.call(Api::clFlush, {{"queue", run.queue}}, {.takes = 5s, .returns = false});
+  EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"error certain hang user-event"});
+}
+
+TEST_F(Mistakes, AWaitInsideACallbackIsADeadlock) {
+  const Handle event = run.launch(kernel).event;
+  run.record(Kind::callback_begin,
+             {static_cast<uint64_t>(Api::clSetEventCallback), event, CL_COMPLETE});
+  run.launch(kernel);
+  block(run.queue, 5s);
+  EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"error likely hang in-callback"});
+}
+
 TEST_F(Mistakes, SvmFreedTwice) {
   for (const int frees : {1, 2}) {
     run.create(Api::clSVMAlloc, {{"context", run.context}, {"size", 64}}, {.value = 0x500000});

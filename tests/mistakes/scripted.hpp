@@ -11,14 +11,17 @@ namespace clwhy::test {
 using Ending = trace::run_end::How;
 using Verdicts = std::vector<std::string>;
 
-inline std::vector<diagnose::Finding> mistakes_in(ScriptedRun& run, Ending how = Ending::exited,
-                                                  uint64_t code = 0) {
-  if (how == Ending::exited && code == 0) run.record(Kind::process_end, {});
-  const model::Model model = run.load({}, how, code);
+inline std::vector<diagnose::Finding> mistakes_in(const model::Model& model) {
   std::vector<diagnose::Finding> findings;
   for (const diagnose::Family* family : diagnose::families())
     if (family->title == "The program is wrong") family->find(model, findings);
   return findings;
+}
+
+inline std::vector<diagnose::Finding> mistakes_in(ScriptedRun& run, Ending how = Ending::exited,
+                                                  uint64_t code = 0) {
+  if (how == Ending::exited && code == 0) run.record(Kind::process_end, {});
+  return mistakes_in(run.load({}, how, code));
 }
 
 // "error likely race", and the cause if there is one.

@@ -219,6 +219,7 @@ void Handles::leave(OpenCall& call, const trace::Record& result) {
   const Action action = call.signature().action;
   const bool succeeded = result[trace::call_return::status] == CL_SUCCESS;
   if (succeeded && call.misused) accept_strangers(call);
+  if (!succeeded) doubt_revival(call, static_cast<int32_t>(result[trace::call_return::status]));
   if (succeeded && action == Action::query) note_answer(call, result[trace::call_return::value]);
   if (action != Action::retain || !succeeded || !call.objects[0]) return;
   Object& object = model_.objects[call.objects[0]];
@@ -251,7 +252,24 @@ void Handles::note_answer(const OpenCall& call, uint64_t answer) {
   const Type type = call.has(Role::value) ? type_of_answer(call[Role::name]) : Type::nothing;
   if (type == Type::nothing) return;
   const ObjectId id = adopt(answer, type);
-  if (std::exchange(model_.objects[id].released, {})) revived_.insert(id);
+  if (const CallId released = std::exchange(model_.objects[id].released, {}))
+    revived_[id] = released;
+}
+
+// Some drivers hand such an object back, and then refuse it all the same.
+void Handles::doubt_revival(OpenCall& call, int32_t status) {
+  const auto found = revived_.find(call.objects[0]);
+  if (found == revived_.end() || model_.objects[found->first].references > 0) return;
+  const Type type = model_.objects[found->first].type;
+  if (status != (type == Type::context ? CL_INVALID_CONTEXT
+                 : type == Type::queue ? CL_INVALID_COMMAND_QUEUE
+                 : type == Type::mem   ? CL_INVALID_MEM_OBJECT
+                                       : CL_INVALID_PROGRAM))
+    return;
+  model_.misuses.insert(
+      std::ranges::upper_bound(model_.misuses, call.id, {}, &Misuse::call),
+      {call.id, Problem::released, 0, -1, call.at(0), found->first, found->second});
+  call.misused = true;
 }
 
 // An extension that is not recorded makes objects unseen, perhaps with the handles of released

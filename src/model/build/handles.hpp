@@ -3,7 +3,6 @@
 
 #include <map>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "model/build/open_call.hpp"
 #include "model/model.hpp"
@@ -50,6 +49,7 @@ class Handles {
   void check_contexts(OpenCall& call);
   void release(OpenCall& call);
   void accept_strangers(OpenCall& call);
+  void doubt_revival(OpenCall& call, int32_t status);
   void note_answer(const OpenCall& call, uint64_t answer);
   void note_entry_point(std::string_view name);
   bool made_unseen(Type type) const {
@@ -69,7 +69,7 @@ class Handles {
   std::map<uint64_t, ObjectId> freed_;
   // What a handle stood for before the driver gave it to an object of another type.
   std::unordered_map<uint64_t, ObjectId> displaced_;
-  std::unordered_set<ObjectId> revived_;
+  std::unordered_map<ObjectId, CallId> revived_;  // with the release before that
   bool lenient_ = false, unseen_events_ = false, unseen_memory_ = false;
 };
 

@@ -54,24 +54,6 @@ void every_way_to_order(Rig& rig) {
   CHECK(clFinish(queue));
 }
 
-void fetched_again(Rig& rig) {
-  Rig own = rig;
-  own.context = clCreateContext(nullptr, 1, &rig.device, nullptr, nullptr, nullptr);
-  own.queue = own.new_queue();
-  cl_kernel add = adder(own);
-  CHECK(clReleaseContext(own.context));
-  CHECK(clGetCommandQueueInfo(own.queue, CL_QUEUE_CONTEXT, sizeof own.context, &own.context,
-                              nullptr));
-
-  const cl_buffer_region region{0, size};
-  cl_mem parent = own.buffer(2 * size);
-  cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
-  CHECK(clReleaseMemObject(parent));
-  CHECK(clGetMemObjectInfo(part, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, nullptr));
-  set_arguments(add, part, parent);
-  own.run({add, length, 0});
-}
-
 void used_in_callback(Rig& rig) {
   cl_kernel add = adder(rig);
   set_arguments(add, rig.buffer(size), rig.buffer(size));
@@ -175,8 +157,8 @@ void left_to_exit(Rig& rig) {
 
 void correct(Rig& rig, bool) {
   for (const auto program :
-       {launches_in_flight, every_way_to_order, fetched_again, used_in_callback,
-        threads_with_a_lock, pinned_staging, interleaved_tiles, probes, left_to_exit})
+       {launches_in_flight, every_way_to_order, used_in_callback, threads_with_a_lock,
+        pinned_staging, interleaved_tiles, probes, left_to_exit})
     program(rig);
 }
 

@@ -45,9 +45,11 @@ MaybeCause check_allocation_size(const Model& model, ObjectId context, uint64_t 
   const uint64_t most =
       device ? device->properties.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) : UINT64_MAX;
   if (size <= most) return {};
+  const auto shown =
+      size - most < most / 50 ? exact_bytes : [](uint64_t value) { return text::bytes(value); };
   Cause cause{"allocation-too-large",
               fmt::format("{} is more than the device's limit of {} for one allocation",
-                          text::bytes(size), text::bytes(most)),
+                          shown(size), shown(most)),
               size >> 63 ? "check how the size is computed: it looks like a negative number"
                          : fmt::format("split it into {} of at most {}",
                                        text::count(opencl::divide_up(size, most), "buffer"),

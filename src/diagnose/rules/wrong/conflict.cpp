@@ -74,8 +74,9 @@ Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
   if (!one_start && model.memory(a.access.memory).form >= Memory::Form::svm) {
     // Pointers into one allocation, which is then a pool of separate arrays more often than not.
     int64_t work = 0;
-    const bool meet = plain_footprint(inquiry, a).overlaps(plain_footprint(inquiry, b), work);
-    return meet ? Doubt::part_of_memory : Doubt::harmless;
+    const Region own = plain_footprint(inquiry, a), other = plain_footprint(inquiry, b);
+    const bool apart = own.extent[0] && other.extent[0] && !own.overlaps(other, work);
+    return apart ? Doubt::harmless : Doubt::part_of_memory;
   }
   if (a.access.writes() && b.access.writes() && uses_atomics(inquiry, a) &&
       uses_atomics(inquiry, b))

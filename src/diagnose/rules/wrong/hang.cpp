@@ -44,7 +44,16 @@ std::vector<std::string> chain_lines(const Model& model, const std::vector<Comma
   return lines;
 }
 
+bool is_stuck_in_callback(const Model& model, const Call& call, const HangChain& chain) {
+  return call.in_callback && model.wait_of(model.calls.id_of(call)) && chain.root < Root::running;
+}
+
 Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain) {
+  if (is_stuck_in_callback(model, call, chain))
+    return {"in-callback", "inside a callback",
+            "return from the callback at once, and wait on another thread",
+            "Waiting there is undefined: the callback may hold the very thread that would run the "
+            "command."};
   if (call.action() == Action::build)
     return {"compiling", "in the compiler",
             "nothing, if the source is large; else look for loops that it unrolls",
@@ -112,11 +121,9 @@ void weigh_hang(const Model& model, Finding& finding, const HangChain& chain, co
     finding.confidence = Confidence::possible;
     finding.explanation += " If this one does so without a flush, the command is only long.";
   }
-  if (call.in_callback && model.wait_of(finding.call)) {
-    finding.severity = std::max(finding.severity, Severity::warning);
-    finding.explanation +=
-        " The call is inside a callback, where waiting is undefined and often deadlocks.";
-    finding.remedy = "return from the callback at once, and wait on another thread.";
+  if (is_stuck_in_callback(model, call, chain) && finding.cost >= convincing_hang) {
+    finding.severity = Severity::error;
+    finding.confidence = Confidence::likely;
   }
   doubt_if_gaps(model, finding);
 }
@@ -215,12 +222,9 @@ void find_hangs(Inquiry& inquiry) {
 }  // namespace clwhy::diagnose::wrong
 
 std::vector<clwhy::diagnose::Finding> clwhy::diagnose::explain_blocked_calls(
-    const model::Model& model) {
+    const model::Model& model, model::Duration at_least) {
   wrong::Inquiry inquiry(model);
-  model::Duration longest{};
-  for (const model::CallId id : model.unreturned_calls)
-    longest = std::max(longest, model.calls[id].duration());
-  wrong::report_hangs(inquiry, std::min(longest, wrong::shortest_hang));
+  wrong::report_hangs(inquiry, at_least);
   if (inquiry.findings.empty()) return {};
   wrong::find_released_objects(inquiry);
   wrong::find_invalid_wait_lists(inquiry);

@@ -9,6 +9,6 @@
 namespace clwhy::diagnose {
 
 // The `hang` findings, then those of bad handles, which may have led to them.
-std::vector<Finding> explain_blocked_calls(const model::Model& model);
+std::vector<Finding> explain_blocked_calls(const model::Model& model, model::Duration at_least);
 
 }  // namespace clwhy::diagnose

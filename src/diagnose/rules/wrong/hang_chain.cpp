@@ -20,10 +20,13 @@ std::vector<CommandId> awaited_by(const Model& model, CallId blocked) {
   if (call.api == Api::clGetEventInfo && call.object())
     return {model.command_of_event(call.object())};
   std::vector<CommandId> commands;
-  if (call.action() != Action::release && call.action() != Action::free) return commands;
+  const bool flushes = call.action() == Action::flush;
+  if (!flushes && call.action() != Action::release && call.action() != Action::free)
+    return commands;
   const ProcessId process = model.threads[call.thread].process;
   for (const Command& command : model.commands)
     if (command.queue && !command.completed_by && command.call < blocked &&
+        (!flushes || command.queue == call.object()) &&
         model.threads[model.calls[command.call].thread].process == process)
       commands.push_back(model.commands.id_of(command));
   return commands;

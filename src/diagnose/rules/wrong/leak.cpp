@@ -13,9 +13,8 @@ const Rule leak{
     "A loop that forgets to do so grows until an allocation fails, often hours later and at "
     "another line.\n\n"
     "A line leaks if the number of its live objects is still growing in the second half of its "
-    "calls, and the program has stopped using most of them. "
-    "That is a warning from 32 like objects or 16 MiB on. Objects that are made once and left to "
-    "the process's exit are at most a note."};
+    "calls, and the program has stopped using most of them. That is a warning from 32 like objects "
+    "or 16 MiB on. Objects that are made once and left to the process's exit are at most a note."};
 
 namespace {
 

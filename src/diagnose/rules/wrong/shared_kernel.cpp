@@ -7,10 +7,8 @@ const Rule shared_kernel{
     "Another thread sets a kernel's argument between one thread's set and its enqueue",
     "Arguments are state of the kernel object, and an enqueue takes whatever they are at that "
     "moment. If two threads set arguments on one object without a lock that spans both the sets "
-    "and "
-    "the enqueue, one launches with the other's values. clSetKernelArg is also the one call that "
-    "is "
-    "not thread-safe on a shared object.\n\n"
+    "and the enqueue, one launches with the other's values. clSetKernelArg is also the one call "
+    "that is not thread-safe on a shared object.\n\n"
     "One kernel object with several launches in flight is legal: each keeps the values that it was "
     "enqueued with."};
 

@@ -6,9 +6,8 @@ const Rule unflushed_dependency{
     "unflushed-dependency", "A command waits for an event of another queue that was never flushed",
     "A driver may keep commands to itself until their queue is flushed. A wait flushes only the "
     "queues that it names, so if a command on one queue depends on an event of another, the "
-    "program "
-    "must flush the other queue itself. Drivers that submit eagerly hide the mistake; on one that "
-    "batches, the wait never returns.\n\n"
+    "program must flush the other queue itself. Drivers that submit eagerly hide the mistake; on "
+    "one that batches, the wait never returns.\n\n"
     "Any blocking call on the producing queue, or a wait for one of its events, flushes it too."};
 
 namespace {
