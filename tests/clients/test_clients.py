@@ -22,7 +22,8 @@ PROGRAMS = {
                "-f", "md5", "-"],
     "pyopencl": [sys.executable, HERE / "twice.py"],
     "opencv": [sys.executable, HERE / "add_images.py"],
-    "java": ["java", "-cp", LWJGL, "-Djava.library.path=/usr/lib/jni", HERE / "Twice.java"],
+    "java": ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", LWJGL,
+             "-Djava.library.path=/usr/lib/jni", HERE / "Twice.java"],
 }
 
 

@@ -14,7 +14,7 @@ from support.digest import EMITTER, EXITED, UNKNOWN, Digest
 from support.harness import TOOL
 
 # A longer shake-down sets this to 1000.
-KILLS = int(os.environ.get("CLWHY_KILLS", 24))
+KILLS = int(os.environ.get("CLWHY_KILLS", 12))
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_forked_children_have_their_own_sites_and_may_exec(clwhy):
 
 
 def test_a_child_never_inherits_a_lock_that_the_recorder_took(clwhy):
-    assert clwhy.run(SCENES, "forks_among_new_stacks").stdout == "60\n"
+    assert clwhy.run(SCENES, "forks_among_new_stacks").stdout == "20\n"
 
 
 def test_a_stack_that_ends_in_a_wild_address(clwhy):

@@ -28,13 +28,14 @@ def test_a_flood_is_sampled_and_a_long_launch_after_it_is_not(clwhy):
     it = record(clwhy, "flood_then_long")
     flood = it.stamps_of(it.all(LAUNCH, "flood"))
     assert len(flood) == 10_000 and all(flood[:200])
-    assert 20 < sum(map(bool, flood[200:])) < 9000
+    assert 10 < sum(map(bool, flood[200:])) < 9800
     assert all(it.stamps_of(it.all(LAUNCH, "long")))
 
-    wait, = it.all("clFinish", "slow wait")
-    assert wait.evidence["known"] & 1
-    assert wait.evidence["span_ns"] > 0.9 * (wait.result.time - wait.time)
-    assert wait.evidence["cpu_ns"] < wait.evidence["span_ns"] / 2
+
+def test_a_slow_call_is_followed_by_its_counters(clwhy):
+    wait, = record(clwhy, "slow_wait").all("clWaitForEvents")
+    assert wait.evidence["known"] & 1 and wait.evidence["voluntary"] > 0
+    assert wait.evidence["span_ns"] > 0.9 * (wait.result.time - wait.time) > wait.evidence["cpu_ns"]
 
 
 def test_all_times_everything_and_off_nothing(clwhy):

@@ -27,10 +27,10 @@ void print_queue(const char* label, cl_command_queue queue, const example::Launc
   CHECK(clReleaseEvent(event));
 }
 
-// Drivers drop their own references a moment after a command ends.
+// Drivers drop their own references a moment after a command ends. PoCL keeps one to a queue.
 template <class Function, class Handle>
-cl_uint settled_count(Function function, cl_uint name, Handle handle, cl_uint expected) {
-  for (int tries = 0; tries < 2000 && ask<cl_uint>(function, name, handle) != expected; tries++)
+cl_uint settled_count(Function function, cl_uint name, Handle handle, cl_uint most) {
+  for (int tries = 0; tries < 2000 && ask<cl_uint>(function, name, handle) > most; tries++)
     example::sleep_ms(1);
   return ask<cl_uint>(function, name, handle);
 }
@@ -88,7 +88,7 @@ SCENE(reference_counts) {
               settled_count(clGetEventInfo, CL_EVENT_REFERENCE_COUNT, event, 1));
   CHECK(clReleaseEvent(event));
   std::printf("queue: %u\n",
-              settled_count(clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue, 1));
+              settled_count(clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT, queue, 2));
 }
 
 // The program makes no call after its releases, so only the recorder could keep the context alive.

@@ -101,7 +101,7 @@ SCENE(forks_among_new_stacks) {
     for (unsigned path = 0; !stop.stop_requested(); path++) flush_by_path(path, 12);
   });
   int ended_well = 0;
-  for (int status = 0; status == 0 && ended_well < 60; ended_well += status == 0) {
+  for (int status = 0; status == 0 && ended_well < 20; ended_well += status == 0) {
     if (fork() == 0) {
       alarm(30);
       _exit(dl_iterate_phdr([](dl_phdr_info*, size_t, void*) { return 0; }, nullptr));

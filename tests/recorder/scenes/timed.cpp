@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 #include <vector>
 
 #include "scene.hpp"
@@ -18,12 +19,12 @@ void flood(const example::Rig& rig, const example::Launch& launch, int launches)
 }  // namespace
 
 SCENE(own_readings) {
-  const example::Launch spin = rig.spin(1);
+  const example::Launch tiny = rig.tiny();
   cl_command_queue queue =
       rig.new_queue(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const clwhy::Phase phase("scene");
   std::vector<cl_event> events(20);
-  for (cl_event& event : events) ENQUEUE(queue, spin, &event);
+  for (cl_event& event : events) ENQUEUE(queue, tiny, &event);
   CHECK(clWaitForEvents(events.size(), events.data()));
   for (cl_event event : events) {
     for (cl_uint stage = 0; stage < 4; stage++)
@@ -51,7 +52,6 @@ SCENE(every_kind) {
 
 // One line launches one kernel throughout; only an argument makes it long.
 SCENE(flood_then_long) {
-  const example::Launch spin = rig.spin(20);
   cl_program program = rig.build(
       "kernel void work(global float* out, int rounds) {"
       "  float x = *out; for (int i = 0; i < rounds; i++) x = x * 0.999f + 0.5f; *out = x; }");
@@ -66,8 +66,16 @@ SCENE(flood_then_long) {
     example::set_arguments(work.kernel, out, phase.rounds);
     flood(rig, work, phase.launches);
   }
-  const clwhy::Phase phase("slow wait");
-  rig.run(spin);
+}
+
+SCENE(slow_wait) {
+  cl_event gate = user_event(rig), marker;
+  CHECK(clEnqueueMarkerWithWaitList(rig.queue, 1, &gate, &marker));
+  const std::jthread opener([&] {
+    example::sleep_ms(500);
+    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  });
+  CHECK(clWaitForEvents(1, &marker));
 }
 
 SCENE(never_waits) {
