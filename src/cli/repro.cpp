@@ -71,6 +71,8 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
   if (reduction.check == ReproCheck::not_tried && !reproducer.options.no_source &&
       !reproducer.options.no_data && reproducer.goal.scope == replay::Goal::Scope::run)
     page.paragraph("--check replays it first; --finding and --kernel make it small.");
+  if (!reduction.lost_rules.empty())
+    page.paragraph("With --finding, it keeps what that finding needs.");
   if (reduction.replays)
     page.paragraph(fmt::format(
         "It took {} on {}.{}", text::count(reduction.replays, "replay"), reduction.detail,

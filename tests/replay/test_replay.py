@@ -100,7 +100,9 @@ PYOPENCL = """
 import numpy, pyopencl, pyopencl.array
 queue = pyopencl.CommandQueue(pyopencl.create_some_context(False))
 x = pyopencl.array.to_device(queue, numpy.arange(1000, dtype=numpy.int32))
-assert (x * 3 + x).get()[10] == 40
+source = "kernel void more(global int* x) { x[get_global_id(0)] *= 4; }"
+pyopencl.Program(queue.context, source).build().more(queue, x.shape, None, x.data)
+assert x.get()[10] == 40
 """
 CLBLAST = """
 import ctypes, numpy, pyopencl, pyopencl.array

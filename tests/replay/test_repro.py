@@ -160,6 +160,11 @@ def test_no_data_keeps_only_the_scalar_that_the_stall_needs(clwhy, secret_trace)
     assert "60000000" in reproducer.source and "1 scalar argument " in reproducer.said
 
 
+def test_a_whole_private_run_says_whether_its_findings_survive(clwhy):
+    trace = clwhy.run(example("example-mistakes"), "race").trace
+    assert re.search("still shows [^.]*`race`", Reproducer(clwhy, trace, "--no-data").said)
+
+
 def test_without_the_device_it_is_sliced_and_unverified(clwhy, secret_trace):
     nowhere = {"OCL_ICD_VENDORS": str(clwhy.folder / "none")}
     for reproducer in (Reproducer(clwhy, secret_trace, "--finding", STALL, env=nowhere),
@@ -168,7 +173,8 @@ def test_without_the_device_it_is_sliced_and_unverified(clwhy, secret_trace):
     assert findings(clwhy.diagnose(reproducer.build().program, expect=None), STALL)
 
 
-def test_no_string_breaks_out(clwhy):
+def test_no_string_breaks_out(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
     attack = "\n# heading\n```\n<script>\r[a](b)\x1b[2J"
     trace = record_case(clwhy, "hostile", "", attack)
     for scope in ((), ("--finding", "call-failed")):

@@ -73,9 +73,9 @@ def test_tails_cover_every_dimension(simulated):
     assert not rejected(result)
 
 
-def test_a_kernel_that_reads_its_global_size_is_not_split(clwhy):
-    trace = record(clwhy, "mirror", 10007, "-", "floats:10007", "floats:10007")
-    result = try_out(clwhy, trace, "mirror")
+def test_a_kernel_that_reads_its_global_size_is_not_split(simulated):
+    trace = record(simulated, "mirror", 10007, "-", "floats:10007", "floats:10007")
+    result = try_out(simulated, trace, "mirror")
     assert not any("tail" in variant["description"] for variant in result["variants"])
     assert any("may read its global size" in note for note in result["notes"])
 
@@ -101,7 +101,7 @@ def test_the_define_that_does_a_thousandth_of_the_work_wins(simulated, header, o
     assert try_out(simulated, trace, "k", "--define", " WASTE = 1, 2000 ,")["change"] == [change]
 
 
-def test_wrong_broken_and_crashing_variants_are_rejected(clwhy, simulated):
+def test_wrong_broken_and_crashing_variants_are_rejected(clwhy_on, simulated):
     source = fixed_groups("""
 #if MODE == 1
   if (i) y[i] += 1;
@@ -116,8 +116,9 @@ def test_wrong_broken_and_crashing_variants_are_rejected(clwhy, simulated):
 #else
   y[i] += 1; if (!i) printf("noise\\n");
 #endif""")
-    trace = record(clwhy, "k", 64, 16, "floats:64", source=source, options="-DMODE=0")
-    assert rejected(try_out(clwhy, trace, "k", "--define", "MODE=3"))["MODE=3"].startswith("crash")
+    trace = record(simulated, "k", 64, 16, "floats:64", source=source, options="-DMODE=0")
+    unguarded = try_out(clwhy_on("intel"), trace, "k", "--define", "MODE=3")
+    assert rejected(unguarded)["MODE=3"].startswith("crashed")
     result = try_out(simulated, trace, "k", "--define", "MODE=1,2,4,5,6")
     reasons = rejected(result)
     assert reasons["MODE=1"] == "output differs in argument 0 (`y`)"
@@ -236,12 +237,11 @@ def test_bad_input_is_named(simulated):
 
 
 @needs_oclgrind
-def test_emulation_names_the_line_that_is_out_of_bounds(clwhy):
+def test_emulation_names_the_line_that_is_out_of_bounds(clwhy, simulated):
     source = fixed_groups("  y[i] = 1;\n  y[i + shift] = 2;", "global float* y, int shift")
-    # PoCL rounds the buffer's size up, so that the mistake goes unnoticed there.
-    wrong = record(clwhy, "k", 64, 16, "floats:125", "int:64", source=source)
+    wrong = record(simulated, "k", 64, 16, "floats:125", "int:64", source=source)
     said = clwhy("replay", wrong, "--emulate", expect=1).stdout
     assert "Invalid write of size 4 in global memory: `k`, line 5" in said
     assert "y[i + shift] = 2;" in said and "3 times" in said
-    right = record(clwhy, "k", 64, 16, "floats:128", "int:64", source=source)
+    right = record(simulated, "k", 64, 16, "floats:128", "int:64", source=source)
     assert "found no error" in clwhy("replay", right, "--emulate").stdout

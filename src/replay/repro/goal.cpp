@@ -80,9 +80,11 @@ Goal goal_of_run(const model::Model& model, const std::vector<Finding>& findings
   if (processes.empty()) throw text::BadInput(std::string(nothing_to_replay));
   Goal goal{.process = processes[0]};
   for (const Finding& finding : findings) {
+    if (finding.minor || (finding.call && process_of_call(model, finding.call) != goal.process))
+      continue;
+    if (finding.severity != diagnose::Severity::note) goal.rules.insert(finding.rule);
     const auto watch = watch_of(model, finding);
-    if (!watch || finding.minor || goal.watches.size() == 3) continue;
-    if (process_of_call(model, watch->call) == goal.process) goal.watches.push_back(*watch);
+    if (watch && goal.watches.size() < 3) goal.watches.push_back(*watch);
   }
   return goal;
 }

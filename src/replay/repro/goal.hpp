@@ -1,6 +1,8 @@
 // What a reproducer is to show.
 #pragma once
 
+#include <set>
+
 #include "diagnose/finding.hpp"
 #include "model/model.hpp"
 #include "replay/script/script.hpp"
@@ -36,6 +38,7 @@ struct Goal {
   model::CallId focus;
   std::vector<model::CallId> pinned;  // no slice goes without these
   std::vector<Watch> watches;
+  std::set<std::string_view> rules;  // of a whole run's warnings and errors
   std::optional<Api> repeated_call;  // of a pattern: the reproducer adds up its time
 
   std::string_view rule() const { return finding ? finding->rule : ""; }

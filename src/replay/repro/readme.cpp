@@ -133,6 +133,15 @@ uint64_t bytes_in_folder(const CProgram& program, std::string_view folder) {
   return bytes;
 }
 
+std::string describe_survivors(const Reproducer& reproducer) {
+  std::vector<std::string> kept, lost;
+  for (const std::string_view rule : reproducer.goal.rules)
+    (reproducer.reduction.lost_rules.contains(rule) ? lost : kept)
+        .push_back(fmt::format("`{}`", rule));
+  return (kept.empty() ? "" : " It still shows " + text::join_and(kept) + ".") +
+         (lost.empty() ? "" : " It does not show the run's " + text::join_and(lost) + ".");
+}
+
 }  // namespace
 
 std::string describe_check(const Reproducer& reproducer) {
@@ -145,7 +154,8 @@ std::string describe_check(const Reproducer& reproducer) {
       return "Unverified, since the recorded device was not there to run it on.";
     case Check::passed:
       return finding ? "Verified: a replay of these calls gives the same finding."
-                     : "Verified: a replay of these calls behaves as recorded.";
+                     : "Verified: a replay of these calls behaves as recorded." +
+                           describe_survivors(reproducer);
     case Check::ends_otherwise:
       return "Partly verified: a replay gives the same finding, but the driver then answers or "
              "ends otherwise than in the recording.";

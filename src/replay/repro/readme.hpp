@@ -19,7 +19,7 @@ struct Reproducer {
 
 std::string write_readme(const Reproducer& reproducer);
 
-// Whether it was replayed and what that showed: one sentence.
+// Whether it was replayed and what that showed.
 std::string describe_check(const Reproducer& reproducer);
 
 // What a reader of the zip learns about the program, a clause each.

@@ -174,6 +174,10 @@ class Reducer {
     const bool matches = trial.outcome.matches(script);
     if (!matches && !goal_.finding) return Check::failed;
     goal_.watches = watches;
+    result_.lost_rules = goal_.rules;
+    if (!goal_.rules.empty())
+      for (const diagnose::Finding& finding : diagnose::diagnose(trial.recording).findings)
+        result_.lost_rules.erase(finding.rule);
     if (!matches) return Check::ends_otherwise;
     // Once something works, a variant that loops for ever need not be waited for long.
     Duration longest{};
@@ -252,7 +256,11 @@ class Reducer {
   void drop_scalars(std::span<const ScalarSlots::value_type> slots) {
     Draft fewer = history_.back();
     for (const auto& slot : slots) fewer.scalars.erase(slot);
-    if (slots.empty() || accept(std::move(fewer)) || slots.size() == 1) return;
+    if (slots.empty() || accept(fewer)) return;
+    if (slots.size() == 1) {
+      accept(fewer);  // noise alone must not keep a value in
+      return;
+    }
     drop_scalars(slots.first(slots.size() / 2));
     drop_scalars(slots.subspan(slots.size() / 2));
   }

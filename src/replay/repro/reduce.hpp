@@ -31,6 +31,7 @@ struct Reduction {
   size_t replays = 0;
   bool out_of_time = false;
   bool has_stand_ins = false;
+  std::set<std::string_view> lost_rules;  // of the goal's: the last replay that passed lacks them
   std::set<std::string> included_files;
 };
 
