@@ -16,7 +16,7 @@ using diagnose::ComparedRow;
 using diagnose::Difference;
 using diagnose::Verdict;
 
-constexpr size_t most_diff_rows = 25;
+constexpr size_t most_diff_rows = 15;
 
 std::string values_under(const DiffSide& side, const std::string& label) {
   std::vector<std::string> values;
@@ -42,21 +42,21 @@ std::vector<SystemChange> system_changes(const DiffSide& before, const DiffSide&
 std::string change_text(const Difference& difference) {
   const std::optional<double> fraction = difference.fraction();
   if (!fraction) return "";
-  if (*fraction >= 2) return fmt::format("{:.1f}×", *fraction + 1);
+  if (*fraction >= 2) return fmt::format("{:.{}f}×", *fraction + 1, *fraction < 9 ? 1 : 0);
   return (*fraction >= 0 ? "+" : "") + text::percent(*fraction);
 }
 
-std::string verdict_text(Verdict verdict) {
-  return verdict == Verdict::same ? "noise" : std::string(name_of(verdict));
+// To call a manifold change noise would claim more than is known.
+std::string verdict_text(const Difference& difference) {
+  if (difference.verdict != Verdict::same) return std::string(name_of(difference.verdict));
+  const auto [least, most] = std::minmax(difference.before, difference.after);
+  return most > least * 2 + std::chrono::milliseconds(2) ? "unclear" : "noise";
 }
 
 // Whether its figures are far below the time that it really took.
 bool lacked_cores(const ComparedRow& row) {
-  const auto lacked = [](const diagnose::Measure& measure) {
-    return measure.for_all_cores &&
-           measure.total.value * 1.1 < static_cast<double>(measure.elapsed.count());
-  };
-  return lacked(row.before) || lacked(row.after);
+  return row.before.lacked_cores * 10 > row.before.elapsed ||
+         row.after.lacked_cores * 10 > row.after.elapsed;
 }
 
 std::vector<std::string> row_cells(const ComparedRow& row) {
@@ -74,7 +74,7 @@ std::vector<std::string> row_cells(const ComparedRow& row) {
           !compared               ? ""
           : difference.noise >= 1 ? ">100%"
                                   : text::percent(difference.noise),
-          verdict_text(difference.verdict)};
+          verdict_text(difference)};
 }
 
 void write_rows(Page& page, std::string_view noun, std::string_view counted,
@@ -104,7 +104,7 @@ void write_compared_parts(Page& page, const diagnose::Comparison& comparison) {
   const auto add = [&](std::string_view label, const Difference& difference) {
     rows.push_back({std::string(label), text::duration(difference.before),
                     text::duration(difference.after), change_text(difference),
-                    verdict_text(difference.verdict)});
+                    verdict_text(difference)});
   };
   add("the whole run", comparison.wall);
   for (const auto& [part, difference] : comparison.parts)
@@ -135,18 +135,23 @@ void write_diff_verdict(Page& page, const Diff& diff) {
     return page.paragraph(
         fmt::format("Regression{}: {}.", above, text::join(diff.regressions, "; ")), "",
         Style::red);
-  std::vector<std::string> gains;
+  std::vector<std::string> news;
   for (const ComparedRow& kernel : diff.comparison.kernels)
-    if (kernel.difference.verdict == Verdict::faster && gains.size() < 3)
-      gains.push_back(fmt::format("`{}` takes {} less", kernel.name,
-                                  text::percent(-kernel.difference.fraction().value_or(0))));
+    if (kernel.difference.verdict == Verdict::faster && news.size() < 3)
+      news.push_back(fmt::format("`{}` takes {} less", kernel.name,
+                                 text::percent(-kernel.difference.fraction().value_or(0))));
   const Difference& wall = diff.comparison.wall;
   if (wall.verdict == Verdict::faster)
-    gains.push_back(fmt::format(
+    news.push_back(fmt::format(
         "the run takes {} less",
         text::duration(std::min(-diff.comparison.explained, wall.before - wall.after))));
+  for (const auto& [findings, state] :
+       {std::pair(&diff.comparison.went, "gone"), std::pair(&diff.comparison.came, "new")})
+    if (!findings->empty())
+      news.push_back(fmt::format("{} {} {}", text::count(findings->size(), "finding"),
+                                 findings->size() > 1 ? "are" : "is", state));
   page.paragraph(
-      fmt::format("No regression{}{}{}.", above, gains.empty() ? "" : "; ", text::join_and(gains)),
+      fmt::format("No regression{}{}{}.", above, news.empty() ? "" : "; ", text::join_and(news)),
       "", Style::green);
 }
 

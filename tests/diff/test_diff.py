@@ -1,10 +1,10 @@
-"""`clwhy diff`. Verdicts are tested on made-up runs, since live ones depend on the machine's load."""
+"""`clwhy diff`. Verdicts are tested on made-up runs, since live ones depend on the machine."""
 
 import json
 
 import pytest
 
-from support.harness import check_program
+from support.harness import FIXTURES, check_program
 from support.made_up import made_up
 
 
@@ -26,6 +26,7 @@ def loops(clwhy, common, change):
     ({"cpu": 1}, {"kernel": 2600}, "kernels", "`step` takes 30% longer"),
     ({"cpu": 1}, {"launches": 52}, "kernels", "`step` takes 30% longer"),
     ({"cpu": 1}, {"fourth": 4000}, "kernels", "`step` takes 50% longer"),
+    ({"launches": 8, "kernel": 10, "fourth": 50000}, {"fourth": 65000}, "kernels", "`step` takes"),
     # A single work-group cannot use the second core.
     ({"cpu": 1}, {"local": 1024, "cores": 1}, "kernels", "`step` takes 100% longer"),
     ({}, {"write": 2000}, "transfers", "transfers take 100% longer"),
@@ -71,6 +72,15 @@ def test_the_threshold_decides_only_the_exit_status(clwhy):
         "diff", *traces, "--fail-above", "10 %", expect=1).stdout
     assert "No regression above 40%" in clwhy("diff", *traces, "--fail-above", "40").stdout
     assert "Regression: `step`" in clwhy("diff", *traces).stdout
+
+
+def test_the_fix_of_the_five_kernel_stall_on_a_real_gpu(clwhy):
+    traces = [FIXTURES / "nvidia" / f"five-kernels{fixed}.clwhy" for fixed in ("", "-fixed")]
+    result = compare(clwhy, *traces)
+    assert {kernel["verdict"] for kernel in result["kernels"]} == {"same"}
+    assert (result["calls"][0]["name"], result["calls"][0]["verdict"]) == (
+        "clEnqueueNDRangeKernel", "faster")
+    assert "No regression; 1 finding is gone." in clwhy("diff", *traces).stdout
 
 
 def workload(clwhy, *arguments, **options):

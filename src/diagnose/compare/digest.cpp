@@ -15,8 +15,8 @@ using model::Model;
 
 // The drifts are what bench/diff shows on virtual machines, whose cores change speed with what
 // their neighbours do.
-constexpr Conditions on_device{0.5, 0.02, 0.03};
-constexpr Conditions on_known_cores{0.5, 0.08, 0.11};
+constexpr Conditions on_device{0.5, 0.02, 0.03, true};
+constexpr Conditions on_known_cores{0.5, 0.08, 0.1, true};
 constexpr Conditions computing{0.05, 0.08, 0.25};
 constexpr Conditions copying{0.05, 0.2, 0.3};  // other programs share the memory too
 constexpr Conditions waiting{0.5, 0.2, 0.3};
@@ -133,7 +133,8 @@ void measure_commands(const Model& model, const Diagnosis& diagnosis, Digest& di
       group.runs.add(kernel->device.median);
     Measure measure =
         measure_of(group.judged(), group.count, conditions_of(model, group, digest.slowdown));
-    measure.for_all_cores = group.knows_cores();
+    if (group.knows_cores())
+      measure.lacked_cores = std::max(group.known - group.on_all_cores.total, model::Duration());
     measure.work = work_of(model, group.first) * static_cast<double>(group.count);
     (function ? digest.kernels[function->name] : digest.transfers).add(measure);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace clwhy::diagnose {
 namespace {
@@ -13,13 +14,22 @@ Band widened(const Band& band, double drift, double slowdown) {
           std::max(band.high, band.value * (1 + drift))};
 }
 
-// The mean, within two standard errors.
-Band mean_band(const Samples& samples, const std::vector<model::Duration>& sorted) {
-  const double mean = ns_of(samples.total) / samples.count;
+// The mean, within two standard errors, of which `unknown` is the share that applies.
+Band mean_band(double mean, const std::vector<model::Duration>& values, double unknown) {
   double squares = 0;
-  for (const model::Duration value : sorted) squares += std::pow(ns_of(value) - mean, 2);
-  const double margin = 2 * std::sqrt(squares / sorted.size() / samples.count);
+  for (const model::Duration value : values) squares += std::pow(ns_of(value) - mean, 2);
+  const double margin = 2 * std::sqrt(squares * unknown) / static_cast<double>(values.size());
   return {mean - margin, mean, mean + margin};
+}
+
+// With a twentieth at each end set to the next. Only events that are no samples add any doubt.
+Band calm_mean_band(std::vector<model::Duration> sorted, uint64_t count) {
+  const auto size = static_cast<ptrdiff_t>(sorted.size());
+  const ptrdiff_t ends = size < 4 ? 0 : (size + 19) / 20;
+  std::fill_n(sorted.begin(), ends, sorted[ends]);
+  std::fill_n(sorted.rbegin(), ends, sorted[size - 1 - ends]);
+  const double sum = ns_of(std::accumulate(sorted.begin(), sorted.end(), model::Duration()));
+  return mean_band(sum / size, sorted, std::max(0.0, 1 - static_cast<double>(size) / count));
 }
 
 // More work explains more time, even where the time alone could be noise.
@@ -51,7 +61,7 @@ void Band::add(const Band& other) {
 void Measure::add(const Measure& other) {
   count += other.count;
   timed |= other.timed;
-  for_all_cores |= other.for_all_cores;
+  lacked_cores += other.lacked_cores;
   work += other.work;
   elapsed += other.elapsed;
   steady.add(other.steady);
@@ -73,9 +83,10 @@ Measure measure_of(const Samples& samples, uint64_t count, const Conditions& con
   const Band steady{at(typical - error), at(typical), at(typical + error)};
   Measure measure{count, true};
   measure.steady = scaled(widened(steady, conditions.drift, conditions.slowdown));
-  measure.total =
-      scaled(widened(mean_band(samples, sorted), conditions.total_drift, conditions.slowdown));
-  measure.elapsed = model::Duration(std::llround(std::min(measure.total.value, 4e18)));
+  const double mean = ns_of(samples.total) / samples.count;
+  const Band total = conditions.calm ? calm_mean_band(sorted, count) : mean_band(mean, sorted, 1);
+  measure.total = scaled(widened(total, conditions.total_drift, conditions.slowdown));
+  measure.elapsed = model::Duration(std::llround(std::min(mean * count, 4e18)));
   return measure;
 }
 

@@ -17,12 +17,12 @@ struct Band {
 struct Measure {
   uint64_t count = 0;
   bool timed = false;
-  bool for_all_cores = false;  // the bands allow for cores that launches on a CPU lacked
-  double work = 0;             // work-items or bytes, which no noise touches
+  model::Duration lacked_cores{};  // taken out of the bands, for launches on a CPU
+  double work = 0;                 // work-items or bytes, which no noise touches
   // Had each event taken as long as a typical one of its group, which outliers do not move.
   Band steady;
   Band total;
-  model::Duration elapsed{};  // the total without that allowance
+  model::Duration elapsed{};  // the total, with that and with outliers
 
   void add(const Measure& other);
 };
@@ -34,6 +34,8 @@ struct Conditions {
   // How far the typical event and the total may stray from run to run, as a fraction to either
   // side, however many samples there are.
   double drift = 0, total_drift = 0;
+  // Disturbances are rare, so the events' spread is that of their work, and the same in each run.
+  bool calm = false;
   double slowdown = 1;  // the run may be slower by this factor, from lacking cores
 };
 

@@ -34,7 +34,7 @@ export class Lane {
       busy[i] = kind === Kind.Mark && run.marks.merged[row] ? run.marks.busy[row] : free - begin;
       this.busyBefore[i + 1] = this.busyBefore[i] + busy[i];
     }
-    this.levels = new Levels(busy);
+    this.levels = new Levels(this.begins, this.ends, busy);
   }
 
   span(index: number): Span {
@@ -90,7 +90,7 @@ export class Counter {
     this.estimated = estimated[row] > 0;
     this.times = run.steps.time.subarray(first[row], first[row + 1]);
     this.values = run.steps.value.subarray(first[row], first[row + 1]);
-    this.levels = new Levels(this.values);
-    this.peak = this.values[this.levels.largest(0, this.values.length)];
+    this.levels = new Levels(this.times, this.times, this.values);
+    this.peak = this.values[this.levels.finest.largest(0, this.values.length)];
   }
 }

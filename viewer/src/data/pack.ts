@@ -37,15 +37,18 @@ interface Stored {
   steps: boolean;
 }
 
+// Most of the time to open a large page is spent here, which is why Reader.varint is written out.
 function decode({bytes, count, steps}: Stored): Column {
-  const reader = new Reader(bytes);
   const values = new Float64Array(count);
-  let last = 0;
-  for (let row = 0; row < count; row++) {
-    const zigzag = reader.varint();
-    const value = last + (zigzag & 1 ? -(zigzag + 1) / 2 : zigzag / 2);
-    values[row] = value;
-    if (steps) last = value;
+  for (let row = 0, at = 0, last = 0; row < count; row++) {
+    const first = bytes[at++];
+    let size = (first & 127) >> 1;
+    for (let byte = first, scale = 64; byte & 128; scale *= 128) {
+      byte = bytes[at++];
+      size += (byte & 127) * scale;
+    }
+    values[row] = last + (first & 1 ? -size - 1 : size);
+    if (steps) last = values[row];
   }
   return values;
 }

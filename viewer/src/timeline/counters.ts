@@ -19,7 +19,9 @@ interface Plateau {
 }
 
 /** Each column of pixels gets the highest value that it covers. */
-function plateausOf({view}: Scene, {times, values, levels}: Counter): Plateau[] {
+function plateausOf({view}: Scene, {values, levels}: Counter): Plateau[] {
+  const level = levels.at(view);
+  const {begins: times, firsts} = level;
   const plateaus: Plateau[] = [];
   const add = (from: number, to: number, value: number) => {
     const last = plateaus[plateaus.length - 1];
@@ -33,11 +35,11 @@ function plateausOf({view}: Scene, {times, values, levels}: Counter): Plateau[] 
   let next = firstAbove(times, view.begin);
   for (let x = view.left; x < right;) {
     const change = next < times.length ? Math.floor(view.nearX(times[next])) : right;
-    add(x, change, values[next - 1]);
+    add(x, change, values[firsts[next] - 1]);
     x = Math.max(x, change);
     if (next === times.length) break;
-    const after = firstAbove(times, view.time(x + 1), next + 1);
-    add(x, ++x, values[levels.largest(Math.max(0, next - 1), after)]);
+    const after = level.after(next, view.time(x + 1));
+    add(x, ++x, Math.max(values[firsts[next] - 1] ?? 0, values[level.largest(next, after)]));
     next = after;
   }
   return plateaus;
@@ -47,12 +49,10 @@ export function drawCounter(pen: Pen, scene: Scene, counter: Counter, {top, heig
   const bottom = top + height;
   const tall = (value: number) => Math.ceil(value / (counter.peak || 1) * height);
   const plateaus = plateausOf(scene, counter);
-  for (const {from, to, value} of plateaus) {
-    pen.box(to - from > 1 ? 'counter-fill' : 'counter', from, bottom - tall(value), to - from, tall(value));
-  }
+  for (const {from, to, value} of plateaus) pen.box('counter-fill', from, bottom - tall(value), to - from, tall(value));
+  for (const {from, to, value} of plateaus) pen.box('counter', from, bottom - tall(value), to - from, 1);
   pen.setFont(10);
-  for (const {from, to, value} of plateaus.filter((each) => each.to - each.from > 1)) {
-    pen.box('counter', from, bottom - tall(value), to - from, 1);
+  for (const {from, to, value} of plateaus) {
     const text = to - from > 24 ? counterText(counter, value) : '';
     if (!text || pen.measure(text) + 10 > to - from) continue;
     pen.text('muted', text, from + 5, tall(value) < 12 ? Math.max(top + 4, bottom - tall(value) - 5) : bottom - 5);

@@ -19,27 +19,32 @@ export class LanePainter {
 
   draw(lane: Lane, band: Band): void {
     const {view} = this.scene;
-    const {begins, ends} = lane;
+    const level = lane.levels.at(view);
+    const {begins, ends, firsts} = level;
     const pixel = view.nsPerPixel;
     const crowd = new Crowd(this.pen, band);
     for (let i = firstAbove(ends, view.begin); i < begins.length && begins[i] < view.end;) {
-      if (ends[i] - begins[i] >= pixel * 2 && !this.isBlock(lane.span(i))) {
-        this.drawWide(lane, i++, band);
+      if (ends[i] - begins[i] >= pixel * 2 && !this.isBlock(lane.span(firsts[i]))) {
+        this.drawWide(lane, firsts[i++], band);
         continue;
       }
       // All the narrow spans that begin in this column of pixels become one bar.
       const x = Math.floor(view.nearX(begins[i]));
-      let next = firstAbove(begins, view.time(x + 1), i + 1);
+      let next = level.after(i, view.time(x + 1));
       if (next > i + 1 && ends[next - 1] - begins[next - 1] >= pixel * 2) next--;
-      const longest = lane.span(lane.levels.largest(i, next));
-      const width = Math.max(1, Math.round(view.nearX(ends[next - 1])) - x);
-      if (next === i + 1 && !this.isBlock(longest)) {
-        crowd.add(x, width, this.styleOf(longest, lane.role), 1);
+      const longest = lane.span(level.largest(i, next));
+      const style = this.styleOf(longest, lane.role);
+      const width = Math.max(1, Math.ceil(view.nearX(ends[next - 1]) - 0.2) - x);
+      const extent = ends[next - 1] - begins[i];
+      if (lane.role === Role.Path) {
+        // The path has no holes, so a pixel for each short step would overstate it.
+        if (extent > pixel / 2) crowd.add(x, width, style, 1);
+      } else if (firsts[next] === firsts[i] + 1 && !this.isBlock(longest)) {
+        crowd.add(x, width, style, 1);
         this.distinct.push(longest);
       } else {
-        const busy = lane.busyBefore[next] - lane.busyBefore[i];
-        const share = lane.role === Role.Path ? 1 : busy / Math.max(pixel, ends[next - 1] - begins[i]);
-        crowd.add(x, width, this.styleOf(longest, lane.role), share);
+        const busy = lane.busyBefore[firsts[next]] - lane.busyBefore[firsts[i]];
+        crowd.add(x, width, style, busy / Math.max(pixel, extent));
       }
       i = next;
     }
@@ -113,7 +118,8 @@ class Crowd {
   constructor(private readonly pen: Pen, private readonly band: Band) {}
 
   add(x: number, width: number, style: string, share: number): void {
-    const height = Math.round(this.band.height * (0.3 + 0.7 * Math.min(1, share)));
+    // In a few steps, or no two bars would look alike.
+    const height = Math.round(this.band.height * (0.3 + 0.7 * Math.round(Math.min(1, share) * 5) / 5));
     if (x > this.right || style !== this.style || height !== this.height) {
       this.flush();
       this.left = x;

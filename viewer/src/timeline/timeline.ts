@@ -116,7 +116,7 @@ export class Timeline {
       for (const slack of [0.5, reach]) {
         const from = firstAbove(lane.ends, view.time(x - slack));
         const to = firstAbove(lane.begins, view.time(x + slack));
-        if (from < to) return lane.span(lane.levels.largest(from, to));
+        if (from < to) return lane.span(lane.levels.finest.largest(from, to));
       }
     }
     return undefined;
