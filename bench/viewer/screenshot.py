@@ -18,8 +18,8 @@ def main() -> None:
                         ROOT / "tests/fixtures/nvidia/five-kernels.clwhy"], check=True)
         browser = Browser(Path(folder) / "profile")
         try:
-            browser.open(page, "#finding/1", size=(1280, 750), scale=1.5)
-            browser.press("s", "s", "d", "d")  # to take in all five launches
+            browser.open(page, "#finding/1", size=(1280, 750), scale=2)
+            browser.press("s", "s", "d")  # to take in all five launches
             browser.screenshot(ROOT / "docs/images/report.png")
         finally:
             browser.close()

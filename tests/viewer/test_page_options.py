@@ -26,8 +26,8 @@ def test_options_that_make_no_sense(clwhy, options, message):
 ])
 def test_a_bad_tuning_file_is_named(clwhy, text, message):
     (clwhy.folder / "t.json").write_text(text)
-    error = clwhy("report", made_up(clwhy.folder, "stall"), "--html", "a.html", "--tuning", "t.json",
-                  expect=2).stderr
+    trace = made_up(clwhy.folder, "stall")
+    error = clwhy("report", trace, "--html", "a.html", "--tuning", "t.json", expect=2).stderr
     assert "t.json" in error and message in error
 
 

@@ -173,7 +173,8 @@ export class Timeline {
     const ratio = devicePixelRatio;
     if (canvas.width !== Math.round(width * ratio) || canvas.height !== Math.round(height * ratio)) {
       set(canvas, {width: Math.round(width * ratio), height: Math.round(height * ratio)});
-      canvas.style.height = `${height}px`;
+      // In whole pixels, or the browser would blur it to fit.
+      Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
       scene.layout.fit(height - rulerHeight);
       this.spacer.style.height = `${Math.max(0, scene.layout.height + rulerHeight - height)}px`;
     }

@@ -33,7 +33,7 @@ export function sourceView(run: Run, id: number): HTMLElement {
   // It has no size until it is shown.
   const observer = new ResizeObserver(() => {
     if (!view.clientHeight) return;
-    view.scrollTop = (mark?.offsetTop ?? 0) - 8;
+    view.scrollTop = (mark?.offsetTop ?? 0) - 2;
     observer.disconnect();
   });
   observer.observe(view);
