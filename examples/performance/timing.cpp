@@ -35,7 +35,7 @@ void partial_timing(Rig& rig, bool fixed) {
 }
 
 void cold_timing(Rig& rig, bool fixed) {
-  constexpr size_t bytes = 64 * MiB;
+  constexpr size_t bytes = 96 * MiB;
   const cl_command_queue queue = rig.new_queue(CL_QUEUE_PROFILING_ENABLE);
   const Launch launch = rig.spin(0, "spin_other");
   Rig::touch(launch, rig.buffer(bytes), bytes);

@@ -56,8 +56,11 @@ def test_a_rule_fires_on_its_case_and_not_on_the_twin(clwhy_each, rule):
 
 
 def test_device_idle(clwhy_each):
-    found, fixed = twins(clwhy_each, "device-idle")
-    assert found and found[0]["saving_ns"] > 0
+    # Short kernels, so that the gaps stand out however loaded the machine is.
+    report = clwhy_each.diagnose(PERFORMANCE, "device-idle", env={"EXAMPLE_ROUNDS_PER_MS": "10"})
+    (found,) = findings(report, "device-idle")
+    assert found["saving_ns"] > 0 and "ENQUEUE" in source_line(found["site"])
+    fixed = findings(clwhy_each.diagnose(PERFORMANCE, "device-idle-fixed"), "device-idle")
     # If the load on the machine falls, the twin's kernels may become shorter than its host work.
     assert all(each["minor"] for each in fixed)
 

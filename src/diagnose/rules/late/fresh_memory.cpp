@@ -82,12 +82,13 @@ Duration price_touch(const Graph& graph, const Touch& touch, const Activity& act
   const Duration in_system = time_in_system(graph, touch, activity, all_bytes);
   if (const Transfer* transfer = graph.model.transfer_of(touch.command))
     return std::min(in_system, run - Duration(transfer->bytes() / copied_bytes_per_ns));
-  if (!touch.steady) return std::min(in_system, run);
+  // The system time of a short stretch is a matter of chance, but pages must at least be cleared.
+  const Duration clearing(touch.bytes / copied_bytes_per_ns);
+  if (!touch.steady) return std::min(std::max(in_system, clearing / 4), run);
   const Duration excess = run - *touch.steady;
   if (*activity.faults >= pages / 4)
     return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
-  // The system time of a short stretch is a matter of chance, but huge pages must be cleared too.
-  return std::min(excess, std::max(Duration(touch.bytes / copied_bytes_per_ns), 2 * in_system));
+  return std::min(excess, std::max(clearing, 2 * in_system));
 }
 
 void price_touches(const Graph& graph, std::vector<Touch>& touches) {
