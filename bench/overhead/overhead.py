@@ -54,9 +54,12 @@ def measure(prefix: list[str], loop: list[str]) -> Figures:
 def compare(tools: dict[str, list[str]], loop: list[str], rounds: int) -> dict[str, Figures]:
     """The tools take turns, so that a change in the machine's load hits them all."""
     runs = [{name: measure(prefix, loop) for name, prefix in tools.items()} for _ in range(rounds)]
-    return {name: {key: (max if key == "dropped" else statistics.median)(
-                       [run[name][key] for run in runs]) for key in runs[0][name]}
-            for name in tools}
+
+    def summary(name: str, key: str) -> float:
+        values = [run[name][key] for run in runs]
+        return max(values) if key == "dropped" else statistics.median(values)
+
+    return {name: {key: summary(name, key) for key in runs[0][name]} for name in tools}
 
 
 def show(results: dict[str, Figures]) -> None:

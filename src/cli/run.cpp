@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/run_compressor.hpp"
+#include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "collect/failure.hpp"
 #include "collect/files.hpp"
@@ -45,7 +46,13 @@ struct RunActivity : trace::Sink {
 
 void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options) {
   RunActivity activity;
-  std::vector<std::string> chunks = symbols::symbolize(path, {}, &activity).chunks;
+  StatusLine status;
+  const auto quiet_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
+  const auto show_progress = [&](double fraction) {
+    if (std::chrono::steady_clock::now() > quiet_until)
+      status.show(fmt::format("finding call sites: {:.0f}%", fraction * 100));
+  };
+  std::vector<std::string> chunks = symbols::symbolize(path, {}, &activity, show_progress).chunks;
   // Starting the drivers takes a while, so it waits for a run that leaves a question.
   if (!activity.found_device && !activity.has_hint) {
     const std::string hint =

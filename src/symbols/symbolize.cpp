@@ -98,9 +98,9 @@ class SymbolChunks {
 }  // namespace
 
 Symbolized symbolize(const std::string& trace_path, const std::vector<std::string>& sysroots,
-                     trace::Sink* also) {
+                     trace::Sink* also, const trace::Progress& progress) {
   SiteSurvey survey(also);
-  trace::read(trace_path, survey);
+  trace::read(trace_path, survey, progress);
   Resolver resolver(sysroots);
   SymbolChunks chunks;
   Symbolized result;

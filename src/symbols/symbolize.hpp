@@ -19,6 +19,6 @@ struct Symbolized {
 // Reads the trace and changes nothing. A site whose symbols are already as good is left out, so
 // running this on the wrong machine does no harm. `also` sees every record too.
 Symbolized symbolize(const std::string& trace_path, const std::vector<std::string>& sysroots = {},
-                     trace::Sink* also = nullptr);
+                     trace::Sink* also = nullptr, const trace::Progress& progress = {});
 
 }  // namespace clwhy::symbols

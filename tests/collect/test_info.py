@@ -23,7 +23,8 @@ def test_it_names_the_machine_and_its_device(clwhy):
     assert device["type"] == "CPU" and device["compute_units"] >= 1
     assert info["hint"] is None
     text = clwhy("info").stdout
-    for value in (info["clwhy"], info["os"], info["loader"], device["name"], device["driver_version"]):
+    for value in (info["clwhy"], info["os"], info["loader"], device["name"],
+                  device["driver_version"]):
         assert value in text
 
 
@@ -49,7 +50,7 @@ def test_a_crashing_driver_is_named_and_the_others_are_listed(clwhy):
 
 
 def test_a_run_that_finds_no_platform_says_why(clwhy):
-    script = "import ctypes as c; c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, 0, c.byref(c.c_int()))"
+    script = "from ctypes import *; CDLL('libOpenCL.so.1').clGetPlatformIDs(0, 0, byref(c_int()))"
     done = clwhy.run(shutil.which("python3"), "-c", script, env=vendors(clwhy, gone="libgone.so"))
     assert "libgone.so: cannot open" in " ".join(done.stderr.split())
 

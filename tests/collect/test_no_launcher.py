@@ -11,7 +11,8 @@ def emit(clwhy, steps, **variables):
     return clwhy.bare(EMITTER, *steps.split(), env=env, timeout=60)
 
 
-@pytest.mark.parametrize("steps", ["emit 300000", "threads 3 100000", "emit 1 close-all emit 299999"])
+@pytest.mark.parametrize("steps", ["emit 300000", "threads 3 100000",
+                                   "emit 1 close-all emit 299999"])
 def test_the_process_writes_a_whole_trace(clwhy, steps):
     assert emit(clwhy, steps + " exit 5", CLWHY_BUFFER="256k").returncode == 5
     digest = Digest(clwhy.folder / "own.clwhy")

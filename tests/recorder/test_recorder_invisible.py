@@ -7,7 +7,7 @@ from support.recording import SCENES, Recording, installed
 
 
 @pytest.mark.parametrize("scene", ["queue_properties", "reference_counts", "context_ends",
-                                   "build_options", "errno_and_exceptions"])
+                                   "buffer_ends", "build_options", "errno_and_exceptions"])
 def test_the_program_sees_no_difference(clwhy_each, scene):
     bare = clwhy_each.bare(SCENES, scene, check=True)
     assert clwhy_each.run(SCENES, scene, flags=["--timing=all"]).stdout == bare.stdout != ""

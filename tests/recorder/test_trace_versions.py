@@ -10,7 +10,8 @@ def test_version_1_gives_the_same_report(clwhy):
     report = clwhy.report(VERSION_1)
     assert report["complete"] and sum(call["count"] for call in report["calls"].values()) == 15
     kernel, = report["kernels"]
-    assert (kernel["name"], kernel["launches"], kernel["device_ns"]["total"]) == ("twice", 3, 263901)
+    assert (kernel["name"], kernel["launches"]) == ("twice", 3)
+    assert kernel["device_ns"]["total"] == 263901
     assert [phase["name"] for phase in report["accounting"]["phases"]] == ["solve"]
     unset, = findings(report, "unset-argument")
     assert (unset["site"]["file"], unset["site"]["line"]) == ("/tmp/sample/sample.c", 16)

@@ -64,7 +64,8 @@ class Recording:
     """Asserts that nothing was lost."""
 
     def __init__(self, trace):
-        lines = subprocess.check_output([check_program("trace_dump"), trace], text=True).splitlines()
+        dump = subprocess.check_output([check_program("trace_dump"), trace], text=True)
+        lines = dump.splitlines()
         signatures = [line.split() for line in lines if line.startswith("cl")]
         names = {kind: text.split() for kind, text in KINDS.items()}
         names.update(enumerate(signatures, FIRST_CALL))

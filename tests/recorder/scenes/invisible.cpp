@@ -107,6 +107,27 @@ SCENE(context_ends) {
   std::printf("context ended: %d\n", ended.load());
 }
 
+// The same for a buffer that unfinished commands still use.
+SCENE(buffer_ends) {
+  static std::atomic<bool> ended;
+  static int host[1024];
+  const example::Launch tiny = rig.tiny();
+  cl_mem buffer = rig.buffer(sizeof host, CL_MEM_USE_HOST_PTR, host), other = rig.buffer(4096);
+  CHECK(clSetMemObjectDestructorCallback(
+      buffer, [](cl_mem, void*) { ended = true; }, nullptr));
+  cl_event gate = user_event(rig);
+  CHECK(clEnqueueCopyBuffer(rig.queue, buffer, other, 0, 0, 64, 1, &gate, nullptr));
+  example::set_arguments(tiny.kernel, buffer);
+  ENQUEUE(rig.queue, tiny, nullptr);
+  example::set_arguments(tiny.kernel, other);
+  ENQUEUE(rig.queue, tiny, nullptr);
+  CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(clFlush(rig.queue));
+  CHECK(clReleaseMemObject(buffer));
+  for (int tries = 0; tries < 1000 && !ended; tries++) example::sleep_ms(10);
+  std::printf("buffer ended: %d\n", ended.load());
+}
+
 // The recorder adds an option only where a source may include files.
 SCENE(build_options) {
   const char* source =
