@@ -79,6 +79,11 @@ Moments moments_observed(const Model& model, const Moments& synchronized) {
   return moments;
 }
 
+// Asking this first spares a run without events or barriers the memory of the paths.
+bool has_prerequisites(const Model& model, CommandId id) {
+  return model.commands[id].previous || !model.wait_list(id).empty();
+}
+
 // When the host lets a command start, its prerequisites aside.
 CallId own_permission(const Model& model, const Command& command) {
   const bool set_by_host = command.kind == CommandKind::foreign && command.completed_by &&
@@ -126,10 +131,12 @@ Order::~Order() = default;
 bool Order::gave_up() const { return paths_ && paths_->gave_up(); }
 
 bool Order::plainly_before(CommandId first, CommandId second) {
-  return first < second && paths().on_one_chain(first, second);
+  return first < second && has_prerequisites(model_, second) && paths().on_one_chain(first, second);
 }
 
-bool Order::has_path(CommandId first, CommandId second) { return paths().exists(first, second); }
+bool Order::has_path(CommandId first, CommandId second) {
+  return has_prerequisites(model_, second) && paths().exists(first, second);
+}
 
 Paths& Order::paths() {
   if (!paths_) paths_ = std::make_unique<Paths>(model_);

@@ -200,6 +200,11 @@ Parameter parse_parameter(TokenRange range) {
   parameter.type = type_name(words);
   parameter.kind = pointer ? (local ? Parameter::Kind::local : Parameter::Kind::buffer)
                            : kind_of_type(parameter.type);
+  if (parameter.kind == Parameter::Kind::image) {
+    parameter.read_only = std::none_of(range.first, range.last, [](const Token& t) {
+      return is_one_of(t, {"write_only", "__write_only", "read_write", "__read_write"});
+    });
+  }
   return parameter;
 }
 

@@ -133,10 +133,17 @@ void Launches::forget(ObjectId kernel) {
 }
 
 ArgumentsId Launches::store(ObjectId kernel, const std::vector<Argument>& values) {
+  uint64_t hash = kernel.index();
+  for (const Argument& value : values)
+    hash = (hash ^ hash >> 29 ^ value.value) * 0x9E37'79B9'7F4A'7C15;
+  ArgumentsId& recent = recent_[hash >> 52];
+  if (recent && model_.argument_sets[recent].kernel == kernel &&
+      std::ranges::equal(model_.argument_values[model_.argument_sets[recent].values], values))
+    return recent;
   const Slice slice{static_cast<uint32_t>(model_.argument_values.size()),
                     static_cast<uint32_t>(values.size())};
   for (const Argument& value : values) model_.argument_values.add(value);
-  return model_.argument_sets.add({kernel, slice});
+  return recent = model_.argument_sets.add({kernel, slice});
 }
 
 ArgumentsId Launches::arguments(OpenCall& launch) {

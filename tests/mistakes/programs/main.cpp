@@ -15,7 +15,7 @@ kernel void clear_from(global float* out, int first) { out[first + I] = 0; }
 kernel void twice(global float* out, int n) { if (I < n) out[I] *= 2; }
 kernel void shared(global float* out, local float* scratch) { scratch[0] = 1; out[I] = scratch[0]; }
 kernel void paint(write_only image2d_t to) { write_imagef(to, (int2)(I % 32, I / 32), 0); }
-kernel void look(global float* out, read_only image2d_t from, sampler_t how) {
+kernel void look(global float* out, image2d_t from, sampler_t how) {
   out[I] = read_imagef(from, how, (int2)(I % 32, I / 32)).x;
 })");
   return rig.kernel(program, name);

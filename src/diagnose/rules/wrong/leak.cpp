@@ -27,8 +27,9 @@ struct Brood {
   std::priority_queue<CallId, std::vector<CallId>, std::greater<>> releases;  // of those alive then
   std::unordered_set<uint64_t> kinds;
   CallId first_alive, last_made;
+  bool is_steady = false;
 
-  bool is_suspect() const { return alive >= fewest_leaked; }
+  bool is_suspect() const { return alive >= fewest_leaked && !is_steady; }
 };
 
 class Broods {
@@ -42,6 +43,12 @@ class Broods {
     const Key key{model_.threads[call.thread].process, model_.sites[call.site].place, object.type};
     if (!latest_ || key != latest_key_) latest_ = &all[latest_key_ = key];
     return latest_;
+  }
+
+  bool suspects_events() const {
+    return std::ranges::any_of(all, [](const auto& entry) {
+      return std::get<Type>(entry.first) == Type::event && entry.second.is_suspect();
+    });
   }
 
   using Key = std::tuple<ProcessId, SiteId, Type>;
@@ -58,7 +65,7 @@ bool is_owned_at_end(const Object& object) { return !object.released && object.r
 uint64_t own_bytes(const Memory& memory) { return memory.parent ? 0 : memory.size; }
 
 // For each object, the last call that names it, or launches a kernel that has it as an argument.
-std::vector<CallId> last_uses(const Model& model) {
+std::vector<CallId> last_uses(const Model& model, bool of_events_too) {
   std::vector<CallId> uses(model.objects.size(), CallId(0));
   const auto use = [&](ObjectId object, CallId call) {
     if (object) uses[object.index()] = std::max(uses[object.index()], call);
@@ -74,6 +81,7 @@ std::vector<CallId> last_uses(const Model& model) {
       use(model.memory(memory).parent, command.call);
     });
   }
+  if (!of_events_too) return uses;
   // An event is also used by whatever waits for its command.
   std::vector<CallId> awaited(model.commands.size(), CallId(0));
   for (const CommandId id : model.commands.ids())
@@ -119,10 +127,8 @@ uint64_t likeness(const Model& model, const Object& object) {
 
 // Unlike objects from one helper function are a program's set-up, and so are a few small ones.
 std::optional<Severity> weigh_brood(const Brood& brood, Type type) {
-  const bool grows = brood.most_in_first_half * 4 <= brood.alive * 3;
   const bool many = brood.alive >= surely_leaked;
-  const bool unused = brood.abandoned * 2 > brood.alive || (type == Type::event && many);
-  if (!brood.is_suspect() || !grows || !unused) return {};
+  if (!brood.is_suspect() || brood.abandoned * 2 <= brood.alive) return {};
   if (brood.kinds.size() * 4 > brood.alive)
     return type == Type::mem && many ? std::optional(Severity::warning) : std::nullopt;
   if (brood.alive >= many_leaked || brood.alive_bytes >= much_leaked) return Severity::warning;
@@ -180,33 +186,54 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, Severit
   return finding;
 }
 
-void count_broods(const Model& model, Broods& broods) {
+void count_survivors(const Model& model, Broods& broods) {
   for (const Object& object : model.objects) {
-    Brood* brood = broods.of(object);
+    Brood* brood = is_owned_at_end(object) ? broods.of(object) : nullptr;
     if (!brood) continue;
-    brood->made++;
-    brood->last_made = object.created;
-    if (!is_owned_at_end(object)) continue;
     if (!brood->alive++) brood->first_alive = object.created;
     if (object.type == Type::mem) brood->alive_bytes += own_bytes(model.memories[object.detail]);
   }
 }
 
-void study_suspects(const Model& model, Broods& broods) {
-  const std::vector<CallId> uses = last_uses(model);
+template <class Visit>
+void for_each_suspect(const Model& model, Broods& broods, Visit visit) {
+  uint32_t types = 0;
+  for (const auto& [key, brood] : broods.all)
+    types |= uint32_t{brood.is_suspect()} << static_cast<int>(std::get<Type>(key));
+  if (!types) return;
   for (const Object& object : model.objects) {
-    Brood* brood = broods.of(object);
-    if (!brood || !brood->is_suspect()) continue;
-    if (brood->seen++ < brood->made / 2) {
-      auto& releases = brood->releases;
-      while (!releases.empty() && releases.top() < object.created) releases.pop();
-      releases.push(object.released);
-      brood->most_in_first_half = std::max<uint64_t>(brood->most_in_first_half, releases.size());
-    }
-    if (!is_owned_at_end(object)) continue;
-    brood->kinds.insert(likeness(model, object));
-    brood->abandoned += uses[model.objects.id_of(object).index()] < brood->last_made;
+    Brood* brood = types >> static_cast<int>(object.type) & 1 ? broods.of(object) : nullptr;
+    if (brood && brood->is_suspect()) visit(*brood, object);
   }
+}
+
+void measure_growth(const Model& model, Broods& broods) {
+  for_each_suspect(model, broods, [](Brood& brood, const Object& object) {
+    brood.made++;
+    brood.last_made = object.created;
+  });
+  for_each_suspect(model, broods, [](Brood& brood, const Object& object) {
+    if (brood.seen++ >= brood.made / 2) return;
+    while (!brood.releases.empty() && brood.releases.top() < object.created) brood.releases.pop();
+    brood.releases.push(object.released);
+    brood.most_in_first_half = std::max<uint64_t>(brood.most_in_first_half, brood.releases.size());
+  });
+  for (auto& [key, brood] : broods.all)
+    brood.is_steady = brood.most_in_first_half * 4 > brood.alive * 3;
+}
+
+void study_survivors(const Model& model, Broods& broods) {
+  std::vector<CallId> uses;
+  for_each_suspect(model, broods, [&](Brood& brood, const Object& object) {
+    if (!is_owned_at_end(object)) return;
+    brood.kinds.insert(likeness(model, object));
+    if (object.type == Type::event && brood.alive >= surely_leaked) {
+      brood.abandoned++;
+      return;
+    }
+    if (uses.empty()) uses = last_uses(model, broods.suspects_events());
+    brood.abandoned += uses[model.objects.id_of(object).index()] < brood.last_made;
+  });
 }
 
 }  // namespace
@@ -214,15 +241,13 @@ void study_suspects(const Model& model, Broods& broods) {
 void find_leaks(Inquiry& inquiry) {
   const Model& model = inquiry.model;
   Broods broods(model);
-  count_broods(model, broods);
-  const auto suspect = [](const auto& entry) { return entry.second.is_suspect(); };
-  if (std::none_of(broods.all.begin(), broods.all.end(), suspect)) return;
-  study_suspects(model, broods);
-  const uint64_t peak = peak_memory(model);
+  count_survivors(model, broods);
+  measure_growth(model, broods);
+  study_survivors(model, broods);
   for (const auto& [key, brood] : broods.all) {
     const Type type = std::get<Type>(key);
     if (const auto severity = weigh_brood(brood, type))
-      inquiry.findings.push_back(describe_leak(model, brood, type, *severity, peak));
+      inquiry.findings.push_back(describe_leak(model, brood, type, *severity, peak_memory(model)));
   }
 }
 
