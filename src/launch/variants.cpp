@@ -134,15 +134,13 @@ void add_variant(std::vector<Variant>& variants, const Variant& variant) {
 }
 
 // Groups of one work-item, which runs a plain loop over a stretch of the elements.
-void add_loops(std::vector<Variant>& variants, const KernelState& kernel, const Range& work,
-               std::size_t width) {
+Variant loop_variant(const KernelState& kernel, const Range& work, std::size_t width,
+                     double stretch = 1) {
   const std::uint64_t size = class_size(work.sizes()[0]);
   const std::uint64_t share = class_size(size / kernel.context().device.compute_units);
-  const std::uint64_t guess = std::clamp<std::uint64_t>(share / 8, 256, 16384);
-  for (const std::uint64_t elements : {guess, guess / 4, guess * 4, guess * 16}) {
-    const auto block = static_cast<std::size_t>(std::min(elements, size) / width);
-    add_variant(variants, {{1, 1, 1}, std::max<std::size_t>(block, 1), width});
-  }
+  const auto usual = static_cast<double>(std::clamp<std::uint64_t>(share / 8, 256, 16384));
+  const std::uint64_t elements = std::min(static_cast<std::uint64_t>(usual * stretch), size);
+  return {{1, 1, 1}, std::max<std::size_t>(static_cast<std::size_t>(elements / width), 1), width};
 }
 
 void add_groups(std::vector<Variant>& variants, const KernelState& kernel, const Range& work,
@@ -178,11 +176,17 @@ std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& 
   const bool loops = kernel.elementwise && kernel.context().device.cpu;
   std::vector<Variant> variants;
   if (loops && kernel.elementwise->vectorized) {
-    add_loops(variants, kernel, work, 16);
-    add_loops(variants, kernel, work, 8);
+    // Another stretch costs no compilation. The rest are for bodies that suit narrower vectors, or
+    // that seldom take a costly branch.
+    for (const double stretch : {1.0, 0.25, 4.0, 16.0})
+      add_variant(variants, loop_variant(kernel, work, 16, stretch));
+    add_variant(variants, loop_variant(kernel, work, 8));
+    add_variant(variants, variant_of(group_of(kernel, work, {}, 4096, 4096), {}));
+  } else {
+    for (const Flavor flavor : candidate_flavors(kernel))
+      add_groups(variants, kernel, work, flavor);
   }
-  for (const Flavor flavor : candidate_flavors(kernel)) add_groups(variants, kernel, work, flavor);
-  if (loops) add_loops(variants, kernel, work, 1);
+  if (loops) add_variant(variants, loop_variant(kernel, work, 1));
   return variants;
 }
 

@@ -17,8 +17,14 @@ def succeed(clwhy, *command, **options):
     return done.stdout
 
 
-def test_library(clwhy_each):
-    assert "[  PASSED  ]" in succeed(clwhy_each, check_program("launch_test"), "--gtest_brief=1")
+# PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
+@pytest.mark.parametrize("runtime, tests", [("intel", "*"), ("pocl", "-Board.*:Bodies.A*:*.Tune*")])
+def test_library(clwhy_on, runtime, tests):
+    # Without the variable, PoCL compiles each kernel again for every local size.
+    output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
+                     f"--gtest_filter={tests}", env={"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+                     timeout=900)
+    assert "[  PASSED  ]" in output
 
 
 def test_bogus_timestamps_are_refused(clwhy_on):
@@ -30,8 +36,6 @@ def test_bogus_timestamps_are_refused(clwhy_on):
 
 @pytest.mark.parametrize("name", ["vector-add", "pipeline"])
 def test_example_is_right_and_raises_nothing(clwhy, name):
-    # The driver compiles during a cold run, which is no fault of the library's.
-    succeed(clwhy, example(f"example-{name}"))
     done = clwhy.run(example(f"example-{name}"))
     assert "are right" in done.stdout
     assert library_faults(clwhy.report(done.trace)) == []
@@ -47,9 +51,8 @@ def test_chunked_sort_of_a_file(clwhy):
 
 
 def library_faults(report):
-    """Warnings and errors, less those that a loaded machine or a cold driver causes."""
-    circumstances = {"descheduled", "unexplained-stall", "launch-compile", "first-touch",
-                     "device-idle", "cold-timing"}
+    """Warnings and errors, less the stalls that a loaded machine causes."""
+    circumstances = {"descheduled", "unexplained-stall"}
     return [finding["message"] for finding in report["findings"]
             if finding["severity"] != "note" and finding["rule"] not in circumstances]
 
