@@ -16,8 +16,9 @@ target_compile_options(clwhy-recorder PRIVATE
 target_compile_options(clwhy-recorder PRIVATE -fno-tree-slp-vectorize)
 target_link_options(clwhy-recorder PRIVATE
   -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:--gc-sections,-z,nodelete,-z,now,-z,defs)
+  # Zig takes these only in this form.
+  -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  -Wl,--gc-sections,-z,nodelete,-z,now,-z,defs)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # see sites/unwind.cpp
   set_source_files_properties(sites/unwind.cpp PROPERTIES COMPILE_DEFINITIONS CLWHY_WRAPS_FIND_FDE)
   target_link_options(clwhy-recorder PRIVATE LINKER:--wrap=_Unwind_Find_FDE)

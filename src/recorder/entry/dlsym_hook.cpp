@@ -82,7 +82,7 @@ bool is_loaded_before_recorder(const void* address) {
 }  // namespace
 
 // Runs before any constructor, and before a sanitizer can serve the libc calls that it intercepts.
-extern "C" [[gnu::used, gnu::no_sanitize("address", "thread")]] Dlsym* clwhy_choose_dlsym(
+extern "C" __attribute__((used, no_sanitize("address", "thread"))) Dlsym* clwhy_choose_dlsym(
     void* handle, const char* name, const void* caller) {
   const bool is_opencl = name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
   return is_opencl ? choose_for_opencl(handle, name, caller) : real_dlsym();

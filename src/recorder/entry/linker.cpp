@@ -31,7 +31,7 @@ const link_map* link_map_of(const void* address) {
 }  // namespace
 
 // Sanitizers call dlsym before they have started, so this must not be instrumented.
-[[gnu::no_sanitize("address", "thread")]] Dlsym* real_dlsym() {
+__attribute__((no_sanitize("address", "thread"))) Dlsym* real_dlsym() {
   static void* known;
   void* function = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (!function) {
