@@ -307,6 +307,20 @@ TEST(Measured, NamesTheIntervalThatANumberIs) {
   EXPECT_NE(profile.outliers.at(0).cause.find("compiled"), std::string::npos);
 }
 
+TEST(Measured, IsNotMatchedByTheGapUpToAnOutlier) {
+  Scene run;
+  const Handle kernel = run.kernel("k");
+  for (int i = 0; i < 10; i++) {
+    run.work(kernel, 100ms, {.takes = i == 5 ? 9ms : 50us});
+    run.drain();
+  }
+  const Outcome outcome(run);
+  const diagnose::KernelProfile profile = profile_kernels(outcome.model, outcome.diagnosis).at(0);
+  EXPECT_TRUE(match_measured(profile, 4ms).matches.empty());
+  for (const Duration value : {50us, 1044us, 9000us})  // usual, mean and worst
+    EXPECT_EQ(match_measured(profile, value).matches.at(0)->key, "enqueue");
+}
+
 std::string verdict_with_upload(bool each_time) {
   Scene run;
   const Handle kernel = run.kernel("k"), data = run.buffer(8 * MiB);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "diagnose/profile/launches.hpp"
 #include "text/units.hpp"
@@ -38,20 +39,32 @@ std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
   return *trip + (model.call_of(last).begin - model.call_of(first).begin);
 }
 
-// Among hundreds of launches, a few are slow for no reason of the kernel's.
+void add_value(Interval& interval, std::string_view meaning, std::optional<Duration> value) {
+  if (value) interval.ranges.push_back({*value, *value, *value, meaning});
+}
+
+// An outlier counts as itself and through the mean. In the spread, it would let any number match.
 template <class Value>
 void add_range(Interval& interval, std::string_view meaning, const std::vector<CommandId>& launches,
                Value value_of) {
+  constexpr ptrdiff_t outliers_kept = 8;
   std::vector<Duration> values;
   for (const CommandId id : launches)
     if (const std::optional<Duration> value = value_of(id)) values.push_back(*value);
   if (values.empty()) return;
-  const Spread spread = spread_of(values);
-  interval.ranges.push_back({spread.min, spread.median, spread.p99, meaning});
-}
-
-void add_value(Interval& interval, std::string_view meaning, std::optional<Duration> value) {
-  if (value) interval.ranges.push_back({*value, *value, *value, meaning});
+  std::sort(values.begin(), values.end());
+  const size_t last = values.size() - 1;
+  const Duration lower = values[last / 4], median = values[values.size() / 2],
+                 upper = values[last * 3 / 4];
+  const auto outliers = std::upper_bound(values.begin(), values.end(),
+                                         std::max(upper + 3 * (upper - lower), 2 * median));
+  interval.ranges.push_back({values.front(), median, outliers[-1], meaning});
+  if (outliers == values.end()) return;
+  add_value(interval, meaning,
+            std::accumulate(values.begin(), values.end(), 0ns) / std::ssize(values));
+  for (auto at = values.end() - std::min(outliers_kept, values.end() - outliers);
+       at != values.end(); ++at)
+    add_value(interval, meaning, *at);
 }
 
 Interval first_launch_interval(const Launches& launches, const KernelProfile& profile) {

@@ -45,6 +45,11 @@ void describe_pieces(const Model& model, Finding& finding, const Occurrence& wor
   finding.remedy =
       "gather the pieces in one host array and move it at once; for strided data, use the Rect "
       "form of the call.";
+  const Device* device = model.device_of(worst.command);
+  const bool clwhy_timed = !model.queue(model.commands[worst.command].queue).profiling &&
+                           model.commands[finding.occurrences.front().command].stamps;
+  if (device && !device->is_cpu && clwhy_timed)
+    finding.gain = "Timing can nearly double that fixed cost on a GPU: check with --timing=off.";
   finding.evidence = {{"mean_bytes", static_cast<int64_t>(mean)},
                       {"mean_transfer_ns", each},
                       {"burst", static_cast<int64_t>(burst)}};
