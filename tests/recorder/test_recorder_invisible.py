@@ -25,6 +25,10 @@ def test_drivers_that_give_stamps_unasked_still_do(clwhy, runtime):
     assert all(it.stamps_of(it.all("clEnqueueReadBuffer")))
 
 
+def test_held_events_let_a_buffer_end_where_they_refer_to_it(clwhy_on):
+    assert clwhy_on("rusticl").run(SCENES, "buffer_ends").stdout == "buffer ended: 1\n"
+
+
 def test_odd_builds_end_alike_and_call_back_once(clwhy):
     assert clwhy.run(SCENES, "odd_builds").stdout == clwhy.bare(SCENES, "odd_builds").stdout != ""
 

@@ -108,6 +108,8 @@ size_t patience_for(const Queue& queue, Harvest how) {
 
 }  // namespace
 
+constinit Relaxed<bool> awaits_destructors;
+
 bool read_status(const Queue& queue, cl_event event, bool may_flush, cl_int& status) {
   const Library& library = *queue.library;
   cl_ulong end = 0;
@@ -143,9 +145,9 @@ void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_befo
   sweep.patience = queue.is_out_of_order ? SIZE_MAX : statuses_in_order;
   sweep.enqueued_before = enqueued_before;
   sweep.stuck_before = stuck_before;
-  // Not every driver's reference counts are safe from a second thread. But once the program has
-  // released the queue, no other thread will come by, and the events keep its context alive.
-  sweep.releases = queue.references <= 0 && stuck_before != 0;
+  // Not every driver's reference counts are safe from a second thread. But no other may come by,
+  // while the events keep alive a released queue's context, or a buffer whose end is awaited.
+  sweep.releases = (queue.references <= 0 || awaits_destructors) && stuck_before != 0;
   sweep.run();
   queue.claim.unlock();
 }

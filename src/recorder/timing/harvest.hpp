@@ -21,4 +21,7 @@ void harvest(Queue& queue, Harvest how);
 // status of those still outstanding since `stuck_before` on record.
 void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_before);
 
+// The program has asked to hear when a memory object ends.
+extern Relaxed<bool> awaits_destructors;
+
 }  // namespace clwhy::recorder

@@ -154,7 +154,9 @@ void before_other_call(Call& call) {
       return note_flush(find_queue(call.thread->timing, call.argument<cl_command_queue>(0)));
     case Api::clWaitForEvents: return note_awaited_events(call);
     case Api::clReleaseEvent: return note_event_released(call.argument<cl_event>(0));
-    // Held events must not put off the end of a queue or context.
+    // Held events must not put off the end of a buffer, queue or context.
+    case Api::clReleaseMemObject: return harvest_recent_queues(call);
+    case Api::clSetMemObjectDestructorCallback: return void(awaits_destructors = true);
     case Api::clReleaseCommandQueue: return count_queue_reference(call, -1);
     case Api::clReleaseContext: return harvest_all_queues();
     default:
