@@ -88,15 +88,27 @@ void write_tally(report::Page& page, const model::Model& model, const Script& sc
 
 void write_differences(report::Page& page, const model::Model& model, const Script& script,
                        const Outcome& outcome) {
-  size_t made = 0, not_made = 0;
+  size_t not_made = 0;
+  std::vector<std::pair<std::string, size_t>> lines;  // repeats fold
   for (const size_t i : outcome.differences) {
-    if (!outcome.results[i].made)
+    if (!outcome.results[i].made) {
       not_made++;
-    else if (made++ < differences_shown)
-      page.paragraph(describe_difference(model, script.steps[i], outcome.results[i].status) + ".");
+      continue;
+    }
+    std::string line = describe_difference(model, script.steps[i], outcome.results[i].status);
+    const auto same = std::find_if(lines.begin(), lines.end(),
+                                   [&](const auto& shown) { return shown.first == line; });
+    if (same != lines.end())
+      same->second++;
+    else if (lines.size() < differences_shown)
+      lines.emplace_back(std::move(line), 1);
   }
-  if (made > differences_shown)
-    page.paragraph(fmt::format("And {} more.", text::count(made - differences_shown)));
+  size_t unlisted = outcome.differences.size() - not_made;
+  for (const auto& [line, times] : lines) {
+    page.paragraph(line + (times > 1 ? " (" + text::count(times, "time") + ")." : "."));
+    unlisted -= times;
+  }
+  if (unlisted) page.paragraph(fmt::format("And {} more.", text::count(unlisted)));
   if (not_made)
     page.paragraph(fmt::format(
         "Left out {}: this driver lacks the function, or failed to make an object for it.",
@@ -184,6 +196,11 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
   write_tally(page, model, script, outcome);
   page.blank();
   write_differences(page, model, script, outcome);
+  const auto is_check = [&](size_t step) { return script.steps[step].op == Step::Op::check; };
+  if (outcome.device != settings.target.recorded_device && !outcome.differences.empty() &&
+      std::all_of(outcome.differences.begin(), outcome.differences.end(), is_check))
+    page.paragraph(
+        "Checksums are exact: two drivers may round floats differently and both be right.");
   if (const std::string ending = describe_ending(model, script, outcome); !ending.empty())
     page.paragraph(ending);
   if (unwritten)

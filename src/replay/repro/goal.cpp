@@ -19,13 +19,13 @@ bool rule_in(std::string_view rule, std::initializer_list<std::string_view> rule
 }
 
 bool is_pattern_rule(std::string_view rule) {
-  return rule_in(rule, {"sync-per-launch", "buffer-churn", "repeated-build", "small-transfers",
-                        "redundant-transfer", "leak", "device-idle", "partial-timing",
-                        "cold-timing", "bad-timestamps"});
+  return rule_in(rule, {"queue-full", "sync-per-launch", "buffer-churn", "repeated-build",
+                        "small-transfers", "redundant-transfer", "leak", "device-idle",
+                        "partial-timing", "cold-timing", "bad-timestamps"});
 }
 
 std::optional<Measure> measure_of_rule(std::string_view rule) {
-  if (rule_in(rule, {"first-use-migration", "printf-launch", "private-memory-growth", "queue-full",
+  if (rule_in(rule, {"first-use-migration", "printf-launch", "private-memory-growth",
                      "pageable-transfer", "waits-for-earlier-work", "implicit-sync",
                      "thread-contention", "descheduled", "inline-execution", "unexplained-stall"}))
     return Measure::call;

@@ -44,6 +44,8 @@ struct Goal {
   std::string_view rule() const { return finding ? finding->rule : ""; }
   bool pins(const Step& step) const;
   bool needs_cold_caches() const { return rule() == "launch-compile"; }
+  // Recording makes a queue fill sooner, so a replay cannot tell how few launches would do.
+  bool needs_all_earlier_work() const { return rule() == "queue-full"; }
   bool needs_idle_pauses() const { return rule() == "device-idle"; }
   bool needs_queries() const { return rule() == "partial-timing" || rule() == "cold-timing"; }
 };

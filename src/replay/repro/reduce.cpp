@@ -44,7 +44,6 @@ std::optional<Duration> cost_of_finding(const Goal& goal, const Script& script,
                                         const model::Model& recording) {
   const auto focus = script.step_of(goal.focus);
   const bool anywhere = goal.scope == Goal::Scope::pattern || !focus ||
-                        goal.rule() == "queue-full" ||
                         script.steps[*focus].does(trace::Action::query) || goal.rule() == "crash";
   const model::CallId call = anywhere ? model::CallId() : replayed_call(script, *focus, recording);
   std::optional<Duration> cost;
@@ -84,7 +83,7 @@ class Reducer {
     if (options_.check && find_device()) {
       result_.check = Check::failed;
       if (find_start()) {
-        if (goal_.finding) drop_steps();
+        if (goal_.finding && !goal_.needs_all_earlier_work()) drop_steps();
         if (goal_.finding) drop_contents();
         drop_scalars();
         confirm();

@@ -36,8 +36,7 @@ class Selector {
       if (!times || times->end >= focus.begin) outstanding.push_back(id);
     }
     for (size_t i = 0; i < outstanding.size(); i++)
-      if (goal_.rule() == "queue-full" || i < kept_at_each_end ||
-          i + kept_at_each_end >= outstanding.size())
+      if (i < kept_at_each_end || i + kept_at_each_end >= outstanding.size())
         add(model_.commands[outstanding[i]].call);
     for (const CallId call : model_.slow_calls)
       if (model_.calls[call].begin < focus.end && model_.calls[call].end > focus.begin) add(call);
@@ -49,7 +48,13 @@ class Selector {
   }
 
   // A first launch compiles and a first use migrates: neither may move to a command that had none.
+  // Nor is releasing a buffer that was never used like releasing one that was.
   void add_warm_up() {
+    const ObjectId object = model_.calls[goal_.focus].object();
+    if (object && model_.objects[object].type == Type::mem)
+      if (const CommandId first = model_.memory(object).first_use;
+          first && model_.commands[first].call < goal_.focus)
+        add(model_.commands[first].call);
     for (const CommandId id : commands()) {
       const auto add_earlier = [&](CommandId first) {
         if (first < id) add(model_.commands[first].call);
@@ -194,7 +199,8 @@ std::vector<Selection> candidate_selections(const model::Model& model, Parameter
       return {steps_between(script, start, end)};
     const auto& occurrences = goal.finding->occurrences;
     // A little more on each side, for the work that the first follows and the last precedes.
-    const uint32_t first = std::min(occurrences.front().call, goal.focus).index();
+    const uint32_t first =
+        goal.needs_all_earlier_work() ? 0 : std::min(occurrences.front().call, goal.focus).index();
     const uint32_t last = std::max(occurrences.back().call, goal.focus).index();
     return {steps_between(script, CallId(first - std::min(first, 32U)), CallId(last + 32)),
             steps_between(script, start, end)};
