@@ -102,8 +102,8 @@ TEST(PrintfLaunch, NeedsAReachablePrintfAndACompleteCommand) {
             Rules{"unexplained-stall"});
 }
 
-Rules private_memory(uint64_t earlier, uint64_t now) {
-  Busy run;
+Rules private_memory(uint64_t earlier, uint64_t now, cl_device_type type = CL_DEVICE_TYPE_GPU) {
+  Busy run(type);
   run.property(Type::kernel, run.prepare, CL_KERNEL_PRIVATE_MEM_SIZE, earlier, run.device);
   run.property(Type::kernel, run.blur, CL_KERNEL_PRIVATE_MEM_SIZE, now, run.device);
   run.start();
@@ -113,11 +113,13 @@ Rules private_memory(uint64_t earlier, uint64_t now) {
 
 TEST(PrivateMemoryGrowth, NeedsANewHigh) {
   EXPECT_EQ(private_memory(0, 16384), Rules{"private-memory-growth"});
+  EXPECT_EQ(private_memory(1024, 16384, CL_DEVICE_TYPE_CPU), Rules{"private-memory-growth"});
+  EXPECT_EQ(private_memory(0, 1024, CL_DEVICE_TYPE_CPU), Rules{"unexplained-stall"});
   EXPECT_EQ(private_memory(16384, 16384), Rules{"unexplained-stall"});
 }
 
-Rules behind(int outstanding) {
-  Busy run;
+Rules behind(int outstanding, Duration each = 8ms, cl_device_type type = CL_DEVICE_TYPE_GPU) {
+  Busy run(type);
   Duration free_at = run.now + 10us;
   std::vector<Duration> ends;
   for (int i = 0; i < outstanding + 100; i++) {
@@ -125,8 +127,8 @@ Rules behind(int outstanding) {
     const Enqueued made = run.launch(
         run.blur,
         {.takes = std::max<Duration>(admitted - run.now, 0ns) + 5us, .line = suspect_line});
-    run.ran(made, std::max(free_at, run.now), 8ms);
-    ends.push_back(free_at = std::max(free_at, run.now) + 8ms);
+    run.ran(made, std::max(free_at, run.now), each);
+    ends.push_back(free_at = std::max(free_at, run.now) + each);
   }
   run.idle_at = free_at;
   return run.stalls();
@@ -134,12 +136,13 @@ Rules behind(int outstanding) {
 
 TEST(QueueFull, NeedsADeepQueue) {
   EXPECT_EQ(behind(340), Rules{"queue-full"});
+  EXPECT_EQ(behind(100, 2ms, CL_DEVICE_TYPE_CPU), Rules{"queue-full"});
   EXPECT_EQ(behind(4), Rules{"unexplained-stall"});
 }
 
-Rules large_write(bool pinned) {
+Rules large_write(bool pinned, cl_device_type type = CL_DEVICE_TYPE_GPU, Duration cpu = 1ms) {
   constexpr uint64_t size = 64 << 20, host = 0x4000'0000;
-  Busy run;
+  Busy run(type);
   const Handle data = run.buffer(size), staging = run.buffer(size, CL_MEM_ALLOC_HOST_PTR);
   if (pinned)
     run.call(Api::clEnqueueMapBuffer,
@@ -147,11 +150,14 @@ Rules large_write(bool pinned) {
              {.value = host});
   run.start();
   run.write(data, size, false, 52ms, host);
+  run.saw({.cpu = cpu});
   return run.stalls();
 }
 
 TEST(PageableTransfer, NeedsMemoryOutsideAnyMapping) {
   EXPECT_EQ(large_write(false), Rules{"pageable-transfer"});
+  EXPECT_EQ(large_write(false, CL_DEVICE_TYPE_CPU), Rules{"pageable-transfer"});
+  EXPECT_EQ(large_write(false, CL_DEVICE_TYPE_CPU, 40ms), Rules{"unexplained-stall"});
   EXPECT_EQ(large_write(true), Rules{"unexplained-stall"});
 }
 

@@ -23,7 +23,7 @@ void describe_pageable(Finding& finding, const Stall& stall) {
   finding.remedy =
       "use pinned memory: create a buffer with CL_MEM_ALLOC_HOST_PTR, map it once, and transfer "
       "from or to the mapped pointer.";
-  finding.confidence = stall.own ? Confidence::likely : Confidence::possible;
+  finding.confidence = stall.own && !stall.on_cpu() ? Confidence::likely : Confidence::possible;
   finding.evidence.emplace_back("bytes", static_cast<int64_t>(bytes));
 }
 
@@ -57,7 +57,11 @@ bool find_pageable_transfer(const Stall& stall) {
   const bool explained = stall.waited_for_device(copy) || stall.duration <= copy;
   const bool untimed =
       !stall.own && !stall.on_cpu() && copy >= noticeable && (stall.may_have_waited() || explained);
-  return ((ran_in_call && explained && !stall.on_cpu()) || untimed) &&
+  // On a CPU device, any delay of the caller lets a transfer start, so more must fit.
+  const bool fits = stall.on_cpu() ? stall.waited_for_device(copy) && stall.slept() &&
+                                         copy >= noticeable && stall.duration >= 20 * noticeable
+                                   : explained;
+  return ((ran_in_call && fits) || untimed) &&
          stall.report(pageable_transfer, stall.waiting(), describe_pageable);
 }
 

@@ -83,6 +83,8 @@ bool find_private_memory_growth(const Stall& stall) {
   if (!stall.is(CommandKind::launch) || !stall.device) return false;
   const Growth growth = private_growth(stall);
   if (growth.needs <= growth.before) return false;
+  // CPU runtimes report one nominal size for all small kernels, so the first is no new high.
+  if (stall.on_cpu() && !growth.before && growth.needs <= 4 * min_private_bytes) return false;
   if (!first_used_host_objects(stall).empty() && !stamped_before_stall(stall)) return false;
   // Allocating a reserve of gigabytes takes milliseconds.
   constexpr Duration allocation = 20ms;

@@ -44,6 +44,11 @@ bool keeps_growing(const Stall& stall, size_t depth) {
   return false;
 }
 
+bool next_is_slow(const Stall& stall) {
+  const CommandId next = stall.inquiry.work.later_on_queue(stall.command, 1);
+  return next && stall.model.call_of(next).duration() >= stall.duration / 2;
+}
+
 }  // namespace
 
 const Rule queue_full = {"queue-full", "an enqueue waits for room in the driver's queue",
@@ -66,7 +71,8 @@ bool find_queue_full(const Stall& stall) {
         stall.earlier.last ? stall.model.run_time(stall.earlier.last) : std::nullopt;
     const bool let_in = head_ran && *head_ran >= stall.duration / 2 &&
                         stall.call.end - stall.earlier.last_end < stall.duration / 4;
-    if (stall.on_cpu() && (!let_in || stall.duration < 5 * noticeable)) return false;
+    if (stall.on_cpu() && !(let_in && (stall.duration >= 5 * noticeable || next_is_slow(stall))))
+      return false;
   } else if (depth.at_most < min_unconfirmed_depth || !stall.earlier.untimed || stall.on_cpu()) {
     return false;
   }
