@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Compares each predicted saving with what the example's fixed twin really saves.
 
-The case, its twin and a recorded run of the case take turns. Other load only ever adds time, so the
-fastest run of each counts: the measurement is the difference of the times that the case and its
-twin print without clwhy, and the prediction is that of the fastest recorded run.
+The case, its twin and a recorded run of the case take turns. The measurement is the difference of
+the median times that the case and its twin print without clwhy; the prediction is the median over
+the recorded runs.
 OCL_ICD_VENDORS chooses the runtime. Prints a Markdown table.
 """
 
@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -75,16 +76,16 @@ class Bench:
         program = self.programs / f"example-{example}"
         flags = [f"--timing={self.timing}"] + ["--hash-transfers"] * (rule == "redundant-transfer")
 
-        def record(repeat: int, name: str) -> float:
-            return self.took_ms(case, "clwhy", "run", "-o", self.trace(case, repeat), *flags, "--",
-                                program, name)
+        def record(repeat: int, name: str) -> None:
+            self.output("clwhy", "run", "-o", self.trace(case, repeat), *flags, "--", program, name,
+                        case=case)
 
         # Warms the driver's cache, which keeps a recorded run's builds apart.
         self.took_ms(case, program, case + "-fixed")
         record(0, case + "-fixed")
-        times: dict[str, list[float]] = {"case": [], "twin": [], "recorded": []}
+        times: dict[str, list[float]] = {"case": [], "twin": []}
         for repeat in range(repeats):
-            times["recorded"].append(record(repeat, case))
+            record(repeat, case)
             if not repeat and self.predicted_ms(self.trace(case, 0), rule) is None:
                 break
             times["case"].append(self.took_ms(case, program, case))
@@ -96,10 +97,10 @@ class Bench:
         slow, fast = times["case"], times["twin"]
         if not fast:
             return f"| `{case}` | | | | does not occur |"
-        fastest = times["recorded"].index(min(times["recorded"]))
-        predicted = self.predicted_ms(self.trace(case, fastest), rule) or 0
-        measured = min(slow) - min(fast)
-        noise = max(spread(slow) + spread(fast), 0.02 * min(slow))
+        predicted = statistics.median(self.predicted_ms(self.trace(case, repeat), rule) or 0
+                                      for repeat in range(len(slow)))
+        measured = statistics.median(slow) - statistics.median(fast)
+        noise = max(spread(slow) + spread(fast), 0.02 * statistics.median(slow))
         error = (predicted - measured) / (abs(measured) or 1)
         if abs(measured) <= noise and abs(predicted - measured) <= 2 * noise:
             verdict = "within the noise"
@@ -109,8 +110,9 @@ class Bench:
 
 
 def spread(times: list[float]) -> float:
-    """How well the fastest time repeats."""
-    return max(sorted(times)[:2]) - min(times)
+    """A standard deviation that an outlier does not sway."""
+    middle = statistics.median(times)
+    return 1.5 * statistics.median(abs(time - middle) for time in times)
 
 
 def main() -> None:
