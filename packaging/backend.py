@@ -1,6 +1,7 @@
 """pip's build backend."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,8 @@ def build(folder: Path) -> None:
     try:
         run("cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DCMAKE_UNITY_BUILD=ON",
             "-DCMAKE_UNITY_BUILD_BATCH_SIZE=24", "-DCMAKE_CXX_FLAGS_RELEASE=-O2",
-            "-DCLWHY_EXAMPLES=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
+            "-DCLWHY_EXAMPLES=OFF", "-DCMAKE_INSTALL_LIBDIR=lib",
+            *shlex.split(os.environ.get("CMAKE_ARGS", "")))
     except (FileNotFoundError, subprocess.CalledProcessError):
         lists = ROOT.glob("scripts/packages/build-*.txt")
         needed = {line for path in lists for line in path.read_text().splitlines()

@@ -112,7 +112,7 @@ def test_an_sdk_builds_the_recorder_and_the_launch_library(clwhy, board):
                          "set(CMAKE_FIND_ROOT_PATH $ENV{OECORE_TARGET_SYSROOT})\n" + "".join(
                              f"set(CMAKE_FIND_ROOT_PATH_MODE_{kind} ONLY)\n"
                              for kind in ("LIBRARY", "INCLUDE", "PACKAGE")))
-    sdk = {"CC": f"{board.triple}-gcc -fstack-protector-strong", "CXXFLAGS": "-O2 -pipe",
+    sdk = {"CC": f"{board.triple}-gcc -fstack-protector-strong", "CXXFLAGS": "-O1 -pipe",
            "CXX": f"{board.triple}-g++ -fstack-protector-strong", "LDFLAGS": "-Wl,--as-needed",
            "OECORE_TARGET_SYSROOT": str(board.root), "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
     board.do("cmake", "-S", ROOT, "-B", "sdk", "-GNinja", "-DCMAKE_UNITY_BUILD=ON",
