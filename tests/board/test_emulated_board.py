@@ -108,10 +108,13 @@ def test_the_desktop_judges_a_kernel_by_the_boards_ceilings(clwhy, board):
 def test_an_sdk_builds_the_recorder_and_the_launch_library(clwhy, board):
     """The variables are those that a Yocto SDK's environment-setup script sets."""
     toolchain = clwhy.folder / "OEToolchainConfig.cmake"
-    toolchain.write_text("set(CMAKE_SYSTEM_NAME Linux)\n"
-                         "set(CMAKE_FIND_ROOT_PATH $ENV{OECORE_TARGET_SYSROOT})\n" + "".join(
-                             f"set(CMAKE_FIND_ROOT_PATH_MODE_{kind} ONLY)\n"
-                             for kind in ("LIBRARY", "INCLUDE", "PACKAGE")))
+    toolchain.write_text("""
+        set(CMAKE_SYSTEM_NAME Linux)
+        set(CMAKE_FIND_ROOT_PATH $ENV{OECORE_TARGET_SYSROOT})
+        set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+        set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+        set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+        set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)""")
     sdk = {"CC": f"{board.triple}-gcc -fstack-protector-strong", "CXXFLAGS": "-O1 -pipe",
            "CXX": f"{board.triple}-g++ -fstack-protector-strong", "LDFLAGS": "-Wl,--as-needed",
            "OECORE_TARGET_SYSROOT": str(board.root), "CMAKE_TOOLCHAIN_FILE": str(toolchain)}
