@@ -232,6 +232,17 @@ bool is_load(TokenIterator use, TokenIterator end) {
   return is_one_of(*after, {";", ",", "]", "}", "?", ":"}) || precedence(*after) > 0;
 }
 
+// Whether `typedef const float NAME;` or the like defines the type.
+bool is_const_type(const Tokens& tokens, const std::string& type) {
+  for (auto at = tokens.begin(); at != tokens.end(); ++at) {
+    if (!at->is("typedef")) continue;
+    const auto last = find_outside_brackets(at, tokens.end(), {";", "{", "*"});
+    if (last[-1].is(type) && std::any_of(at, last, [](const Token& t) { return t.is("const"); }))
+      return true;
+  }
+  return false;
+}
+
 // `body` follows the parameter list.
 bool is_only_loaded(const std::string& name, TokenRange body) {
   bool used = false;
@@ -285,8 +296,12 @@ SourceScan scan_source(std::string_view source, std::string_view build_options) 
     if (outline.kernel_parameters.count(name) == 1 && outline.balanced) {
       kernel.parameters = parse_parameter_list(parameters);
       const TokenRange body{parameters.last, closing_bracket(parameters.last + 1, tokens.end())};
-      for (Parameter& parameter : kernel.parameters)
+      for (Parameter& parameter : kernel.parameters) {
         parameter.only_loaded = text.complete && is_only_loaded(parameter.name, body);
+        if (parameter.kind == Parameter::Kind::buffer && !parameter.read_only &&
+            kind_of_type(parameter.type) == Parameter::Kind::unknown)
+          parameter.read_only = is_const_type(tokens, parameter.type);
+      }
     }
   }
   return scan;

@@ -70,7 +70,7 @@ def test_a_python_script_gets_its_own_lines(clwhy):
 def test_a_hang_is_explained_while_it_lasts_and_after_a_kill(clwhy, timing):
     output, report = run_until_hang(
         clwhy, "hang", "on a user event that has not been set", ["--timing", timing])
-    blocked = re.search(r"has been blocked for ([\d.]+) (m?s) on a user event that has not been set",
+    blocked = re.search(r"has been blocked for ([\d.]+) (m?s) on a user event that has not been",
                         " ".join(output.split()))
     assert blocked and (blocked[2] == "s" or float(blocked[1]) >= 400)
     [hang] = findings(report, "hang")

@@ -9,14 +9,20 @@ context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(
     context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
 program = cl.Program(context, """
-    kernel void twice(global float* out, global const float* in) {
+    typedef const float input;
+    kernel void twice(global float* out, global input* in) {
       out[get_global_id(0)] = 2 * in[get_global_id(0)];
     }""").build()
 twice = cl.Kernel(program, "twice")
+# expect: note kernel-name
+hasattr(program, "_repr_html_")
 host = np.ones(1000, np.float32)
 x, y, z = (cl.Buffer(context, cl.mem_flags.READ_WRITE, host.nbytes) for _ in range(3))
 
 cl.enqueue_copy(queue, x, host)
+twice(queue, host.shape, None, y, x)
+twice(queue, host.shape, None, z, x)
+queue.finish()
 for _ in range(100):
     first = twice(queue, host.shape, None, y, x)
     twice(queue, host.shape, None, z, y, wait_for=[first]).wait()

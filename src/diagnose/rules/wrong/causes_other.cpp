@@ -215,6 +215,11 @@ bool is_probe(const Model& model, CallId id) {
       crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
   if (run_failed && call.action() != Action::other && is_last_act(model, id)) return false;
   switch (call.status) {
+    case CL_INVALID_KERNEL_NAME: {
+      // Bindings offer kernels as attributes, so their language asks for its own private ones too.
+      const CallDetail* detail = model.detail(id);
+      return detail && detail->input("name").value_or("").starts_with('_');
+    }
     case CL_INVALID_DEVICE:
     case CL_INVALID_ARG_INDEX:
     case CL_INVALID_PROGRAM_EXECUTABLE: return false;
