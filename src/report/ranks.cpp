@@ -112,7 +112,10 @@ void write_merged_findings(Page& page, const MergedJob& job) {
     if (merged.placed.finding.minor || ++number > most_job_findings) continue;
     std::vector<std::string> tags = {ranks_text(job, merged.ranks)};
     if (merged.ranks.size() > 1) tags.push_back("worst in " + rank_name(job, merged.worst));
-    write_finding_at(page, merged.placed.finding, merged.placed.site, tags, number);
+    diagnose::Finding finding = merged.placed.finding;
+    if (!finding.gain.empty())
+      finding.gain = fmt::format("in {}, {}", rank_name(job, merged.worst), finding.gain);
+    write_finding_at(page, finding, merged.placed.site, tags, number);
   }
   page.blank();
   if (!number) page.paragraph("No findings that matter, in any rank.", "", Style::green);
