@@ -74,28 +74,45 @@ Duration scaled_to_all(Duration saving, const Finding& finding) {
   return std::chrono::duration_cast<Duration>(saving * (1.0 * finding.cost / listed));
 }
 
-// Some CPU runtimes put a waiting thread to work on the kernels. Once it has other things to do,
-// the device has one core fewer, which matters unless the device finishes first anyway.
+// Some CPU runtimes put a waiting thread to work on the kernels: the share of the device that it
+// is.
+double help_given(const Graph& graph, const Wait& wait) {
+  const Model& model = graph.model;
+  const Evidence* seen = model.evidence_of(wait.call);
+  const CommandId awaited = seen && seen->cpu ? graph.last_to_end(wait) : CommandId();
+  const Device* device = awaited ? model.device_of(awaited) : nullptr;
+  if (!device || !device->is_cpu ||
+      (*seen->cpu + seen->run_queue.value_or(0ns)) * 4 < seen->span * 3)
+    return 0;
+  const uint64_t cores = device->properties.number(CL_DEVICE_MAX_COMPUTE_UNITS);
+  return cores ? 1 / static_cast<double>(cores) : 0;
+}
+
+Duration until_next_wait(const Model& model, const Wait& wait) {
+  constexpr ptrdiff_t most_searched = 256;
+  const Call& call = model.calls[wait.call];
+  for (const Wait* next = &wait + 1; next != model.waits.end() && next - &wait < most_searched;
+       next++)
+    if (model.calls[next->call].thread == call.thread)
+      return model.calls[next->call].begin - call.end;
+  return model.run.end - call.end;
+}
+
+// A thread that stops waiting overlaps its next work with the device's, but no longer helps it.
 Duration less_lost_help(const Graph& graph, const std::vector<Occurrence>& changes,
                         Duration saving) {
-  const Model& model = graph.model;
-  Duration waited{}, helped{};
-  uint64_t cores = 0;
+  double overlap = 0, net = 0;
   for (const Occurrence& change : changes) {
     if (change.change != Change::call_stops_waiting) continue;
-    waited += change.cost;
-    const Evidence* seen = change.cost >= 1ms ? model.evidence_of(change.call) : nullptr;
-    const Wait* wait = seen && seen->cpu ? model.wait_of(change.call) : nullptr;
-    const CommandId awaited = wait ? graph.last_to_end(*wait) : CommandId();
-    const Device* device = awaited ? model.device_of(awaited) : nullptr;
-    if (!device || !device->is_cpu ||
-        (*seen->cpu + seen->run_queue.value_or(0ns)) * 4 < seen->span * 3)
-      continue;
-    helped += change.cost;
-    cores = device->properties.number(CL_DEVICE_MAX_COMPUTE_UNITS);
+    const auto waited = static_cast<double>(change.cost.count());
+    const Wait* wait = change.cost >= 1ms ? graph.model.wait_of(change.call) : nullptr;
+    const double work =
+        wait ? static_cast<double>(std::max(until_next_wait(graph.model, *wait), 0ns).count())
+             : waited;
+    overlap += std::min(work, waited);
+    net += std::min(work * (1 - (wait ? help_given(graph, *wait) : 0)), waited);
   }
-  if (!cores || helped * 2 < waited || saving * 10 > waited * 9) return saving;
-  return saving - saving / static_cast<int64_t>(std::min<uint64_t>(cores, 1 << 20));
+  return net < overlap ? std::chrono::duration_cast<Duration>(saving * (net / overlap)) : saving;
 }
 
 bool gains_nothing(const Finding& finding, Duration saving, Duration wall) {
