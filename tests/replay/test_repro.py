@@ -104,6 +104,22 @@ def test_mistakes_reproduce(clwhy, case, rule, said):
     assert findings(clwhy.diagnose(reproducer.program), rule)
 
 
+@pytest.mark.parametrize("case, words", [
+    ("released-event", "1, (cl_event[]){event[0]}"), ("released-twice", "Object(buffer_1)")])
+def test_a_released_handle_is_passed_again(clwhy, case, words):
+    # What the driver then does is undefined, so nothing is run again.
+    trace = clwhy.run("timeout", "-sKILL", "60", example("example-mistakes"), case,
+                      expect=None).trace
+    source = Reproducer(clwhy, trace, "--finding", "released-object", "--no-check").source
+    assert words in source.split("// The call in question.")[1] and "NOT_AN_OBJECT" not in source
+
+
+def test_objects_made_by_the_dozen_go_into_an_array(clwhy):
+    reproducer = Reproducer(clwhy, clwhy.run(example("example-mistakes"), "leak").trace).build()
+    assert "cl_mem buffers[40]" in reproducer.source and "buffer_2" not in reproducer.source
+    reproducer.run()
+
+
 def test_a_pattern_prints_the_time_of_its_calls(clwhy):
     trace = clwhy.run(example("example-performance"), "small-transfers").trace
     reproducer = Reproducer(clwhy, trace, "--finding", "small-transfers", "--no-check").build()

@@ -28,24 +28,11 @@ std::string_view c_type_of(Type type) {
   }
 }
 
-// What programs make by the thousand lives in arrays, whose indexes can run in a loop.
-struct CArray {
-  std::string_view name, type;
-};
-constexpr CArray c_arrays[] = {{"event", "cl_event"},
-                               {"host", "char*"},
-                               {"mapped", "char*"},
-                               {"pitch", "size_t"},
-                               {"called_back", "atomic_int"}};
-
-const CArray* array_for(const Variable& variable) {
-  switch (variable.kind) {
-    case Kind::host: return &c_arrays[1];
-    case Kind::mapping: return &c_arrays[2];
-    case Kind::pitch: return &c_arrays[3];
-    case Kind::flag: return &c_arrays[4];
-    default: return variable.type == Type::event ? &c_arrays[0] : nullptr;
-  }
+std::string_view c_type_of(const Variable& variable) {
+  if (variable.kind == Kind::handle) return c_type_of(variable.type);
+  return variable.kind == Kind::pitch  ? "size_t"
+         : variable.kind == Kind::flag ? "atomic_int"
+                                       : "char*";
 }
 
 // Names from extensions may be missing in the reader's headers.
@@ -81,35 +68,48 @@ CValues::CValues(const Script& script, const Labels& labels)
     };
     for_each_definition(step, touch);
     for_each_use(step, touch);
+    if (step.result != no_variable)
+      populations_[{labels.names[step.result].stem, labels.names[step.result].kin}]++;
   }
 }
 
-CValues::Pool CValues::pool_of(uint32_t index) const {
-  if (const CArray* array = array_for(script_.variables[index]))
-    return {std::string(array->name), 0};
-  return {labels_.names[index].stem, labels_.names[index].kin};
+// What programs make by the dozen lives in arrays, whose indexes can run in a loop.
+std::string CValues::array_of(uint32_t index) const {
+  const Variable& variable = script_.variables[index];
+  switch (variable.kind) {
+    case Kind::host: return "host";
+    case Kind::mapping: return "mapped";
+    case Kind::pitch: return "pitch";
+    case Kind::flag: return "called_back";
+    default: break;
+  }
+  if (variable.type == Type::event) return "event";
+  const Labels::Name& name = labels_.names[index];
+  const auto population = populations_.find({name.stem, name.kin});
+  return population != populations_.end() && population->second >= 12 ? name.stem + "s" : "";
 }
 
 Code CValues::variable(uint32_t index) {
   if (index <= device_variable) return index == device_variable ? "device" : "platform";
   const Variable& variable = script_.variables[index];
-  const auto [found, fresh] = slots_.try_emplace(index, Slot{pool_of(index)});
+  const std::string array = array_of(index);
+  const Labels::Name& name = labels_.names[index];
+  const auto [found, fresh] =
+      slots_.try_emplace(index, Slot{array.empty() ? Pool(name.stem, name.kin) : Pool(array, 0)});
   Slot& slot = found->second;
   const std::string& stem = slot.pool.first;
   if (std::set<size_t>& free = free_[slot.pool]; fresh && !free.empty()) {
     slot.position = free.extract(free.begin()).value();
-  } else if (fresh && array_for(variable)) {
-    slot.position = array_sizes_[stem]++;
+  } else if (fresh && !array.empty()) {
+    slot.position = arrays_.try_emplace(array, Array{c_type_of(variable)}).first->second.size++;
     if (variable.kind == Kind::host) host_sizes_.push_back(variable.size);
   } else if (fresh) {
     const size_t number = ++stem_counts_[stem];
-    const bool plain =
-        number == 1 && (!labels_.names[index].numbered || variable.type == Type::context);
+    const bool plain = number == 1 && (!name.numbered || variable.type == Type::context);
     slot.position = named_.size();
-    named_.emplace_back(variable.kind == Kind::allocation ? "char*" : c_type_of(variable.type),
-                        plain ? stem : fmt::format("{}_{}", stem, number));
+    named_.emplace_back(c_type_of(variable), plain ? stem : fmt::format("{}_{}", stem, number));
   }
-  if (!array_for(variable)) return named_[slot.position].second;
+  if (array.empty()) return named_[slot.position].second;
   return stem + "[" + Code::number(slot.position) + "]";
 }
 
@@ -126,9 +126,8 @@ void CValues::finish_step(size_t index) {
 std::string CValues::declarations() const {
   std::string text;
   for (const auto& [type, name] : named_) text += fmt::format("static {} {};\n", type, name);
-  for (const CArray& array : c_arrays)
-    if (const auto size = array_sizes_.find(std::string(array.name)); size != array_sizes_.end())
-      text += fmt::format("static {} {}[{}];\n", array.type, array.name, size->second);
+  for (const auto& [name, array] : arrays_)
+    text += fmt::format("static {} {}[{}];\n", array.type, name, array.size);
   return text;
 }
 

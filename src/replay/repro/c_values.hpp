@@ -37,7 +37,11 @@ class CValues {
     Pool pool;
     size_t position = 0;
   };
-  Pool pool_of(uint32_t index) const;
+  struct Array {
+    std::string_view type;
+    size_t size = 0;
+  };
+  std::string array_of(uint32_t index) const;  // empty for a variable with a name of its own
   Code item(const Value& value);
   Code integer(const Step& step, const trace::Parameter& parameter, uint64_t value) const;
   Code list(const Step& step, const trace::Parameter& parameter, const std::vector<Value>& items);
@@ -49,7 +53,9 @@ class CValues {
   std::vector<size_t> last_use_;
   std::map<uint32_t, Slot> slots_;
   std::map<Pool, std::set<size_t>> free_;
-  std::map<std::string, size_t> array_sizes_, stem_counts_;
+  std::map<Pool, size_t> populations_;  // by stem and kin
+  std::map<std::string, Array> arrays_;
+  std::map<std::string, size_t> stem_counts_;
   std::vector<std::pair<std::string, std::string>> named_;  // type and name
   std::vector<uint64_t> host_sizes_;
   std::map<uint32_t, size_t> file_numbers_;

@@ -66,7 +66,7 @@ Translator::Translator(const model::Model& model, model::ProcessId process, Scri
       variables_(model.objects.size(), no_variable) {
   script.add({.type = Type::platform});
   script.add({.type = Type::device, .object = script.device});
-  for (const model::Misuse& misuse : model.misuses) misuses_.insert(misuse.call);
+  for (const model::Misuse& misuse : model.misuses) misuses_.emplace(misuse.call, misuse);
   for (const model::BlobId id : model.blobs.ids()) blobs_[model.blobs[id].hash] = id;
 }
 
@@ -82,6 +82,8 @@ void Translator::note(std::string_view text, uint64_t calls) {
 std::vector<Step> Translator::translate(model::CallId call) {
   const model::CallDetail* detail = model_.detail(call);
   if (!detail) return {};
+  std::optional<model::CallDetail> mended;
+  if (misuses_.contains(call)) detail = &mended.emplace(with_released_objects(call, *detail));
   const Source source{call, model_.calls[call], *detail};
   remember_handle(source);
   const bool sets = source.call.action() == Action::set_argument;
@@ -96,6 +98,20 @@ std::vector<Step> Translator::translate(model::CallId call) {
     if (!left_out.reason.empty() && source.call.action() != Action::query) note(left_out.reason, 1);
     return {};
   }
+}
+
+// The model gives no object for a stale handle, but a replay must pass the stale one again.
+model::CallDetail Translator::with_released_objects(model::CallId call,
+                                                    model::CallDetail detail) const {
+  for (auto [at, end] = misuses_.equal_range(call); at != end; ++at) {
+    const model::Misuse& misuse = at->second;
+    if (misuse.problem != model::Misuse::Problem::released) continue;
+    if (misuse.entry < 0) detail.objects[misuse.parameter] = misuse.object;
+    for (auto& [parameter, objects] : detail.object_lists)
+      if (parameter == misuse.parameter && misuse.entry >= 0 && misuse.entry < std::ssize(objects))
+        objects[misuse.entry] = misuse.object;
+  }
+  return detail;
 }
 
 void Translator::remember_handle(const Source& source) {

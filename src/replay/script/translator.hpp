@@ -38,6 +38,7 @@ class Translator {
     std::string reason;  // empty if there is nothing to tell
   };
 
+  model::CallDetail with_released_objects(model::CallId call, model::CallDetail detail) const;
   std::vector<Step> steps_of(const Source& source);
   Step generic_step(const Source& source);
   Value argument(const Source& source, const trace::Parameter& parameter, size_t index);
@@ -58,7 +59,7 @@ class Translator {
   Addresses& addresses_;
   unsigned pointer_bytes_;
   std::vector<uint32_t> variables_;  // by object
-  std::set<model::CallId> misuses_;
+  std::multimap<model::CallId, model::Misuse> misuses_;
   std::unordered_map<uint64_t, model::ObjectId> passable_;  // what clSetKernelArg may be given
   std::set<std::pair<model::ObjectId, uint64_t>> lost_arguments_;  // by kernel and index
   std::unordered_map<std::string_view, uint32_t> small_data_;
