@@ -45,7 +45,7 @@ std::string usage(const Command& command) {
 }
 
 std::string option_form(const Option& option) {
-  const std::string names = text::join(text::split(option.names, ','), ", ");
+  std::string names = text::join(text::split(option.names, ','), ", ");
   if (option.positional()) return names + (option.repeats ? "..." : "");
   if (option.value.empty()) return names;
   return names + " " +

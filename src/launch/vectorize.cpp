@@ -213,7 +213,7 @@ class Vectorizer {
 
   std::string loop_step(const std::string& counter) {
     const bool postfix = accept(counter);
-    const std::string op = take().text;
+    std::string op = take().text;
     if (postfix && (op == "+=" || op == "-=")) return op + uniform_code(")");
     if (op != "++" && op != "--") throw NotVectorizable();
     if (!postfix) expect(counter);

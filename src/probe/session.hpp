@@ -18,8 +18,10 @@ void check(cl_int status, const char* what);
 
 void* find_function(void* library, const char* name);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is being declared
 #define CLWHY_PROBE_FUNCTION(name) \
   decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find_function(library, #name))
+// NOLINTEND(bugprone-macro-parentheses)
 struct Functions {
   void* library;
   CLWHY_PROBE_FUNCTION(clBuildProgram);

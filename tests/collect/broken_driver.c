@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <string.h>
 
-enum { crashes, offers_nothing };
+static const enum { crashes, offers_nothing } fault = FAULT;
 
 int clIcdGetPlatformIDsKHR(unsigned room, void* platforms, unsigned* count) {
   (void)room, (void)platforms;
-  if (FAULT == crashes) raise(SIGSEGV);
+  if (fault == crashes) raise(SIGSEGV);
   if (count) *count = 0;
   return -1001;
 }

@@ -48,7 +48,7 @@ void summarize(const Analysis& run) {
   report::write_brief_summary(run.page, run.model, run.diagnosis);
   report::write_full_summary(run.page, run.model, run.diagnosis);
   report::report_json_text(run.model, run.diagnosis);
-  for (const diagnose::Finding& finding : diagnose::explain_blocked_calls(run.model))
+  for (const diagnose::Finding& finding : diagnose::explain_blocked_calls(run.model, {}))
     report::write_finding(run.page, run.model, finding, 1);
 }
 

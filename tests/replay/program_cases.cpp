@@ -103,7 +103,7 @@ void secrets(Rig& rig, bool /*fixed*/) {
       })",
                                  "-DMARKER_OPTION=1 -I/marker_folder");
   char contents[bytes], value[24] = "marker_in_a_struct";
-  for (size_t at = 0; at < bytes; at += 16) std::memcpy(contents + at, "marker_in_data..", 16);
+  for (size_t at = 0; at < bytes; at++) contents[at] = "marker_in_data.."[at % 16];
   cl_mem data = rig.buffer(bytes, CL_MEM_COPY_HOST_PTR, contents), table = rig.buffer(bytes);
   CHECK(
       clEnqueueFillBuffer(rig.queue, table, "marker_a_pattern", 16, 0, bytes, 0, nullptr, nullptr));

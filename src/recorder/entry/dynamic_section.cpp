@@ -24,7 +24,8 @@ void* DynamicSection::definition_of(const char* name) const {
 
 void* DynamicSection::definition_at(uint32_t index, const char* name) const {
   const ElfW(Sym)& symbol = table<ElfW(Sym)>(DT_SYMTAB)[index];
-  if (symbol.st_shndx == SHN_UNDEF || std::strcmp(table<char>(DT_STRTAB) + symbol.st_name, name))
+  if (symbol.st_shndx == SHN_UNDEF ||
+      std::strcmp(table<char>(DT_STRTAB) + symbol.st_name, name) != 0)
     return nullptr;
   return reinterpret_cast<void*>(bias_ + symbol.st_value);
 }

@@ -14,9 +14,12 @@ Api core_equivalent(Api api) {
 }
 
 bool is_replayed_extension(Api api) {
-#define CLWHY_IS(name) api == Api::name ||
-  return CLWHY_REPLAYED_EXTENSIONS(CLWHY_IS) false;
-#undef CLWHY_IS
+#define CLWHY_CASE(name) case Api::name:
+  switch (api) {
+    CLWHY_REPLAYED_EXTENSIONS(CLWHY_CASE) return true;
+    default: return false;
+  }
+#undef CLWHY_CASE
 }
 
 bool has_no_effect(Api api) {

@@ -164,7 +164,7 @@ sqlite3_module read_only_module() {
   };
   module.xColumn = read_cell;
   module.xRowid = [](sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
-    *id = static_cast<sqlite3_int64>(as_cursor(cursor).row() + 1);
+    *id = static_cast<sqlite3_int64>(as_cursor(cursor).row()) + 1;
     return SQLITE_OK;
   };
   return module;
