@@ -38,9 +38,14 @@ export function button(
   return element;
 }
 
+/** Keeps each number on one line with its unit. */
+function withUnits(text: string): Child[] {
+  return text.split(/(\d (?:[nµm]?s|[KMG]iB)\b)/).map((piece, i) => i % 2 ? h('span', 'unit', piece) : piece);
+}
+
 /** A sentence of the analysis, in which `names` are in backticks. */
 export function prose(text: string): Child[] {
-  return text.split(/`([^`\n]+)`/).map((piece, i) => i % 2 ? h('code', '', piece) : piece);
+  return text.split(/`([^`\n]+)`/).map((piece, i) => i % 2 ? h('code', '', piece) : withUnits(piece));
 }
 
 /** As on a terminal, lines that start with two spaces keep their layout. */

@@ -76,8 +76,7 @@ function drawEdge(kind: Edge['kind'], from: {x: number, y: number}, to: {x: numb
 function nodeNote(run: Run, span: Span): string {
   if (kindOf(span) === Kind.Call) return run.text(run.calls.outcome[rowOf(span)]) || run.place(span);
   const call = run.callOf(span);
-  const unfinished = run.timing(span) === Timing.Unfinished ? 'unfinished · ' : '';
-  return unfinished + (call === undefined ? '' : run.place(call));
+  return call === undefined ? '' : run.place(call);
 }
 
 /** `focus` holds both ends of each of `given`. Undefined if nothing is connected. */
@@ -91,8 +90,10 @@ export function dependencyGraph(
   const boxes = nodes.map((span) => {
     const {x, y} = places.get(span)!;
     const style = `left:${x}px;top:${y}px;width:${node.width}px;height:${node.height}px`;
+    const unfinished = kindOf(span) === Kind.Command && run.timing(span) === Timing.Unfinished;
     const box = h('button', {class: focus.includes(span) ? 'node focus' : 'node', style, title: nodeNote(run, span)},
-                  h('strong', '', run.name(span)), h('small', '', nodeNote(run, span)));
+                  h('strong', '', run.name(span), unfinished && h('span', 'muted', ' unfinished')),
+                  h('small', '', nodeNote(run, span)));
     box.addEventListener('click', () => pick(span));
     return box;
   });
