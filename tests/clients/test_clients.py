@@ -79,3 +79,15 @@ def test_python_lines_in_any_script(clwhy, tmp_path, python):
     assert script_lines(it, "clFlush") == \
         [("in a function", "größe"), ("at the top", "<module>")] * 200
     assert [it.site_of(call)["script_line"] for call in it.all("clFlush")[-3:]] == [1, 2, 3]
+
+
+def test_a_scripts_line_is_preferred_to_an_installed_packages(clwhy, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages" / "helper.py").write_text(
+        "import ctypes\ndef flush(): ctypes.CDLL('libOpenCL.so.1').clFlush(None)  # package\n")
+    (tmp_path / "script.py").write_text(
+        "import atexit, helper\nhelper.flush()  # script\natexit.register(helper.flush)\n")
+    done = clwhy.run(sys.executable, tmp_path / "script.py",
+                     env={"PYTHONPATH": str(tmp_path / "site-packages")})
+    assert script_lines(Recording(done.trace), "clFlush") == \
+        [("script", "<module>"), ("package", "flush")]
