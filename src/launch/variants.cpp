@@ -139,7 +139,8 @@ Variant loop_variant(const KernelState& kernel, const Range& work, std::size_t w
   const std::uint64_t size = class_size(work.sizes()[0]);
   const std::uint64_t share = class_size(size / kernel.context().device.compute_units);
   const auto usual = static_cast<double>(std::clamp<std::uint64_t>(share / 8, 256, 16384));
-  const std::uint64_t elements = std::min(static_cast<std::uint64_t>(usual * stretch), size);
+  // Never more than a core's share: that wins on a busy machine, and would be remembered.
+  const std::uint64_t elements = std::min(static_cast<std::uint64_t>(usual * stretch), share);
   return {{1, 1, 1}, std::max<std::size_t>(static_cast<std::size_t>(elements / width), 1), width};
 }
 
