@@ -10,6 +10,16 @@
 #include "text/words.hpp"
 
 namespace clwhy::replay {
+
+// What a script passes for one parameter.
+struct Passed {
+  opencl::Parameter::Kind kind = opencl::Parameter::Kind::unknown;
+  uint64_t size = 0;                   // of a value
+  uint64_t least_memory = UINT64_MAX;  // the smallest buffer, or 0 if one may be missing
+  uint32_t image_type = 0;
+  bool read_only = false;
+};
+
 namespace {
 
 using model::Duration;
@@ -21,15 +31,6 @@ using ParameterKind = opencl::Parameter::Kind;
 constexpr double cpu_ns_per_round = 1.7, gpu_ns_per_round = 9;
 constexpr Duration shortest_spin = std::chrono::microseconds(200);
 constexpr uint64_t ordinary_private_bytes = 1024, max_stand_in_parameters = 1024;
-
-// What a script passes for one parameter.
-struct Passed {
-  ParameterKind kind = ParameterKind::unknown;
-  uint64_t size = 0;                   // of a value
-  uint64_t least_memory = UINT64_MAX;  // the smallest buffer, or 0 if one may be missing
-  uint32_t image_type = 0;
-  bool read_only = false;
-};
 
 void note_passed(const model::Model& model, const Script& script, const Step& step,
                  Passed& passed) {
