@@ -29,6 +29,8 @@ Diagnosis diagnose(const model::Model& model) {
   });
   // Before the schedule exists, so that the memory of the two does not add up.
   stall_family.find(model, findings);
+  constexpr size_t many_commands = 4'000'000;
+  if (model.commands.size() > many_commands) mistakes.wait();
   diagnosis.schedule = schedule_commands(model);
   diagnosis.statistics = compute_statistics(model, diagnosis.schedule.clocks);
   const Graph graph(model, diagnosis.schedule);
