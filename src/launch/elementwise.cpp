@@ -209,6 +209,13 @@ bool writes_through_an_alias(const KernelState& kernel) {
   return false;
 }
 
+// Oclgrind claims to be every kind of device. It gains nothing from vectors, and converts a vector
+// of truth values to 255 rather than 1.
+bool is_simulator(const DeviceFacts& device) {
+  const auto type = query<cl_device_type>(clGetDeviceInfo, device.id, CL_DEVICE_TYPE);
+  return (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
+}
+
 // The flavors that a first launch may need are built now, since a build can wait for the device.
 void build_elementwise(ProgramState& program, ElementwiseFacts& facts) {
   const ContextState& context = *program.context;
@@ -291,8 +298,11 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
   const bool double_literals =
       device.has_doubles && options.find("-cl-single-precision-constant") == std::string_view::npos;
   const auto vector =
-      detail::vectorize(element, opencl::scan_source(generate(), options).kernel(symbol).parameters,
-                        {fields["INDEX"], double_literals, device.cpu});
+      detail::is_simulator(device)
+          ? std::nullopt
+          : detail::vectorize(element,
+                              opencl::scan_source(generate(), options).kernel(symbol).parameters,
+                              {fields["INDEX"], double_literals, device.cpu});
   const bool branches = std::any_of(element.body.begin(), element.body.end(),
                                     [](const auto& t) { return t.is("if") || t.is("?"); });
   detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases, branches,

@@ -118,6 +118,12 @@ TEST_F(Bodies, RandomBodiesAgree) {
   EXPECT_TRUE(run(map, 16) == run(map, 1)) << preamble << "\n" << body;
 }
 
+TEST_F(Bodies, TruthIsOne) {
+  const Buffer<float> y = context.buffer(std::vector<float>(64, 5.0f));
+  context.elementwise("test", "float* y", "y[i] = y[i] > 3;").set_args(y).enqueue(queue, 64);
+  EXPECT_EQ(queue.to_vector(y), std::vector<float>(64, 1.0f));
+}
+
 TEST_F(Bodies, AliasesKeepTheBodysOrder) {
   const std::vector<float> got =
       run(make("for (int m = 0; m < 2; m += 1) y[i] += x[i];"), 16, 0, true);

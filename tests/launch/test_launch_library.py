@@ -1,6 +1,7 @@
 """The launch library: its own tests on each runtime, its examples, and the ways to link it."""
 
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,12 @@ def test_library(clwhy_on, runtime, tests):
                      f"--gtest_filter={tests}", env={"POCL_WORK_GROUP_SPECIALIZATION": "0"},
                      timeout=900)
     assert "[  PASSED  ]" in output
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
+def test_elementwise_on_a_simulator(clwhy):
+    output = succeed(clwhy, "oclgrind", check_program("launch_test"), "--gtest_filter=*.TruthIsOne")
+    assert "[  PASSED  ] 1 test" in output
 
 
 def test_bogus_timestamps_are_refused(clwhy_on):
