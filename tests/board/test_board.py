@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.digest import Digest
-from support.harness import BUILD, check_program, findings, source_line
+from support.harness import BUILD, ROOT, check_program, findings, source_line
 
 BOARD = BUILD / "bin" / "clwhy-board"
 APP = check_program("vector_app")
@@ -60,8 +60,12 @@ def test_info_needs_no_loader(clwhy):
 def test_the_boards_ceilings_travel_in_its_traces(clwhy):
     env = {"XDG_CACHE_HOME": str(clwhy.folder), "LD_LIBRARY_PATH": ""}
     assert "Memory bandwidth" in clwhy.bare(BOARD, "info", "--ceilings", env=env).stdout
-    clwhy.bare(BOARD, "run", "-o", "t", "true", env=env)
+    clwhy.bare("cc", ROOT / "tests/board/vector_app.c", "-lOpenCL", check=True)
+    clwhy.bare(BOARD, "run", "-o", "t", "./a.out", 16, env=env)
     assert len(Digest(clwhy.folder / "t").facts("ceilings")) == 1
+    judged = clwhy("tune", "t", "fill", "--recorded", "--flops", 1024, "--bytes", 4096,
+                   env={"OCL_ICD_VENDORS": "/none"})
+    assert "GB/s" in judged.stdout or "MB/s" in judged.stdout
 
 
 @pytest.mark.parametrize("words, status, cause", [

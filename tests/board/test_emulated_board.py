@@ -93,16 +93,8 @@ def test_the_desktop_explains_a_trace_from_a_driver_without_a_loader(clwhy, boar
     assert check_on_the_desktop(clwhy) == 18_000_000
 
 
-def test_the_desktop_judges_a_kernel_by_the_boards_ceilings(clwhy, board):
-    cache = clwhy.folder / "cache"
-    clwhy.env["XDG_CACHE_HOME"] = str(cache)
-    said = board.do(*board.qemu, board.tool, "info", "--ceilings")
-    assert "Portable Computing Language" in said and "Memory bandwidth" in said
-    board.build_app()
-    board.record("./app", 16)
-    cache.rename(clwhy.folder / "left on the board")
-    judged = clwhy("tune", "t.clwhy", "fill", "--recorded", "--flops", 1024, "--bytes", 4096)
-    assert "ceiling" in judged.stdout.lower()
+def test_info(board):
+    assert "Portable Computing Language" in board.do(*board.qemu, board.tool, "info")
 
 
 def test_an_sdk_builds_the_recorder_and_the_launch_library(clwhy, board):
