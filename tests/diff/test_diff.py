@@ -51,6 +51,8 @@ def test_a_slowdown_is_caught_and_its_reverse_is_a_gain(clwhy, common, change, p
     ({}, {"hiccup": 60000}),
     ({"cpu": 1}, {"hiccup": 60000}),
     ({"cpu": 1}, {"cores": 1}),
+    # The cores were slow for half of one run, and for all of the other.
+    ({"cpu": 1, "second": 1000}, {"kernel": 3200, "second": 0}),
     ({"cpu": 1, "launches": 1, "kernel": 20000}, {"cores": 1}),
     ({"cpu": 1}, {"write": 1300}),
 ])

@@ -119,7 +119,8 @@ void script_loop(ScriptedRun& run, const Settings& setting) {
                                        {"blocking", 1}},
                                       {.takes = writes + 10us, .line = 2});
     run.ran(written, written.entered + 5us, writes);
-    const Duration work = about("kernel", 2000) + (i % 4 ? 0ns : about("fourth", 0));
+    const Duration work = about("kernel", 2000) + (i % 2 ? 0ns : about("second", 0)) +
+                          (i % 4 ? 0ns : about("fourth", 0));
     const Duration runs = work * 2 / cores + (i == 7 ? about("hiccup", 0) : 0ns);
     const Enqueued launch = run.call(Api::clEnqueueNDRangeKernel,
                                      {{"queue", run.queue},

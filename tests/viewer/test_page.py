@@ -183,7 +183,7 @@ def test_a_kernels_page_has_its_charts_and_its_tuning(clwhy, show):
 
 @pytest.mark.parametrize("name, nodes, edge", [
     ("race", {"fill", "produce", "read"}, "no order"),
-    ("hang", {"user event", "first", "last", "clFinish"}, "queue order"),
+    ("hang", {"user event", "first unfinished", "last unfinished", "clFinish"}, "queue order"),
 ])
 def test_a_race_or_hang_has_its_graph(clwhy, show, name, nodes, edge):
     page = show(made_up(clwhy.folder, name))

@@ -15,13 +15,13 @@ using model::Model;
 
 // The drifts are what bench/diff shows on virtual machines, whose cores change speed with what
 // their neighbours do.
-constexpr Conditions on_device{0.5, 0.02, 0.03, true};
-constexpr Conditions on_known_cores{0.5, 0.08, 0.1, true};
-constexpr Conditions computing{0.05, 0.08, 0.25};
-constexpr Conditions copying{0.05, 0.2, 0.3};  // other programs share the memory too
-constexpr Conditions waiting{0.5, 0.2, 0.3};
-constexpr Conditions in_driver{0.5, 0.4, 0.4};
-constexpr Conditions loading{0.5, 0.5, 0.5};  // files, cached or not
+constexpr Conditions noise_on_device{0.5, 0.02, 0.03, true};
+constexpr Conditions noise_on_known_cores{0.5, 0.08, 0.1, true};
+constexpr Conditions noise_computing{0.05, 0.08, 0.25};
+constexpr Conditions noise_copying{0.05, 0.2, 0.3};  // other programs share the memory too
+constexpr Conditions noise_waiting{0.5, 0.2, 0.3};
+constexpr Conditions noise_in_driver{0.5, 0.4, 0.4};
+constexpr Conditions noise_loading{0.5, 0.5, 0.5};  // files, cached or not
 // The recorder reads no counters after a shorter call.
 constexpr model::Duration too_short_to_know = std::chrono::microseconds(100);
 
@@ -68,20 +68,23 @@ uint64_t group_key(const Model& model, CommandId id) {
 
 Conditions conditions_of(const Model& model, const CommandGroup& group, double slowdown) {
   const model::ShapeId shape = model.commands[group.first].shape();
-  if (!shape) return under_load(copying, slowdown, group.runs.count);
+  if (!shape) return under_load(noise_copying, slowdown, group.runs.count);
   const unsigned cores = usable_cores(model, shape);
-  if (!cores) return on_device;
-  Conditions conditions = on_known_cores;
+  if (!cores) return noise_on_device;
+  Conditions conditions = noise_on_known_cores;
   if (!group.knows_cores()) {
-    conditions = under_load(computing, slowdown, group.runs.count);
+    conditions = under_load(noise_computing, slowdown, group.runs.count);
     if (cores > 1) conditions.slowdown *= cores / (cores - 1.0);  // it may have lacked one
   }
   // Waking the workers and warming their caches varies by tens of microseconds a launch.
   const Samples& runs = group.judged();
   const double waking = std::min(
       0.15, 25e3 * static_cast<double>(runs.count) / std::max<double>(1, runs.total.count()));
-  conditions.drift += waking;
-  conditions.total_drift += waking;
+  // Code that feels a core's changing speed shows it within a run, and may get a slow core
+  // throughout.
+  const double least = group.knows_cores() ? std::min(0.3, 1.5 * unsteadiness(runs)) : 0;
+  conditions.drift = std::max(conditions.drift + waking, least);
+  conditions.total_drift = std::max(conditions.total_drift + waking, least);
   return conditions;
 }
 
@@ -151,9 +154,10 @@ void measure_calls(const Model& model, Digest& digest) {
     const auto api = static_cast<model::Api>(key & 0xffff);
     const uint64_t count = samples.count;
     if (trace::action_of(api) == model::Action::wait)
-      digest.waits.add(measure_of(samples, count, under_load(waiting, digest.slowdown, count)));
+      digest.waits.add(
+          measure_of(samples, count, under_load(noise_waiting, digest.slowdown, count)));
     // A line's typical call may be one that had nothing to do, which says nothing of the rest.
-    Measure calls = measure_of(samples, count, under_load(in_driver, digest.slowdown, 1));
+    Measure calls = measure_of(samples, count, under_load(noise_in_driver, digest.slowdown, 1));
     calls.steady = calls.total;
     digest.calls[api].add(calls);
   }
@@ -177,11 +181,12 @@ void measure_host(const Model& model, Digest& digest) {
     latest = std::max(latest, call.end);
   }
   for (const auto& [places, gap] : gaps)
-    digest.host.add(measure_of(gap, gap.count, under_load(computing, digest.slowdown, gap.count)));
+    digest.host.add(
+        measure_of(gap, gap.count, under_load(noise_computing, digest.slowdown, gap.count)));
   const model::Time first = model.calls.empty() ? model::Time() : model.calls.begin()->begin;
   Samples ends;
   ends.add(first.time_since_epoch() + std::max(model.run.end - latest, model::Duration()));
-  digest.ends = measure_of(ends, 1, under_load(loading, digest.slowdown, 1));
+  digest.ends = measure_of(ends, 1, under_load(noise_loading, digest.slowdown, 1));
 }
 
 }  // namespace

@@ -90,6 +90,17 @@ Measure measure_of(const Samples& samples, uint64_t count, const Conditions& con
   return measure;
 }
 
+double unsteadiness(const Samples& samples) {
+  std::vector<model::Duration> near = samples.sorted();
+  if (near.size() < 8) return 0;
+  const double median = ns_of(near[near.size() / 2]);
+  std::erase_if(near, [median](auto time) {
+    return ns_of(time) > median * 1.7 || ns_of(time) * 1.7 < median;
+  });
+  const size_t outer = std::min(near.size() / 3, std::max<size_t>(near.size() / 8, 3));
+  return ns_of(near[near.size() - 1 - outer] - near[outer]) / 2 / std::max(median, 1.0);
+}
+
 std::string_view name_of(Verdict verdict) {
   constexpr std::string_view names[] = {"same", "slower", "faster", "added", "removed", "untimed"};
   return names[static_cast<size_t>(verdict)];

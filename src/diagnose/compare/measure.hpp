@@ -42,6 +42,10 @@ struct Conditions {
 // `samples` stand for `count` events.
 Measure measure_of(const Samples& samples, uint64_t count, const Conditions& conditions);
 
+// How far most events lie from the median, as a fraction of it. Those that are so far off that
+// they must have done other work do not count.
+double unsteadiness(const Samples& samples);
+
 enum class Verdict : uint8_t { same, slower, faster, added, removed, untimed };
 std::string_view name_of(Verdict verdict);
 
