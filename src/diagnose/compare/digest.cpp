@@ -88,7 +88,7 @@ Conditions conditions_of(const Model& model, const CommandGroup& group, double s
   return conditions;
 }
 
-double work_of(const Model& model, CommandId id) {
+double items_or_bytes(const Model& model, CommandId id) {
   if (const model::Transfer* transfer = model.transfer_of(id))
     return static_cast<double>(transfer->bytes());
   const opencl::WorkSize& size = model.shapes[model.commands[id].shape()].size;
@@ -138,7 +138,7 @@ void measure_commands(const Model& model, const Diagnosis& diagnosis, Digest& di
         measure_of(group.judged(), group.count, conditions_of(model, group, digest.slowdown));
     if (group.knows_cores())
       measure.lacked_cores = std::max(group.known - group.on_all_cores.total, model::Duration());
-    measure.work = work_of(model, group.first) * static_cast<double>(group.count);
+    measure.work = items_or_bytes(model, group.first) * static_cast<double>(group.count);
     (function ? digest.kernels[function->name] : digest.transfers).add(measure);
   }
   for (const KernelStatistics& kernel : diagnosis.statistics.kernels)
