@@ -14,7 +14,12 @@ using trace::Record;
 constexpr unsigned details_per_site = 64;
 constexpr size_t max_call_depth = 256;
 
-Duration duration_from(uint64_t ns) { return Duration(std::min(ns, uint64_t{1} << 56)); }
+// At most 417 days, so that analyses can take percentages of any time without overflow.
+Duration duration_from(uint64_t ns) { return Duration(std::min(ns, uint64_t{1} << 55)); }
+
+Time time_in(const Run& run, int64_t monotonic_ns) {
+  return Time(duration_from(std::max<int64_t>(monotonic_ns - run.start_monotonic_ns, 0)));
+}
 
 Evidence evidence_from(const Record& record, CallId call) {
   using namespace trace::evidence;
@@ -50,7 +55,7 @@ Builder::Builder(Model& model, const LoadOptions& options)
 
 Time Builder::time_of(const Record& record) {
   if (!std::exchange(started_, true)) model_.run.start_monotonic_ns = record.time_ns;
-  return Time(Duration(std::max<int64_t>(record.time_ns - model_.run.start_monotonic_ns, 0)));
+  return time_in(model_.run, record.time_ns);
 }
 
 Builder::ProcessState& Builder::process_of(uint32_t number, Time time) {
@@ -302,8 +307,7 @@ void Builder::distrust_handles() {
 
 void Builder::finish(const trace::ReadResult& read) {
   Run& run = model_.run;
-  if (!ended_ && started_)
-    run.end = std::max(run.end, Time(Duration(read.last_mark_ns - run.start_monotonic_ns)));
+  if (!ended_ && started_) run.end = std::max(run.end, time_in(run, read.last_mark_ns));
   for (auto& [stream, thread] : threads_)
     close_thread(thread, model_.processes[thread.process->id].ended.value_or(run.end));
 
