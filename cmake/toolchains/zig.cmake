@@ -9,8 +9,7 @@ set(CMAKE_CXX_COMPILER ${CLWHY_ZIG} c++ -target ${zig_target}.2.19 ${zig_cpu})
 foreach(language C CXX)
   set(CMAKE_${language}_ARCHIVE_CREATE "\"${CLWHY_ZIG}\" ar qcs <TARGET> <OBJECTS>")
   set(CMAKE_${language}_ARCHIVE_FINISH "")
-  # Zig builds its C++ library once for each set of flags, so CMake's probes get the final ones. It
-  # keeps debug information unless told otherwise, and the host's strip may not know the target.
+  # Zig keeps debug information unless told otherwise, and the host's strip may not know the target.
   set(CMAKE_${language}_FLAGS_INIT "-O2 -s")
 endforeach()
 set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
