@@ -35,7 +35,8 @@ def test_a_binary_is_shipped_or_else_stood_in_for(clwhy):
 
 def test_included_files_come_along_unless_the_source_is_private(clwhy_on):
     clwhy = clwhy_on("oclgrind")
-    (clwhy.folder / "key.h").write_text('#pragma once\n#include "inner.h"\n#include "inner.h"\n')
+    (clwhy.folder / "key.h").write_text(
+        '#pragma once\n/* first */ # include "inner.h"\n#include "inner.h"\n')
     (clwhy.folder / "inner.h").write_text(
         '\ufeff#pragma once\r\n/*\n#include "absent.h" */\n#include <key.h>\nenum { KEY = 5 };')
     trace = record_case(clwhy, "environment")

@@ -69,7 +69,11 @@ bool includes_files(const Call& call) {
   const auto* lengths = call.argument<const size_t*>(3);
   for (size_t i = 0; i < call.given[1]; i++) {
     const size_t length = lengths && lengths[i] ? lengths[i] : std::strlen(pieces[i]);
-    if (std::string_view(pieces[i], length).find("#include") != std::string_view::npos) return true;
+    const std::string_view piece(pieces[i], length);
+    for (size_t at = 0; (at = piece.find("include", at + 1)) != std::string_view::npos;) {
+      const size_t before = piece.find_last_not_of(" \t", at - 1);
+      if (before != std::string_view::npos && piece[before] == '#') return true;
+    }
   }
   return false;
 }

@@ -10,7 +10,8 @@
 namespace clwhy::replay {
 
 std::string kernel_meant(const model::Model& model, std::string_view typed) {
-  const std::vector<std::string>& names = model.kernel_names;
+  // The first name stands for kernels whose creation was not recorded.
+  const std::vector<std::string> names(model.kernel_names.begin() + 1, model.kernel_names.end());
   if (std::find(names.begin(), names.end(), text::trim(typed)) != names.end())
     return std::string(text::trim(typed));
   std::vector<std::string> alike;

@@ -139,6 +139,11 @@ void bad_events(Rig& rig) {
   clGetDeviceInfo(rig.device, CL_DEVICE_NAME, sizeof narrow, &narrow, nullptr);
   // expect: warning answer-too-long
   clGetDeviceInfo(rig.device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof narrow, &narrow, nullptr);
+  cl_event timed;
+  CHECK(clEnqueueMarkerWithWaitList(rig.new_queue(CL_QUEUE_PROFILING_ENABLE), 0, nullptr, &timed));
+  CHECK(clWaitForEvents(1, &timed));
+  // expect: warning answer-too-long "a timestamp does not fit in 4 bytes"
+  clGetEventProfilingInfo(timed, CL_PROFILING_COMMAND_END, sizeof narrow, &narrow, nullptr);
   // expect: error error-code "CL_INVALID_VALUE"
   clSetEventCallback(done, CL_COMPLETE, nullptr, nullptr);
 }

@@ -30,7 +30,7 @@ SCENE(arguments) {
   const clwhy::Phase phase("scene");
   const char* parts[] = {"kernel void scale(global const float* in, global float* out,IGNORED",
                          " float4 by, local int* spare, short n) { *out = *in * by.y + n; }"
-                         "\n#ifdef NEVER\n#include <more.h>\n#endif"};
+                         "\n#ifdef NEVER\n#  include <more.h>\n#endif"};
   const size_t lengths[] = {
       sizeof "kernel void scale(global const float* in, global float* out," - 1, 0};
   cl_program program = clCreateProgramWithSource(rig.context, 2, parts, lengths, nullptr);

@@ -117,6 +117,10 @@ MaybeCause explain_short_answer(const Model& model, const CallDetail& detail) {
     answer = model.work_group_value(model.function_of_kernel(kernel), device, name);
   }
   const uint64_t room = detail.argument("size");
+  if (detail.api == Api::clGetEventProfilingInfo && room < sizeof(cl_ulong))
+    return Cause{"answer-too-long",
+                 fmt::format("a timestamp does not fit in {}", text::count(room, "byte")),
+                 "read it into a cl_ulong", "The variable was left as it was."};
   if (!answer || (!answer->text.empty() && room > answer->text.size())) return {};
   Cause cause{"answer-too-long",
               fmt::format("the answer does not fit in {}", text::count(room, "byte")),
