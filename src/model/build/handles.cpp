@@ -199,7 +199,7 @@ void Handles::check_contexts(OpenCall& call) {
                          model_.objects[id].handle,
                          id});
   };
-  for (const int parameter : call.layout->handles) check(parameter, -1, call.objects[parameter]);
+  for (const int8_t parameter : call.layout->handles) check(parameter, -1, call.objects[parameter]);
   for (size_t i = 0, first = 0; i < call.listed.size(); i++) {
     if (call.listed[i].first != call.listed[first].first) first = i;
     check(call.listed[i].first, static_cast<int>(i - first), call.listed[i].second);

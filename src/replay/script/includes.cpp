@@ -94,7 +94,7 @@ class Includer {
   std::string find(std::string_view operand) const {
     if ((!operand.starts_with('"') && !operand.starts_with('<')) || bytes_ > most_included_bytes)
       return "";
-    const std::string name(operand.substr(1, operand.find_first_of("\">", 1) - 1));
+    std::string name(operand.substr(1, operand.find_first_of("\">", 1) - 1));
     if (embedded_.contains(name)) return name;
     std::vector<std::string> folders = search_;
     if (!open_.empty() && !embedded_.contains(open_.back()))

@@ -46,7 +46,9 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size
 
 cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_out,
                    const cl_icd_dispatch** layer_out) {
-  static const cl_icd_dispatch layer = {.clReleaseMemObject = release_as_layer, .clEnqueueNDRangeKernel = launch, .clSetKernelArg = set_argument};
+  static const cl_icd_dispatch layer = {.clReleaseMemObject = release_as_layer,
+                                        .clEnqueueNDRangeKernel = launch,
+                                        .clSetKernelArg = set_argument};
   (void)entries;
   below = target;
   *entries_out = sizeof layer / sizeof(void*);
