@@ -32,16 +32,19 @@ Diagnosis diagnose(const model::Model& model) {
   constexpr size_t many_commands = 4'000'000;
   if (model.commands.size() > many_commands) mistakes.wait();
   diagnosis.schedule = schedule_commands(model);
-  diagnosis.statistics = compute_statistics(model, diagnosis.schedule.clocks);
+  auto statistics =
+      std::async([&] { return compute_statistics(model, diagnosis.schedule.clocks); });
   const Graph graph(model, diagnosis.schedule);
   for (const Family* family : families())
     if (family->find_in_graph) family->find_in_graph(graph, findings);
 
   // The findings say what a stalled call waited for, and what a late start went on.
-  const Links links(graph, findings);
   const Labels labels(model, findings);
+  auto device_use = std::async([&] { return measure_device_use(graph, labels); });
+  const Links links(graph, findings);
   diagnosis.accounting = follow_critical_path(graph, links, labels);
-  diagnosis.accounting.devices = measure_device_use(graph, labels);
+  diagnosis.accounting.devices = device_use.get();
+  diagnosis.statistics = statistics.get();
   for (Finding& mistake : mistakes.get()) findings.push_back(std::move(mistake));
   predict_savings(graph, links, diagnosis.accounting, findings);
   rank_findings(diagnosis.accounting, findings);

@@ -136,8 +136,10 @@ ArgumentsId Launches::store(ObjectId kernel, const std::vector<Argument>& values
   uint64_t hash = kernel.index();
   for (const Argument& value : values)
     hash = (hash ^ hash >> 29 ^ value.value) * 0x9E37'79B9'7F4A'7C15;
-  ArgumentsId& recent = recent_[hash >> 52];
-  if (recent && model_.argument_sets[recent].kernel == kernel &&
+  auto& [recent_hash, recent] = recent_[hash >> 52];
+  // The hash spares a look at rows that have long left the processor's cache.
+  if (std::exchange(recent_hash, hash) == hash && recent &&
+      model_.argument_sets[recent].kernel == kernel &&
       std::ranges::equal(model_.argument_values[model_.argument_sets[recent].values], values))
     return recent;
   const Slice slice{static_cast<uint32_t>(model_.argument_values.size()),

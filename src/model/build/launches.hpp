@@ -51,8 +51,8 @@ class Launches {
   ProcessId process_;
   std::unordered_map<ObjectId, KernelState> kernels_;
   std::pair<ObjectId, KernelState*> latest_;
-  std::vector<ArgumentsId> recent_ =
-      std::vector<ArgumentsId>(4096);  // by hash, so that repeats share a row
+  using Hashed = std::pair<uint64_t, ArgumentsId>;
+  std::vector<Hashed> recent_ = std::vector<Hashed>(4096);  // so that repeats share a row
   std::unordered_set<ShapeId, ShapeHash, ShapeEqual> shapes_;
   std::pair<uint64_t, size_t> last_large_scalar_;  // its place in Model::large_scalars
 };
