@@ -1,6 +1,6 @@
 // Everything that a trace says about a run, as tables. It states facts and judges nothing.
 //
-// Ten million calls must load and be analysed within 5 s and 1 GiB. The model takes about 2 s and
+// Ten million calls must load and be analysed within 5 s and 1 GiB. The model takes about 3 s and
 // 600 MiB of that, so an analysis makes few passes, and keeps a few bytes per command at most.
 // A trace may be damaged: any id not marked "never none" may be none.
 #pragma once
