@@ -39,18 +39,20 @@ class SiteCache {
     if (generation_ != code_generation) [[unlikely]]
       clear();
     const auto* anchor = static_cast<const char*>(origin.anchor);
-    uint64_t key = mix(to_word(origin.caller) ^ to_word(anchor) << 17, to_word(origin.target));
-    for (size_t checked = 0;;) {
+    uint64_t key = mix(mix(to_word(origin.caller), to_word(anchor) << 17), to_word(origin.target));
+    for (;;) {
       const Site* site = with_key(key);
       if (!site) [[unlikely]]
         return add(key, origin);
+      // A key only names a candidate: it may collide, or hang from a site that was cleared away.
       uintptr_t word = 0;
+      size_t checked = 0;
       for (; checked < site->checks; checked++) {
         word = *reinterpret_cast<const uintptr_t*>(anchor + site->offsets[checked]);
         if (word != site->words[checked]) break;
       }
       if (checked >= site->checks) return *site;
-      key = mix(key + ++checked, word);
+      key = mix(mix(key, checked + 1), word);
     }
   }
 
