@@ -39,7 +39,7 @@ class SiteCache {
     if (generation_ != code_generation) [[unlikely]]
       clear();
     const auto* anchor = static_cast<const char*>(origin.anchor);
-    uint64_t key = mix(mix(to_word(origin.caller), to_word(anchor) << 17), to_word(origin.target));
+    uint64_t key = mix(to_word(origin.caller) ^ to_word(anchor) << 17, to_word(origin.target));
     for (;;) {
       const Site* site = with_key(key);
       if (!site) [[unlikely]]
@@ -52,7 +52,7 @@ class SiteCache {
         if (word != site->words[checked]) break;
       }
       if (checked >= site->checks) return *site;
-      key = mix(mix(key, checked + 1), word);
+      key = mix(key + checked + 1, word);
     }
   }
 

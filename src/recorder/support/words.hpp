@@ -24,7 +24,8 @@ template <class T>
 }
 
 constexpr uint64_t mix(uint64_t hash, uint64_t word) {
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+  // `hash` may be a raw address, whose low bits must not cancel those of a nearby `word`.
+  hash = (hash * 0xff51afd7ed558ccd ^ word) * 0x9e3779b97f4a7c15;
   return hash ^ hash >> 32;
 }
 
