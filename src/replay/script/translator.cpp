@@ -288,8 +288,13 @@ Value Translator::pointer(const Source& source, std::string_view name, uint64_t 
 }
 
 Value Translator::data(Data::Role role, std::string_view bytes) {
-  const auto [known, fresh] = small_data_.try_emplace(bytes, script_.data.size());
-  if (!fresh && script_.data[known->second].role == role) return {Value::Form::data, known->second};
+  const auto known = small_data_.find(bytes);
+  if (known != small_data_.end() && script_.data[known->second].role == role)
+    return {Value::Form::data, known->second};
+  // These may lie in a mended copy of the call's details, which lasts for only that call.
+  if (role == Data::Role::text || role == Data::Role::bytes)
+    bytes = script_.owned->emplace_back(bytes);
+  small_data_.try_emplace(bytes, script_.data.size());
   script_.data.push_back({role, bytes});
   return {Value::Form::data, static_cast<uint32_t>(script_.data.size() - 1)};
 }
