@@ -109,7 +109,7 @@ void keep_build(ContextState& context, const std::string& key,
 ProgramState::ProgramState(std::shared_ptr<ContextState> owner, std::string text,
                            std::string_view user_options)
     : context(std::move(owner)), source(std::move(text)) {
-  if (source.compare(0, 3, "\xEF\xBB\xBF") == 0) source.erase(0, 3);
+  source = std::string(opencl::without_bom(source));
   // A character array brings its terminator along.
   source.erase(source.find_last_not_of('\0') + 1);
   for (const std::string& option : opencl::split_options(user_options)) {

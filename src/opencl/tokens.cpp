@@ -13,7 +13,6 @@ bool is_word(char c) {
 }
 
 std::string join_continued_lines(std::string_view source) {
-  if (source.substr(0, 3) == "\xEF\xBB\xBF") source.remove_prefix(3);
   std::string joined;
   for (std::size_t at = 0; at < source.size(); ++at) {
     const std::size_t next = source[at] == '\\' ? source.find_first_not_of(" \t\r", at + 1) : at;
@@ -72,8 +71,12 @@ std::size_t gap_length(std::string_view text) {
 
 }  // namespace
 
+std::string_view without_bom(std::string_view source) {
+  return source.substr(source.substr(0, 3) == "\xEF\xBB\xBF" ? 3 : 0);
+}
+
 Tokens tokenize(std::string_view source) {
-  const std::string joined = join_continued_lines(source);
+  const std::string joined = join_continued_lines(without_bom(source));
   Tokens tokens;
   bool starts_line = true;
   bool follows_space = false;

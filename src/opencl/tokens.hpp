@@ -23,6 +23,9 @@ struct Token {
 
 using Tokens = std::vector<Token>;
 
+/// Some compilers refuse a byte order mark, and all do once text is put in front of it.
+std::string_view without_bom(std::string_view source);
+
 /// Drops comments, a byte order mark and line continuations.
 Tokens tokenize(std::string_view source);
 

@@ -17,12 +17,6 @@ namespace {
 
 constexpr size_t most_included_bytes = 32 << 20;
 
-// It is legal only at the very front.
-std::string without_bom(std::string source) {
-  if (source.starts_with("\xEF\xBB\xBF")) source.erase(0, 3);
-  return source;
-}
-
 // What follows "#include" or another such word; empty if the line is no such directive.
 std::string_view after_directive(std::string_view line, std::string_view word) {
   for (line = text::trim(line); line.starts_with("/*");) {
@@ -116,7 +110,7 @@ class Includer {
   std::string text_of(const std::string& path) {
     // A file that includes itself has a guard, or it would not have compiled.
     if (std::count(open_.begin(), open_.end(), path)) return "";
-    const std::string source = without_bom(contents_of(path));
+    const std::string source(opencl::without_bom(contents_of(path)));
     bytes_ += source.size() + 1;
     open_.push_back(path);
     std::string text = expand(source);
@@ -152,7 +146,7 @@ std::string source_with_includes(const model::Model& model, model::ObjectId prog
   std::erase(source, '\0');
   const auto& builds = model.program(program).builds;
   if (builds.empty() || !includes_a_file(source)) return source;
-  return Includer(model, builds.back(), taken).expand(without_bom(source));
+  return Includer(model, builds.back(), taken).expand(std::string(opencl::without_bom(source)));
 }
 
 Script with_included_files(const model::Model& model, Script script, std::set<std::string>& taken) {
