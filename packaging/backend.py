@@ -18,11 +18,9 @@ def build(folder: Path) -> None:
             "-DCLWHY_EXAMPLES=OFF", "-DCMAKE_INSTALL_LIBDIR=lib",
             *shlex.split(os.environ.get("CMAKE_ARGS", "")))
     except (FileNotFoundError, subprocess.CalledProcessError):
-        lists = ROOT.glob("scripts/packages/build-*.txt")
-        needed = {line for path in lists for line in path.read_text().splitlines()
-                  if line and not line.startswith("#")}
+        needed = (ROOT / "scripts/packages/build.txt").read_text().split()
         sys.exit("clwhy is built from C++, and CMake is missing or could not set that up. "
-                 f"On Debian 12:\n  sudo apt install {' '.join(sorted(needed))}")
+                 f"On Debian 12:\n  sudo apt install {' '.join(needed)}")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0))
     run("cmake", "--build", folder, "--parallel", jobs)
 
