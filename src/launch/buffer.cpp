@@ -17,6 +17,7 @@ MappedBytes map(const std::shared_ptr<QueueState>& queue, const Bytes& target, c
       clEnqueueMapBuffer(command.queue(), memory, CL_TRUE, flags, Internals::offset(target),
                          target.size_bytes(), command.count(), command.list(), nullptr, &status);
   check(status, "cannot map a buffer");
+  command.ended();
   return Internals::make_mapping(queue, target, data);
 }
 
@@ -138,7 +139,8 @@ Event MappedBytes::unmap() {
   void* const data = std::exchange(data_, nullptr);
   size_ = 0;
   if (!queue) fail(CL_INVALID_OPERATION, "cannot unmap", "nothing is mapped");
-  Command command(queue, {}, "cannot unmap a buffer");
+  const EventList no_conditions;
+  Command command(queue, no_conditions, "cannot unmap a buffer");
   return data ? command.enqueue(clEnqueueUnmapMemObject, memory->handle.get(), data)
               : command.no_work();
 }

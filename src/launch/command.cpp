@@ -2,7 +2,7 @@
 
 namespace clwhy::detail {
 
-std::atomic<bool> user_event_failed{false};
+std::atomic<bool> events_may_fail{false};
 
 void flush_queue_of(const EventState& event) {
   // A queue that is gone was flushed by its release.
@@ -19,39 +19,33 @@ std::optional<std::string> foreign_condition(const QueueState& queue, const Even
   return std::nullopt;
 }
 
-Event note_enqueued(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event) {
-  // No locked instruction, which would wait for the driver's writes to reach the device. A count
-  // that two threads lose can only make a deferred release come early.
-  const std::uint64_t position = queue->enqueued.load(std::memory_order_relaxed) + 1;
-  queue->enqueued.store(position, std::memory_order_relaxed);
-  if (!event.get()) return {};
+Event make_event(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event,
+                 const Place& place) {
   auto state = std::make_shared<EventState>();
   state->handle = std::move(event);
   state->context = queue->context->handle.get();
   state->queue = queue;
-  state->queue_handle = queue->handle.get();
-  state->position = position;
+  state->progress = queue->progress;
+  state->place = place;
   return Internals::make<Event>(std::move(state));
 }
 
 Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& conditions,
                  const char* action)
-    : queue_(queue), action_(action) {
+    : queue_(queue), conditions_(conditions), action_(action), follows_(queue->progress->ahead()) {
   if (const auto reason = foreign_condition(*queue, conditions))
     refuse(CL_INVALID_CONTEXT, *reason);
   if (conditions.size() > few_.size()) many_.resize(conditions.size());
   cl_event* const handles = many_.empty() ? few_.data() : many_.data();
-  const EventState* flushed = nullptr;
+  const Progress* flushed = nullptr;
   for (const Event& condition : conditions) {
     const EventState& event = state_of(condition);
-    const bool elsewhere = event.queue_handle && event.queue_handle != this->queue();
-    if (elsewhere &&
-        !(flushed && flushed->queue_handle == event.queue_handle && !flushed->queue.expired())) {
+    if (event.progress != queue->progress && event.progress.get() != flushed) {
       flush_queue_of(event);
-      flushed = &event;
+      flushed = event.progress.get();
     }
     // Given one that has failed already, some drivers hang, and others run the command.
-    if (user_event_failed.load(std::memory_order_relaxed) && condition.status() == Status::failed) {
+    if (events_may_fail.load(std::memory_order_relaxed) && condition.status() == Status::failed) {
       refuse(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
              "condition " + std::to_string(count_) + " has failed");
     }
@@ -67,23 +61,47 @@ cl_mem Command::use(MemoryState& memory) const {
   return memory.handle.get();
 }
 
+Place Command::count_command() {
+  const Place place = queue_->progress->add(follows_);
+  for (const Event& condition : conditions_)
+    queue_->progress->add_condition(place, Internals::share(condition));
+  return place;
+}
+
+Event Command::enqueued(Handle<cl_event> event) {
+  const Place place = count_command();
+  return event.get() ? make_event(queue_, std::move(event), place) : Event();
+}
+
+void Command::ended() {
+  queue_->progress->end(count_command());
+  queue_->context->release_deferred_if_idle();
+}
+
 Event Command::marker() {
+  if (count_ == 0) follows_ = queue_->progress->count();
 #if CLWHY_LINKS_OPENCL_1_2
   if (device().has_1_2) return enqueue(clEnqueueMarkerWithWaitList);
 #endif
   if (count_) check(clEnqueueWaitForEvents(queue(), count_, list()), action_);
   cl_event event = nullptr;
   check(clEnqueueMarker(queue(), &event), action_);
-  return note_enqueued(queue_, Handle(event));
+  return enqueued(Handle(event));
 }
 
 Event Command::barrier() {
+  if (count_ == 0) follows_ = queue_->progress->count();
+  const std::uint64_t held_back = follows_;
+  Event event = [&] {
 #if CLWHY_LINKS_OPENCL_1_2
-  if (device().has_1_2) return enqueue(clEnqueueBarrierWithWaitList);
+    if (device().has_1_2) return enqueue(clEnqueueBarrierWithWaitList);
 #endif
-  // With conditions, OpenCL 1.1's marker already holds back what follows.
-  if (count_ == 0) check(clEnqueueBarrier(queue()), action_);
-  return marker();
+    // With conditions, OpenCL 1.1's marker already holds back what follows.
+    if (count_ == 0) check(clEnqueueBarrier(queue()), action_);
+    return marker();
+  }();
+  queue_->progress->add_barrier(held_back);
+  return event;
 }
 
 Event Command::no_work() {

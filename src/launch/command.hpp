@@ -6,14 +6,15 @@ namespace clwhy::detail {
 
 void flush_queue_of(const EventState& event);
 
-/// Whether the library has ever failed a user event. Until then no status needs to be checked.
-extern std::atomic<bool> user_event_failed;
+/// Whether the library has ever failed a user event, or wrapped one that the program may fail.
+/// Until then no condition's status needs to be checked.
+extern std::atomic<bool> events_may_fail;
 
 /// Says which condition, if any, is of another context than the queue.
 std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions);
 
-/// Counts a command that was enqueued. The Event is empty if `event` is null.
-Event note_enqueued(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event);
+Event make_event(const std::shared_ptr<QueueState>& queue, Handle<cl_event> event,
+                 const Place& place);
 
 /// The conditions and the event of one enqueue call. Conditions are checked here, before the driver
 /// sees them, and the other queues that they come from are flushed.
@@ -34,8 +35,13 @@ class Command {
   Event enqueue(Function function, Arguments... arguments) {
     cl_event event = nullptr;
     check(function(queue(), arguments..., count(), list(), &event), action_);
-    return note_enqueued(queue_, Handle(event));
+    return enqueued(Handle(event));
   }
+
+  /// Counts the command, once the driver has taken it. The Event is empty if `event` is null.
+  Event enqueued(Handle<cl_event> event);
+  /// The same for a blocking call that has returned.
+  void ended();
 
   Event marker();
   Event barrier();
@@ -55,8 +61,12 @@ class Command {
   }
 
  private:
+  Place count_command();
+
   const std::shared_ptr<QueueState>& queue_;
+  const EventList& conditions_;
   const char* action_;
+  std::uint64_t follows_;
   cl_uint count_ = 0;
   std::array<cl_event, 8> few_;
   std::vector<cl_event> many_;

@@ -18,11 +18,36 @@ cl_int execution_status(cl_event event) {
   return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-void note_completion(const EventState& event) {
-  const auto queue = event.queue.lock();
-  if (!queue) return;
-  // Out of order, one command's end says nothing of the others, unless there are none.
-  if (!queue->out_of_order || queue->settled + 1 == event.position) queue->settle(event.position);
+bool is_user_event(cl_event event) {
+  return query<cl_command_type>(clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER;
+}
+
+// A driver's callback must not wait.
+thread_local bool in_callback = false;
+
+// The status of a command that has ended. A wait, which returns at once, makes the driver publish
+// it.
+cl_int final_status(cl_event event) {
+  if (const cl_int status = execution_status(event); status <= CL_COMPLETE) return status;
+  if (!in_callback) clWaitForEvents(1, &event);
+  return std::min(execution_status(event), CL_COMPLETE);
+}
+
+void note_end(EventState& event) {
+  event.ended = true;
+  if (event.progress) event.progress->end(event.place);
+}
+
+cl_int current_status(EventState& event) {
+  if (event.has_ended()) return final_status(event.handle.get());
+  const cl_int status = execution_status(event.handle.get());
+  if (status == CL_COMPLETE) note_end(event);
+  return status;
+}
+
+void note_completion(EventState& event) {
+  note_end(event);
+  if (const auto queue = event.queue.lock()) queue->context->release_deferred_if_idle();
 }
 
 std::string describe_failure(cl_int status) {
@@ -53,15 +78,14 @@ void wait_for_events(EventList::const_iterator first, EventList::const_iterator 
   for (auto at = first; at != last; ++at) note_completion(state_of(*at));
 }
 
-[[noreturn]] void explain_missing_timing(cl_event event, cl_int status) {
+[[noreturn]] void explain_missing_timing(cl_event event, cl_int progress, cl_int status) {
   std::string reason;
-  if (query<cl_command_type>(clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER) {
+  if (is_user_event(event)) {
     reason = "a user event has no timestamps";
-  } else if (const cl_int progress = execution_status(event); progress < 0) {
+  } else if (progress < 0) {
     reason = "the command " + describe_failure(progress);
   } else if (progress != CL_COMPLETE) {
-    reason =
-        "the command has not finished; wait for it first, on a queue made with Mode::profiling";
+    reason = "the command has not finished; wait for it first";
   } else if (status == CL_PROFILING_INFO_NOT_AVAILABLE) {
     reason = "its queue does not profile; create the queue with Mode::profiling";
   }
@@ -87,7 +111,7 @@ class Callbacks {
         clSetEventCallback(event.get(), CL_COMPLETE, from_driver, reinterpret_cast<void*>(id));
     if (status != CL_SUCCESS) take(id);
     check(status, "cannot set a callback");
-    if (detail::user_event_failed && has_failed(event.get())) run(id, true);
+    if (detail::events_may_fail && has_failed(event.get())) run(id, true);
   }
 
   void run_failed() {
@@ -109,7 +133,7 @@ class Callbacks {
 
   static void CL_CALLBACK from_driver(cl_event event, cl_int status, void* id) noexcept {
     all().run(reinterpret_cast<std::uintptr_t>(id),
-              status < 0 || (detail::user_event_failed && has_failed(event)));
+              status < 0 || (detail::events_may_fail && has_failed(event)));
   }
 
   static bool has_failed(cl_event event) {
@@ -123,9 +147,13 @@ class Callbacks {
     return pending_.extract(id);
   }
 
-  void run(std::uintptr_t id, bool failed) {
-    if (const Pending::node_type taken = take(id))
-      taken.mapped().function(failed ? Status::failed : Status::complete);
+  void run(std::uintptr_t id, bool failed) noexcept {
+    const Pending::node_type taken = take(id);
+    if (!taken) return;
+    if (!failed) note_end(state_of(taken.mapped().event));
+    const bool nested = std::exchange(in_callback, true);
+    taken.mapped().function(failed ? Status::failed : Status::complete);
+    in_callback = nested;
   }
 
   std::mutex mutex_;
@@ -134,7 +162,7 @@ class Callbacks {
 };
 
 cl_int set_status(cl_event user_event, cl_int outcome) {
-  if (outcome < 0) detail::user_event_failed = true;
+  if (outcome < 0) detail::events_may_fail = true;
   const cl_int status = clSetUserEventStatus(user_event, outcome);
   if (outcome < 0) Callbacks::all().run_failed();
   return status;
@@ -153,8 +181,10 @@ Event Event::wrap(cl_event event) {
   auto state = std::make_shared<EventState>();
   state->handle = detail::Handle<cl_event>::retain(event);
   state->context = query<cl_context>(clGetEventInfo, event, CL_EVENT_CONTEXT);
+  const cl_int status = execution_status(event);
+  if (status < 0 || (status != CL_COMPLETE && is_user_event(event))) detail::events_may_fail = true;
   // Its queue is certain to exist only while the command is unfinished, so it is flushed now.
-  if (execution_status(event) == CL_QUEUED) {
+  if (status == CL_QUEUED) {
     const auto queue = query<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
     if (queue) check(clFlush(queue), "cannot flush a queue");
   }
@@ -165,7 +195,7 @@ cl_event Event::get() const noexcept { return state_ ? state_->handle.get() : nu
 cl_event Event::release() { return detail::give_up(state_, get()); }
 
 const Event& Event::wait() const {
-  const EventState& event = state_of(*this);
+  EventState& event = state_of(*this);
   const cl_event handle = event.handle.get();
   const cl_int outcome = clWaitForEvents(1, &handle);
   if (const cl_int status = execution_status(handle); status < 0) {
@@ -178,8 +208,8 @@ const Event& Event::wait() const {
 }
 
 Status Event::status() const {
-  const EventState& event = state_of(*this);
-  switch (execution_status(event.handle.get())) {
+  EventState& event = state_of(*this);
+  switch (current_status(event)) {
     case CL_QUEUED: detail::flush_queue_of(event); return Status::queued;
     case CL_SUBMITTED: return Status::submitted;
     case CL_RUNNING: return Status::running;
@@ -189,17 +219,18 @@ Status Event::status() const {
 }
 
 Timing Event::timing() const {
-  const EventState& event = state_of(*this);
+  EventState& event = state_of(*this);
   // NVIDIA's driver gives zeros, and no error, for an unfinished command.
-  if (execution_status(event.handle.get()) != CL_COMPLETE)
-    explain_missing_timing(event.handle.get(), CL_PROFILING_INFO_NOT_AVAILABLE);
+  if (const cl_int progress = current_status(event); progress != CL_COMPLETE)
+    explain_missing_timing(event.handle.get(), progress, CL_PROFILING_INFO_NOT_AVAILABLE);
+  if (event.first_part.get()) final_status(event.first_part.get());
   cl_ulong stamps[4] = {};
   for (cl_uint n = 0; n < 4; ++n) {
     const cl_event part =
         n < 3 && event.first_part.get() ? event.first_part.get() : event.handle.get();
     const cl_int status = clGetEventProfilingInfo(part, CL_PROFILING_COMMAND_QUEUED + n,
                                                   sizeof(cl_ulong), &stamps[n], nullptr);
-    if (status != CL_SUCCESS) explain_missing_timing(event.handle.get(), status);
+    if (status != CL_SUCCESS) explain_missing_timing(event.handle.get(), CL_COMPLETE, status);
   }
   if (event.no_work) return {};
   const auto [queued, submitted, started, ended] = stamps;

@@ -156,8 +156,12 @@ Event run_plan(const Request& request, const Plan& plan) {
   const std::size_t count = parts.size();
   if (kernel.elementwise) kernel.set_hidden(Hidden::span, plan.span);
   if (count == 1 && request.repeats() && kernel.selected == plan.build) {
-    return note_enqueued(request.queue,
-                         enqueue_part(request, *plan.build, parts[0], 0, nullptr, wants_event));
+    Progress& progress = *request.queue->progress;
+    const std::uint64_t follows = progress.ahead();
+    Handle<cl_event> event = enqueue_part(request, *plan.build, parts[0], 0, nullptr, wants_event);
+    if (wants_event) return make_event(request.queue, std::move(event), progress.add(follows));
+    progress.add_unwatched();
+    return {};
   }
 
   Command command(request.queue, request.conditions, "cannot launch a kernel");
@@ -172,7 +176,7 @@ Event run_plan(const Request& request, const Plan& plan) {
   const bool timed = wants_event && (count == 1 || request.queue->profiling);
   Handle<cl_event> first =
       enqueue_part(request, build, parts[0], command.count(), command.list(), chained || timed);
-  if (count == 1) return note_enqueued(request.queue, std::move(first));
+  if (count == 1) return command.enqueued(std::move(first));
 
   Handle<cl_event> last;
   for (std::size_t n = 1; n < count; ++n) {
@@ -180,7 +184,7 @@ Event run_plan(const Request& request, const Plan& plan) {
     last = enqueue_part(request, build, parts[n], chained, chained ? &previous : nullptr,
                         chained || (wants_event && n + 1 == count));
   }
-  Event event = note_enqueued(request.queue, std::move(last));
+  Event event = command.enqueued(std::move(last));
   if (event) state_of(event).first_part = std::move(first);
   return event;
 }

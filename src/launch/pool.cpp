@@ -53,7 +53,7 @@ bool ContextState::idle() {
     if (auto queue = weak.lock()) alive.push_back(std::move(queue));
   }
   return std::all_of(alive.begin(), alive.end(),
-                     [](const auto& queue) { return queue->settled >= queue->enqueued; });
+                     [](const auto& queue) { return queue->progress->idle(); });
 }
 
 void ContextState::release_when_idle(Handle<cl_mem> memory, std::size_t bytes) {

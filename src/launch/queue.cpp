@@ -23,12 +23,13 @@ QueueState::QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_qu
       query<cl_command_queue_properties>(clGetCommandQueueInfo, handle.get(), CL_QUEUE_PROPERTIES);
   out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+  progress = std::make_shared<Progress>(out_of_order);
 }
 
 QueueState::~QueueState() {
   trim();
   // Intel's runtime crashes on releasing an out-of-order queue whose last command failed.
-  if (out_of_order && user_event_failed) fence();
+  if (out_of_order && events_may_fail) fence();
 }
 
 Handle<cl_event> QueueState::fence() const {
@@ -36,12 +37,6 @@ Handle<cl_event> QueueState::fence() const {
   if (clEnqueueMarker(handle.get(), &event) != CL_SUCCESS) return {};
   clFlush(handle.get());
   return Handle(event);
-}
-
-void QueueState::settle(std::uint64_t count) {
-  if (count > settled.load(std::memory_order_relaxed))
-    settled.store(count, std::memory_order_relaxed);
-  context->release_deferred_if_idle();
 }
 
 const std::shared_ptr<QueueState>& QueueState::trial_queue() {
@@ -98,9 +93,10 @@ void Queue::flush() const {
 
 void Queue::finish() const {
   detail::QueueState& queue = state_of(*this);
-  const std::uint64_t enqueued = queue.enqueued.load(std::memory_order_relaxed);
+  const std::uint64_t position = queue.progress->add(0).position;
   detail::check(clFinish(queue.handle.get()), "cannot finish a queue");
-  queue.settle(enqueued);
+  queue.progress->end({position, position});
+  queue.context->release_deferred_if_idle();
 }
 
 }  // namespace clwhy

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "launch/disk_cache.hpp"
+#include "launch/progress.hpp"
 #include "opencl/work_size.hpp"
 
 namespace clwhy::detail {
@@ -102,8 +103,6 @@ struct QueueState {
   QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_queue> queue);
   ~QueueState();
 
-  /// Notes that the first `count` commands have ended.
-  void settle(std::uint64_t count);
   void trim();
   /// A marker behind every command so far, or null on failure, since destructors call this.
   Handle<cl_event> fence() const;
@@ -114,8 +113,7 @@ struct QueueState {
   Handle<cl_command_queue> handle;
   bool out_of_order = false;
   bool profiling = false;
-  std::atomic<std::uint64_t> enqueued{0};
-  std::atomic<std::uint64_t> settled{0};
+  std::shared_ptr<Progress> progress;
   BufferPool pool;
   std::once_flag trials_made;
   std::shared_ptr<QueueState> trials;
@@ -149,14 +147,18 @@ struct MemoryState {
 };
 
 struct EventState {
+  /// Whether the host knows it, whatever the driver says.
+  bool has_ended() const { return ended || (progress && progress->has_ended(place)); }
+
   Handle<cl_event> handle;
   Handle<cl_event> first_part;  ///< Of a split launch, which `handle` ends.
   cl_context context = nullptr;
   /// Weak, so that dropping an event in a driver's callback never releases a queue.
   std::weak_ptr<QueueState> queue;
-  cl_command_queue queue_handle = nullptr;  ///< Only compared.
-  std::uint64_t position = 0;               ///< How many commands the queue had, with this one.
-  bool no_work = false;                     ///< A marker that stands for a command of size 0.
+  std::shared_ptr<Progress> progress;  ///< Of its queue; null for a user's or a wrapped event.
+  Place place;
+  std::atomic<bool> ended{false};
+  bool no_work = false;  ///< A marker that stands for a command of size 0.
 };
 
 struct SamplerState {

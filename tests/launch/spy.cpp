@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -76,7 +77,8 @@ using clwhy::test::spy;
 __asm__(
     ".hidden clGetDeviceInfo, clGetKernelWorkGroupInfo, clEnqueueNDRangeKernel, clCreateBuffer\n"
     ".hidden clReleaseMemObject, clFlush, clCreateProgramWithSource, clEnqueueFillBuffer\n"
-    ".hidden clEnqueueMarkerWithWaitList, clEnqueueWaitForEvents");
+    ".hidden clEnqueueMarkerWithWaitList, clEnqueueWaitForEvents, clGetEventInfo\n"
+    ".hidden clWaitForEvents");
 
 extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size,
                                   void* value, size_t* needed) {
@@ -146,6 +148,22 @@ extern "C" cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint co
                                               const cl_event* list, cl_event* event) {
   ++spy().calls_of_1_2;
   return REAL(clEnqueueMarkerWithWaitList)(queue, count, list, event);
+}
+
+extern "C" cl_int clWaitForEvents(cl_uint count, const cl_event* list) {
+  if (spy().publish_late) spy().waited_for.insert(spy().waited_for.end(), list, list + count);
+  return REAL(clWaitForEvents)(count, list);
+}
+
+extern "C" cl_int clGetEventInfo(cl_event event, cl_event_info what, size_t size, void* value,
+                                 size_t* needed) {
+  const cl_int status = REAL(clGetEventInfo)(event, what, size, value, needed);
+  const auto& waited = spy().waited_for;
+  if (spy().publish_late && what == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      std::count(waited.begin(), waited.end(), event) == 0) {
+    *static_cast<cl_int*>(value) = CL_SUBMITTED;
+  }
+  return status;
 }
 
 // PoCL lacks this call of OpenCL 1.1; a barrier with a wait list means the same.

@@ -27,6 +27,9 @@ struct Spy {
   int calls_of_1_2 = 0;
   /// Answer as an OpenCL 1.1 embedded GPU whose kernels allow groups of 64.
   bool pose_as_board = false;
+  /// Call a finished command "submitted" until it has itself been waited for, as rusticl may.
+  bool publish_late = false;
+  std::vector<cl_event> waited_for;
 };
 
 Spy& spy();
