@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "recorder/calls/attachments.hpp"
 #include "recorder/capture/capture.hpp"
 #include "recorder/properties/describe.hpp"
 #include "recorder/support/own_work.hpp"
@@ -108,11 +109,21 @@ uint64_t trampoline_for(Api api) {
   return to_word(&on_object);
 }
 
+// With cl_arm_printf, a second callback among the context's properties gets the same user data.
+bool shares_user_data(const Call& call) {
+  const auto* list = call.argument<const cl_context_properties*>(0);
+  if (!reports_errors(call.api()) || !list) return false;
+  const size_t length = property_list_length(call.thread->readable, list, sizeof *list);
+  for (size_t i = 0; length != SIZE_MAX && i < length; i += 2)
+    if (list[i] == CL_PRINTF_CALLBACK_ARM) return true;
+  return false;
+}
+
 }  // namespace
 
 void wrap_callback(Call& call) {
   const int at = call.layout->notify;
-  if (!call.given[at]) return;
+  if (!call.given[at] || shares_user_data(call)) return;
   const Closure* closure = keep_closure(
       {call.argument<void*>(at), call.argument<void*>(at + 1), call.library, call.api()});
   if (!closure) return;

@@ -113,15 +113,15 @@ uint64_t Evidence::read_run_queue_total() {
   return run_queue_seen_ns_;
 }
 
-void Evidence::write(Call& call) {
+void Evidence::write(Stream& stream, const Call* command) {
   const OwnWork work(reading_counters);
   cl_int status = 0;
-  const bool has_status = enqueues(call.layout->action) && status_at_return(call, status);
+  const bool has_status = command && status_at_return(*command, status);
   const Counters before = baseline_;
   const uint64_t now = read_counters(work.began());
   const Counters& after = baseline_;
   const uint8_t known = (before.known & after.known) | (has_status ? trace::evidence::status : 0);
-  call.stream->write(
+  stream.write(
       slot::evidence, trace::Kind::evidence, now,
       {known, ticks_to_ns(after.time - before.time), after.cpu_ns - before.cpu_ns,
        known & trace::evidence::run_queue ? after.run_queue_ns - before.run_queue_ns : 0,

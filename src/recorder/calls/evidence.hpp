@@ -23,9 +23,10 @@ class Evidence {
     return renew_baseline(now);
   }
 
-  [[gnu::always_inline]] void end_call(Call& call, uint64_t duration) {
+  // `command` is the call if it enqueued one, or else null.
+  [[gnu::always_inline]] void end_call(Stream& stream, uint64_t duration, const Call* command) {
     if (duration >= slow_ticks_) [[unlikely]]
-      write(call);
+      write(stream, command);
   }
 
   // When the thread's latest call returned, or 0.
@@ -45,7 +46,7 @@ class Evidence {
   };
 
   uint64_t renew_baseline(uint64_t now);
-  void write(Call& call);
+  void write(Stream& stream, const Call* command);
   uint64_t read_counters(uint64_t now);
 
   uint64_t stale_at_, slow_ticks_, latest_;

@@ -26,14 +26,17 @@ void write_return_with_outputs(Call& call, size_t slot, std::span<const uint64_t
                      attachments.data(), attachments.size());
 }
 
-void write_large_argument_entry(Call& call, size_t slot) {
+void write_argument_entry(Call& call) {
   const uint64_t kernel = call.given[0], index = call.given[1], size = call.given[2];
-  call.thread->timing.note_argument(kernel, index, size);
+  const auto* data = call.argument<const void*>(3);
+  const bool is_small = size <= sizeof(uint64_t) && data && call.thread->readable.has(data, size);
+  const uint64_t value = is_small ? small_value(data, size) : 0;
+  call.thread->timing.note_argument(kernel, index, is_small ? value : size);
   Attachments attachments(call);
-  attachments.add_inputs(*call.layout);
-  const uint64_t words[] = {call.site, kernel, index, size, call.given[3], 0};
-  detail::publish_entry(call, slot, call.api(), words, std::size(words), attachments.data(),
-                        attachments.size());
+  if (!is_small) attachments.add_inputs(*call.layout);
+  const uint64_t words[] = {call.site, kernel, index, size, is_small ? 1 : call.given[3], value};
+  detail::publish_entry(call, slot::of_entry(call.site, index), call.api(), words, std::size(words),
+                        attachments.data(), attachments.size());
 }
 
 uint64_t pass_through(Call& call) {

@@ -1,13 +1,14 @@
 // The life of a call: find its site, publish its entry, forward it, publish its return.
 //
-// It is written once, against a Layout. The two calls that programs make by the million get a copy
-// in which the compiler knows the layout; all others share one that reads it.
+// It is written once, against a Layout. A launch gets a copy in which the compiler knows the
+// layout; all other calls share one that reads it. Most calls of clSetKernelArg take a shorter way.
 #pragma once
 
 #include <span>
 
 #include "recorder/calls/attachments.hpp"
 #include "recorder/calls/call.hpp"
+#include "recorder/calls/set_argument.hpp"
 #include "recorder/calls/special_cases.hpp"
 #include "recorder/entry/thunks.hpp"
 #include "recorder/sites/python.hpp"
@@ -28,16 +29,11 @@ bool is_recorded_outside_window(const Call& call);
 
 void write_return_with_outputs(Call& call, size_t slot, std::span<const uint64_t> words);
 
-// A value of more than eight bytes, or none.
-void write_large_argument_entry(Call& call, size_t slot);
+void write_argument_entry(Call& call);
 
 namespace detail {
 
 constexpr cl_int error_not_written = INT32_MIN;
-
-constexpr bool is_hot(Api api) {
-  return api == Api::clSetKernelArg || api == Api::clEnqueueNDRangeKernel;
-}
 
 // False if the call is not the program's, or has nowhere to go.
 [[gnu::always_inline]] inline bool locate(Call& call, const Layout& layout) {
@@ -45,7 +41,7 @@ constexpr bool is_hot(Api api) {
   const Site& site = call.thread->sites.find({local.caller, &call, target});
   if (site.from_driver) [[unlikely]]
     return false;
-  call.site = python::is_present ? python::site_in_script(site) : site.id;
+  call.site = python::site_id(site);
   call.stack_bytes = site.stack_bytes;
   if (target) {
     call.library = target->library.load(std::memory_order_relaxed);
@@ -64,33 +60,6 @@ constexpr bool is_hot(Api api) {
   call.entered = call.thread->evidence.start_call();
   call.stream->enter_call();
   call.stream->write(slot, trace::kind_of(api), call.entered, words, count, items, item_count);
-}
-
-// Reads up to eight bytes without a call to memcpy for the usual sizes.
-[[gnu::always_inline]] inline uint64_t small_value(const void* data, size_t size) {
-  uint64_t value = 0;
-  if (size == 8)
-    std::memcpy(&value, data, 8);
-  else if (size == 4)
-    std::memcpy(&value, data, 4);
-  else
-    for (size_t i = 0; i < size; i++)
-      value |= uint64_t{static_cast<const uint8_t*>(data)[i]} << 8 * i;
-  return value;
-}
-
-[[gnu::always_inline]] inline void write_argument_entry(Call& call) {
-  const uint64_t kernel = call.given[0], size = call.given[2];
-  const auto index = call.argument<cl_uint>(1);
-  const auto* data = call.argument<const void*>(3);
-  const size_t slot = slot::of_entry(call.site, index);
-  if (size <= sizeof(uint64_t) && data && call.thread->readable.has(data, size)) [[likely]] {
-    const uint64_t value = small_value(data, size);
-    call.thread->timing.note_argument(kernel, index, value);
-    const uint64_t words[] = {call.site, kernel, index, size, 1, value};
-    return publish_entry(call, slot, Api::clSetKernelArg, words, std::size(words), nullptr, 0);
-  }
-  write_large_argument_entry(call, slot);
 }
 
 [[gnu::always_inline]] inline void write_entry(Call& call, const Layout& layout) {
@@ -141,13 +110,14 @@ constexpr bool is_hot(Api api) {
   const uint64_t flags = ticket && !has_event ? trace::call_return::event_added : 0;
   const uint64_t value = returned_value(call, layout);
   const uint64_t words[] = {to_word(call.status), value, event, ticket, flags};
-  const size_t slot = value || event ? slot::of_answer(call.site)
-                      : ticket       ? slot::timed_return
-                                     : slot::plain_return;
+  const size_t slot = ticket && !value && !event ? slot::timed_return : slot::of_answer(call.site);
   call.stream->leave_call();
   if (layout.outputs && call.status == CL_SUCCESS)
-    return write_return_with_outputs(call, slot, words);
-  call.stream->write(slot, trace::Kind::call_return, call.returned, words, std::size(words));
+    write_return_with_outputs(call, slot, words);
+  else if (call.status == CL_SUCCESS && !value && !event && !ticket)
+    call.stream->write(slot::plain_return, trace::Kind::call_return, call.returned, {});
+  else
+    call.stream->write(slot, trace::Kind::call_return, call.returned, words, std::size(words));
 }
 
 [[gnu::always_inline]] inline bool is_capturing(const Call& call) {
@@ -159,7 +129,7 @@ constexpr bool is_hot(Api api) {
   call.recorded = in_window(call.thread->evidence.latest()) || is_recorded_outside_window(call);
   add_outputs(call, layout);
   if (enqueues(layout.action)) before_command(call);
-  if (!is_hot(layout.api)) before_special_call(call);
+  if (layout.action != Action::launch) before_special_call(call);
   if (!call.recorded) [[unlikely]]
     return;
   if (layout.api == Api::clSetKernelArg)
@@ -175,13 +145,14 @@ constexpr bool is_hot(Api api) {
   if (enqueues(layout.action) && call.status != CL_SUCCESS) call.timing.ticket = 0;
   if (call.recorded) [[likely]] {
     write_return(call, layout);
-    call.thread->evidence.end_call(call, call.returned - call.entered);
+    call.thread->evidence.end_call(*call.stream, call.returned - call.entered,
+                                   enqueues(layout.action) ? &call : nullptr);
   }
   call.thread->evidence.set_latest(call.returned);
   if (is_capturing(call)) [[unlikely]]
     capture::after_call(call);
   if (enqueues(layout.action)) after_command(call);
-  if (!is_hot(layout.api)) after_special_call(call);
+  if (layout.action != Action::launch) after_special_call(call);
 }
 
 [[gnu::always_inline]] inline uint64_t run_call(Call& call, const Layout& layout, bool is_inlined) {
@@ -214,13 +185,11 @@ struct Entry;
 
 template <Api api, class Result, class... Arguments>
 struct Entry<api, Result(Arguments...)> {
-  [[gnu::noinline]] static Result intercept(Arguments... arguments) {
-    // Nearly every call comes by a second time, through the loader's layers.
-    if (local.inside && local.target) {
-      void* function = local.target->function.load(std::memory_order_relaxed);
-      return reinterpret_cast<Function<api>*>(function)(arguments...);
-    }
-    return record(arguments...);
+  [[gnu::always_inline]] static Result intercept(Arguments... arguments) {
+    if constexpr (api == Api::clSetKernelArg)
+      return set_argument<record>(arguments...);
+    else
+      return record(arguments...);
   }
 
   [[gnu::noinline]] static Result record(Arguments... arguments) {
@@ -228,7 +197,7 @@ struct Entry<api, Result(Arguments...)> {
     call.layout = &layout_v<api>;
     [[maybe_unused]] size_t i = 0;
     ((call.given[i] = call.forwarded[i] = to_word(arguments), i++), ...);
-    if constexpr (detail::is_hot(api))
+    if constexpr (api == Api::clEnqueueNDRangeKernel)
       return from_word<Result>(detail::run_call(call, layout_v<api>, true));
     else
       return from_word<Result>(run_any_call(call));

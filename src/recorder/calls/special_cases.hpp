@@ -1,4 +1,4 @@
-// All that is particular to single entry points, other than the two hot ones.
+// All that is particular to single entry points, other than launches.
 #pragma once
 
 #include "recorder/calls/call.hpp"

@@ -9,6 +9,7 @@ namespace {
 
 SpinLock spare_threads_lock;
 Thread* spare_threads;
+Relaxed<int32_t> living_threads;
 
 Thread* take_spare_thread() {
   const Locked locked(spare_threads_lock);
@@ -33,13 +34,18 @@ constinit thread_local Local local{};
 
 Thread* start_thread() {
   Thread* thread = take_spare_thread();
-  return local.thread = thread ? thread : map_thread();
+  local.thread = thread ? thread : map_thread();
+  if (local.thread) living_threads.add(1);
+  return local.thread;
 }
+
+bool has_threads() { return living_threads > 0; }
 
 void end_thread() {
   Thread* thread = local.thread;
   if (!thread) return;
   local.thread = nullptr;
+  living_threads.add(-1);
   thread->readable = {};
   thread->evidence = {};
   const Locked locked(spare_threads_lock);
@@ -50,6 +56,7 @@ void end_thread() {
 void reset_threads_after_fork() {
   spare_threads_lock.unlock();
   spare_threads = nullptr;
+  living_threads = local.thread ? 1 : 0;
   if (local.thread) local.thread->evidence = {};
 }
 

@@ -40,6 +40,7 @@ struct Local {
 
 Thread* start_thread();  // null without memory
 void end_thread();
+bool has_threads();  // whether any that has made a call still lives
 void reset_threads_after_fork();
 
 [[gnu::always_inline]] inline Thread* this_thread() {

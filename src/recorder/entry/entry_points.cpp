@@ -15,7 +15,12 @@ template <Api api, class Result, class... Arguments, size_t... indexes>
 struct Thunks<api, Result(Arguments...), std::index_sequence<indexes...>> {
   template <size_t index>
   static Result thunk(Arguments... arguments) {
-    local.target = &targets[index_of(api)][index];
+    const Target& target = targets[index_of(api)][index];
+    // Nearly every call comes by a second time, through the loader's layers.
+    if (local.inside)
+      return reinterpret_cast<Function<api>*>(target.function.load(std::memory_order_relaxed))(
+          arguments...);
+    local.target = &target;
     local.caller = __builtin_return_address(0);
     return Entry<api>::intercept(arguments...);
   }

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "recorder/support/spin_lock.hpp"
-
 // The linker defines these around this library's code.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[], _etext[];
 
@@ -42,9 +40,8 @@ __attribute__((no_sanitize("address", "thread"))) Dlsym* real_dlsym() {
 }
 
 int real_dlclose(void* handle) {
-  static Relaxed<void*> known;
-  if (!known) known = real_dlsym()(RTLD_NEXT, "dlclose");
-  return reinterpret_cast<int (*)(void*)>(static_cast<void*>(known))(handle);
+  static NextFunction<int(void*)> next;
+  return next("dlclose")(handle);
 }
 
 void* find_symbol(void* handle, const char* name) {

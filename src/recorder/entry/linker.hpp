@@ -1,11 +1,28 @@
 // The dynamic linker, past the recorder's own hooks. Nothing here leaves an error for dlerror().
 #pragma once
 
+#include <dlfcn.h>
+
+#include "recorder/support/spin_lock.hpp"
+
 namespace clwhy::recorder {
 
 using Dlsym = void*(void*, const char*);
 Dlsym* real_dlsym();
 int real_dlclose(void* handle);
+
+// The function that one of the recorder's hooks stands in front of.
+template <class Function>
+class NextFunction {
+ public:
+  Function* operator()(const char* name) {
+    if (!known_) known_ = real_dlsym()(RTLD_NEXT, name);
+    return reinterpret_cast<Function*>(static_cast<void*>(known_));
+  }
+
+ private:
+  Relaxed<void*> known_;
+};
 
 // Like dlsym, but null in place of a definition of the recorder's.
 void* find_symbol(void* handle, const char* name);

@@ -79,13 +79,11 @@ bool includes_files(const Call& call) {
 }
 
 // A build that has a callback cannot be tried twice.
-bool needs_option(const Call& call, const char* options) {
+bool needs_option(const Call& call, const char* options, const DriverTraits& traits) {
   if (call.given[call.layout->notify]) return false;
   if (options && (call.thread->readable.string_length(options) == ReadableMemory::unreadable ||
                   std::strstr(options, argument_info_option.data())))
     return false;
-  const DriverTraits traits =
-      traits_of(*call.library, first_device(*call.library, call.argument<cl_program>(0)));
   using Names = DriverTraits::Names;
   if (traits.version < 12 || traits.names_arguments == Names::always) return false;
   return options || traits.names_arguments != Names::without_options;
@@ -149,10 +147,12 @@ uint64_t build_with_argument_info(Call& call) {
   const auto* options = call.argument<const char*>(options_at);
   const ProgramNote before = program_notes.get(call.given[0]);
   if (!before.includes_files) return call.forward();
+  const DriverTraits traits =
+      traits_of(*call.library, first_device(*call.library, call.argument<cl_program>(0)));
   HeapArray<char> extended;
   const size_t extra = argument_info_option.size() + 1;
-  const bool adds =
-      needs_option(call, options) && extended.reset((options ? std::strlen(options) : 0) + extra);
+  const bool adds = needs_option(call, options, traits) &&
+                    extended.reset((options ? std::strlen(options) : 0) + extra);
   program_notes.set({before.handle, true, adds, options != nullptr});
   if (!adds) return call.forward();
   any_option_added = true;
@@ -162,9 +162,10 @@ uint64_t build_with_argument_info(Call& call) {
   call.forwarded[options_at] = to_word(extended.data());
   const auto status = static_cast<cl_int>(call.forward());
   if (status == CL_INVALID_OPERATION) program_notes.set(before);  // the earlier build stands
-  // The option may be to blame: with it, NVIDIA's driver fails on a kernel without arguments.
-  if (status != CL_INVALID_BUILD_OPTIONS && status != CL_BUILD_PROGRAM_FAILURE)
-    return to_word(status);
+  // The option may be to blame: with it, NVIDIA's driver fails on a kernel without arguments. A
+  // driver that is known to take it is not asked again, since its compiler prints its complaints.
+  const bool failed = status == CL_INVALID_BUILD_OPTIONS || status == CL_BUILD_PROGRAM_FAILURE;
+  if (!failed || traits.names_arguments != DriverTraits::Names::unknown) return to_word(status);
   program_notes.set({before.handle, true, false, options != nullptr});
   call.forwarded[options_at] = call.given[options_at];
   return call.forward();

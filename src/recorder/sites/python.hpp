@@ -17,4 +17,8 @@ void bind_interpreter();
 // `native.id`.
 uint32_t site_in_script(const Site& native);
 
+[[gnu::always_inline]] inline uint32_t site_id(const Site& native) {
+  return is_present.load(std::memory_order_acquire) ? site_in_script(native) : native.id;
+}
+
 }  // namespace clwhy::recorder::python

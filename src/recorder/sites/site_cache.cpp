@@ -44,10 +44,10 @@ void note_checks(Site& site, const Stack& stack, const void* anchor) {
 
 }  // namespace
 
-const Site& SiteCache::add(uint64_t key, const Origin& origin) {
+Site examine_site(const Origin& origin) {
   const OwnWork work("finding a call's site");
   Stack stack = unwind_from(origin.caller);
-  Site site{.key = key};
+  Site site{};
   note_checks(site, stack, origin.anchor);
   stack.depth = site.checks + 1;
 
@@ -60,19 +60,7 @@ const Site& SiteCache::add(uint64_t key, const Origin& origin) {
       has_role(caller, Role::driver) || (!origin.target && has_role(caller, Role::library));
   if (!site.from_driver)
     site.id = intern_site(*current_stream, frames_from(stack, first, *current_stream));
-
-  // After clearing, the key may hang from a site that is gone; the next call adds that one anew.
-  if (used_ == capacity) clear();
-  uint16_t& bucket = buckets_[key % capacity];
-  site.next = bucket;
-  bucket = static_cast<uint16_t>(++used_);
-  return sites_[used_ - 1] = site;
-}
-
-void SiteCache::clear() {
-  generation_ = code_generation;
-  used_ = 0;
-  std::memset(buckets_, 0, sizeof buckets_);
+  return site;
 }
 
 }  // namespace clwhy::recorder

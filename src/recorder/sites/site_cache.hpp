@@ -6,6 +6,8 @@
 // differs, as when a helper is called from a second line, that word leads to the next candidate.
 #pragma once
 
+#include <algorithm>
+
 #include "recorder/sites/modules.hpp"
 #include "recorder/sites/unwind.hpp"
 #include "recorder/support/words.hpp"
@@ -16,61 +18,99 @@ struct Target;
 
 struct Origin {
   const void* caller;    // the return address
-  const void* anchor;    // a variable in the recorder's frame, which stands for the stack pointer
+  const void* anchor;    // a place in the recorder's frame, which stands for the stack pointer
   const Target* target;  // null for an exported function
 };
 
 struct Site {
-  uint64_t key;
   const Library* library;  // for exported functions; null if the caller gives no clue
   uint32_t id;
   uint32_t stack_bytes;  // from the anchor to the outermost frame
-  uint16_t next;         // in its bucket, from 1
   uint8_t checks;
   bool from_driver;
   uint32_t offsets[max_frames - 1];  // from the anchor
   uintptr_t words[max_frames - 1];
 };
 
+// Unwinds the calling thread's stack, and puts it on record if it is new to the process.
+[[gnu::cold]] Site examine_site(const Origin& origin);
+
 // Belongs to one thread, and starts as zeros.
 class SiteCache {
  public:
+  static constexpr size_t capacity = 2048;
+
   [[gnu::always_inline]] const Site& find(const Origin& origin) {
     if (generation_ != code_generation) [[unlikely]]
       clear();
     const auto* anchor = static_cast<const char*>(origin.anchor);
-    uint64_t key = mix(to_word(origin.caller) ^ to_word(anchor) << 17, to_word(origin.target));
-    for (;;) {
-      const Site* site = with_key(key);
-      if (!site) [[unlikely]]
-        return add(key, origin);
-      // A key only names a candidate: it may collide, or hang from a site that was cleared away.
+    for (Key key = key_of(origin);;) {
+      const Node* node = buckets_[key.bucket()];
+      while (node && node->key != key) node = node->next;
+      if (!node) [[unlikely]]
+        return add(key.place, key.word, key.way, origin.caller, anchor, origin.target);
+      const Site& site = node->site;
       uintptr_t word = 0;
       size_t checked = 0;
-      for (; checked < site->checks; checked++) {
-        word = *reinterpret_cast<const uintptr_t*>(anchor + site->offsets[checked]);
-        if (word != site->words[checked]) break;
+      for (; checked < site.checks; checked++) {
+        word = *reinterpret_cast<const uintptr_t*>(anchor + site.offsets[checked]);
+        if (word != site.words[checked]) break;
       }
-      if (checked >= site->checks) return *site;
-      key = mix(key + checked + 1, word);
+      if (checked >= site.checks) [[likely]]
+        return site;
+      key = {node, word, checked};
     }
   }
 
  private:
-  static constexpr size_t capacity = 2048;
+  static constexpr int bucket_bits = 10;
 
-  const Site* with_key(uint64_t key) const {
-    for (size_t at = buckets_[key % capacity]; at; at = sites_[at - 1].next)
-      if (sites_[at - 1].key == key) return &sites_[at - 1];
-    return nullptr;
+  // Compared whole, so that no collision of hashes can take one stack for another. It is an origin,
+  // or else a candidate, the word that differed from it, and which word that was.
+  struct Key {
+    const void* place;
+    uintptr_t word, way;
+
+    bool operator==(const Key&) const = default;
+    size_t bucket() const {
+      return static_cast<uint32_t>((to_word(place) + word + way) * 0x9e3779b1) >>
+             (32 - bucket_bits);
+    }
+  };
+  struct Node {
+    Key key;
+    const Node* next;  // in its bucket
+    Site site;
+  };
+
+  static Key key_of(const Origin& origin) {
+    return {origin.anchor, reinterpret_cast<uintptr_t>(origin.caller),
+            reinterpret_cast<uintptr_t>(origin.target)};
   }
 
-  const Site& add(uint64_t key, const Origin& origin);
-  void clear();
+  // Takes its arguments one by one, so that `find` keeps them in registers.
+  [[gnu::cold, gnu::noinline]] const Site& add(const void* place, uintptr_t word, uintptr_t way,
+                                               const void* caller, const void* anchor,
+                                               const Target* target) {
+    const Origin origin{caller, anchor, target};
+    const bool is_full = used_ == capacity;
+    if (is_full) clear();
+    const Key key = is_full ? key_of(origin) : Key{place, word, way};
+    Node& node = nodes_[used_++];
+    node = {key, buckets_[key.bucket()], examine_site(origin)};
+    buckets_[key.bucket()] = &node;
+    return node.site;
+  }
+
+  [[gnu::cold, gnu::noinline]] void clear() {
+    generation_ = code_generation;
+    used_ = 0;
+    std::fill(std::begin(buckets_), std::end(buckets_), nullptr);
+  }
 
   uint32_t generation_, used_;
-  uint16_t buckets_[capacity];
-  Site sites_[capacity];
+  const Node* buckets_[1 << bucket_bits];
+  Node nodes_[capacity];
 };
 
 }  // namespace clwhy::recorder

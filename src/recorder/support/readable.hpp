@@ -11,11 +11,15 @@ class ReadableMemory {
  public:
   static constexpr size_t unreadable = SIZE_MAX;
 
-  // Trusts pages that were readable before, which a dangling pointer can defeat.
-  [[gnu::always_inline]] bool has(const void* data, size_t size) {
+  // Whether the bytes lie in one page that was readable before.
+  [[gnu::always_inline]] bool had(const void* data, size_t size) const {
     const auto first = reinterpret_cast<uintptr_t>(data), last_page = (first + size - 1) / page;
-    if (first / page == last_page && known_[last_page % capacity] == last_page + 1) return true;
-    return probe(first, size, true);
+    return first / page == last_page && known_[last_page % capacity] == last_page + 1;
+  }
+
+  // Trusts such pages, which a dangling pointer can defeat.
+  [[gnu::always_inline]] bool has(const void* data, size_t size) {
+    return had(data, size) || probe(reinterpret_cast<uintptr_t>(data), size, true);
   }
 
   // Asks the kernel afresh, unless the bytes are in the main heap.

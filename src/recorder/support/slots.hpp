@@ -6,7 +6,7 @@
 namespace clwhy::recorder::slot {
 
 enum Fixed : size_t {
-  plain_return,
+  plain_return,  // has no words
   timed_return,
   stamps,
   evidence,
@@ -14,7 +14,7 @@ enum Fixed : size_t {
   callback,
   callback_end,
   rare,
-  first_answer,  // of returns that carry a value
+  first_answer,  // of returns that carry a value or an error
   first_entry = first_answer + 16,
 };
 

@@ -26,6 +26,13 @@ void write_stamps(Stream& stream, uint64_t now, const Command& command, cl_int s
     learn_duration(*command.shape, command.shape_tag, !error && end > start ? end - start : 0);
 }
 
+// A driver's thread has just written the event, on another core. No address can make this fault.
+void prefetch_event(cl_event event) {
+  constexpr size_t line = 64, lines = 4;
+  for (size_t i = 0; i < lines; i++)
+    __builtin_prefetch(from_word<const void*>(to_word(event) + i * line));
+}
+
 // One pass over a queue's outstanding commands, by the holder of its claim.
 class Sweep {
  public:
@@ -46,9 +53,11 @@ class Sweep {
   uint64_t run() {
     uint64_t retired = 0;
     Command *kept = nullptr, *gone = nullptr;
+    began_ = ticks();
     for (Command** link = &queue_.outstanding.first; *link && patience > 0;) {
       Command* command = *link;
       if (command->enqueued_at >= enqueued_before) break;
+      if (command->next) prefetch_event(command->next->event);
       if (!settle(*command) || !releases) {
         kept = command;
         link = &command->next;
@@ -71,7 +80,7 @@ class Sweep {
     cl_int status = CL_QUEUED;
     const bool known = read_status(queue_, command.event, command.number <= queue_.flushed, status);
     if (known && status <= CL_COMPLETE) {
-      if (Stream* stream = this_stream()) write_stamps(*stream, ticks(), command, status);
+      if (Stream* stream = this_stream()) write_stamps(*stream, began_, command, status);
       return command.is_stamped = true;
     }
     patience--;
@@ -85,13 +94,15 @@ class Sweep {
   }
 
   Queue& queue_;
+  uint64_t began_ = 0;
 };
 
-// The holder may be stuck in the driver, or be this very thread further up its stack.
+// The holder may be stuck in the driver, or be this very thread further up its stack. The watcher
+// is always waited for: it leaves the latest commands out, and the program may be about to end.
 bool claim_queue(Queue& queue, Harvest how) {
   constexpr int most_naps = 100;
   for (int naps = 0; !queue.claim.try_lock(); naps++) {
-    if (how == Harvest::quick || naps == most_naps) return false;
+    if ((how == Harvest::quick && !queue.is_watched) || naps == most_naps) return false;
     nap();
   }
   return true;
@@ -141,6 +152,7 @@ void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_befo
   constexpr size_t statuses_in_order = 64;
   if (queue.backlog() == 0 || !queue.claim.try_lock()) return;
   const OwnWork work(nullptr);  // it holds up no thread of the program's
+  queue.is_watched = true;
   Sweep sweep(queue);
   sweep.patience = queue.is_out_of_order ? SIZE_MAX : statuses_in_order;
   sweep.enqueued_before = enqueued_before;
@@ -149,6 +161,7 @@ void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_befo
   // while the events keep alive a released queue's context, or a buffer whose end is awaited.
   sweep.releases = (queue.references <= 0 || awaits_destructors) && stuck_before != 0;
   sweep.run();
+  queue.is_watched = false;
   queue.claim.unlock();
 }
 

@@ -10,7 +10,7 @@ namespace clwhy::recorder {
 bool read_status(const Queue& queue, cl_event event, bool may_flush, cl_int& status);
 
 enum class Harvest : uint8_t {
-  quick,     // gives way to another thread, and stops where commands have not ended
+  quick,     // gives way to the program's threads, and stops where commands have not ended
   thorough,  // for when the program is about to see what the events keep alive
 };
 

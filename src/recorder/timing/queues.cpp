@@ -73,6 +73,7 @@ void reset_queues_after_fork() {
   for (Queue& queue : all_queues()) {
     queue.arrivals_lock.unlock();
     queue.claim.unlock();
+    queue.is_watched = false;
     queue.arrivals = queue.outstanding = {};
     queue.spares = nullptr;
     queue.spare_count = 0;

@@ -33,6 +33,7 @@ struct alignas(64) Queue {
   uint32_t spare_count;
   // Whoever holds `claim` owns the rest. It is held across driver calls, so nobody waits long.
   SpinLock claim;
+  Relaxed<bool> is_watched;  // the watcher holds it
   CommandList outstanding;
   uint64_t next_full_scan;  // the backlog at which an out-of-order queue is searched to its end
 

@@ -7,8 +7,11 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 
+#include "drain/system.hpp"
 #include "recorder/timing/harvest.hpp"
+#include "recorder/transport/own_collector.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -40,18 +43,34 @@ uint64_t within_hang_limit(uint64_t span_ns) {
   return limit ? std::clamp<uint64_t>(limit / 4, 1'000'000, span_ns) : span_ns;
 }
 
+// After pthread_exit in main, a process ends with its last thread, and ours must not prevent that.
+bool has_outlived_program() {
+  if (has_threads()) return false;
+  char text[512];
+  drain::read_front("/proc/self/stat", text);
+  const char* field = std::strrchr(text, ')');
+  if (!field || std::strncmp(field, ") Z", 3) != 0) return false;
+  constexpr int fields_to_thread_count = 18;
+  for (int i = 0; field && i < fields_to_thread_count; i++) field = std::strchr(field + 1, ' ');
+  const long main_and_ours = own_collector::is_draining() ? 3 : 2;
+  return field && std::strtol(field, nullptr, 10) <= main_and_ours;
+}
+
 void* watch_queues(void* /*unused*/) {
   prctl(PR_SET_NAME, "clwhy");
   local.inside = true;
   const uint64_t interval_ns = within_hang_limit(watch_interval_ns);
   const uint64_t stuck = ns_to_ticks(within_hang_limit(stuck_command_ns));
   // A busy program reads its own stamps sooner than this, and is left alone.
-  for (uint64_t before = ticks(); !wait_on(watcher_wakes, interval_ns);) {
+  for (uint64_t before = ticks();
+       !wait_on(watcher_wakes, interval_ns) && !has_outlived_program();) {
     const uint64_t now = ticks();
     for (Queue& queue : all_queues()) harvest_overdue(queue, before, now > stuck ? now - stuck : 1);
     before = now;
   }
   for (Queue& queue : all_queues()) harvest_overdue(queue, UINT64_MAX, 0);
+  watcher_state = WatcherState::stopped;
+  local.inside = false;  // the last thread runs the program's exit handlers
   sem_post(&watcher_has_stopped);
   return nullptr;
 }

@@ -116,9 +116,11 @@ void* drain_while_threads_live(void*) {
   for (uint32_t seen = 0;;) {
     drain::wait_for_change(header.wanted, seen, drain::pass_interval_ns);
     seen = header.wanted;
-    if (!with_trace(drain_once)) return nullptr;
+    if (!with_trace(drain_once)) break;
     if (uint32_t only_us = 1; collector.threads.compare_exchange_strong(only_us, 0)) return nullptr;
   }
+  collector.threads &= ~1U;
+  return nullptr;
 }
 
 void finish(int status, void*) {
@@ -176,6 +178,7 @@ bool start() {
 }
 
 bool is_active() { return collector.drain; }
+bool is_draining() { return collector.threads & 1; }
 
 void thread_started() {
   if (!is_active()) return;

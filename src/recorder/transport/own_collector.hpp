@@ -11,6 +11,7 @@ void read_environment();
 // Makes the pool and the trace. False if no recording was asked for, or it cannot be made.
 bool start();
 bool is_active();
+bool is_draining();  // our thread runs
 
 // Our thread runs only while a recorded one does, or it would keep the process alive.
 void thread_started();

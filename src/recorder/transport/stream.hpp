@@ -78,7 +78,10 @@ class Stream {
     for (size_t i = 0; i < attachment_count; i++) {
       const Attachment& attachment = attachments[i];
       out = trace::put_attachment_head(out, attachment.key, attachment.size);
-      if (attachment.size) std::memcpy(out, attachment.data, attachment.size);
+      if (attachment.size == 8)  // one size or one handle: the commonest, and no call of memcpy
+        std::memcpy(out, attachment.data, 8);
+      else if (attachment.size)
+        std::memcpy(out, attachment.data, attachment.size);
       out += attachment.size;
     }
     publish(out);
