@@ -74,7 +74,7 @@ Access::Mode mode_under_flags(const Memory& memory, Access::Mode declared) {
 void add_arguments(const Model& model, ProcessId process, Declarations& declarations,
                    CommandId launch, std::vector<Access>& accesses) {
   const Shape& shape = model.shapes[model.commands[launch].shape()];
-  if (shape.size.global[0] == 0) return;
+  if (std::ranges::min(shape.size.global) == 0) return;
   const auto arguments = model.arguments_of(launch);
   for (size_t i = 0; i < arguments.size(); i++) {
     const Argument& argument = arguments[i];
@@ -135,7 +135,7 @@ void list_accesses(const Model& model, Declarations& declarations, CommandId id,
   if (command.kind == CommandKind::launch && command.shape()) {
     add_arguments(model, process(), declarations, id, accesses);
   } else if (has_transfer(command.kind) && command.transfer()) {
-    add_transfer(model, process(), command.kind, model.transfers[command.transfer()], accesses);
+    add_transfer(model, process(), command.kind, model.transfer(command.transfer()), accesses);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -77,7 +78,7 @@ class Declarations {
   bool only_loads(FunctionId function, size_t index);
   // Whether its program's source mentions any atomic function.
   bool uses_atomics(FunctionId function);
-  const opencl::SourceScan& scan_of(ObjectId program);
+  const opencl::SourceScan& scan_of(ObjectId program, const std::string& options);
 
  private:
   const std::vector<Parameter>& all_of(FunctionId function);
@@ -85,7 +86,7 @@ class Declarations {
 
   const Model& model_;
   std::vector<std::optional<std::vector<Parameter>>> functions_;
-  std::unordered_map<ObjectId, opencl::SourceScan> scans_;
+  std::map<std::pair<ObjectId, std::string>, opencl::SourceScan> scans_;
   std::unordered_map<ObjectId, bool> atomics_;
   std::vector<std::optional<std::vector<bool>>> only_loaded_;  // by function
 };

@@ -69,7 +69,8 @@ bool Declarations::only_loads(FunctionId id, size_t index) {
   if (!known) {
     known.emplace();
     if (const Function& function = model_.functions[id]; function.program) {
-      const opencl::ScannedKernel kernel = scan_of(function.program).kernel(function.name);
+      const opencl::ScannedKernel kernel =
+          scan_of(function.program, function.options).kernel(function.name);
       for (const opencl::Parameter& one : kernel.parameters)
         known->push_back(one.only_loaded && built_in_type_bytes(one.type));
     }
@@ -100,7 +101,8 @@ std::vector<Declarations::Parameter> Declarations::read(const Function& function
   if (!given.empty() && std::all_of(given.begin(), given.end(), declared)) {
     for (const Function::Parameter& one : given) parameters.push_back(declared_by_driver(one));
   } else if (function.program) {
-    const auto scanned = scan_of(function.program).kernel(function.name).parameters;
+    const auto scanned =
+        scan_of(function.program, function.options).kernel(function.name).parameters;
     if (function.parameter_count.value_or(scanned.size()) == scanned.size())
       for (const opencl::Parameter& one : scanned) parameters.push_back(declared_by_source(one));
   }
@@ -109,13 +111,9 @@ std::vector<Declarations::Parameter> Declarations::read(const Function& function
   return parameters;
 }
 
-const opencl::SourceScan& Declarations::scan_of(ObjectId program) {
-  const auto [found, added] = scans_.try_emplace(program);
-  if (added) {
-    const auto& builds = model_.program(program).builds;
-    found->second =
-        opencl::scan_source(model_.source_of(program), builds.empty() ? "" : builds.back().options);
-  }
+const opencl::SourceScan& Declarations::scan_of(ObjectId program, const std::string& options) {
+  const auto [found, added] = scans_.try_emplace({program, options});
+  if (added) found->second = opencl::scan_source(model_.source_of(program), options);
   return found->second;
 }
 

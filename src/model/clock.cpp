@@ -17,22 +17,6 @@ int64_t ticks_between(uint64_t from, uint64_t to) {
   return std::clamp(static_cast<int64_t>(to - from), -max_offset, max_offset);
 }
 
-// The gentlest slope of the offset that the tightest early and late windows allow.
-template <class Window>
-double steady_slope(const std::vector<Window>& windows) {
-  const auto third = static_cast<ptrdiff_t>(windows.size() / 3);
-  if (!third) return 0;
-  const auto tighter = [](const Window& a, const Window& b) {
-    return a.high - a.low + a.disagreement < b.high - b.low + b.disagreement;
-  };
-  const Window &early = *std::min_element(windows.begin(), windows.begin() + third, tighter),
-               &late = *std::min_element(windows.end() - third, windows.end(), tighter);
-  const int64_t moved =
-      std::max<int64_t>(late.low - early.high, 0) + std::min<int64_t>(late.high - early.low, 0);
-  const double slope = static_cast<double>(moved) / static_cast<double>(late.stamp - early.stamp);
-  return std::abs(slope) <= max_steady_drift ? slope : 0;
-}
-
 }  // namespace
 
 Time DeviceClock::to_host(uint64_t stamp) const {
@@ -88,9 +72,24 @@ void DeviceClock::Fitter::close_window() {
   open_.clear();
 }
 
+// The gentlest slope of the offset that the tightest early and late windows allow.
+double DeviceClock::Fitter::steady_slope() const {
+  const auto third = static_cast<ptrdiff_t>(windows_.size() / 3);
+  if (!third) return 0;
+  const auto tighter = [](const Window& a, const Window& b) {
+    return a.high - a.low + a.disagreement < b.high - b.low + b.disagreement;
+  };
+  const Window &early = *std::min_element(windows_.begin(), windows_.begin() + third, tighter),
+               &late = *std::min_element(windows_.end() - third, windows_.end(), tighter);
+  const int64_t moved =
+      std::max<int64_t>(late.low - early.high, 0) + std::min<int64_t>(late.high - early.low, 0);
+  const double slope = static_cast<double>(moved) / static_cast<double>(late.stamp - early.stamp);
+  return std::abs(slope) <= max_steady_drift ? slope : 0;
+}
+
 DeviceClock DeviceClock::Fitter::finish() {
   if (!open_.empty()) close_window();
-  const double slope = steady_slope(windows_);
+  const double slope = steady_slope();
   // A window of one stalled call says little, so it borrows from its neighbours.
   std::vector<Window> narrowed = windows_;
   const auto borrow = [slope](Window& window, const Window& neighbour) {

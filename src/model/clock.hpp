@@ -49,6 +49,7 @@ class DeviceClock::Fitter {
     int64_t disagreement = 0;  // between its bounds, where they allow none
   };
   void close_window();
+  double steady_slope() const;
 
   std::vector<ClockBound> open_;
   std::vector<Window> windows_;

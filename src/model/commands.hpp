@@ -97,8 +97,16 @@ struct Transfer {
   Endpoint src, dst;
   std::array<uint64_t, 3> extent{0, 1, 1};  // bytes in a row, rows, slices
   uint64_t map_flags = 0;
+  uint64_t pattern_bytes = 0;  // of a fill that is given a pattern
   uint64_t bytes() const { return extent[0] * extent[1] * extent[2]; }
   bool operator==(const Transfer&) const = default;
+};
+
+// Transfers that differ only in their offsets share a form, which lacks the offsets' low halves.
+struct TransferRow {
+  Id<struct TransferForm> form;
+  uint32_t src_low = 0, dst_low = 0;
+  bool operator==(const TransferRow&) const = default;
 };
 
 // As the driver gave them.

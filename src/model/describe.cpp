@@ -145,7 +145,7 @@ std::string describe_call(const Model& model, CallId id) {
   if (const CommandId command = call.command()) {
     if (model.commands[command].is_launch)
       return "the enqueue of " + describe_command(model, command);
-    const Transfer* transfer = model.transfer_of(command);
+    const auto transfer = model.transfer_of(command);
     return transfer ? fmt::format("{} of {}", call.name(), text::bytes(transfer->bytes()))
                     : std::string(call.name());
   }

@@ -104,16 +104,6 @@ const Function* Model::function_of(CommandId id) const {
   return shape ? &functions[shapes[shape].function] : nullptr;
 }
 
-const Transfer* Model::transfer_of(CommandId id) const {
-  const TransferId transfer = commands[id].transfer();
-  return transfer ? &transfers[transfer] : nullptr;
-}
-
-std::span<const Argument> Model::arguments_of(CommandId id) const {
-  const ArgumentsId set = commands[id].arguments;
-  return set ? argument_values[argument_sets[set].values] : std::span<const Argument>();
-}
-
 std::string_view Model::scalar_bytes(const Argument& argument) const {
   if (argument.form != Argument::Form::scalar) return {};
   if (argument.size > 8)
@@ -158,6 +148,15 @@ std::string Model::source_of(ObjectId id) const {
   return source;
 }
 
+std::string Model::options_of(ObjectId id) const {
+  if (!id) return "";
+  const auto& builds = program(id).builds;
+  const auto good = std::find_if(builds.rbegin(), builds.rend(), [&](const Program::Build& build) {
+    return calls[build.call].status == CL_SUCCESS;
+  });
+  return good == builds.rend() ? "" : good->options;
+}
+
 std::string Model::build_log(ObjectId id, ObjectId device) const {
   return id ? program(id).properties.text(CL_PROGRAM_BUILD_LOG, device.index()) : "";
 }
@@ -180,7 +179,7 @@ opencl::Limits Model::limits(FunctionId function, ObjectId on) const {
   found.kernel.local_memory = number(CL_KERNEL_LOCAL_MEM_SIZE);
   if (const ObjectId id = functions[function].program; id && !program(id).builds.empty())
     found.kernel.non_uniform_groups = opencl::allows_non_uniform_groups(
-        program(id).builds.back().options, program(id).origin == Program::Origin::source);
+        functions[function].options, program(id).origin == Program::Origin::source);
   return found;
 }
 

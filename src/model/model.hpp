@@ -56,7 +56,8 @@ struct Model {
   Table<Arguments> argument_sets;
   Table<Argument> argument_values;
   std::string large_scalars;
-  Table<Transfer> transfers;
+  Table<TransferRow, Transfer> transfer_rows;  // see transfer()
+  Table<Transfer, TransferForm> transfer_forms;
   Table<Stamps> stamps;
   Table<CommandId> wait_lists, waited;
   Table<Blob> blobs;
@@ -71,8 +72,8 @@ struct Model {
   std::vector<Range> ranges;
   std::vector<OwnWork> own_work;
   std::vector<Content> contents;
-  // Kept for calls that never returned, for the first few that failed or misused a handle at each
-  // site, and for as many others as LoadOptions asks.
+  // Kept for calls that never returned, for the first few at each site that failed, misused a
+  // handle or allocated nothing, and for as many others as LoadOptions asks.
   std::unordered_map<CallId, CallDetail> details;
 
   static constexpr Duration slow_call = std::chrono::microseconds(200);
@@ -96,8 +97,22 @@ struct Model {
   const Call& call_of(CommandId id) const { return calls[commands[id].call]; }
   const Device* device_of(CommandId id) const;
   const Function* function_of(CommandId id) const;  // null unless it is a launch
-  const Transfer* transfer_of(CommandId id) const;
-  std::span<const Argument> arguments_of(CommandId id) const;
+  Transfer transfer(TransferId id) const {
+    const TransferRow& row = transfer_rows[id];
+    Transfer whole = transfer_forms[row.form];
+    whole.src.offset += row.src_low;
+    whole.dst.offset += row.dst_low;
+    return whole;
+  }
+  // A temporary: copy it, and bind no reference to it or to its parts.
+  std::optional<Transfer> transfer_of(CommandId id) const {
+    const TransferId row = commands[id].transfer();
+    return row ? std::optional(transfer(row)) : std::nullopt;
+  }
+  std::span<const Argument> arguments_of(CommandId id) const {
+    const ArgumentsId set = commands[id].arguments;
+    return set ? argument_values[argument_sets[set].values] : std::span<const Argument>();
+  }
   std::string_view scalar_bytes(const Argument& argument) const;
   // Without the entries that were no live events.
   std::span<const CommandId> wait_list(CommandId id) const {
@@ -116,9 +131,10 @@ struct Model {
   void for_each_memory(CommandId id, Visit visit) const {
     for (const Argument& argument : arguments_of(id))
       if (argument.object && argument.form != Argument::Form::sampler) visit(argument.object);
-    if (const Transfer* transfer = transfer_of(id))
-      for (const ObjectId side : {transfer->src.memory, transfer->dst.memory})
-        if (side) visit(side);
+    if (!commands[id].transfer()) return;
+    const Transfer& form = transfer_forms[transfer_rows[commands[id].transfer()].form];
+    for (const ObjectId side : {form.src.memory, form.dst.memory})
+      if (side) visit(side);
   }
 
   // END - START as the driver gave them; empty if it was not timed or the stamps are unusable.
@@ -133,6 +149,8 @@ struct Model {
   ObjectId root_of(ObjectId memory) const;
   // Empty for a program that was made from anything but source. A link joins its inputs'.
   std::string source_of(ObjectId program) const;
+  // Those of its latest build that did not fail.
+  std::string options_of(ObjectId program) const;
   std::string build_log(ObjectId program, ObjectId device) const;
   // A CL_KERNEL_* work-group value, such as CL_KERNEL_PRIVATE_MEM_SIZE; null if unknown.
   const Properties::Value* work_group_value(FunctionId function, ObjectId device,

@@ -117,7 +117,8 @@ struct Program {
   Properties properties;  // qualified by a device's id: Model::build_log()
 };
 
-// A kernel function of one program, shared by the kernel objects made from it.
+// A kernel function of one program, shared by the kernel objects made from it. A program that is
+// built again with other options has new functions, since their parameters and limits may differ.
 struct Function {
   struct Parameter {
     std::string name, type;                  // empty if the driver would not say
@@ -127,6 +128,7 @@ struct Function {
   std::string name;
   uint32_t name_index = 0;  // in Model::kernel_names, which joins functions of one name
   ObjectId program;
+  std::string options;  // of the build that it comes from
   std::optional<uint32_t> parameter_count;
   std::vector<Parameter> parameters;  // may be shorter than the count
   Properties properties;              // work-group values: Model::work_group_value()

@@ -130,19 +130,6 @@ Verdict check_required_local(const WorkSize& size, const Limits& limits) {
                     "use " + to_string(required, shown)};
 }
 
-Verdict check_sub_groups(const WorkSize& size, const Limits& limits) {
-  const KernelLimits& kernel = limits.kernel;
-  if (!size.local || !kernel.required_sub_groups || !kernel.sub_group_size) return std::nullopt;
-  const auto made = divide_up(product(*size.local, size.dimensions), kernel.sub_group_size);
-  if (made == kernel.required_sub_groups) return std::nullopt;
-  return BrokenRule{WorkRule::required_sub_groups, CL_INVALID_WORK_GROUP_SIZE,
-                    "local size " + to_string(*size.local, size.dimensions) + " makes " +
-                        decimal(made) + " sub-groups, but the kernel requires " +
-                        decimal(kernel.required_sub_groups),
-                    "use " + decimal(kernel.required_sub_groups * kernel.sub_group_size) +
-                        " work-items in a group"};
-}
-
 Verdict check_item_size(const WorkSize& size, const Limits& limits) {
   if (!size.local) return std::nullopt;
   for (unsigned d = 0; d < size.dimensions; ++d) {
@@ -226,7 +213,7 @@ std::optional<BrokenRule> broken_rule(const WorkSize& size, const Limits& limits
   Verdict first;
   for (const auto check :
        {check_zero_global, check_global_range, check_offset, check_zero_local, check_required_local,
-        check_sub_groups, check_item_size, check_group_size, check_multiple, check_local_memory}) {
+        check_item_size, check_group_size, check_multiple, check_local_memory}) {
     Verdict verdict = check(size, effective);
     if (!verdict) continue;
     if (code == 0 || verdict->code == code) return verdict;

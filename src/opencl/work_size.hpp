@@ -32,13 +32,11 @@ struct DeviceLimits {
 
 /// A limit of 0 is unknown, and is not checked.
 struct KernelLimits {
-  std::uint64_t max_group_size = 0;       ///< CL_KERNEL_WORK_GROUP_SIZE
-  Sizes required_local{};                 ///< CL_KERNEL_COMPILE_WORK_GROUP_SIZE
-  std::uint64_t preferred_multiple = 0;   ///< CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
-  std::uint64_t local_memory = 0;         ///< CL_KERNEL_LOCAL_MEM_SIZE, with the arguments set
-  std::uint64_t required_sub_groups = 0;  ///< CL_KERNEL_COMPILE_NUM_SUB_GROUPS
-  std::uint64_t sub_group_size = 0;       ///< Needed only with `required_sub_groups`.
-  bool non_uniform_groups = false;        ///< See `allows_non_uniform_groups`.
+  std::uint64_t max_group_size = 0;      ///< CL_KERNEL_WORK_GROUP_SIZE
+  Sizes required_local{};                ///< CL_KERNEL_COMPILE_WORK_GROUP_SIZE
+  std::uint64_t preferred_multiple = 0;  ///< CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
+  std::uint64_t local_memory = 0;        ///< CL_KERNEL_LOCAL_MEM_SIZE, with the arguments set
+  bool non_uniform_groups = false;       ///< See `allows_non_uniform_groups`.
 };
 
 struct Limits {
@@ -53,7 +51,6 @@ enum class WorkRule {
   offset_too_large,
   zero_local,
   required_local,
-  required_sub_groups,
   item_size,
   group_size,
   not_a_multiple,

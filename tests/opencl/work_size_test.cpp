@@ -66,9 +66,6 @@ TEST(WorkRules, EachCauseHasALegalTwin) {
   expect(WorkRule::item_size, {3, {1, 1, 128}, Sizes{1, 1, 128}}, {3, {1, 1, 128}, Sizes{1, 1, 64}},
          limits);
   expect(WorkRule::group_size, {2, {64, 64}, Sizes{32, 32}}, {2, {64, 64}, Sizes{32, 16}}, limits);
-  limits.kernel.required_sub_groups = 2;
-  limits.kernel.sub_group_size = 32;
-  expect(WorkRule::required_sub_groups, {1, {256}, Sizes{128}}, {1, {256}, Sizes{64}}, limits);
   limits.kernel.required_local = {64, 1, 1};
   expect(WorkRule::required_local, {1, {256}}, {1, {256}, Sizes{64}}, limits);
   limits.kernel.local_memory = 49153;

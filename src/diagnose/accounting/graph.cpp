@@ -104,7 +104,7 @@ Part part_of(const Model& model, const Call& call) {
     return parts;
   }();
   if (call.has_command && call.action() != Action::launch) {
-    const Transfer* transfer = model.transfer_of(call.command());
+    const auto transfer = model.transfer_of(call.command());
     if ((transfer && transfer->bytes() >= bulk_transfer_bytes) ||
         model.commands[call.command()].kind == CommandKind::migrate)
       return Part::transfers;

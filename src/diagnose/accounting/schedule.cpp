@@ -107,7 +107,7 @@ class Placer {
   RecentRuns* recent_runs(CommandId id) {
     const Command& command = model_.commands[id];
     if (command.shape()) return &recent_[transfer_classes + command.shape().index()];
-    const Transfer* transfer = model_.transfer_of(id);
+    const auto transfer = model_.transfer_of(id);
     if (!transfer || !has_transfer(command.kind)) return nullptr;
     return &recent_[static_cast<size_t>(command.kind) * size_classes +
                     std::bit_width(transfer->bytes())];
@@ -119,7 +119,7 @@ class Placer {
       if (const auto run = recent->typical()) return {*run};
     if (!occupies_device(kind)) return {};
     if (part_of(kind) == Part::kernels) return {.weight = 1};
-    const Transfer* transfer = kind < CommandKind::map ? model_.transfer_of(id) : nullptr;
+    const auto transfer = kind < CommandKind::map ? model_.transfer_of(id) : std::nullopt;
     return {Duration(transfer ? transfer->bytes() / assumed_bytes_per_ns : 0), 1e-3};
   }
 

@@ -61,7 +61,7 @@ struct CommandGroup {
 // Launches of one shape, or transfers of one kind and size.
 uint64_t group_key(const Model& model, CommandId id) {
   const model::Command& command = model.commands[id];
-  const model::Transfer* transfer = model.transfer_of(id);
+  const auto transfer = model.transfer_of(id);
   return (transfer ? transfer->bytes() : command.shape().index()) << 8 |
          static_cast<uint8_t>(command.kind);
 }
@@ -89,8 +89,7 @@ Conditions conditions_of(const Model& model, const CommandGroup& group, double s
 }
 
 double items_or_bytes(const Model& model, CommandId id) {
-  if (const model::Transfer* transfer = model.transfer_of(id))
-    return static_cast<double>(transfer->bytes());
+  if (const auto transfer = model.transfer_of(id)) return static_cast<double>(transfer->bytes());
   const opencl::WorkSize& size = model.shapes[model.commands[id].shape()].size;
   double items = 1;
   for (unsigned axis = 0; axis < std::min<unsigned>(size.dimensions, 3); axis++)

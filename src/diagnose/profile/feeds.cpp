@@ -33,7 +33,7 @@ class FeedFinder {
   void visit(CommandId id) {
     const CommandKind kind = model_.commands[id].kind;
     if (kind == CommandKind::launch) return visit_launch(id);
-    const Transfer* transfer = has_transfer(kind) ? model_.transfer_of(id) : nullptr;
+    const auto transfer = has_transfer(kind) ? model_.transfer_of(id) : std::nullopt;
     if (!transfer) return;
     const auto run = graph_.run_time(id);
     Feed feed{{}, kind, true, 1, transfer->bytes(), run ? transfer->bytes() : 0, run.value_or(0ns)};

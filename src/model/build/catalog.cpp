@@ -43,8 +43,10 @@ FunctionId Catalog::function(ObjectId program, std::string_view name) {
   const auto [named, new_name] =
       names_.try_emplace(std::string(name), static_cast<uint32_t>(names_.size()));
   if (new_name) model_.kernel_names.emplace_back(name);
-  const auto [found, added] = functions_.try_emplace({program, named->second});
-  if (added) found->second = model_.functions.add({std::string(name), named->second, program});
+  const std::string options = model_.options_of(program);
+  const auto [found, added] = functions_.try_emplace({program, named->second, options});
+  if (added)
+    found->second = model_.functions.add({std::string(name), named->second, program, options});
   return found->second;
 }
 

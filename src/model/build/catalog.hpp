@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 
 #include "model/model.hpp"
@@ -23,7 +24,7 @@ class Catalog {
   Model& model_;
   bool keep_data_;
   std::map<Hash, BlobId> blobs_;
-  std::map<std::pair<ObjectId, uint32_t>, FunctionId> functions_;
+  std::map<std::tuple<ObjectId, uint32_t, std::string>, FunctionId> functions_;
   std::unordered_map<std::string, uint32_t> names_;
 };
 

@@ -35,7 +35,7 @@ class Creation {
   Model& model_;
   Catalog& catalog_;
   Handles& handles_;
-  std::pair<ObjectId, size_t> scanned_build_;  // a program, and its number of builds
+  std::pair<ObjectId, std::string> scanned_build_;  // a program, and its options
   opencl::SourceScan scan_;
 };
 

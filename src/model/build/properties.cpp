@@ -103,11 +103,9 @@ void Creation::add_memory_property(ObjectId id, uint32_t name, uint64_t number) 
 
 // A driver that names a kernel's parameters has done so before it gives their number.
 void Creation::take_parameters_from_source(Function& function) {
-  const auto& builds = model_.program(function.program).builds;
-  const std::pair build(function.program, builds.size());
+  const std::pair build(function.program, function.options);
   if (std::exchange(scanned_build_, build) != build)
-    scan_ = opencl::scan_source(model_.source_of(function.program),
-                                builds.empty() ? "" : builds.back().options);
+    scan_ = opencl::scan_source(model_.source_of(function.program), function.options);
   const auto scanned = scan_.kernel(function.name).parameters;
   if (scanned.size() != function.parameter_count) return;
   for (const opencl::Parameter& one : scanned) function.parameters.push_back(as_declared(one));
@@ -130,7 +128,8 @@ void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qual
     if (function.parameters.empty() && function.program) take_parameters_from_source(function);
   } else if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME) {
     const uint32_t device = qualifier ? handles_.adopt(qualifier, Type::device).index() : 0;
-    function.properties.values[{name, device}] = std::move(value);
+    // The first answer stands: a clone's local memory includes the arguments that it inherits.
+    function.properties.values.try_emplace({name, device}, std::move(value));
   } else if (qualifier < max_kernel_parameters) {
     if (function.parameters.size() <= qualifier) function.parameters.resize(qualifier + 1);
     Function::Parameter& parameter = function.parameters[qualifier];

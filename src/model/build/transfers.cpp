@@ -28,7 +28,7 @@ TransferId Transfers::enter(const OpenCall& call) {
                                                 : handles_.allocation_at(call[Role::pointer]);
       return store(transfer);
     }
-    transfer = model_.transfers[mapping->second];
+    transfer = model_.transfer(mapping->second);
     std::swap(transfer.src, transfer.dst);
     return store(transfer);
   }
@@ -49,6 +49,7 @@ TransferId Transfers::enter(const OpenCall& call) {
       {Role::dst, Role::dst_offset, Role::dst_origin, Role::dst_row_pitch, Role::dst_slice_pitch},
       transfer, image);
   transfer.map_flags = call[Role::flags];
+  transfer.pattern_bytes = call[Role::pattern_size];
   return store(transfer);
 }
 
@@ -88,13 +89,13 @@ Endpoint Transfers::endpoint(const OpenCall& call, const Side& side, const Trans
 ObjectId Transfers::mapping_at(uint64_t address) const {
   auto found = mappings_.upper_bound(address);
   if (found == mappings_.begin()) return {};
-  const Transfer& map = model_.transfers[(--found)->second];
+  const Transfer map = model_.transfer((--found)->second);
   return address - found->first < map.dst.slice_pitch * map.extent[2] ? map.src.memory : ObjectId();
 }
 
 TransferId Transfers::leave_map(const OpenCall& call, TransferId entered,
                                 const trace::Record& result) {
-  Transfer transfer = model_.transfers[entered];
+  Transfer transfer = model_.transfer(entered);
   const uint64_t address = call.signature().result == Type::pointer
                                ? result[trace::call_return::value]
                                : call[Role::src];
@@ -110,7 +111,7 @@ Transfers::Mappings::const_iterator Transfers::find_mapping(const OpenCall& unma
   const auto [first, last] = mappings_.equal_range(unmap[Role::pointer]);
   const auto found = std::find_if(first, last, [&](const auto& mapping) {
     return !unmap.has(Role::dst) ||
-           model_.transfers[mapping.second].src.memory == unmap.object(Role::dst);
+           model_.transfer(mapping.second).src.memory == unmap.object(Role::dst);
   });
   return found == last ? mappings_.end() : found;
 }
@@ -119,14 +120,23 @@ void Transfers::leave_unmap(const OpenCall& call) {
   if (const auto mapping = find_mapping(call); mapping != mappings_.end()) mappings_.erase(mapping);
 }
 
-TransferId Transfers::store(const Transfer& transfer) {
-  uint64_t hash = 0;
-  for (const uint64_t part :
-       {uint64_t{transfer.src.memory.index()}, uint64_t{transfer.dst.memory.index()},
-        transfer.src.offset, transfer.dst.offset, transfer.extent[0]})
-    hash = (hash + part) * 0x9E37'79B9'7F4A'7C15;
-  TransferId& recent = recent_[hash >> 54];
-  if (!recent || model_.transfers[recent] != transfer) recent = model_.transfers.add(transfer);
+TransferId Transfers::store(Transfer form) {
+  const auto hash_of = [](std::initializer_list<uint64_t> parts) {
+    uint64_t hash = 0;
+    for (const uint64_t part : parts) hash = ((hash ^ hash >> 32) + part) * 0x9E37'79B9'7F4A'7C15;
+    return hash >> (64 - recent_bits);
+  };
+  TransferRow row{
+      {}, static_cast<uint32_t>(form.src.offset), static_cast<uint32_t>(form.dst.offset)};
+  form.src.offset -= row.src_low;
+  form.dst.offset -= row.dst_low;
+  auto& known =
+      recent_forms_[hash_of({form.src.memory.index(), form.dst.memory.index(), form.src.offset,
+                             form.dst.offset, form.bytes(), form.map_flags})];
+  if (!known || model_.transfer_forms[known] != form) known = model_.transfer_forms.add(form);
+  row.form = known;
+  TransferId& recent = recent_rows_[hash_of({row.form.index(), row.src_low, row.dst_low})];
+  if (!recent || model_.transfer_rows[recent] != row) recent = model_.transfer_rows.add(row);
   return recent;
 }
 

@@ -28,12 +28,15 @@ class Transfers {
   const Memory* image_in(const OpenCall& call) const;
   ObjectId mapping_at(uint64_t address) const;
   Mappings::const_iterator find_mapping(const OpenCall& unmap) const;
-  TransferId store(const Transfer& transfer);
+  TransferId store(Transfer form);
 
   Model& model_;
   const Handles& handles_;
   Mappings mappings_;
-  std::array<TransferId, 1024> recent_;  // loops repeat their transfers, and a row is 96 bytes
+  // Loops repeat their transfers, which then share a form or a whole row.
+  static constexpr unsigned recent_bits = 10;
+  std::array<Id<TransferForm>, 1 << recent_bits> recent_forms_;
+  std::array<TransferId, 1 << recent_bits> recent_rows_;
 };
 
 }  // namespace clwhy::model::build

@@ -76,7 +76,7 @@ class Selector {
       for_each_written(id, [&](ObjectId root) { results.erase(root); });
       const model::Command& command = model_.commands[id];
       if (command.kind != CommandKind::read && command.kind != CommandKind::map) continue;
-      const model::Transfer* transfer = model_.transfer_of(id);
+      const auto transfer = model_.transfer_of(id);
       if (!transfer || !transfer->src.memory) continue;
       if (!results.erase(model_.root_of(transfer->src.memory))) continue;
       add(command.call);
@@ -155,7 +155,7 @@ class Selector {
   void for_each_written(CommandId id, const Visit& visit) const {
     const model::Command& command = model_.commands[id];
     if (command.kind == CommandKind::rejected) return;
-    if (const model::Transfer* transfer = model_.transfer_of(id)) {
+    if (const auto transfer = model_.transfer_of(id)) {
       const bool only_read =
           command.kind == CommandKind::unmap && transfer->map_flags == CL_MAP_READ;
       if (transfer->dst.memory && !only_read) visit(model_.root_of(transfer->dst.memory));

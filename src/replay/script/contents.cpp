@@ -86,7 +86,7 @@ std::optional<Step> Contents::before(const Step& step) {
   const model::CommandId command = call.command();
   if (!command) return std::nullopt;
   if (step.does(Action::launch)) model_.for_each_memory(command, mark_written);
-  const model::Transfer* transfer = model_.transfer_of(command);
+  const auto transfer = model_.transfer_of(command);
   if (!transfer) return std::nullopt;
 
   const bool unmaps = step.does(Action::unmap), maps = step.does(Action::map);

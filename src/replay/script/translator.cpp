@@ -272,7 +272,7 @@ Value Translator::pointer(const Source& source, std::string_view name, uint64_t 
   } else if (name == "src" || name == "dst") {
     size = detail.argument("size");
     const model::CommandId command = source.call.command();
-    if (const model::Transfer* transfer = command ? model_.transfer_of(command) : nullptr) {
+    if (const auto transfer = command ? model_.transfer_of(command) : std::nullopt) {
       const model::Endpoint& side = name == "src" ? transfer->src : transfer->dst;
       if (!side.memory && side.offset >= address)
         size = side.offset - address + span_of(side, *transfer);

@@ -165,7 +165,7 @@ class PerfettoExport {
       event.arguments.emplace_back("queued_to_submit_ns", (times.submit - times.queued).count());
       event.arguments.emplace_back("submit_to_start_ns", (times.start - times.submit).count());
     }
-    if (const model::Transfer* transfer = model_.transfer_of(id))
+    if (const auto transfer = model_.transfer_of(id))
       event.arguments.emplace_back("bytes", static_cast<int64_t>(transfer->bytes()));
     if (command.shape())
       event.arguments.emplace_back("work_size",

@@ -81,7 +81,7 @@ void add_work_columns(DataTable& table, const Model& m) {
   };
   const auto transfer = [&m](auto get) {
     return [=, &m](size_t row) {
-      const model::Transfer* found = m.transfer_of(CommandId(row));
+      const auto found = m.transfer_of(CommandId(row));
       return found ? cell(get(*found)) : Cell();
     };
   };

@@ -170,7 +170,7 @@ class TimelinePacker {
       const model::Command& command = model_.commands[id];
       const Life life = life_of(id);
       const Lanes::Span span = run_span(id, life);
-      const model::Transfer* transfer = model_.transfer_of(id);
+      const auto transfer = model_.transfer_of(id);
       commands.add(id, command.call, span.name, span.style, run_lanes_[id.index()],
                    wait_lanes_[id.index()], static_cast<int>(life.timing), life.times.queued,
                    life.times.submit - life.times.queued, span.begin, span.end - span.begin,

@@ -80,7 +80,7 @@ Duration price_touch(const Graph& graph, const Touch& touch, const Activity& act
   if (*activity.faults < (huge_pages < 16 ? 64 : huge_pages)) return {};
 
   const Duration in_system = time_in_system(graph, touch, activity, all_bytes);
-  if (const Transfer* transfer = graph.model.transfer_of(touch.command))
+  if (const auto transfer = graph.model.transfer_of(touch.command))
     return std::min(in_system, run - Duration(transfer->bytes() / copied_bytes_per_ns));
   // The system time of a short stretch is a matter of chance, but pages must at least be cleared.
   const Duration clearing(touch.bytes / copied_bytes_per_ns);

@@ -45,7 +45,7 @@ bool find_pageable_transfer(const Stall& stall) {
       !has_transfer(stall.model.commands[stall.command].kind))
     return false;
   if (stall.is(CommandKind::map) || stall.is(CommandKind::unmap)) return false;
-  const model::Transfer& transfer = *stall.model.transfer_of(stall.command);
+  const model::Transfer transfer = *stall.model.transfer_of(stall.command);
   const auto is_pageable = [](const model::Endpoint& side) {
     return side.offset && !side.memory && !side.pinned_by;
   };

@@ -41,7 +41,7 @@ Blocker blocker_of(const Stall& stall) {
 // Whether a read or map fetches what the commands that it waited for may have written.
 bool fetches_their_result(const Stall& stall) {
   const Model& model = stall.model;
-  const model::Transfer* transfer = model.transfer_of(stall.command);
+  const auto transfer = model.transfer_of(stall.command);
   const bool writes_only =
       stall.is(CommandKind::map) && transfer && !(transfer->map_flags & CL_MAP_READ);
   if (!transfer || !transfer->src.memory || writes_only) return false;

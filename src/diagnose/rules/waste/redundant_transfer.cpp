@@ -29,7 +29,7 @@ struct Known {
 
 void describe_again(const Model& model, Finding& finding, const Occurrence& worst, CallId earlier) {
   const bool upload = model.commands[worst.command].kind == CommandKind::write;
-  const Transfer& transfer = *model.transfer_of(worst.command);
+  const Transfer transfer = *model.transfer_of(worst.command);
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("{} moved unchanged data, for {}",
                                  text::count(finding.count, upload ? "write" : "read"),

@@ -82,7 +82,7 @@ bool is_small_transfer(const Model& model, CommandId id) {
   const CommandKind kind = model.commands[id].kind;
   if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy)
     return false;
-  const Transfer* transfer = model.transfer_of(id);
+  const auto transfer = model.transfer_of(id);
   return transfer && transfer->bytes() <= largest_small;
 }
 

@@ -12,7 +12,8 @@ Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
               "check the spelling, and that the function is declared __kernel"};
   std::vector<std::string> known;
   if (const ObjectId program = detail.object("program"))
-    for (const auto& entry : inquiry.declarations.scan_of(program).kernels)
+    for (const auto& entry :
+         inquiry.declarations.scan_of(program, inquiry.model.options_of(program)).kernels)
       known.push_back(entry.first);
   std::erase(known, name);
   if (const auto meant = text::nearest(name, known)) cause.remedy = fmt::format("use `{}`", *meant);

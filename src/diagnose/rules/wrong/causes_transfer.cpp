@@ -112,7 +112,7 @@ MaybeCause check_pointers(const Model& model, Action action, const CallDetail& d
 }  // namespace
 
 MaybeCause cause_of_range(const Model& model, CommandId id) {
-  const Transfer& transfer = *model.transfer_of(id);
+  const Transfer transfer = *model.transfer_of(id);
   MaybeCause cause = check_side_range(model, transfer.src, transfer);
   return cause ? cause : check_side_range(model, transfer.dst, transfer);
 }
@@ -120,7 +120,7 @@ MaybeCause cause_of_range(const Model& model, CommandId id) {
 MaybeCause cause_of_transfer(const Model& model, CallId id, const CallDetail& detail) {
   const Call& call = model.calls[id];
   if (!call.command() || !model.transfer_of(call.command())) return {};
-  const Transfer& transfer = *model.transfer_of(call.command());
+  const Transfer transfer = *model.transfer_of(call.command());
   for (const MaybeCause& cause :
        {check_pointers(model, call.action(), detail, transfer), check_region(detail, transfer),
         cause_of_range(model, call.command()), check_image_range(model, detail, "src"),

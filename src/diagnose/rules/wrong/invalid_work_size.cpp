@@ -21,10 +21,9 @@ using opencl::BrokenRule;
 using opencl::WorkRule;
 
 std::string work_rule_id(WorkRule rule) {
-  constexpr std::string_view ids[] = {"dimensions",          "zero-global", "global-too-large",
-                                      "offset-too-large",    "zero-local",  "required-local",
-                                      "required-sub-groups", "item-size",   "group-size",
-                                      "not-a-multiple",      "local-memory"};
+  constexpr std::string_view ids[] = {
+      "dimensions",     "zero-global", "global-too-large", "offset-too-large", "zero-local",
+      "required-local", "item-size",   "group-size",       "not-a-multiple",   "local-memory"};
   return std::string(ids[static_cast<size_t>(rule)]);
 }
 
@@ -49,7 +48,7 @@ bool wrong_on_every_driver(const Model& model, const Shape& shape, const BrokenR
   if (broken.rule == WorkRule::required_local) return shape.size.local.has_value();
   if (broken.rule == WorkRule::not_a_multiple)
     return options_known &&
-           !opencl::allows_non_uniform_groups(model.program(id).builds.back().options);
+           !opencl::allows_non_uniform_groups(model.functions[shape.function].options);
   return broken.rule == WorkRule::dimensions || broken.rule == WorkRule::zero_local ||
          broken.rule == WorkRule::offset_too_large || broken.rule == WorkRule::local_memory;
 }

@@ -14,7 +14,7 @@ struct OpenMap {
 };
 
 void describe_use_while_mapped(const Model& model, Finding& finding, const Occurrence& worst) {
-  const Transfer& mapping = *model.transfer_of(worst.other);
+  const Transfer mapping = *model.transfer_of(worst.other);
   finding.severity = Severity::warning;
   finding.confidence = Confidence::likely;
   finding.headline = text::capitalized(fmt::format("{} uses {} while it is mapped",
@@ -60,7 +60,7 @@ class MapWatcher {
   }
 
   void close(CommandId id) {
-    const Transfer* transfer = model_.transfer_of(id);
+    const auto transfer = model_.transfer_of(id);
     if (!transfer || !transfer->dst.memory) return;
     const auto found = open_.find(model_.root_of(transfer->dst.memory));
     if (found == open_.end()) return;

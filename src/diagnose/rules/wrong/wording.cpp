@@ -75,7 +75,7 @@ bool has_gaps(const Model& model) { return model.run.has_gaps; }
 
 std::string about_call(const Model& model, CallId call) {
   const Call& made = model.calls[call];
-  const Transfer* transfer = made.command() ? model.transfer_of(made.command()) : nullptr;
+  const auto transfer = made.command() ? model.transfer_of(made.command()) : std::nullopt;
   const bool says_nothing =
       transfer ? transfer->bytes() == 0
                : made.object() && model.objects[made.object()].type <= Type::context;
