@@ -83,7 +83,10 @@ int run(const Words& words) {
 int info(const Words& words) {
   if (!words.empty() && words != Words{"--ceilings"}) reject("info takes only --ceilings");
   collect::Inventory inventory = collect::take_inventory();
-  if (!words.empty()) collect::measure_ceilings(inventory);
+  if (!words.empty())
+    collect::measure_ceilings(inventory, [](const collect::Device& device) {
+      if (isatty(STDERR_FILENO)) fprintf(stderr, "Measuring %s\n", device.name.c_str());
+    });
   fputs(collect::inventory_text(inventory).c_str(), stdout);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "cli/status_line.hpp"
 #include "collect/hints.hpp"
 #include "collect/inventory_text.hpp"
 #include "text/words.hpp"
@@ -32,13 +33,12 @@ void add_info_properties(const collect::Facts& facts, InfoJson& object) {
 InfoJson device_info_json(const collect::Device& device) {
   InfoJson object = {{"name", device.name}};
   add_info_properties(device.properties, object);
-  if (const auto& it = device.ceilings)
-    object["ceilings"] = {{"bytes_per_second", it->bytes_per_second},
-                          {"flops_per_second", it->flops_per_second},
-                          {"peak_flops_per_second", it->peak_flops_per_second},
-                          {"launch_latency_ns", it->launch_latency_ns},
-                          {"round_trip_ns", it->round_trip_ns},
-                          {"disturbed", it->disturbed()}};
+  if (const auto& it = device.ceilings) {
+    for (const auto& [key, figure] : probe::figures_of(*it))
+      object["ceilings"][std::string(key)] = figure;
+    object["ceilings"]["disturbed"] = it->disturbed();
+    object["ceilings"]["kernels_skipped"] = it->kernels_skipped;
+  }
   if (!device.ceilings_problem.empty()) object["ceilings_problem"] = device.ceilings_problem;
   return object;
 }
@@ -67,7 +67,12 @@ InfoJson inventory_json(const collect::Inventory& inventory) {
 
 int print_info(const Arguments& arguments) {
   collect::Inventory inventory = collect::take_inventory();
-  if (arguments.has("--ceilings")) collect::measure_ceilings(inventory);
+  if (arguments.has("--ceilings")) {
+    StatusLine status;
+    collect::measure_ceilings(inventory, [&](const collect::Device& device) {
+      status.show("measuring " + text::printable(device.name).substr(0, 60));
+    });
+  }
   if (arguments.has("--json"))
     fmt::print("{}\n",
                inventory_json(inventory).dump(2, ' ', false, InfoJson::error_handler_t::replace));
@@ -87,7 +92,7 @@ Command info_command() {
           .options = {{"--json", "", "Print JSON"},
                       {"--ceilings", "",
                        "Also measure each device's bandwidth, arithmetic rate and launch latency, "
-                       "for some seconds each. Later traces carry the figures"}},
+                       "for up to a minute each. Later traces carry the figures"}},
           .examples = {"clwhy info", "clwhy info --ceilings"},
           .run = print_info};
 }

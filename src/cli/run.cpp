@@ -6,73 +6,14 @@
 
 #include "cli/command.hpp"
 #include "cli/run_compressor.hpp"
-#include "cli/status_line.hpp"
-#include "cli/summary.hpp"
+#include "cli/run_summary.hpp"
 #include "collect/failure.hpp"
 #include "collect/files.hpp"
-#include "collect/hints.hpp"
 #include "collect/recording.hpp"
-#include "symbols/symbolize.hpp"
 #include "text/words.hpp"
-#include "trace/writer.hpp"
 
 namespace clwhy::cli {
 namespace {
-
-void print_run_problem(std::string_view message) {
-  fprintf(stderr, "clwhy: %s\n", text::printable(message).c_str());
-}
-
-// Whatever goes wrong on our side, the exit status stays the program's.
-template <class Step>
-void attempt_run_step(Step step) {
-  try {
-    step();
-  } catch (const std::exception& error) {
-    print_run_problem(error.what());
-  }
-}
-
-// Tells whether the program came as far as a device.
-struct RunActivity : trace::Sink {
-  void on_record(const trace::Record& record) override {
-    made_calls |= record.kind >= trace::Kind::first_call;
-    found_device |= record.kind == trace::Kind::property &&
-                    record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
-    has_hint |= record.kind == trace::Kind::fact && record.payload.text(trace::fact::key) == "hint";
-  }
-  bool made_calls = false, found_device = false, has_hint = false;
-};
-
-void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options) {
-  RunActivity activity;
-  StatusLine status;
-  const auto quiet_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
-  const auto show_progress = [&](double fraction) {
-    if (std::chrono::steady_clock::now() > quiet_until)
-      status.show(fmt::format("finding call sites: {:.0f}%", fraction * 100));
-  };
-  std::vector<std::string> chunks = symbols::symbolize(path, {}, &activity, show_progress).chunks;
-  // Starting the drivers takes a while, so it waits for a run that leaves a question.
-  if (!activity.found_device && !activity.has_hint) {
-    const std::string hint =
-        options.settings.delay_ns || options.settings.duration_ns
-            ? "Only the time that --delay and --duration select was recorded."
-            : collect::hint_for_idle_run(collect::take_inventory(), activity.made_calls);
-    trace::ChunkBuilder chunk;
-    chunk.add(trace::Kind::fact, 0, {}, {{trace::fact::key, "hint"}, {trace::fact::value, hint}});
-    chunks.emplace_back(chunk.bytes());
-  }
-  trace::append_notes(path, chunks);
-}
-
-void explain_hang(collect::Recording& recording, uint64_t limit_ns) {
-  attempt_run_step([&] {
-    for (const std::string& chunk : symbols::symbolize(recording.trace_path()).chunks)
-      recording.add_notes(chunk);
-    print_hang(recording.trace_path(), std::chrono::nanoseconds(limit_ns));
-  });
-}
 
 void record_and_summarize(collect::Recording& recording, const collect::RunOptions& options) {
   const std::string& path = recording.trace_path();
@@ -83,8 +24,8 @@ void record_and_summarize(collect::Recording& recording, const collect::RunOptio
       const bool is_busy = explaining.valid() && explaining.wait_for(std::chrono::seconds(0)) !=
                                                      std::future_status::ready;
       if (is_readable && !is_busy)
-        explaining = std::async(std::launch::async, explain_hang, std::ref(recording),
-                                options.settings.hang_after_ns);
+        explaining =
+            std::async(std::launch::async, explain_hang, std::ref(recording), std::cref(options));
     });
   }
   // A closed stderr or a limit on file sizes must not become our exit status.
@@ -92,9 +33,7 @@ void record_and_summarize(collect::Recording& recording, const collect::RunOptio
   signal(SIGXFSZ, SIG_IGN);
   if (const int error = recording.write_error())
     print_run_problem(fmt::format("{} is incomplete: {}", path, strerror(error)));
-  if (!is_readable) return;
-  attempt_run_step([&] { add_symbols_and_hint(path, options); });
-  attempt_run_step([&] { print_run_summary(path); });
+  if (is_readable) summarize_run(path, options);
 }
 
 int run_program(const Arguments& arguments) {

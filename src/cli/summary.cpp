@@ -33,8 +33,8 @@ void warn_if_incomplete(const model::Model& model) {
   page.print();
 }
 
-void print_run_summary(const std::string& trace_path) {
-  const model::Model model = load_trace(trace_path);
+void print_run_summary(const std::string& trace_path, uint64_t most_calls) {
+  const model::Model model = load_trace(trace_path, {.most_calls = most_calls});
   report::Page page(stderr);
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (model.run.fact("rank").empty()) {

@@ -132,7 +132,7 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
   return works +
          ". The program may need an option to use it, or may leave the work to a process that does "
          "not inherit LD_PRELOAD: a service, a container, sudo or ssh. A launcher that preloads "
-         "its own OpenCL goes in front: `oclgrind clwhy run -- ./app`.";
+         "its own OpenCL goes in front: `LAUNCHER clwhy run -- ./app`.";
 }
 
 }  // namespace clwhy::collect

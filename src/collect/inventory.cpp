@@ -96,10 +96,11 @@ Inventory take_inventory() {
   return inventory;
 }
 
-void measure_ceilings(Inventory& inventory) {
+void measure_ceilings(Inventory& inventory, const std::function<void(const Device&)>& announce) {
   for (size_t p = 0; p < inventory.platforms.size(); p++)
     for (size_t d = 0; d < inventory.platforms[p].devices.size(); d++) {
       Device& device = inventory.platforms[p].devices[d];
+      announce(device);
       const Isolated measured = run_isolated(
           [&](drain::FactSink tell) { measure_device(p, d, tell); }, measuring_seconds);
       device.ceilings = probe::parse_ceilings(value_of(measured.facts, probe::ceilings_fact));

@@ -42,7 +42,7 @@ struct Inventory {
 Inventory take_inventory();
 
 // Measures each device for some seconds, and caches the results for later traces to carry.
-void measure_ceilings(Inventory& inventory);
+void measure_ceilings(Inventory& inventory, const std::function<void(const Device&)>& announce);
 
 // The facts `loader`, `icd` and `ceilings`, without starting any driver.
 void describe_installation(drain::FactSink add);

@@ -25,6 +25,11 @@ std::string_view read_front(const char* path, std::span<char> buffer) {
   return {buffer.data(), size};
 }
 
+bool has_main_thread_ended() {
+  char first;
+  return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT;
+}
+
 uint64_t file_size_limit() {
   rlimit limit{};
   return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;

@@ -46,6 +46,12 @@ Descriptor open_file(const char* path, int flags);
 // As much of the file's front as fits; empty if it is unreadable. A NUL follows it.
 std::string_view read_front(const char* path, std::span<char> buffer);
 
+// After pthread_exit in main, /proc/self no longer says what the process runs.
+bool has_main_thread_ended();
+inline const char* own_executable() {
+  return has_main_thread_ended() ? "/proc/thread-self/exe" : "/proc/self/exe";
+}
+
 // Growing a file beyond this raises SIGXFSZ.
 uint64_t file_size_limit();
 

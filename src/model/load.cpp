@@ -39,13 +39,39 @@ void forget_rejected_first_uses(Model& model) {
   for (Memory& memory : model.memories) forget(memory.first_use);
 }
 
+// Passes on the first calls, and of the rest only what the collector and later steps added.
+class FirstCalls final : public trace::Sink {
+ public:
+  FirstCalls(build::Builder& builder, uint64_t count) : builder_(builder), left_(count) {}
+
+  void on_record(const trace::Record& record) override {
+    if (!is_over_ && (record.kind < trace::Kind::first_call || left_-- > 0))
+      return builder_.on_record(record);
+    if (!std::exchange(is_over_, true)) {
+      const uint64_t words[trace::max_words] = {
+          static_cast<uint64_t>(trace::run_end::How::still_running)};
+      builder_.on_record({trace::Kind::run_end, 0, 0, record.time_ns, words});
+    }
+    if (record.stream == 0 && record.kind != trace::Kind::run_end) builder_.on_record(record);
+  }
+  void on_gap(uint32_t stream) override { builder_.on_gap(stream); }
+
+ private:
+  build::Builder& builder_;
+  uint64_t left_;
+  bool is_over_ = false;
+};
+
 }  // namespace
 
 Model load(const std::string& path, const LoadOptions& options) {
   Model model;
   model.run.path = path;
   build::Builder builder(model, options);
-  builder.finish(trace::read(path, builder, options.progress, options.notes));
+  FirstCalls first_calls(builder, options.most_calls);
+  trace::Sink& sink =
+      options.most_calls == UINT64_MAX ? static_cast<trace::Sink&>(builder) : first_calls;
+  builder.finish(trace::read(path, sink, options.progress, options.notes));
   forget_rejected_first_uses(model);
   fit_clocks(model);
   return model;

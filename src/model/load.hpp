@@ -13,7 +13,8 @@ struct LoadOptions {
   size_t call_details = 0;     // keep a CallDetail, about 300 bytes, for this many first calls
   bool captured_data = false;  // keep the bytes of all blobs; those of sources always are
   trace::Progress progress;
-  std::vector<std::string> notes;  // see trace::read
+  std::vector<std::string> notes;    // see trace::read
+  uint64_t most_calls = UINT64_MAX;  // a longer run looks as if its recording had ended there
 };
 
 // Throws trace::Unreadable. A trace that is still being written gives the run so far.

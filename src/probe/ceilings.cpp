@@ -73,7 +73,8 @@ std::string to_line(const Ceilings& ceilings) {
   std::string line = std::string(line_start) + "device=" + as_field(ceilings.device.name) +
                      "\tdriver=" + as_field(ceilings.device.driver) +
                      "\tcompute_units=" + std::to_string(ceilings.device.compute_units) +
-                     "\tbusy_percent=" + std::to_string(ceilings.busy_percent);
+                     "\tbusy_percent=" + std::to_string(ceilings.busy_percent) +
+                     "\tkernels_skipped=" + std::to_string(ceilings.kernels_skipped);
   for (const Figure& figure : figures)
     line.append("\t").append(figure.key).append("=").append(std::to_string(ceilings.*figure.value));
   return line;
@@ -90,6 +91,7 @@ std::optional<Ceilings> parse_ceilings(std::string_view line) {
     if (key == "driver") ceilings.device.driver = value;
     uint64_t* number = key == "compute_units" ? &ceilings.device.compute_units : nullptr;
     if (key == "busy_percent") number = &ceilings.busy_percent;
+    if (key == "kernels_skipped") number = &ceilings.kernels_skipped;
     for (const Figure& figure : figures)
       if (key == figure.key) number = &(ceilings.*figure.value);
     if (number && !read_number(value, *number)) return std::nullopt;
@@ -128,6 +130,9 @@ std::vector<std::pair<std::string, std::string>> describe(const Ceilings& ceilin
   if (ceilings.disturbed())
     rows.emplace_back("Too low, since other programs took",
                       std::to_string(ceilings.busy_percent) + "% of the processor");
+  if (ceilings.kernels_skipped)
+    rows.emplace_back("Perhaps too low, since time ran out for",
+                      std::to_string(ceilings.kernels_skipped) + " of the probe's kernels");
   return rows;
 }
 

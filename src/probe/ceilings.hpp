@@ -28,6 +28,7 @@ struct Ceilings {
   uint64_t round_trip_ns = 0;      // enqueueing an empty kernel and waiting for it
   // The share of a CPU device's cores that other programs took meanwhile.
   uint64_t busy_percent = 0;
+  uint64_t kernels_skipped = 0;  // for want of time; one of them may have been the fastest
 
   bool disturbed() const { return busy_percent >= 20; }
 };

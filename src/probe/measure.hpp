@@ -1,6 +1,8 @@
 // Measures a device's ceilings, with nothing beyond OpenCL 1.1's Embedded Profile.
 #pragma once
 
+#include <chrono>
+
 #include "opencl/cl.hpp"
 #include "probe/ceilings.hpp"
 
@@ -10,7 +12,10 @@ namespace clwhy::probe {
 // throw std::runtime_error.
 DeviceIdentity identify(void* library, cl_device_id device);
 
-// Takes some seconds, most of them to compile, and at most an eighth of the device's memory.
-Ceilings measure_ceilings(void* library, cl_device_id device);
+// Takes some seconds, most of them to compile, and at most an eighth of the device's memory. A slow
+// device gets less work. Past its share of `time_limit`, each figure makes do with the kernels
+// tried so far, and bandwidth, float arithmetic and latency with one each.
+Ceilings measure_ceilings(void* library, cl_device_id device,
+                          std::chrono::seconds time_limit = std::chrono::seconds(60));
 
 }  // namespace clwhy::probe

@@ -152,8 +152,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
                       const char* options, void (*notify)(cl_program, void*), void* data) {
-  // Such as -cl-kernel-arg-info, which came with 1.2.
-  return options && *options ? CL_INVALID_BUILD_OPTIONS : CL_SUCCESS;
+  // That option came with 1.2.
+  return options && strstr(options, "-cl-kernel-arg-info") ? CL_INVALID_BUILD_OPTIONS : CL_SUCCESS;
 }
 
 cl_int clGetProgramInfo(cl_program program, QUERY) {

@@ -1,13 +1,16 @@
 """clwhy itself is killed, or runs out of room."""
 
+import contextlib
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from support.digest import EMITTER, EXITED, UNKNOWN, Digest
@@ -35,9 +38,12 @@ def start(clwhy, steps, flags=(), trace="t.clwhy"):
 
 
 def wait_for_program(run):
-    """Its stdout closes after its memory, and so its lock, is gone."""
+    """Its lock is gone only when all its threads are: a moment after its stdout has closed."""
     assert run.communicate(timeout=60)[0] == b""
-    time.sleep(0.01)
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        status = Path(f"/proc/{run.program}/status")
+        while not re.search(r"State:\tZ.*Threads:\t1\n", status.read_text(), re.DOTALL):
+            time.sleep(0.001)
 
 
 def kill_both(run):

@@ -3,7 +3,7 @@
 import pytest
 
 from support.harness import check_program
-from support.recording import SCENES, Recording, installed
+from support.recording import SCENES, SCRIPTED, Recording, installed
 
 
 @pytest.mark.parametrize("scene", ["queue_properties", "reference_counts", "context_ends",
@@ -43,12 +43,20 @@ def test_a_plain_source_keeps_its_place_in_the_drivers_cache_and_its_names(clwhy
 
 
 def test_a_missing_flush_stays_missing_and_a_drivers_own_calls_are_left_out(clwhy):
-    program = check_program("lazy_driver_user")
-    done = clwhy.run(program)
-    assert done.stdout == clwhy.bare(program).stdout == "has SVM: 0 0\nflushed: 0\n"
+    done = clwhy.run(SCRIPTED, "never_flush")
+    assert done.stdout == clwhy.bare(SCRIPTED, "never_flush").stdout == "has SVM: 0 0\nflushed: 0\n"
     it = Recording(done.trace)
     assert it.counts() == {"clCreateCommandQueue": 1, "clEnqueueTask": 1, "clFinish": 1}
     assert it.stamps_of(it.all("clEnqueueTask"))[0]["to_end"] == 1
+
+
+def test_a_printf_callback_gets_the_contexts_own_user_data(clwhy):
+    assert clwhy.run(SCRIPTED, "print_from_kernel").stdout == "the program's own\n"
+
+
+def test_a_compiler_complains_once(clwhy):
+    assert clwhy.run(SCENES, "broken_build").stderr.count("1 error generated") == \
+        clwhy.bare(SCENES, "broken_build").stderr.count("1 error generated") == 1
 
 
 def test_a_program_without_opencl_finds_none(clwhy):

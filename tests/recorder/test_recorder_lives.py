@@ -1,6 +1,7 @@
 """Threads, child processes, callbacks and destructors."""
 
-from support.recording import SCENES, Recording, record
+from support.harness import BUILD
+from support.recording import SCENES, SCRIPTED, Recording, record
 
 ONE_CALL = {"clGetPlatformIDs": 1}
 
@@ -11,11 +12,27 @@ def test_calls_from_callbacks_are_the_programs(clwhy_each):
     it = Recording(done.trace)
     for name in ("queued", "inline", "buffer", "build"):
         assert it.counts(name) == ONE_CALL
-    assert len(it.all("callback_begin")) == len(it.all("callback_end")) == 4
+    assert len(it.all("callback_begin")) == 4
+    # The program may exit while a driver's thread is still on its way out of a callback.
+    for stream in {record.stream for record in it.all("callback_begin")}:
+        kinds = [record.kind for record in it.records if record.stream == stream]
+        unended = kinds.count("callback_begin") - kinds.count("callback_end")
+        assert unended == 0 or (unended == 1 and "process_end" not in kinds)
 
 
 def test_calls_from_destructors(clwhy_each):
     assert record(clwhy_each, "destructors").counts("destructor") == {"clGetPlatformIDs": 2}
+
+
+def test_a_program_whose_main_thread_leaves_first_ends_with_its_last(clwhy):
+    done = clwhy.run(SCRIPTED, "leave_main", timeout=60)
+    assert done.stdout == "goodbye 0\n"
+    it = Recording(done.trace)
+    assert it.counts() == {"clCreateCommandQueue": 1, "clFinish": 1, "clFlush": 1}
+    assert "after main" in it.source_lines(it.all("clFinish")[0])[0]
+    alone = {"LD_PRELOAD": str(BUILD / "lib/libclwhy-recorder.so"), "CLWHY_OUTPUT": "t.clwhy"}
+    assert clwhy.bare(SCRIPTED, "leave_main", env=alone, timeout=60).stdout == done.stdout
+    assert Recording(clwhy.folder / "t.clwhy").counts() == it.counts()
 
 
 def test_forked_children_have_their_own_sites_and_may_exec(clwhy):

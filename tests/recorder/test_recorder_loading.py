@@ -26,6 +26,11 @@ def assert_seen_once(clwhy, *command, times=1, **options):
     return done
 
 
+def require_layers(clwhy):
+    if "saw a release" not in clwhy.bare(LINKED, env={"OPENCL_LAYERS": str(NEIGHBOUR)}).stderr:
+        pytest.skip("this loader has no layers, like the CUDA toolkit's")
+
+
 @pytest.mark.parametrize("command", [
     [LINKED],
     [HOST, "dlopen", "libOpenCL.so.1"],
@@ -35,7 +40,15 @@ def assert_seen_once(clwhy, *command, times=1, **options):
     [HOST, "plugin-deep", PLUGIN],
 ], ids=lambda command: "".join(map(str, command[1:2])) or "linked")
 def test_ways_of_loading(clwhy_each, command):
+    if "plugin-deep" in command:
+        require_layers(clwhy_each)
     assert_seen_once(clwhy_each, *command)
+
+
+@pytest.mark.parametrize("command", [[LINKED], [HOST, "plugin", PLUGIN]], ids=["linked", "plugin"])
+def test_a_program_that_oclgrind_starts(clwhy, command):
+    installed("oclgrind/liboclgrind-rt.so")
+    assert assert_seen_once(clwhy, "oclgrind", *command).stdout == "Oclgrind 0\n"
 
 
 def test_a_loader_that_ignores_layers(clwhy):
@@ -44,11 +57,13 @@ def test_a_loader_that_ignores_layers(clwhy):
 
 
 def test_a_loader_in_a_namespace_of_its_own(clwhy):
+    require_layers(clwhy)
     done = clwhy.run(HOST, "dlopen-apart", "libOpenCL.so.1")
     assert Recording(done.trace).counts() == Counter(THE_CALLS)
 
 
 def test_the_layer_alone(clwhy):
+    require_layers(clwhy)
     assert_seen_once(clwhy, "env", "-u", "LD_PRELOAD", LINKED)
 
 
@@ -78,6 +93,8 @@ def test_a_plugin_whose_destructor_waits_for_a_thread_that_calls(clwhy):
 @pytest.mark.parametrize("variable", ["LD_PRELOAD", "OPENCL_LAYERS"])
 @pytest.mark.parametrize("order", ["{new}:${old}", "${old}:{new}"])
 def test_another_tool_beside_ours(clwhy, variable, order):
+    if variable == "OPENCL_LAYERS":
+        require_layers(clwhy)
     value = order.format(new=NEIGHBOUR, old=variable)
     done = clwhy.run("sh", "-c", f'{variable}="{value}" exec "$0"', LINKED)
     assert done.stderr.count("saw a release") == 1

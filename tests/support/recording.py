@@ -10,6 +10,7 @@ import pytest
 from support.harness import check_program, source_line
 
 SCENES = check_program("recorder_scenes")
+SCRIPTED = check_program("lazy_driver_user")
 FIRST_CALL = 256
 KINDS = {
     3: "loss count",

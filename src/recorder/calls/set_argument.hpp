@@ -36,7 +36,7 @@ template <auto any_call>
 
   local.inside = true;
   const Target* target = local.target;
-  const Site& site = thread->sites.find({local.caller, __builtin_dwarf_cfa(), target});
+  const Site& site = thread->sites.find({local.caller, __builtin_frame_address(0), target});
   const Library* library = target ? target->library.load(std::memory_order_relaxed) : site.library;
   void* function = target    ? target->function.load(std::memory_order_relaxed)
                    : library ? library->find(api)

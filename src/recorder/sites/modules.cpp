@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "drain/system.hpp"
 #include "recorder/entry/dynamic_section.hpp"
 #include "recorder/entry/linker.hpp"
 #include "recorder/entry/module_list.hpp"
@@ -95,7 +96,7 @@ uint32_t module_id(Stream& stream, Module& module) {
   const Locked locked(modules_lock);
   if (module.id <= inherited_module_ids) {
     module.id = ++modules_on_record;
-    char* resolved = realpath(*module.path ? module.path : "/proc/self/exe", nullptr);
+    char* resolved = realpath(*module.path ? module.path : drain::own_executable(), nullptr);
     const char* path = resolved ? resolved : module.path;
     stream.write(slot::rare, trace::Kind::module, ticks(), {module.id - inherited_module_ids},
                  {{trace::module::path, path, std::strlen(path)},

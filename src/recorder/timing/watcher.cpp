@@ -3,11 +3,11 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 
 #include "drain/system.hpp"
 #include "recorder/timing/harvest.hpp"
@@ -45,15 +45,12 @@ uint64_t within_hang_limit(uint64_t span_ns) {
 
 // After pthread_exit in main, a process ends with its last thread, and ours must not prevent that.
 bool has_outlived_program() {
-  if (has_threads()) return false;
-  char text[512];
-  drain::read_front("/proc/self/stat", text);
-  const char* field = std::strrchr(text, ')');
-  if (!field || std::strncmp(field, ") Z", 3) != 0) return false;
-  constexpr int fields_to_thread_count = 18;
-  for (int i = 0; field && i < fields_to_thread_count; i++) field = std::strchr(field + 1, ' ');
-  const long main_and_ours = own_collector::is_draining() ? 3 : 2;
-  return field && std::strtol(field, nullptr, 10) <= main_and_ours;
+  struct stat threads {};
+  if (has_threads() || !drain::has_main_thread_ended() || stat("/proc/self/task", &threads) != 0)
+    return false;
+  constexpr nlink_t links_of_any_folder = 2;
+  const nlink_t main_and_ours = own_collector::is_draining() ? 3 : 2;
+  return threads.st_nlink <= links_of_any_folder + main_and_ours;
 }
 
 void* watch_queues(void* /*unused*/) {

@@ -130,7 +130,7 @@ void StreamLife::write_process(Stream& stream) {
   // Not on the stack, which may be small. Only the joining thread comes here.
   static constinit drain::Path executable = {};
   static constinit char words[8192] = {};
-  const ssize_t size = readlink("/proc/self/exe", executable, sizeof executable);
+  const ssize_t size = readlink(drain::own_executable(), executable, sizeof executable);
   std::string_view command_line = drain::read_front("/proc/self/cmdline", words);
   if (command_line.ends_with('\0')) command_line.remove_suffix(1);
   const uint64_t now = ticks();

@@ -31,7 +31,7 @@ constinit Request request;
 struct Collector {
   drain::Drain* drain = nullptr;
   pthread_mutex_t draining = PTHREAD_MUTEX_INITIALIZER;
-  bool finished = false;
+  std::atomic<bool> finished{};
   // Twice the number of recorded threads, plus one while our own runs.
   std::atomic<uint32_t> threads{};
 };
@@ -116,11 +116,9 @@ void* drain_while_threads_live(void*) {
   for (uint32_t seen = 0;;) {
     drain::wait_for_change(header.wanted, seen, drain::pass_interval_ns);
     seen = header.wanted;
-    if (!with_trace(drain_once)) break;
+    if (!with_trace(drain_once)) return nullptr;
     if (uint32_t only_us = 1; collector.threads.compare_exchange_strong(only_us, 0)) return nullptr;
   }
-  collector.threads &= ~1U;
-  return nullptr;
 }
 
 void finish(int status, void*) {
@@ -128,8 +126,7 @@ void finish(int status, void*) {
   const Discreet discreet;
   with_trace([status](drain::Drain& drain, int open_error) {
     drain_once(drain, open_error);
-    if (!std::exchange(collector.finished, true))
-      drain.end(trace::run_end::How::exited, status & 0xFF);
+    if (!collector.finished.exchange(true)) drain.end(trace::run_end::How::exited, status & 0xFF);
   });
 }
 
@@ -178,7 +175,7 @@ bool start() {
 }
 
 bool is_active() { return collector.drain; }
-bool is_draining() { return collector.threads & 1; }
+bool is_draining() { return (collector.threads & 1) && !collector.finished; }
 
 void thread_started() {
   if (!is_active()) return;

@@ -1,15 +1,18 @@
 /* A driver without a loader that runs nothing before a flush, flushes when it is asked for an
- * event's status, and calls its own exports. It has one queue and one event. */
+ * event's status, and calls its own exports. It has one queue. A launch takes as many
+ * nanoseconds as its argument says, and its event is that number. */
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static cl_command_queue_properties queue_flags;
 static atomic_int flushed;
+static size_t launch_ns = 1;
 
 int lazy_driver_has_flushed(void) { return flushed; }
 
@@ -41,9 +44,29 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
   return name == CL_QUEUE_PROPERTIES ? answer(queue_flags, size, value) : CL_INVALID_VALUE;
 }
 
+/* As with cl_arm_printf, whose callback must be the first property. */
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* data,
+                           cl_int* error) {
+  ((void (*)(const char*, size_t, size_t, void*))properties[1])("", 0, 1, data);
+  return NULL;
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  if (index) return CL_INVALID_ARG_INDEX;
+  launch_ns = *(const cl_uint*)value;
+  return CL_SUCCESS;
+}
+
+/* Sleeps a while for no event, and for ever for any. */
+cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
+  return count ? pause() : usleep(50000);
+}
+
 cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
                      cl_event* event) {
-  if (event) *event = (cl_event)&flushed;
+  if (event) *event = (cl_event)launch_ns;
   return CL_SUCCESS;
 }
 
@@ -62,7 +85,9 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t size, void* val
 
 cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void* value,
                                size_t* size_out) {
-  return flushed ? answer(name, size, value) : CL_PROFILING_INFO_NOT_AVAILABLE;
+  return flushed ? answer(name + (name == CL_PROFILING_COMMAND_END ? (size_t)event - 1 : 0), size,
+                          value)
+                 : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
 cl_int clReleaseEvent(cl_event event) { return clFlush(NULL); }

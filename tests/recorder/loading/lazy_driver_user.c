@@ -1,20 +1,77 @@
+/* Plays the scene that its argument names, on the lazy driver. */
 #define _GNU_SOURCE
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 
 int lazy_driver_has_flushed(void);
 
 extern __typeof__(clSVMAlloc) clSVMAlloc __attribute__((weak));
 extern __typeof__(clFinish) clFinish __attribute__((weak));
 
-int main(void) {
+static void never_flush(void) {
   printf("has SVM: %d %d\n", dlsym(RTLD_DEFAULT, "clSVMAlloc") != NULL, &clSVMAlloc != NULL);
   cl_command_queue queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
   clEnqueueTask(queue, NULL, 0, NULL, NULL);
   usleep(800000); /* long enough for the command to count as stuck */
   printf("flushed: %d\n", lazy_driver_has_flushed());
-  return clFinish(queue);
+  clFinish(queue);
+}
+
+/* One line launches one kernel throughout; only an argument makes the last three long. */
+static void flood(void) {
+  cl_command_queue queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
+  for (int i = 1; i <= 10003; i++) {
+    const cl_uint duration_ns = i <= 10000 ? 1000 : 2000000;
+    clSetKernelArg(NULL, 0, sizeof duration_ns, &duration_ns);
+    clEnqueueTask(queue, NULL, 0, NULL, NULL);
+    if (i % 100 == 0 || i > 10000) clFinish(queue);
+  }
+  clSetKernelArg(NULL, 1, sizeof queue, &queue);
+}
+
+static void print_user_data(const char* text, size_t size, size_t complete, void* data) {
+  puts(data);
+}
+static void ignore_error(const char* text, const void* details, size_t size, void* data) {}
+
+static void print_from_kernel(void) {
+  const cl_context_properties properties[] = {CL_PRINTF_CALLBACK_ARM,
+                                              (cl_context_properties)print_user_data, 0};
+  clCreateContext(properties, 0, NULL, ignore_error, "the program's own", NULL);
+}
+
+static void* work_after(void* main_thread) {
+  pthread_join(*(pthread_t*)main_thread, NULL);
+  while (access("/proc/self/exe", F_OK) == 0) usleep(1000);
+  clFinish(clCreateCommandQueue(NULL, NULL, 0, NULL)); /* after main */
+  return NULL;
+}
+
+static void say_goodbye(void) { printf("goodbye %d\n", clFlush(NULL)); }
+
+static void leave_main(void) {
+  static pthread_t main_thread, worker;
+  main_thread = pthread_self();
+  atexit(say_goodbye);
+  pthread_create(&worker, NULL, work_after, &main_thread);
+  pthread_exit(NULL);
+}
+
+int main(int argc, char** argv) {
+  for (int i = 1; i < argc; i++) {
+    if (strcmp(argv[i], "never_flush") == 0) never_flush();
+    if (strcmp(argv[i], "flood") == 0) flood();
+    if (strcmp(argv[i], "slow_wait") == 0) clWaitForEvents(0, NULL);
+    if (strcmp(argv[i], "endless_wait") == 0) clWaitForEvents(1, NULL);
+    if (strcmp(argv[i], "print_from_kernel") == 0) print_from_kernel();
+    if (strcmp(argv[i], "leave_main") == 0) leave_main();
+  }
 }

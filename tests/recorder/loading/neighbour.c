@@ -55,3 +55,11 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entr
   *layer_out = &layer;
   return CL_SUCCESS;
 }
+
+/* Recent Khronos loaders skip a layer without it. */
+cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch* target,
+                                 cl_uint* entries_out, const cl_icd_dispatch** layer_out,
+                                 const cl_properties* properties) {
+  (void)properties;
+  return clInitLayer(entries, target, entries_out, layer_out);
+}

@@ -109,6 +109,7 @@ SCENE(unified_memory) {
 }
 
 SCENE(command_buffer) {
+  if (!EXTENSION(clCreateCommandBufferKHR)) return;
   cl_mem buffer = rig.buffer(64);
   const clwhy::Phase phase("scene");
   cl_command_buffer_khr commands =

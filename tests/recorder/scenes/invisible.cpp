@@ -163,6 +163,12 @@ SCENE(odd_builds) {
   std::printf("%d after %d callbacks\n", status, callbacks.load());
 }
 
+SCENE(broken_build) {
+  const char* source = "#ifdef NEVER\n#include <more.h>\n#endif\nkernel void broken() { 1 = 2; }";
+  clBuildProgram(clCreateProgramWithSource(rig.context, 1, &source, nullptr, nullptr), 0, nullptr,
+                 "-DA=1", nullptr, nullptr);
+}
+
 SCENE(plain_build) {
   cl_kernel kernel = rig.kernel(
       rig.build("kernel void copy(global const T* from, global T* to) { *to = *from; }", "-DT=int"),

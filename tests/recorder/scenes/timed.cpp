@@ -2,18 +2,21 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
 #include <vector>
 
 #include "scene.hpp"
+// clang-format off
+#include <CL/cl_icd.h>
+// clang-format on
 
 namespace {
 
-void flood(const example::Rig& rig, const example::Launch& launch, int launches) {
-  for (int i = 1; i <= launches; i++) {
-    ENQUEUE(rig.queue, launch, nullptr);
-    if (i % 100 == 0 || i == launches) CHECK(clFinish(rig.queue));
-  }
+// Asks the driver itself, so that the recorder does not learn of it. Some drivers publish an
+// event's status a moment after the wait or callback that told of its end.
+void await_unseen(cl_event event) {
+  const cl_icd_dispatch* driver = *reinterpret_cast<cl_icd_dispatch**>(event);
+  while (ask<cl_int>(driver->clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS, event) > 0)
+    example::sleep_ms(1);
 }
 
 }  // namespace
@@ -50,46 +53,14 @@ SCENE(every_kind) {
   std::raise(SIGKILL);
 }
 
-// One line launches one kernel throughout; only an argument makes it long.
-SCENE(flood_then_long) {
-  cl_program program = rig.build(
-      "kernel void work(global float* out, int rounds) {"
-      "  float x = *out; for (int i = 0; i < rounds; i++) x = x * 0.999f + 0.5f; *out = x; }");
-  const example::Launch work{rig.kernel(program, "work"), 1, 1};
-  cl_mem out = rig.resident_buffer(4096);
-  struct Phase {
-    const char* name;
-    int rounds, launches;
-  };
-  for (const Phase& phase : {Phase{"flood", 1, 10'000}, Phase{"long", 2'000'000, 3}}) {
-    const clwhy::Phase named(phase.name);
-    example::set_arguments(work.kernel, out, phase.rounds);
-    flood(rig, work, phase.launches);
-  }
-}
-
-SCENE(slow_wait) {
-  cl_event gate = user_event(rig), marker;
-  CHECK(clEnqueueMarkerWithWaitList(rig.queue, 1, &gate, &marker));
-  const std::jthread opener([&] {
-    example::sleep_ms(500);
-    CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
-  });
-  CHECK(clWaitForEvents(1, &marker));
-}
-
 SCENE(never_waits) {
   const example::Launch tiny = rig.tiny();
   const clwhy::Phase phase("scene");
   cl_event event;
   ENQUEUE(rig.queue, tiny, nullptr);
   ENQUEUE(rig.queue, tiny, &event);
-  static volatile std::sig_atomic_t ended;
-  CHECK(clSetEventCallback(
-      event, CL_COMPLETE, [](cl_event, cl_int, void*) { ended = 1; }, nullptr));
   CHECK(clFlush(rig.queue));
-  while (!ended) example::sleep_ms(1);
-  example::sleep_ms(20);
+  await_unseen(event);
 }
 
 SCENE(stuck) {
@@ -99,7 +70,6 @@ SCENE(stuck) {
   ENQUEUE(rig.queue, tiny, nullptr);
   CHECK(clEnqueueNDRangeKernel(rig.queue, tiny.kernel, 1, nullptr, &tiny.global, nullptr, 1, &gate,
                                nullptr));
-  std::signal(SIGALRM, [](int) { std::raise(SIGKILL); });
-  alarm(2);
+  std::printf("%d\n", getpid());
   clFinish(rig.queue);
 }

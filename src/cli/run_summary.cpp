@@ -1,0 +1,161 @@
+#include "cli/run_summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+
+#include "cli/status_line.hpp"
+#include "cli/summary.hpp"
+#include "collect/files.hpp"
+#include "collect/hints.hpp"
+#include "collect/memory.hpp"
+#include "report/page.hpp"
+#include "symbols/symbolize.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+#include "trace/writer.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+template <class Step>
+void attempt_run_step(Step step) {
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    print_run_problem("memory ran out while reading the trace, which is unharmed");
+  } catch (const std::exception& error) {
+    print_run_problem(error.what());
+  }
+}
+
+// A call takes from 32 to about 200 bytes in the model, and the rest of the machine needs some too.
+uint64_t most_calls_to_load() {
+  constexpr uint64_t most = 12'000'000, bytes_per_call = 400;
+  const uint64_t asked =
+      strtoull(collect::environment_value("CLWHY_SUMMARY_CALLS").c_str(), nullptr, 10);
+  return asked ? asked : std::min(most, collect::available_memory() / bytes_per_call);
+}
+
+// What can be told of a whole run without a model of it.
+struct RunActivity : trace::Sink {
+  void on_record(const trace::Record& record) override {
+    using trace::Kind;
+    if (record.kind >= Kind::first_call) {
+      calls++;
+      open_calls[record.stream] = record.kind;
+    } else if (record.kind == Kind::call_return) {
+      late_failures += calls > most_calls && record[trace::call_return::status];
+      open_calls[record.stream] = {};
+    } else if (record.kind == Kind::thread_end) {
+      open_calls.erase(record.stream);
+    } else if (record.kind == Kind::property) {
+      found_device |= record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
+    } else if (record.kind == Kind::fact) {
+      has_hint |= record.payload.text(trace::fact::key) == "hint";
+    }
+  }
+
+  bool is_too_long() const { return calls > most_calls; }
+
+  // "clFinish, clWaitForEvents"; empty if no thread was in a call at the end.
+  std::string open_call_names() const {
+    std::vector<std::string> names;
+    for (const auto& [stream, kind] : open_calls)
+      if (const size_t id =
+              static_cast<size_t>(kind) - static_cast<size_t>(trace::Kind::first_call);
+          id < trace::api_count)
+        names.emplace_back(trace::name_of(static_cast<trace::Api>(id)));
+    std::sort(names.begin(), names.end());
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return text::join(names, ", ");
+  }
+
+  uint64_t most_calls = most_calls_to_load(), calls = 0, late_failures = 0;
+  std::unordered_map<uint32_t, trace::Kind> open_calls;
+  bool found_device = false, has_hint = false;
+};
+
+void print_run_notice(const std::string& sentences, const std::string& path) {
+  report::Page page(stderr);
+  page.blank();
+  page.paragraph(sentences + " To read them all:");
+  page.print();
+  fmt::print(stderr, "  clwhy report {}\n", text::printable(text::shell_word(path)));
+}
+
+std::string what_is_left_out(const RunActivity& activity) {
+  std::string sentences =
+      fmt::format("To bound its memory, this summary covers only the first {} of {}.",
+                  text::count(activity.most_calls), text::count(activity.calls, "call"));
+  if (activity.late_failures)
+    sentences += fmt::format(" Of the rest, {} failed.", text::count(activity.late_failures));
+  if (const std::string names = activity.open_call_names(); !names.empty())
+    sentences += fmt::format(" The recording ends inside {}.", names);
+  return sentences;
+}
+
+void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options,
+                          RunActivity& activity) {
+  StatusLine status;
+  const auto quiet_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
+  const auto show_progress = [&](double fraction) {
+    if (std::chrono::steady_clock::now() > quiet_until)
+      status.show(fmt::format("finding call sites: {:.0f}%", fraction * 100));
+  };
+  std::vector<std::string> chunks = symbols::symbolize(path, {}, &activity, show_progress).chunks;
+  // Starting the drivers takes a while, so it waits for a run that leaves a question.
+  if (!activity.found_device && !activity.has_hint) {
+    const std::string hint =
+        options.settings.delay_ns || options.settings.duration_ns
+            ? "Only the time that --delay and --duration select was recorded."
+            : collect::hint_for_idle_run(collect::take_inventory(), activity.calls != 0);
+    trace::ChunkBuilder chunk;
+    chunk.add(trace::Kind::fact, 0, {}, {{trace::fact::key, "hint"}, {trace::fact::value, hint}});
+    chunks.emplace_back(chunk.bytes());
+  }
+  trace::append_notes(path, chunks);
+}
+
+}  // namespace
+
+void print_run_problem(std::string_view message) {
+  fprintf(stderr, "clwhy: %s\n", text::printable(message).c_str());
+}
+
+void explain_hang(collect::Recording& recording, const collect::RunOptions& options) {
+  attempt_run_step([&] {
+    const std::string& path = recording.trace_path();
+    RunActivity activity;
+    for (const std::string& chunk : symbols::symbolize(path, {}, &activity).chunks)
+      recording.add_notes(chunk);
+    if (!activity.is_too_long())
+      print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns));
+    else if (const std::string names = activity.open_call_names(); !names.empty())
+      print_run_notice(
+          fmt::format("clwhy: a call has not returned ({}). The program is left running. Its {} "
+                      "are too many to explain that in the memory beside it.",
+                      names, text::count(activity.calls, "call")),
+          path);
+  });
+}
+
+void summarize_run(const std::string& path, const collect::RunOptions& options) {
+  const auto summarize = [&] {
+    RunActivity activity;
+    attempt_run_step([&] { add_symbols_and_hint(path, options, activity); });
+    attempt_run_step([&] {
+      print_run_summary(path, activity.most_calls);
+      if (activity.is_too_long()) print_run_notice(what_is_left_out(activity), path);
+    });
+  };
+  attempt_run_step([&] {
+    if (const int signal = collect::run_expendably(summarize))
+      print_run_problem(fmt::format("no summary, since its process was ended ({}); the trace is {}",
+                                    strsignal(signal), path));
+  });
+}
+
+}  // namespace clwhy::cli

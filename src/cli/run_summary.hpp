@@ -1,0 +1,16 @@
+// What `run` prints of its own trace, within bounded memory however long the program ran.
+#pragma once
+
+#include "collect/recording.hpp"
+
+namespace clwhy::cli {
+
+void print_run_problem(std::string_view message);
+
+// Neither throws: whatever goes wrong on our side, the exit status stays the program's.
+// For a call that is stuck, while the program runs on.
+void explain_hang(collect::Recording& recording, const collect::RunOptions& options);
+// Adds source lines to the finished trace, and prints its summary.
+void summarize_run(const std::string& path, const collect::RunOptions& options);
+
+}  // namespace clwhy::cli
