@@ -11,6 +11,7 @@
 #include "collect/files.hpp"
 #include "collect/hints.hpp"
 #include "collect/memory.hpp"
+#include "opencl/cl.hpp"
 #include "report/page.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
@@ -45,12 +46,20 @@ struct RunActivity : trace::Sink {
     using trace::Kind;
     if (record.kind >= Kind::first_call) {
       calls++;
-      open_calls[record.stream] = record.kind;
+      Doing& doing = threads[record.stream];
+      doing.call = record.kind;
+      doing.asks_status =
+          record.kind == kind_of(trace::Api::clGetEventInfo) &&
+          record[trace::call::first_argument + 1] == CL_EVENT_COMMAND_EXECUTION_STATUS;
+      doing.polls &= doing.asks_status || record.kind == kind_of(trace::Api::clFlush);
     } else if (record.kind == Kind::call_return) {
       late_failures += calls > most_calls && record[trace::call_return::status];
-      open_calls[record.stream] = {};
+      Doing& doing = threads[record.stream];
+      doing.call = {};
+      if (doing.asks_status)
+        doing.polls = static_cast<cl_int>(record[trace::call_return::value]) > 0;
     } else if (record.kind == Kind::thread_end) {
-      open_calls.erase(record.stream);
+      threads.erase(record.stream);
     } else if (record.kind == Kind::property) {
       found_device |= record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
     } else if (record.kind == Kind::fact) {
@@ -63,18 +72,25 @@ struct RunActivity : trace::Sink {
   // "clFinish, clWaitForEvents"; empty if no thread was in a call at the end.
   std::string open_call_names() const {
     std::vector<std::string> names;
-    for (const auto& [stream, kind] : open_calls)
-      if (const size_t id =
-              static_cast<size_t>(kind) - static_cast<size_t>(trace::Kind::first_call);
-          id < trace::api_count)
+    for (const auto& [stream, doing] : threads) {
+      const size_t id =
+          static_cast<size_t>(doing.call) - static_cast<size_t>(trace::Kind::first_call);
+      if (doing.polls)
+        names.emplace_back("a loop that polls an event");
+      else if (id < trace::api_count)
         names.emplace_back(trace::name_of(static_cast<trace::Api>(id)));
+    }
     std::sort(names.begin(), names.end());
     names.erase(std::unique(names.begin(), names.end()), names.end());
     return text::join(names, ", ");
   }
 
   uint64_t most_calls = most_calls_to_load(), calls = 0, late_failures = 0;
-  std::unordered_map<uint32_t, trace::Kind> open_calls;
+  struct Doing {
+    trace::Kind call{};
+    bool asks_status = false, polls = false;
+  };
+  std::unordered_map<uint32_t, Doing> threads;
   bool found_device = false, has_hint = false;
 };
 
@@ -135,7 +151,7 @@ void explain_hang(collect::Recording& recording, const collect::RunOptions& opti
       print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns));
     else if (const std::string names = activity.open_call_names(); !names.empty())
       print_run_notice(
-          fmt::format("clwhy: a call has not returned ({}). The program is left running. Its {} "
+          fmt::format("clwhy: a thread is still in {}. The program is left running. Its {} "
                       "are too many to explain that in the memory beside it.",
                       names, text::count(activity.calls, "call")),
           path);

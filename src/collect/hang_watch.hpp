@@ -1,4 +1,5 @@
-// Notices a thread that stays inside one call, from the depth that is published with each record.
+// Notices a thread that stays inside one call or polls without end, from the state that is
+// published with each record.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ class HangWatch final : public drain::Watcher {
  public:
   explicit HangWatch(uint64_t limit_ns) : limit_ns_(limit_ns) {}
 
-  void on_progress(uint32_t stream, drain::Owner owner, bool in_call) override;
+  void on_progress(uint32_t stream, drain::Owner owner, uint32_t published) override;
 
   // Call it between passes. True once for each call that has outlasted the limit. The limit then
   // doubles, so that a program whose calls are merely long is not reported without end.
@@ -21,8 +22,9 @@ class HangWatch final : public drain::Watcher {
  private:
   struct OpenCall {
     drain::Owner owner;
+    uint32_t spell = 0;  // of polling, which progress does not end
     uint64_t age_ns = 0;
-    bool is_new = true;
+    bool is_new = true, is_in_call = false, is_waiting = false, is_reported = false;
   };
   uint64_t limit_ns_;
   std::unordered_map<uint32_t, OpenCall> open_calls_;

@@ -145,8 +145,7 @@ void Drain::settle(const Piece* begin, const Piece* end) {
     std::string_view bytes = published_bytes(piece);
     const auto size = static_cast<uint32_t>(bytes.size());
     if (watcher_ && size > chunk.drained)
-      watcher_->on_progress(chunk.stream, owner_of(chunk, piece.state),
-                            piece.published > Chunk::size_mask);
+      watcher_->on_progress(chunk.stream, owner_of(chunk, piece.state), piece.published);
     bytes.remove_prefix(std::min(chunk.drained, size));
     if (header.write_error) header.unwritten_records += skim(bytes).records;
     __atomic_store_n(&chunk.drained, size, __ATOMIC_RELEASE);

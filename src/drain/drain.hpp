@@ -14,8 +14,8 @@ inline constexpr uint64_t pass_interval_ns = 250'000'000;
 
 class Watcher {
  public:
-  // The stream has published more, and was then inside a call or not.
-  virtual void on_progress(uint32_t stream, Owner owner, bool in_call) = 0;
+  // The stream has published more. `published` is its chunk's word of that name.
+  virtual void on_progress(uint32_t stream, Owner owner, uint32_t published) = 0;
 
  protected:
   ~Watcher() = default;

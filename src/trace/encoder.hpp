@@ -54,8 +54,9 @@ class Encoder {
     std::memset(kinds_, 0, sizeof kinds_);
   }
 
-  // Writes all but the payload, which goes at the returned address. A kind must always come with
-  // the same `count`. Any `slot` is correct; records that resemble each other should share one.
+  // Writes all but the payload, which goes at the returned address. In one slot, a kind must always
+  // come with the same `count`. Any `slot` is correct; records that resemble each other should
+  // share one.
   [[gnu::always_inline]] uint8_t* put(uint8_t* out, size_t slot, Kind kind, uint64_t time,
                                       const uint64_t* words, size_t count, size_t payload_size) {
     slot %= slot_count;
@@ -71,16 +72,24 @@ class Encoder {
       kinds_[slot] = kind;
       std::memset(last, 0, count * sizeof *last);
     }
-    uint32_t changed = 0;
+    // Most words repeat, and cost one comparison. Only those past the mask's first byte decide how
+    // much room it needs.
+    constexpr size_t in_first_byte = 6;
+    uint32_t mask = payload_size != 0;
 #pragma GCC unroll 20
-    for (size_t i = 0; i < count; i++) changed |= uint32_t{words[i] != last[i]} << i;
-    out = put_varint(out, changed << 1 | (payload_size != 0));
-    for (; changed; changed &= changed - 1) {
-      const int i = __builtin_ctz(changed);
+    for (size_t i = in_first_byte; i < count; i++)
+      if (words[i] != last[i]) mask |= 2U << i;
+    uint8_t* const mask_place = out;
+    out += varint_size(mask);
+#pragma GCC unroll 20
+    for (size_t i = 0; i < count; i++) {
       const uint64_t difference = words[i] - last[i];
+      if (!difference) continue;
+      mask |= 2U << i;
       out = put_varint(out, difference << 1 ^ (0 - (difference >> 63)));
-      last[i] = words[i];
+      last[i] += difference;
     }
+    put_varint(mask_place, mask);
     return payload_size ? put_varint(out, payload_size) : out;
   }
 

@@ -19,4 +19,4 @@ foreach(fault crashes offers_nothing)
   add_dependencies(checks driver_that_${fault})
 endforeach()
 
-clwhy_unit_tests(collect clwhy_drain)
+clwhy_unit_tests(collect clwhy_collect)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from support.harness import TOOL
-from support.recording import SCRIPTED
+from support.recording import SCENES, SCRIPTED
 
 FEW = {"CLWHY_SUMMARY_CALLS": "2001"}
 CALLS = 1 + 2 * 10_003 + 103 + 1
@@ -28,10 +28,19 @@ def test_a_stuck_call_is_named_however_long_the_run(clwhy):
     run = subprocess.Popen([TOOL, "run", "--hang-after", "50ms", SCRIPTED, "flood", "endless_wait"],
                            cwd=clwhy.folder, env={**clwhy.env, **FEW}, stderr=subprocess.PIPE,
                            text=True)
-    assert any("has not returned (clWaitForEvents)" in line for line in run.stderr)
+    assert any("still in clWaitForEvents" in line for line in run.stderr)
     run.terminate()
     assert "ends inside clWaitForEvents" in " ".join(run.stderr.read().split())
     assert run.wait() == 128 + signal.SIGTERM
+
+
+def test_so_is_an_endless_poll(clwhy):
+    run = subprocess.Popen([TOOL, "run", "--hang-after", "1s", SCENES, "polls"], cwd=clwhy.folder,
+                           env={**clwhy.env, "CLWHY_SUMMARY_CALLS": "1"}, stderr=subprocess.PIPE,
+                           text=True)
+    assert any("still in a loop that polls" in line for line in run.stderr)
+    run.terminate()
+    run.communicate()
 
 
 def test_a_summary_that_is_killed_leaves_the_exit_status(clwhy):

@@ -58,7 +58,9 @@ constexpr cl_int error_not_written = INT32_MIN;
                                                  const uint64_t* words, size_t count,
                                                  const Attachment* items, size_t item_count) {
   call.entered = call.thread->evidence.start_call();
+  const uint32_t spell = call.stream->spell();
   call.stream->enter_call();
+  if (api == Api::clGetEventInfo || api == Api::clFlush) call.stream->keep_spell(spell);
   call.stream->write(slot, trace::kind_of(api), call.entered, words, count, items, item_count);
 }
 
@@ -112,6 +114,9 @@ constexpr cl_int error_not_written = INT32_MIN;
   const uint64_t words[] = {to_word(call.status), value, event, ticket, flags};
   const size_t slot = ticket && !value && !event ? slot::timed_return : slot::of_answer(call.site);
   call.stream->leave_call();
+  if (layout.api == Api::clGetEventInfo && call.given[1] == CL_EVENT_COMMAND_EXECUTION_STATUS &&
+      static_cast<cl_int>(value) > CL_COMPLETE)
+    call.stream->start_spell();
   if (layout.outputs && call.status == CL_SUCCESS)
     write_return_with_outputs(call, slot, words);
   else if (call.status == CL_SUCCESS && !value && !event && !ticket)

@@ -48,7 +48,8 @@ template <auto any_call>
   local.library = library;
   const uint32_t id = python::site_id(site);
   const uint64_t value = small_value(data, size);
-  thread->timing.note_argument(to_word(kernel), index, value);
+  if (settings().timing == trace::process::Timing::automatic)
+    thread->timing.note_argument(to_word(kernel), index, value);
 
   const uint64_t entered = thread->evidence.start_call();
   stream->enter_call();

@@ -24,7 +24,8 @@ constexpr size_t of_answer(uint32_t site) {
 
 // Sites are numbered in order of appearance, so those of one loop do not collide.
 constexpr size_t of_entry(uint32_t site, uint32_t argument_index) {
-  return first_entry + (site + argument_index * 17) % (Stream::first_reserved_slot - first_entry);
+  constexpr uint32_t count = Stream::first_reserved_slot - first_entry;
+  return first_entry + (site + argument_index * 17) % count;
 }
 
 }  // namespace clwhy::recorder::slot

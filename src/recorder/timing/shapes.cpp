@@ -27,10 +27,12 @@ Shape shape_table[4096];
 // Shapes that differ only in their sizes from a proven flood start as proven themselves.
 HintTable<1024> flooding_families;
 
-uint64_t mix_sizes(uint64_t hash, const Call& call, int index, uint64_t count) {
+// Cheaper than `mix`, and good enough if `mix` has the last word.
+[[gnu::always_inline]] inline uint64_t mix_sizes(uint64_t hash, const Call& call, int index,
+                                                 uint64_t count) {
   const auto* sizes = call.argument<const size_t*>(index);
   if (!sizes || count > 3 || !call.thread->readable.has(sizes, count * sizeof *sizes)) return hash;
-  for (uint64_t i = 0; i < count; i++) hash = mix(hash, sizes[i]);
+  for (uint64_t i = 0; i < count; i++) hash = (hash ^ sizes[i]) * 0x9e3779b97f4a7c15;
   return hash;
 }
 
@@ -45,7 +47,7 @@ uint64_t family_of(const Call& call) {
 uint64_t shape_key(const Call& call, uint64_t family) {
   const Layout& layout = *call.layout;
   if (layout.action == Action::launch) {
-    const uint64_t key = mix(family, call.thread->timing.hash_of_arguments(call.given[1]));
+    const uint64_t key = family + call.thread->timing.hash_of_arguments(call.given[1]);
     if (layout.api == Api::clEnqueueTask) return key;
     constexpr int dimensions = 2, global = 4, local_size = 5;
     return mix_sizes(mix_sizes(key, call, global, call.given[dimensions]) + 1, call, local_size,
@@ -82,7 +84,7 @@ uint32_t next_gap(ThreadTiming& thread, uint32_t commands) {
 }  // namespace
 
 bool is_worth_timing(Call& call) {
-  const uint64_t family = family_of(call), key = shape_key(call, family);
+  const uint64_t family = family_of(call), key = mix(0, shape_key(call, family));
   const auto tag = static_cast<uint32_t>(key >> 32 | 1);
   Shape& shape = find_shape(key, tag, family);
   call.timing.shape = &shape;

@@ -148,7 +148,7 @@ void StreamLife::on_thread_exit(void* value) {
   if (++stream.exit_rounds_ < 2) return void(pthread_setspecific(exit_key_, value));
   const Discreet discreet;
   hooks::thread_exit(stream);
-  stream.depth_ = 0;
+  stream.state_ = 0;
   stream.write(Stream::first_reserved_slot, trace::Kind::thread_end, ticks(), {});
   stream.seal_chunk();
   current_stream = nullptr;

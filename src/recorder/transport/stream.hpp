@@ -12,13 +12,10 @@
 #include <initializer_list>
 
 #include "trace/encoder.hpp"
+#include "trace/pool.hpp"
 #include "trace/ticks.hpp"
 
 #pragma GCC visibility push(hidden)
-
-namespace clwhy::trace {
-struct Chunk;
-}
 
 namespace clwhy::recorder {
 
@@ -95,8 +92,16 @@ class Stream {
 
   // Call the first just before writing a call's entry, and the second just before writing its
   // return. The depth goes out with each record, and shows the collector a thread that is stuck.
-  void enter_call() { depth_ += one_call; }
-  void leave_call() { depth_ -= one_call; }
+  void enter_call() { state_ = (state_ & trace::Chunk::depth_mask) + trace::Chunk::one_call; }
+  void leave_call() { state_ -= trace::Chunk::one_call; }
+
+  // The collector sees a thread that polls without end in the same way. Entering a call ends a
+  // spell, unless `keep_spell` follows with what `spell` gave before.
+  uint32_t spell() const { return state_ & ~trace::Chunk::depth_mask; }
+  void keep_spell(uint32_t spell) { state_ |= spell; }
+  void start_spell() {
+    if (!spell()) keep_spell((spells_++ % trace::Chunk::most_spells + 1) * trace::Chunk::one_spell);
+  }
 
   // Writes the `blob` records of these bytes, unless this process already has.
   void store_blob(Hash hash, const void* data, size_t size);
@@ -107,7 +112,6 @@ class Stream {
 
  private:
   friend class StreamLife;
-  static constexpr uint32_t one_call = 1 << 20;  // trace::Chunk::published has the layout
 
   [[gnu::always_inline]] static size_t payload_size(const Attachment* attachments, size_t count) {
     size_t size = 0;
@@ -117,7 +121,7 @@ class Stream {
 
   [[gnu::always_inline]] void publish(uint8_t* end) {
     cursor_ = end;
-    __atomic_store_n(published_, static_cast<uint32_t>(end - begin_) | depth_, __ATOMIC_RELEASE);
+    __atomic_store_n(published_, static_cast<uint32_t>(end - begin_) | state_, __ATOMIC_RELEASE);
   }
 
   [[gnu::cold]] void write_in_new_chunk(size_t slot, trace::Kind kind, uint64_t time,
@@ -128,7 +132,8 @@ class Stream {
 
   uint8_t *cursor_, *end_, *begin_;  // all null without a chunk
   uint32_t* published_;
-  uint32_t depth_;
+  uint32_t state_;  // the fields of trace::Chunk::published above the size
+  uint32_t spells_;
   uint32_t id_, chunks_opened_;
   trace::Chunk* chunk_;
   uint64_t waited_ticks_;  // for a free chunk, and not yet on record

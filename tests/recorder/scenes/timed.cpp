@@ -63,6 +63,16 @@ SCENE(never_waits) {
   await_unseen(event);
 }
 
+// Polls a command that waits for a user event, until a signal ends it.
+SCENE(polls) {
+  cl_event gate = user_event(rig), marker;
+  CHECK(clEnqueueMarkerWithWaitList(rig.queue, 1, &gate, &marker));
+  while (ask<cl_int>(clGetEventInfo, CL_EVENT_COMMAND_EXECUTION_STATUS, marker) > 0) {
+    CHECK(clFlush(rig.queue));
+    example::sleep_ms(1);
+  }
+}
+
 SCENE(stuck) {
   const example::Launch tiny = rig.tiny();
   static cl_event gate = user_event(rig);
