@@ -144,6 +144,7 @@ struct Summary {
   std::vector<double> against_boost;
   double worst_against_sweep = 0;
   double worst_prime = 0;
+  double worst_own_prime = 0;
 };
 
 // In the order of Column.
@@ -153,8 +154,11 @@ std::vector<Runner> contenders(const Map& map, const Kernels& kernels, const Que
   const Kernel checked = kernels.checked.clone().set_args(data.y, data.x, n);
   const Kernel blocks = kernels.blocked.clone().set_args(data.y, data.x, n);
   const auto finish = [=] { queue.finish(); };
-  plain_kernel.tune(queue, n);
-  checked.tune(queue, n);
+  // At 16M these searches would take minutes where sin is slow, and a tail costs nothing.
+  if (n <= small_lengths[0]) {
+    plain_kernel.tune(queue, n);
+    checked.tune(queue, n);
+  }
   kernels.generated.tune(queue, n);
   verify(map, kernels.generated, queue, data, n);
   return {{[=] { plain_kernel.submit(queue, n, CpuAdjust::off); }, finish},
@@ -184,8 +188,11 @@ void compare_map(const Map& map, const Queue& queue, Data& data, const Lengths& 
       runners.push_back(std::move(runner));
     for (const Setting& finalist : finalists) runners.push_back(kernels.runner(finalist, queue, n));
   }
-  const std::vector<double> times = race(runners, 81, 0.2);
-  const std::size_t columns = times.size() / 2;
+  const std::size_t columns = runners.size() / 2;
+  // Most of the time goes to those that must be told apart to within a few percent.
+  for (std::size_t at = 0; at < runners.size(); ++at)
+    runners[at].share = at % columns >= automatic ? 4 : 1;
+  const std::vector<double> times = race(runners, 121, 0.09);
   for (std::size_t row = 0; row < 2; ++row) {
     const double* time = &times[row * columns];
     const auto print = [](double seconds) {
@@ -208,6 +215,8 @@ void compare_map(const Map& map, const Queue& queue, Data& data, const Lengths& 
   std::fflush(stdout);
   summary.worst_prime =
       std::max(summary.worst_prime, times[columns + automatic] / times[automatic]);
+  summary.worst_own_prime =
+      std::max(summary.worst_own_prime, times[columns + own_kernel] / times[own_kernel]);
 }
 
 }  // namespace
@@ -232,9 +241,10 @@ void compare_maps(const Context& context, const MapOptions& options) {
   const double logs = std::accumulate(gains.begin(), gains.end(), 0.0,
                                       [](double sum, double gain) { return sum + std::log(gain); });
   std::printf(
-      "\nBoost / automatic: %.2f in geometric mean, %.2f at least\nprime / round: %.2f at most\n",
+      "\nBoost / automatic: %.2f in geometric mean, %.2f at least\nprime / round: %.2f at most, "
+ "and %.2f for the own kernel\n",
       std::exp(logs / gains.size()), *std::min_element(gains.begin(), gains.end()),
-      summary.worst_prime);
+      summary.worst_prime, summary.worst_own_prime);
   if (options.sweep) std::printf("automatic / sweep: %.2f at most\n", summary.worst_against_sweep);
 }
 

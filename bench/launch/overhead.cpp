@@ -43,7 +43,7 @@ void compare_overhead(const Context& context) {
        {[&] { c_launch(nullptr); }, finish},
        {[&] { kernel.set_args(y, x, a = -a, n).submit(queue, n, n, CpuAdjust::off); }, finish},
        {[&] { c_launch(nullptr); }, finish}},
-      601, 1.5);
+      401, 1);
   std::puts("| ns a launch | C API | Library | Ratio |\n|---|--:|--:|--:|");
   std::printf("| with an event | %.0f | %.0f | %.3f |\n", times[0] * 1e9, times[1] * 1e9,
               times[1] / times[0]);

@@ -22,7 +22,7 @@ struct Timing {
   std::chrono::nanoseconds total() const { return enqueue_to_submit + submit_to_start + run; }
 };
 
-enum class Status { queued, submitted, running, complete, failed };
+enum class EventStatus { queued, submitted, running, complete, failed };
 
 /// One command's progress. Whatever waits for it, polls it or depends on it flushes its queue.
 class Event : public detail::Shared<detail::EventState> {
@@ -34,16 +34,16 @@ class Event : public detail::Shared<detail::EventState> {
   [[nodiscard]] cl_event release();
 
   /// Throws if the command failed.
-  const Event& wait() const;
-  Status status() const;
+  Event wait() const;
+  EventStatus status() const;
 
   /// Throws, saying why, if the queue does not profile, the command is unfinished, or the driver's
   /// stamps make no sense.
   Timing timing() const;
 
-  /// Calls `callback` once, on any thread, with Status::complete or Status::failed. It must not
+  /// Calls `callback` once, on any thread, with EventStatus::complete or EventStatus::failed. It must not
   /// throw or wait for the device.
-  void on_complete(std::function<void(Status)> callback) const;
+  void on_complete(std::function<void(EventStatus)> callback) const;
 };
 
 /// An event that the host completes. When the last UserEvent that refers to it goes and it has not

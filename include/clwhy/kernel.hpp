@@ -20,15 +20,17 @@ struct Variant {
   std::array<std::size_t, 3> local_size{};  ///< All zeros leave it to the driver.
   std::size_t block_length = 1;
   std::size_t vector_width = 1;
+  /// The user's kernel is called from one of the library's, which checks bounds and can be padded.
+  bool guarded = false;
 
   friend bool operator==(const Variant& a, const Variant& b) noexcept {
     return a.local_size == b.local_size && a.block_length == b.block_length &&
-           a.vector_width == b.vector_width;
+           a.vector_width == b.vector_width && a.guarded == b.guarded;
   }
   friend bool operator!=(const Variant& a, const Variant& b) noexcept { return !(a == b); }
 };
 
-/// "local 256, block 1, width 16"
+/// "local 256, block 1, width 16", or "local 256, block 1, width 1, guarded"
 std::string to_string(const Variant& variant);
 
 /// What Kernel and Elementwise have in common: arguments and the automatic launch. Copies share

@@ -63,7 +63,7 @@ Event write_from(Host&& host, const Write& write) {
   } else {
     const auto kept = std::make_shared<std::decay_t<Host>>(std::forward<Host>(host));
     Event written = write(source_bytes<T>(*kept));
-    written.on_complete([kept](Status) {});
+    written.on_complete([kept](EventStatus) {});
     return written;
   }
 }

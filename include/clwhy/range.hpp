@@ -50,7 +50,9 @@ class Range {
   template <class Integer>
   static std::size_t to_size(Integer value) {
     const auto size = static_cast<std::size_t>(value);
-    if ((value < 1 && value != 0) || static_cast<Integer>(size) != value) {
+    bool negative = false;
+    if constexpr (std::is_signed_v<Integer>) negative = value < 0;
+    if (negative || static_cast<Integer>(size) != value) {
       throw Error(CL_INVALID_VALUE, std::to_string(value) + " is not a valid size or offset");
     }
     return size;

@@ -232,12 +232,16 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
 
 }  // namespace
 
-KernelParameter describe_parameter(const opencl::Parameter& parameter) {
+KernelParameter describe_parameter(const opencl::Parameter& parameter, const TypeAliases& aliases) {
   KernelParameter described{parameter};
-  const std::size_t digits = parameter.type.find_last_not_of("0123456789") + 1;
+  if (const auto alias = aliases.find(parameter.type); alias != aliases.end()) {
+    described.type = alias->second;
+    if (described.kind == ParameterKind::unknown) described.kind = ParameterKind::value;
+  }
+  const std::size_t digits = described.type.find_last_not_of("0123456789") + 1;
   for (const auto& [name, type] : scalar_types) {
-    if (parameter.type.compare(0, digits, name) != 0) continue;
-    const std::size_t lanes = std::strtoul(parameter.type.c_str() + digits, nullptr, 10);
+    if (described.type.compare(0, digits, name) != 0) continue;
+    const std::size_t lanes = std::strtoul(described.type.c_str() + digits, nullptr, 10);
     if (lanes > 16) continue;  // A typedef, such as float32.
     described.scalar = type;
     described.lanes = lanes == 0 ? 1 : lanes == 3 ? 4 : lanes;
@@ -259,6 +263,11 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
                     "it was given " + name_of_value(view) +
                         "; if that is meant, pass buffer.as<cl_" + parameter.type + ">()");
+  }
+  if (view.kind == Kind::local && !elements_suit(view.type, parameter.scalar)) {
+    refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
+                    "it was given local memory of " + name_of_type(view.type) +
+                        "; pass Local<cl_" + parameter.type + ">(count)");
   }
   Argument argument = make_argument(*this, index, view);
   argument.kind = view.kind;

@@ -18,19 +18,7 @@ Event run_variant(const Request& request, const Variant& variant) {
   return run_plan(request, kernel.recent.plan);
 }
 
-// An event that completes when a command enqueued now, with these conditions, could start.
-Event turn_of(const Request& request) {
-  EventList conditions = request.conditions;
-  if (request.queue->out_of_order && conditions.empty()) {
-    // A marker without conditions would wait for every earlier command, which the launch must not.
-    const UserEvent nothing = Internals::make<Queue>(request.queue).context().user_event();
-    nothing.complete();
-    conditions = nothing;
-  }
-  return Command(request.queue, conditions, "cannot launch a kernel").marker();
-}
-
-// A queue that does not profile lends the launch to its twin, between two markers.
+// A queue that does not profile lends the launch to its twin, between two empty commands.
 Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
   const auto& queue = request.queue;
   Event timed;
@@ -47,7 +35,7 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
     timed =
         queue->profiling
             ? run_plan({request.kernel, queue, request.work, request.conditions, Want::event}, plan)
-            : run_plan({request.kernel, queue->trial_queue(), request.work, turn_of(request),
+            : run_plan({request.kernel, queue->trial_queue(), request.work, Command(queue, request.conditions, "cannot launch a kernel").turn(),
                         Want::event},
                        plan);
   } catch (...) {
@@ -58,7 +46,7 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
   }
   const std::uint64_t elements = opencl::product(to_work_size(request.work).global, 3);
   tuner.end_trial({timed, static_cast<double>(elements), building});
-  return queue->profiling ? timed : Command(queue, timed, "cannot launch a kernel").marker();
+  return queue->profiling ? timed : Command(queue, timed, "cannot launch a kernel").turn();
 }
 
 bool can_time(const QueueState& queue) {

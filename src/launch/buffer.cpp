@@ -43,16 +43,12 @@ std::shared_ptr<MemoryState> allocate(const std::shared_ptr<ContextState>& conte
   memory->context = context;
   memory->capacity = bytes;
   if (bytes == 0) return memory;
-  cl_int status = CL_SUCCESS;
-  const auto create = [&] {
+  const cl_int status = context->with_room([&] {
+    cl_int outcome = CL_SUCCESS;
     memory->handle = Handle(
-        clCreateBuffer(context->handle.get(), flags, bytes, const_cast<void*>(data), &status));
-  };
-  create();
-  if (status != CL_SUCCESS && !context->deferred.empty()) {
-    context->deferred.release_all();
-    create();
-  }
+        clCreateBuffer(context->handle.get(), flags, bytes, const_cast<void*>(data), &outcome));
+    return outcome;
+  });
   if (status != CL_SUCCESS) fail(status, "cannot create a buffer of " + counted(bytes, "byte"));
   return memory;
 }
@@ -173,9 +169,11 @@ detail::Bytes Context::make_buffer(std::size_t count, std::size_t element, Acces
   if (data && bytes && !copied) {
     // A blocking write may return as soon as the data is staged; an event says that it has arrived.
     cl_event raw = nullptr;
-    detail::check(clEnqueueWriteBuffer(context.transfer_queue(), memory->handle.get(), CL_FALSE, 0,
-                                       bytes, data, 0, nullptr, &raw),
-                  "cannot fill a new buffer");
+    const auto write = [&] {
+      return clEnqueueWriteBuffer(context.transfer_queue(), memory->handle.get(), CL_FALSE, 0,
+                                  bytes, data, 0, nullptr, &raw);
+    };
+    detail::check(context.with_room(write), "cannot fill a new buffer");
     const detail::Handle written(raw);
     detail::check(clWaitForEvents(1, &raw), "cannot fill a new buffer");
   }
@@ -186,7 +184,7 @@ detail::MappedBytes Context::make_pinned(std::size_t count, std::size_t element)
   const std::size_t bytes = detail::allocation_size(detail::state_of(*this), count, element);
   const auto memory = detail::allocate(state_, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
   // Not listed in the context: its unmap is never waited for, and would keep it from being idle.
-  const auto queue = std::make_shared<detail::QueueState>(
+  const auto queue = detail::QueueState::make_unlisted(
       state_, detail::Handle<cl_command_queue>::retain(state_->transfer_queue()));
   return detail::map(queue, detail::Internals::make_bytes(memory, bytes),
                      CL_MAP_READ | CL_MAP_WRITE, {});

@@ -14,8 +14,6 @@ namespace {
 constexpr std::size_t most_kept_programs = 256;
 constexpr std::size_t longest_block = 1 << 20;
 
-std::string block_option(std::size_t length) { return " -DBLOCK_LEN=" + std::to_string(length); }
-
 std::size_t parse_block_length(const std::string& option) {
   const std::size_t equals = option.find('=');
   const char* const digits = equals == std::string::npos ? "" : option.c_str() + equals + 1;
@@ -37,6 +35,11 @@ std::shared_ptr<BuiltProgram> build_from_source(const ProgramState& program,
                                                 const std::string& options) {
   const ContextState& context = *program.context;
   auto built = std::make_shared<BuiltProgram>();
+  // The driver would stop there, and blame the code.
+  if (source.find('\0') != std::string::npos) {
+    fail(CL_INVALID_VALUE, "cannot build " + program.label,
+         "the source has a zero byte; save it as UTF-8 text, not UTF-16");
+  }
   const char* text = source.c_str();
   cl_int status = CL_SUCCESS;
   built->handle =
@@ -120,22 +123,31 @@ ProgramState::ProgramState(std::shared_ptr<ContextState> owner, std::string text
     }
     if (name != "-DBLOCK_LEN") options += " " + option;
   }
-  scan = opencl::scan_source(source, options + block_option(1));
-  if (context->device.cpu)
-    blocked_scan = opencl::scan_source(source, options + block_option(block_length));
+  read_source(options_with(1));
+  if (context->device.cpu) blocked_scan = opencl::scan_source(source, options_with(block_length));
+}
+
+std::string ProgramState::options_with(std::size_t length) const {
+  return options + " -DBLOCK_LEN=" + std::to_string(length);
+}
+
+void ProgramState::read_source(const std::string& build_options) {
+  scan = opencl::scan_source(source, build_options);
+  // An included file could define a macro that decides a typedef.
+  if (scan.self_contained && source.find("typedef") != std::string::npos)
+    aliases = find_type_aliases(opencl::preprocess(source, build_options).tokens);
 }
 
 opencl::ScannedKernel ProgramState::scan_kernel(const std::string& name, std::size_t length) const {
   if (length == 1) return scan.kernel(name);
   if (length == block_length) return blocked_scan.kernel(name);
-  return opencl::scan_source(source, options + block_option(length)).kernel(name);
+  return opencl::scan_source(source, options_with(length)).kernel(name);
 }
 
 std::shared_ptr<BuiltProgram> ProgramState::build(Flavor flavor, Keep keep) const {
   if (primary && flavor == primary_flavor) return primary;
   if (blocked && flavor == Flavor{block_length}) return blocked;
-  std::string all_options = options;
-  if (!scan.defines_block_len) all_options += block_option(flavor.block_length);
+  std::string all_options = scan.defines_block_len ? options : options_with(flavor.block_length);
   if (flavor.vector_width > 1)
     all_options += " -DCLWHY_WIDTH=" + std::to_string(flavor.vector_width);
 
@@ -158,6 +170,13 @@ std::shared_ptr<BuiltProgram> ProgramState::build(Flavor flavor, Keep keep) cons
   }
   keep_build(*context, key, built);
   return built;
+}
+
+Handle<cl_kernel> create_kernel(const BuiltProgram& program, const std::string& name) {
+  cl_int status = CL_SUCCESS;
+  Handle kernel(clCreateKernel(program.handle.get(), name.c_str(), &status));
+  if (status != CL_SUCCESS) fail(status, "cannot create kernel `" + name + "`");
+  return kernel;
 }
 
 }  // namespace clwhy::detail

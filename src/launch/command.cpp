@@ -6,7 +6,7 @@ std::atomic<bool> events_may_fail{false};
 
 void flush_queue_of(const EventState& event) {
   // A queue that is gone was flushed by its release.
-  if (const auto queue = event.queue.lock())
+  if (const auto queue = event.queue())
     check(clFlush(queue->handle.get()), "cannot flush a queue");
 }
 
@@ -24,7 +24,6 @@ Event make_event(const std::shared_ptr<QueueState>& queue, Handle<cl_event> even
   auto state = std::make_shared<EventState>();
   state->handle = std::move(event);
   state->context = queue->context->handle.get();
-  state->queue = queue;
   state->progress = queue->progress;
   state->place = place;
   return Internals::make<Event>(std::move(state));
@@ -45,7 +44,7 @@ Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& cond
       flushed = event.progress.get();
     }
     // Given one that has failed already, some drivers hang, and others run the command.
-    if (events_may_fail.load(std::memory_order_relaxed) && condition.status() == Status::failed) {
+    if (events_may_fail.load(std::memory_order_relaxed) && condition.status() == EventStatus::failed) {
       refuse(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
              "condition " + std::to_string(count_) + " has failed");
     }
@@ -104,8 +103,24 @@ Event Command::barrier() {
   return event;
 }
 
+Event Command::turn() {
+  if (!queue_->out_of_order) return marker();
+#if CLWHY_LINKS_OPENCL_1_2
+  // PoCL's markers follow all earlier commands, whatever their wait list. On a CPU, a migration is
+  // as empty a command.
+  if (device().cpu && device().has_1_2) {
+    const cl_mem token = queue_->token_buffer();
+    return enqueue(clEnqueueMigrateMemObjects, 1, &token, 0);
+  }
+#endif
+  if (count_ != 0) return marker();
+  const UserEvent nothing = Internals::make<Queue>(queue_).context().user_event();
+  nothing.complete();
+  return Command(queue_, nothing, action_).marker();
+}
+
 Event Command::no_work() {
-  Event event = marker();
+  Event event = turn();
   state_of(event).no_work = true;
   return event;
 }

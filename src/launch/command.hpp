@@ -34,7 +34,8 @@ class Command {
   template <class Function, class... Arguments>
   Event enqueue(Function function, Arguments... arguments) {
     cl_event event = nullptr;
-    check(function(queue(), arguments..., count(), list(), &event), action_);
+    const auto call = [&] { return function(queue(), arguments..., count(), list(), &event); };
+    check(queue_->context->with_room(call), action_);
     return enqueued(Handle(event));
   }
 
@@ -44,6 +45,9 @@ class Command {
   void ended();
 
   Event marker();
+  /// A command that does nothing, and completes when any other with these conditions could start.
+  /// Out of order, that is not after all earlier commands, as it can be for a marker.
+  Event turn();
   Event barrier();
   /// The event of a command with nothing to do, which still follows its conditions.
   Event no_work();

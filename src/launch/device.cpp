@@ -57,6 +57,12 @@ std::string kind_of(Device device) {
   return std::string(opencl::device_kind(type_of(device.get())));
 }
 
+bool names_platform(Device device, const std::string& choice) {
+  const std::string version =
+      query_text(clGetPlatformInfo, platform_of(device.get()), CL_PLATFORM_VERSION);
+  return detail::normalized(device.platform_name() + "\n" + version).find(choice) != std::string::npos;
+}
+
 bool matches_choice(const ListedDevice& listed, std::size_t index, const std::string& choice) {
   const Device device = listed.device;
   if (choice.empty()) return true;
@@ -67,14 +73,13 @@ bool matches_choice(const ListedDevice& listed, std::size_t index, const std::st
   if (choice == "gpu" || choice == "cpu" || choice == "accelerator") {
     return choice == detail::normalized(kind_of(device));
   }
-  const std::string names =
-      device.name() + "\n" + device.platform_name() + "\n" + device.vendor() + "\n" +
-      query_text(clGetPlatformInfo, platform_of(device.get()), CL_PLATFORM_VERSION);
-  return detail::normalized(names).find(choice) != std::string::npos;
+  return names_platform(device, choice) ||
+         detail::normalized(device.name() + "\n" + device.vendor()).find(choice) != std::string::npos;
 }
 
-// A GPU with its own memory, any GPU, an accelerator, a CPU; then by compute units times clock.
-auto merit(Device device) {
+// A GPU with its own memory, any GPU, an accelerator, a CPU. Then a platform that the choice names,
+// since "intel" also matches PoCL on an Intel processor; then by compute units times clock.
+auto merit(Device device, const std::string& choice) {
   const cl_device_id id = device.get();
   cl_bool unified = CL_FALSE;
   if (device.is_gpu())
@@ -83,7 +88,7 @@ auto merit(Device device) {
                                    : (type_of(id) & CL_DEVICE_TYPE_ACCELERATOR) != 0;
   const std::uint64_t clock = query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   return std::tuple(query<cl_bool>(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE), rank,
-                    device.compute_units() * std::max<std::uint64_t>(clock, 1));
+ names_platform(device, choice), device.compute_units() * std::max<std::uint64_t>(clock, 1));
 }
 
 }  // namespace
@@ -105,14 +110,15 @@ Device Device::choose(std::string_view choice) {
     detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",
                  "no OpenCL driver offers one; install your GPU's driver, or PoCL for the CPU");
   }
+  const std::string words = detail::normalized(choice);
   std::optional<Device> best;
   std::string offer;
   for (std::size_t index = 0; index < listed.size(); ++index) {
     const Device device = listed[index].device;
     offer += "\n  " + listed[index].indices + "  " + device.name() + " (" + kind_of(device) + ", " +
              device.platform_name() + ")";
-    if (!matches_choice(listed[index], index, detail::normalized(choice))) continue;
-    if (!best || merit(device) > merit(*best)) best = device;
+    if (!matches_choice(listed[index], index, words)) continue;
+    if (!best || merit(device, words) > merit(*best, words)) best = device;
   }
   if (!best)
     detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",

@@ -100,8 +100,9 @@ std::string fill_in(std::string_view pattern, const Fields& fields) {
   return text.append(pattern);
 }
 
-// The list as written, with `__global` before each pointer that names no address space.
-std::string declare_parameters(std::string_view list) {
+// The list as written, with `__global` before each pointer that names no address space, and
+// `index_type` for size_t, which no kernel may take.
+std::string declare_parameters(std::string_view list, const std::string& index_type) {
   opencl::Tokens tokens = opencl::tokenize(list);
   tokens.push_back({opencl::Token::Kind::punctuation, ","});
   std::string all;
@@ -113,7 +114,7 @@ std::string declare_parameters(std::string_view list) {
     placed = placed || token.is("global") || token.is("__global") || token.is("constant") ||
              token.is("__constant");
     if (!token.is(",")) {
-      one += (one.empty() || token.is("*") ? "" : " ") + token.text;
+      one += (one.empty() || token.is("*") ? "" : " ") + (token.is("size_t") ? index_type : token.text);
       continue;
     }
     all += (all.empty() ? "" : ", ") + std::string(pointer && !placed ? "__global " : "") +
@@ -129,9 +130,13 @@ ElementCode expand_code(std::string_view preamble, std::string_view body,
       std::string(preamble) + "\nclwhy_body\n" + std::string(body) + "\n;", options);
   opencl::Tokens& tokens = text.tokens;
   for (opencl::Token& token : tokens) token.certain = token.certain && text.complete;
+  TypeAliases aliases = find_type_aliases(tokens);
+  for (opencl::Token& token : tokens) {
+    if (const auto alias = aliases.find(token.text); alias != aliases.end()) token.text = alias->second;
+  }
   const auto start = std::find_if(tokens.begin(), tokens.end(),
                                   [](const auto& token) { return token.is("clwhy_body"); });
-  return {{tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}};
+  return {{tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}, std::move(aliases)};
 }
 
 bool compares_index(const opencl::Tokens& body) {
@@ -141,14 +146,25 @@ bool compares_index(const opencl::Tokens& body) {
          }) != body.end();
 }
 
-// A kernel cannot share its name with a function.
+bool is_light(const opencl::Tokens& body) {
+  constexpr std::size_t most_tokens = 64;
+  const auto costly = [](const opencl::Token& a, const opencl::Token& b) {
+    const bool calls = a.is_identifier() && b.is("(") && !a.is("if") && !a.is("fma") && !a.is("mad");
+    return calls || a.text[0] == '/' || a.text[0] == '%';
+  };
+  return body.size() <= most_tokens && std::adjacent_find(body.begin(), body.end(), costly) == body.end();
+}
+
+// A kernel cannot share its name with a function or a type.
 std::string symbol_for(const std::string& name, const ElementCode& element) {
   const opencl::Tokens& preamble = element.preamble;
   const bool defined =
       std::adjacent_find(preamble.begin(), preamble.end(), [&](const auto& a, const auto& b) {
         return a.is(name) && b.is("(");
       }) != preamble.end();
-  return defined || is_built_in(name) || lane_named(name) ? name + "_each" : name;
+  const bool reserved = name == "main" || name == "kernel" ||
+                        opencl::kind_of_type(name) != opencl::Parameter::Kind::unknown;
+  return defined || reserved || is_built_in(name) ? name + "_each" : name;
 }
 
 bool is_indexed(const opencl::Tokens& body, const std::string& name) {
@@ -279,13 +295,14 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
   const detail::DeviceFacts& device = detail::state_of(*this).device;
   const detail::ElementCode element = detail::expand_code(preamble, body, options);
   const std::string symbol = detail::symbol_for(name, element);
+  const std::string index_type = device.limits.address_bits > 32 ? "ulong" : "uint";
   detail::Fields fields{
       {"NAME", symbol},
-      {"PARAMETERS", detail::declare_parameters(parameters)},
+      {"PARAMETERS", detail::declare_parameters(parameters, index_type)},
       {"ARGUMENTS", detail::argument_list(name, parameters, element)},
       {"PREAMBLE", std::string(preamble)},
       {"BODY", std::string(body)},
-      {"INDEX", device.limits.address_bits > 32 ? "ulong" : "uint"},
+      {"INDEX", index_type},
       {"ACCESS", std::string(device.cpu ? detail::unaligned_access : detail::aligned_access)},
       {"WHOLE_GROUP", device.cpu ? std::string(detail::whole_group_test) : "0"},
       {"MATH", ""},
@@ -302,11 +319,11 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
           ? std::nullopt
           : detail::vectorize(element,
                               opencl::scan_source(generate(), options).kernel(symbol).parameters,
-                              {fields["INDEX"], double_literals, device.cpu});
+                              {index_type, double_literals, device.cpu});
   const bool branches = std::any_of(element.body.begin(), element.body.end(),
                                     [](const auto& t) { return t.is("if") || t.is("?"); });
   detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases, branches,
-                                 detail::compares_index(element.body)};
+                                 detail::compares_index(element.body), detail::is_light(element.body)};
   if (vector) {
     fields["VECTOR"] = vector->code;
     fields["MATH"] = detail::stand_ins_for(vector->code);

@@ -47,7 +47,7 @@ cl_int current_status(EventState& event) {
 
 void note_completion(EventState& event) {
   note_end(event);
-  if (const auto queue = event.queue.lock()) queue->context->release_deferred_if_idle();
+  if (const auto queue = event.queue()) queue->context->release_deferred_if_idle();
 }
 
 std::string describe_failure(cl_int status) {
@@ -102,7 +102,7 @@ class Callbacks {
     return callbacks;
   }
 
-  void add(const Event& event, std::function<void(Status)> function) {
+  void add(const Event& event, std::function<void(EventStatus)> function) {
     std::unique_lock lock(mutex_);
     const std::uintptr_t id = ++last_id_;
     pending_[id] = {event, std::move(function)};
@@ -127,7 +127,7 @@ class Callbacks {
  private:
   struct Callback {
     Event event;
-    std::function<void(Status)> function;
+    std::function<void(EventStatus)> function;
   };
   using Pending = std::map<std::uintptr_t, Callback>;
 
@@ -152,7 +152,7 @@ class Callbacks {
     if (!taken) return;
     if (!failed) note_end(state_of(taken.mapped().event));
     const bool nested = std::exchange(in_callback, true);
-    taken.mapped().function(failed ? Status::failed : Status::complete);
+    taken.mapped().function(failed ? EventStatus::failed : EventStatus::complete);
     in_callback = nested;
   }
 
@@ -194,7 +194,7 @@ Event Event::wrap(cl_event event) {
 cl_event Event::get() const noexcept { return state_ ? state_->handle.get() : nullptr; }
 cl_event Event::release() { return detail::give_up(state_, get()); }
 
-const Event& Event::wait() const {
+Event Event::wait() const {
   EventState& event = state_of(*this);
   const cl_event handle = event.handle.get();
   const cl_int outcome = clWaitForEvents(1, &handle);
@@ -207,14 +207,14 @@ const Event& Event::wait() const {
   return *this;
 }
 
-Status Event::status() const {
+EventStatus Event::status() const {
   EventState& event = state_of(*this);
   switch (current_status(event)) {
-    case CL_QUEUED: detail::flush_queue_of(event); return Status::queued;
-    case CL_SUBMITTED: return Status::submitted;
-    case CL_RUNNING: return Status::running;
-    case CL_COMPLETE: return Status::complete;
-    default: return Status::failed;
+    case CL_QUEUED: detail::flush_queue_of(event); return EventStatus::queued;
+    case CL_SUBMITTED: return EventStatus::submitted;
+    case CL_RUNNING: return EventStatus::running;
+    case CL_COMPLETE: return EventStatus::complete;
+    default: return EventStatus::failed;
   }
 }
 
@@ -250,7 +250,7 @@ Timing Event::timing() const {
   return timing;
 }
 
-void Event::on_complete(std::function<void(Status)> callback) const {
+void Event::on_complete(std::function<void(EventStatus)> callback) const {
   const EventState& event = state_of(*this);
   if (!callback) fail(CL_INVALID_VALUE, "cannot set a callback", "the function is empty");
   Callbacks::all().add(*this, std::move(callback));

@@ -109,6 +109,7 @@ cl_mem Image::release() {
 }
 
 ImageRegion Image::region(const Range& window) const {
+  state_of(*this);
   for (unsigned d = 0; d < 3; ++d) {
     const std::size_t side = range_.sizes()[d];
     if (window.offset()[d] <= side && window.sizes()[d] <= side - window.offset()[d]) continue;

@@ -1,4 +1,5 @@
 #include "launch/automatic.hpp"
+#include "launch/guard.hpp"
 
 namespace clwhy {
 namespace detail {
@@ -60,7 +61,7 @@ KernelState::KernelState(std::shared_ptr<ProgramState> source, std::string kerne
     parameters.push_back(describe_parameter(scanned_all ? scanned.parameters[index]
                                             : context().device.has_1_2
                                                 ? ask_driver_for_parameter(kernel, index)
-                                                : opencl::Parameter{}));
+                                                : opencl::Parameter{}, program->aliases));
   }
 }
 
@@ -68,9 +69,8 @@ KernelBuild& KernelState::build(Flavor flavor, Keep keep) {
   for (KernelBuild& known : builds) {
     if (known.flavor == flavor) return known;
   }
-  cl_int status = CL_SUCCESS;
-  Handle kernel(clCreateKernel(program->build(flavor, keep)->handle.get(), name.c_str(), &status));
-  if (status != CL_SUCCESS) fail(status, "cannot create kernel `" + name + "`");
+  Handle<cl_kernel> kernel = flavor.guarded ? create_guard(*this, flavor.block_length, keep)
+                                            : create_kernel(*program->build(flavor, keep), name);
   const opencl::Limits limits = limits_of(kernel.get(), context().device);
   return builds.emplace_back(KernelBuild{flavor, std::move(kernel), limits});
 }

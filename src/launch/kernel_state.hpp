@@ -32,7 +32,7 @@ struct KernelParameter : opencl::Parameter {
 };
 
 /// Works out what the name of its type stands for.
-KernelParameter describe_parameter(const opencl::Parameter& parameter);
+KernelParameter describe_parameter(const opencl::Parameter& parameter, const TypeAliases& aliases);
 
 /// The kernel in one flavor of its program.
 struct KernelBuild {
@@ -40,6 +40,7 @@ struct KernelBuild {
   Handle<cl_kernel> handle;
   opencl::Limits limits;
   std::uint64_t stamp = 0;  ///< It has every argument up to this one.
+  opencl::Sizes ends{};     ///< Of a guard: where it stops, as last set.
 };
 
 /// The launches that cover a range: the main one, then any tails.
@@ -47,6 +48,7 @@ struct Plan {
   KernelBuild* build = nullptr;
   std::vector<opencl::WorkSize> parts;
   std::size_t span = 1;  ///< The elements of each work-item.
+  opencl::Sizes ends{};  ///< Of a guard: where it must stop.
 };
 
 struct ElementwiseFacts {
@@ -55,6 +57,7 @@ struct ElementwiseFacts {
   bool tolerates_aliases = true;
   bool branches = false;        ///< So it may leave a null buffer alone,
   bool compares_index = false;  ///< and so a short one.
+  bool light = false;  ///< A few additions and multiplications: no call, loop or division.
 };
 
 struct KernelState {

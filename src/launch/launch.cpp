@@ -1,6 +1,7 @@
 #include "launch/launch.hpp"
 
 #include "launch/command.hpp"
+#include "launch/guard.hpp"
 
 namespace clwhy::detail {
 namespace {
@@ -59,10 +60,10 @@ Handle<cl_event> enqueue_part(const Request& request, const KernelBuild& build,
     if (part.local) local[d] = static_cast<std::size_t>((*part.local)[d]);
   }
   cl_event event = nullptr;
-  const cl_int status = clEnqueueNDRangeKernel(
+  const cl_int status = request.queue->context->with_room([&] { return clEnqueueNDRangeKernel(
       request.queue->handle.get(), build.handle.get(), part.dimensions,
       offset[0] || offset[1] || offset[2] ? offset : nullptr, global, part.local ? local : nullptr,
-      count, conditions, wants_event ? &event : nullptr);
+      count, conditions, wants_event ? &event : nullptr); });
   if (status != CL_SUCCESS) explain_refusal(request, build, part, status);
   return Handle(event);
 }
@@ -107,7 +108,7 @@ Plan plan_explicit(const Request& request, bool adjusted) {
 }  // namespace
 
 opencl::TailGroups tail_groups(const ContextState& context) {
-  return context.device.cpu ? opencl::TailGroups::single : opencl::TailGroups::whole;
+  return context.device.cpu && !context.device.vectorizes_items ? opencl::TailGroups::single : opencl::TailGroups::whole;
 }
 
 opencl::WorkSize to_work_size(const Range& work) {
@@ -155,6 +156,8 @@ Event run_plan(const Request& request, const Plan& plan) {
   const std::vector<opencl::WorkSize>& parts = plan.parts;
   const std::size_t count = parts.size();
   if (kernel.elementwise) kernel.set_hidden(Hidden::span, plan.span);
+  if (count == 1 && plan.build->flavor.guarded && plan.build->ends != plan.ends)
+    set_guard_ends(kernel, *plan.build, plan.ends);
   if (count == 1 && request.repeats() && kernel.selected == plan.build) {
     Progress& progress = *request.queue->progress;
     const std::uint64_t follows = progress.ahead();

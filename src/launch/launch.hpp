@@ -23,7 +23,8 @@ struct Request {
 
 opencl::WorkSize to_work_size(const Range& work);
 
-/// A CPU runtime may compile for each new local size, so there the set of sizes is kept small.
+/// A CPU runtime may compile for each new local size, so there the set of sizes is kept small. One
+/// that vectorizes across work-items does not, and runs groups of one very slowly.
 opencl::TailGroups tail_groups(const ContextState& context);
 
 /// Throws "cannot launch `name` (sizes, conditions): CODE: reason".

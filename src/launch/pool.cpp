@@ -46,14 +46,26 @@ void DeferredReleases::release_all() {
   bytes_ = count_ = 0;
 }
 
-bool ContextState::idle() {
+std::vector<std::shared_ptr<QueueState>> ContextState::living_queues() {
   std::vector<std::shared_ptr<QueueState>> alive;  // Dropped after the lock.
   const std::lock_guard lock(mutex);
   for (const auto& weak : queues) {
     if (auto queue = weak.lock()) alive.push_back(std::move(queue));
   }
+  return alive;
+}
+
+bool ContextState::idle() {
+  const auto alive = living_queues();
   return std::all_of(alive.begin(), alive.end(),
                      [](const auto& queue) { return queue->progress->idle(); });
+}
+
+bool ContextState::reclaim() {
+  bool freed = !deferred.empty();
+  deferred.release_all();
+  for (const auto& queue : living_queues()) freed = !queue->pool.take_all().empty() || freed;
+  return freed;
 }
 
 void ContextState::release_when_idle(Handle<cl_mem> memory, std::size_t bytes) {

@@ -36,7 +36,8 @@ std::shared_ptr<ProgramState> detail::wrap_program(const std::shared_ptr<Context
   auto program = std::make_shared<ProgramState>(context, "", "");
   program->source = query_text(clGetProgramInfo, raw, CL_PROGRAM_SOURCE);
   program->options = query_text(clGetProgramBuildInfo, raw, device, CL_PROGRAM_BUILD_OPTIONS);
-  program->scan = opencl::scan_source(program->source, program->options);
+  program->read_source(program->options);
+  program->wrapped = true;
   program->block_length = 1;
   program->primary = std::move(built);
   return program;

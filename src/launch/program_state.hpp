@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launch/aliases.hpp"
 #include "launch/state.hpp"
 #include "opencl/source_scan.hpp"
 
@@ -19,9 +20,10 @@ constexpr std::size_t any_block_length = 0;
 struct Flavor {
   std::size_t block_length = 1;
   std::size_t vector_width = 1;
+  bool guarded = false;
 
   bool operator==(const Flavor& other) const {
-    return block_length == other.block_length && vector_width == other.vector_width;
+    return block_length == other.block_length && vector_width == other.vector_width && guarded == other.guarded;
   }
 };
 
@@ -34,6 +36,9 @@ struct ProgramState {
                std::string_view user_options);
 
   std::shared_ptr<BuiltProgram> build(Flavor flavor, Keep keep) const;
+  std::string options_with(std::size_t length) const;
+  /// Fills in what the source reveals, when it is built with `build_options`.
+  void read_source(const std::string& build_options);
   /// The kernel as it is with this block length.
   opencl::ScannedKernel scan_kernel(const std::string& name, std::size_t length) const;
 
@@ -45,10 +50,14 @@ struct ProgramState {
   bool block_length_chosen = false;
   opencl::SourceScan scan;          ///< With BLOCK_LEN 1.
   opencl::SourceScan blocked_scan;  ///< With `block_length`; empty unless the device is a CPU.
+  TypeAliases aliases;
+  bool wrapped = false;  ///< Built by the user, so that there can be no other flavor.
   Flavor primary_flavor;
   std::shared_ptr<BuiltProgram> primary;
   std::shared_ptr<BuiltProgram> blocked;  ///< With `block_length`, if any kernel uses it on a CPU.
 };
+
+Handle<cl_kernel> create_kernel(const BuiltProgram& program, const std::string& name);
 
 std::shared_ptr<ProgramState> wrap_program(const std::shared_ptr<ContextState>& context,
                                            cl_program program);

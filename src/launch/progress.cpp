@@ -4,6 +4,9 @@
 
 namespace clwhy::detail {
 
+Progress::Progress(const std::shared_ptr<QueueState>& queue)
+    : queue_(queue), out_of_order_(queue->out_of_order) {}
+
 Place Progress::add(std::uint64_t follows) { return {++count_, follows}; }
 
 void Progress::add_unwatched() {

@@ -15,6 +15,7 @@
 namespace clwhy::detail {
 
 struct EventState;
+struct QueueState;
 
 /// A command in its queue. Commands are numbered from 1, each after the driver has taken it.
 struct Place {
@@ -24,7 +25,10 @@ struct Place {
 
 class Progress {
  public:
-  explicit Progress(bool out_of_order) : out_of_order_(out_of_order) {}
+  explicit Progress(const std::shared_ptr<QueueState>& queue);
+
+  /// Null once it is gone.
+  std::shared_ptr<QueueState> queue() const { return queue_.lock(); }
 
   /// The commands so far.
   std::uint64_t count() const { return count_.load(std::memory_order_acquire); }
@@ -54,6 +58,8 @@ class Progress {
 
   void end_here(const Place& command, std::vector<Condition>& met);
 
+  /// Weak, so that dropping an event in a driver's callback never releases a queue.
+  const std::weak_ptr<QueueState> queue_;
   const bool out_of_order_;
   std::atomic<std::uint64_t> count_{0};
   std::atomic<std::uint64_t> ended_{0};

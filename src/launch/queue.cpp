@@ -7,7 +7,7 @@ namespace detail {
 
 std::shared_ptr<QueueState> QueueState::make(std::shared_ptr<ContextState> context,
                                              Handle<cl_command_queue> handle) {
-  auto queue = std::make_shared<QueueState>(std::move(context), std::move(handle));
+  auto queue = make_unlisted(std::move(context), std::move(handle));
   const std::lock_guard lock(queue->context->mutex);
   auto& queues = queue->context->queues;
   queues.erase(
@@ -17,13 +17,19 @@ std::shared_ptr<QueueState> QueueState::make(std::shared_ptr<ContextState> conte
   return queue;
 }
 
+std::shared_ptr<QueueState> QueueState::make_unlisted(std::shared_ptr<ContextState> context,
+                                                      Handle<cl_command_queue> handle) {
+  auto queue = std::make_shared<QueueState>(std::move(context), std::move(handle));
+  queue->progress = std::make_shared<Progress>(queue);
+  return queue;
+}
+
 QueueState::QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_queue> queue)
     : context(std::move(owner)), handle(std::move(queue)) {
   const auto properties =
       query<cl_command_queue_properties>(clGetCommandQueueInfo, handle.get(), CL_QUEUE_PROPERTIES);
   out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
   profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-  progress = std::make_shared<Progress>(out_of_order);
 }
 
 QueueState::~QueueState() {
@@ -43,11 +49,16 @@ const std::shared_ptr<QueueState>& QueueState::trial_queue() {
   std::call_once(trials_made, [&] {
     const cl_command_queue_properties order =
         out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
-    trials = std::make_shared<QueueState>(context,
+    trials = make_unlisted(context,
                                           context->create_queue(order | CL_QUEUE_PROFILING_ENABLE));
     trials->principal = this;
   });
   return trials;
+}
+
+cl_mem QueueState::token_buffer() {
+  std::call_once(token_made, [&] { token = allocate(context, 1, CL_MEM_READ_ONLY); });
+  return token->handle.get();
 }
 
 }  // namespace detail

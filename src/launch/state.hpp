@@ -59,6 +59,18 @@ struct ContextState {
   bool idle();
   void release_when_idle(Handle<cl_mem> memory, std::size_t bytes);
   void release_deferred_if_idle();
+  /// Frees the memory that only the library still holds. False if there was none.
+  bool reclaim();
+  /// Makes a call, and once more if it lacked memory that the library could then free. A driver may
+  /// allocate as late as a buffer's first use.
+  template <class Call>
+  cl_int with_room(const Call& call) {
+    const cl_int status = call();
+    const bool lacked = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+                        status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+    return lacked && reclaim() ? call() : status;
+  }
+  std::vector<std::shared_ptr<QueueState>> living_queues();
   Handle<cl_command_queue> create_queue(cl_command_queue_properties properties) const;
   /// An in-order queue for the library's own transfers, which never waits for the program's work.
   cl_command_queue transfer_queue();
@@ -100,6 +112,9 @@ struct QueueState {
   /// A queue of the program's, which the context lists in order to know when it is idle.
   static std::shared_ptr<QueueState> make(std::shared_ptr<ContextState> context,
                                           Handle<cl_command_queue> handle);
+  /// One of the library's own, which it does not list.
+  static std::shared_ptr<QueueState> make_unlisted(std::shared_ptr<ContextState> context,
+                                                   Handle<cl_command_queue> handle);
   QueueState(std::shared_ptr<ContextState> owner, Handle<cl_command_queue> queue);
   ~QueueState();
 
@@ -108,6 +123,8 @@ struct QueueState {
   Handle<cl_event> fence() const;
   /// This queue's profiling twin, on which single launches are timed.
   const std::shared_ptr<QueueState>& trial_queue();
+  /// A byte that nothing reads or writes.
+  cl_mem token_buffer();
 
   std::shared_ptr<ContextState> context;
   Handle<cl_command_queue> handle;
@@ -117,6 +134,8 @@ struct QueueState {
   BufferPool pool;
   std::once_flag trials_made;
   std::shared_ptr<QueueState> trials;
+  std::once_flag token_made;
+  std::shared_ptr<MemoryState> token;
   const QueueState* principal = this;  ///< Of a twin: the queue in whose order it runs.
 };
 
@@ -149,16 +168,15 @@ struct MemoryState {
 struct EventState {
   /// Whether the host knows it, whatever the driver says.
   bool has_ended() const { return ended || (progress && progress->has_ended(place)); }
+  std::shared_ptr<QueueState> queue() const { return progress ? progress->queue() : nullptr; }
 
   Handle<cl_event> handle;
   Handle<cl_event> first_part;  ///< Of a split launch, which `handle` ends.
   cl_context context = nullptr;
-  /// Weak, so that dropping an event in a driver's callback never releases a queue.
-  std::weak_ptr<QueueState> queue;
   std::shared_ptr<Progress> progress;  ///< Of its queue; null for a user's or a wrapped event.
   Place place;
   std::atomic<bool> ended{false};
-  bool no_work = false;  ///< A marker that stands for a command of size 0.
+  bool no_work = false;  ///< It stands for a command of size 0.
 };
 
 struct SamplerState {

@@ -60,8 +60,8 @@ void Tuner::collect() {
   using std::chrono::nanoseconds;
   Timing timing;
   try {
-    const Status status = pending_.event.status();
-    if (status != Status::complete && status != Status::failed) return;
+    const EventStatus status = pending_.event.status();
+    if (status != EventStatus::complete && status != EventStatus::failed) return;
     timing = std::exchange(pending_.event, {}).timing();
   } catch (const Error&) {
     // Without timings to go by, the first guess stays, and is not remembered.

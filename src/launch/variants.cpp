@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "launch/guard.hpp"
+
 namespace clwhy {
 
 std::string to_string(const Variant& variant) {
@@ -13,7 +15,7 @@ std::string to_string(const Variant& variant) {
                                                 : y > 1 ? 2
                                                         : 1)) +
          ", block " + std::to_string(variant.block_length) + ", width " +
-         std::to_string(variant.vector_width);
+         std::to_string(variant.vector_width) + (variant.guarded ? ", guarded" : "");
 }
 
 namespace detail {
@@ -40,7 +42,8 @@ Variant variant_of(const Sizes& local, Flavor flavor) {
   return {{static_cast<std::size_t>(local[0]), static_cast<std::size_t>(local[1]),
            static_cast<std::size_t>(local[2])},
           flavor.block_length,
-          flavor.vector_width};
+          flavor.vector_width,
+ flavor.guarded};
 }
 
 // A group of at most `items`, which on a CPU leaves a few groups for every core.
@@ -152,7 +155,7 @@ void add_groups(std::vector<Variant>& variants, const KernelState& kernel, const
   if (cpu) sizes = {4096, 1024, 256, 64};
   if (cpu && flavor.block_length > 1) sizes = {4096, 65536, 512};
   // A CPU runs a tail one work-item at a time, so a short launch needs a short tail.
-  if (cpu && is_ragged(kernel, work) && class_size(work.sizes()[0]) < 1 << 20)
+  if (cpu && !flavor.guarded && is_ragged(kernel, work) && class_size(work.sizes()[0]) < 1 << 20)
     sizes.insert(sizes.begin(), 256);
   for (const std::uint64_t elements : sizes) {
     const std::uint64_t items =
@@ -181,11 +184,19 @@ std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& 
     // that seldom take a costly branch.
     for (const double stretch : {1.0, 0.25, 4.0, 16.0})
       add_variant(variants, loop_variant(kernel, work, 16, stretch));
+    // So little work that one core may be done before a second has woken.
+    const auto size = static_cast<std::size_t>(class_size(work.sizes()[0]));
+    if (kernel.elementwise->light && size >= 256 && size <= 65536)
+      add_variant(variants, {{1, 1, 1}, 2 * size / 16, 16});
     add_variant(variants, loop_variant(kernel, work, 8));
     add_variant(variants, variant_of(group_of(kernel, work, {}, 4096, 4096), {}));
   } else {
-    for (const Flavor flavor : candidate_flavors(kernel))
-      add_groups(variants, kernel, work, flavor);
+    std::vector<Flavor> flavors = candidate_flavors(kernel);
+    // Never the first guess, since it takes a build of its own.
+    const std::size_t block_length = flavors.front().block_length;
+    if (is_ragged(kernel, work) && can_guard(kernel, block_length))
+      flavors.push_back({block_length, 1, true});
+    for (const Flavor flavor : flavors) add_groups(variants, kernel, work, flavor);
   }
   if (loops) add_variant(variants, loop_variant(kernel, work, 1));
   return variants;
@@ -207,10 +218,13 @@ void check_variant(const KernelState& kernel, const Variant& variant) {
     refuse("only a vectorized element-wise kernel has a width above 1");
   if (variant.block_length == 0 || variant.block_length > 1 << 20)
     refuse("the block length must be from 1 to 1048576");
-  if (variant.block_length == 1 || kernel.elementwise) return;
-  if (!kernel.traits.uses_block_len ||
-      !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len) {
+  if (variant.block_length > 1 && !kernel.elementwise && (!kernel.traits.uses_block_len ||
+      !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len)) {
     refuse("a block length above 1 needs a CPU, and a kernel that uses BLOCK_LEN");
+  }
+  if (variant.guarded && (variant.local_size[0] == 0 || !can_guard(kernel, variant.block_length))) {
+    refuse("a guard needs a local size, and a kernel of your own source that reads nothing of its "
+           "launch but get_global_id");
   }
 }
 
@@ -227,10 +241,17 @@ Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, K
     if (flavor.block_length > 1 || vectors_on_cpu) flavor.block_length = any_block_length;
   }
   size = opencl::reduce_launch(size, span);
+  flavor.guarded = variant.guarded && !kernel.handle_given_out &&
+                   !opencl::divides(within_limits(variant, size.dimensions, primary_limits(kernel)), size);
   KernelBuild& build = kernel.build(flavor, keep);
   if (variant.local_size[0] == 0 && build.limits.kernel.required_local[0] == 0)
     return {&build, {size}, span};
   const Sizes local = within_limits(variant, size.dimensions, build.limits);
+  if (flavor.guarded) {
+    Sizes ends{};
+    for (unsigned d = 0; d < 3; ++d) ends[d] = size.offset[d] + size.global[d];
+    return {&build, {opencl::pad_launch(size, local)}, span, ends};
+  }
   const bool splittable = kernel.traits.splittable() &&
                           (flavor.block_length == 1 ||
                            kernel.program->blocked_scan.kernel(kernel.name).traits.splittable());

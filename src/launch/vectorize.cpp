@@ -23,11 +23,13 @@ class Vectorizer {
     tokens_.insert(tokens_.end(), body.begin(), body.end());
     declare(has_left, splat("0", Lane::i32));
     for (const opencl::Parameter& parameter : parameters) {
-      const std::optional<Lane> lane = lane_named(parameter.type);
+      const auto alias = element.aliases.find(parameter.type);
+      const std::optional<Lane> lane =
+          lane_named(alias == element.aliases.end() ? parameter.type : alias->second);
       const bool array = parameter.kind == opencl::Parameter::Kind::buffer;
       if (!lane) continue;
       const VectorValue value =
-          array ? VectorValue{"CLWHY_LOAD(" + parameter.type + ", " + parameter.name + ")", *lane}
+          array ? VectorValue{"CLWHY_LOAD(" + name_of(*lane) + ", " + parameter.name + ")", *lane}
                 : splat(parameter.name, *lane);
       if (array && std::none_of(body.begin(), body.end(),
                                 [&](const auto& token) { return token.is(parameter.name); }))
@@ -105,7 +107,7 @@ class Vectorizer {
 
   const std::string& take_new_identifier() {
     const opencl::Token& token = take();
-    if (!token.is_identifier() || (token.is("i") && calls_ == 0)) throw NotVectorizable();
+    if (!token.is_identifier() || lane_named(token.text) || (token.is("i") && calls_ == 0)) throw NotVectorizable();
     return token.text;
   }
 

@@ -2,15 +2,17 @@
 
 #include <optional>
 
+#include "launch/aliases.hpp"
 #include "opencl/source_scan.hpp"
 #include "opencl/tokens.hpp"
 
 namespace clwhy::detail {
 
-/// Tokens with macros expanded, as the compiler will see them.
+/// Tokens with macros and the names of number types expanded, as the compiler will see them.
 struct ElementCode {
   opencl::Tokens preamble;
   opencl::Tokens body;
+  TypeAliases aliases;
 };
 
 struct VectorBody {

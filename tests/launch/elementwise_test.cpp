@@ -172,7 +172,7 @@ TEST_F(Bodies, AnythingElseRunsAsWritten) {
 
 TEST_F(Bodies, ABodyMayGuardAShortOrNullBuffer) {
   Elementwise pad =
-      context.elementwise("abs", "int* y, const int* x, uint m", "y[i] = i < m ? x[i] : -1;");
+      context.elementwise("abs", "int* y, const int* x, size_t m", "y[i] = i < m ? x[i] : -1;");
   const Buffer<int> y = context.buffer<int>(64);
   std::vector<int> expected(64, -1);
   pad.set_args(y, nullptr, 0).enqueue(queue, 64);

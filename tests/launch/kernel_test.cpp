@@ -73,9 +73,10 @@ TEST_F(Kernels, AutomaticLaunchesCoverEveryLengthOnce) {
       expect_visited_once(on, visits, first, first + n, launchable.pin(pinned).enqueue(on, work));
     };
     check(plain, variant);
+    check(plain, {variant.local_size, 1, 1, true});
     check(checked.set_args(visits, first ? visits.size() : n), variant);
     check(blocked.set_args(visits, first ? visits.size() : n),
-          {variant.local_size, on_cpu(128, 1)});
+          {variant.local_size, on_cpu(128, 1), 1, trial % 5 == 0});
     check(generated,
           std::array<Variant, 4>{{variant, {{8}, 1, 16}, {{8}, 3, 4}, {{2}, 5, 1}}}[trial / 4 % 4]);
   }
@@ -136,11 +137,67 @@ TEST_F(Kernels, ThreeDimensionsWithOffsetsAndTails) {
   EXPECT_GT(done.timing().run.count(), 0);
 }
 
+TEST_F(Kernels, AGuardCoversAWindowInOneLaunch) {
+  Kernel k = from(R"(#define ROW 40
+      typedef int cell;
+      __kernel void k(__global cell* restrict a, const cell step) {
+        a[(get_global_id(2) * 20 + get_global_id(1)) * ROW + get_global_id(0)] += step;
+      } // no newline follows)");
+  k.set_args(visits, 1).pin({{8, 4, 2}, 1, 1, true});
+  k.enqueue(queue, Range(37, 17, 5).with_offset({1, 2, 3}));
+  k.set_arg(1, 2).enqueue(queue, {3, 1});
+  std::vector<int> expected(visits.size());
+  for (int n = 0; n < 37 * 17 * 5; ++n)
+    expected[((n / 629 + 3) * 20 + n / 37 % 17 + 2) * 40 + n % 37 + 1] = 1;
+  expected[0] = expected[1] = expected[2] = 2;
+  EXPECT_TRUE(queue.to_vector(visits) == expected);
+  EXPECT_EQ(spy().launches.size(), 2U);
+  expect_error(CL_INVALID_VALUE, {"a guard needs"}, [&] {
+    from("__kernel void k(__global int* a) { *a = get_global_size(0); }").pin({{8}, 1, 1, true});
+  });
+}
+
+TEST_F(Kernels, EmptyAndTimedLaunchesOutOfOrderWaitForNothingElse) {
+  const Queue unordered = context.queue(Mode::out_of_order);
+  if (!unordered.has(Mode::out_of_order) || !context.device().is_cpu())
+    GTEST_SKIP() << "a GPU's driver may run such a queue in order";
+  const UserEvent gate = context.user_event();
+  unordered.fill(visits, 1, gate);
+  // Each of these waits would last for ever, if its command followed the fill.
+  kernel("plain").set_args(visits).enqueue(unordered, 0).wait();
+  unordered.fill(visits.slice(0, 0), 1, queue.marker()).wait();
+  Elementwise count = context.elementwise("count", "int* y", "y[i] += 1;").set_args(context.buffer<int>(4096));
+  for (int n = 0; n < 20; ++n) count.enqueue(unordered, 4096).wait();
+  gate.complete();
+  unordered.finish();
+}
+
+TEST_F(Kernels, TypedefsOfNumbersAreSeenThrough) {
+  Kernel k = from(R"(typedef float real; typedef unsigned int word; typedef word index;
+      typedef struct { int a; } record;
+      __kernel void k(__global real* out, real value, index at, record r) { out[at] = value + r.a; })");
+  struct Record {
+    int a;
+  };
+  const Buffer<float> out = context.buffer(std::vector<float>(2));
+  k.set_args(out, 2.0f, std::size_t{1}, Record{3}).enqueue(queue, 1);
+  EXPECT_EQ(queue.to_vector(out), (std::vector{0.0f, 5.0f}));
+  expect_error(CL_INVALID_ARG_VALUE, {"(float value)", "int"}, [&] { k.set_arg(1, 2); });
+  expect_error(CL_INVALID_ARG_VALUE, {"a buffer of int"}, [&] { k.set_arg(0, visits); });
+
+  Elementwise halve = context.elementwise("halve", "real* y", "const real h = 0.5f; y[i] *= h;",
+                                          "typedef float real;");
+  EXPECT_TRUE(halve.vectorized());
+  const Buffer<float> y = context.buffer(std::vector<float>(37, 3.0f));
+  halve.set_args(y).enqueue(queue, 37);
+  EXPECT_EQ(queue.to_vector(y), std::vector<float>(37, 1.5f));
+}
+
 TEST_F(Kernels, AnEmptyLaunchStillFollowsItsConditions) {
   const UserEvent gate = context.user_event();
   const Event nothing = kernel("plain").set_args(visits).enqueue(context.queue(Mode::out_of_order),
                                                                  0, 250, CpuAdjust::on, gate);
-  EXPECT_NE(nothing.status(), Status::complete);
+  EXPECT_NE(nothing.status(), EventStatus::complete);
   gate.complete();
   nothing.wait();
   EXPECT_TRUE(spy().launches.empty());
@@ -201,6 +258,7 @@ TEST_F(Kernels, ArgumentsAreCheckedAndConverted) {
                [&] { k.set_arg(0, std::size_t{1}); });
   expect_error(CL_INVALID_CONTEXT, {"another context"},
                [&] { k.set_arg(0, Context().buffer<int>(1)); });
+  expect_error(CL_INVALID_ARG_VALUE, {"Local<cl_int>"}, [&] { k.set_arg(2, Local<short>(2)); });
   expect_error(CL_INVALID_ARG_INDEX, {"7 parameters"}, [&] { k.set_arg(7, 1); });
   expect_error(CL_INVALID_KERNEL_ARGS, {"takes 7", "(float* maybe)"}, [&] { k.set_args(visits); });
   k.set_arg(1, visits.as<float>()).set_arg(2, Local<int>(1 << 26));

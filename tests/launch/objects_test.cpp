@@ -161,6 +161,15 @@ TEST_F(Objects, AnUnorderedQueueNeverReusesATemporaryInFlight) {
   unordered.finish();
 }
 
+TEST_F(Objects, PooledMemoryIsFreedWhenTheDeviceRunsOut) {
+  const Buffer<int> buffer = context.buffer<int>(1);
+  queue.temporary<int>(1000);
+  spy().out_of_memory = true;
+  EXPECT_EQ(queue.to_vector(buffer, queue.fill(buffer, 7)), Ints{7});
+  spy().out_of_memory = true;
+  expect_error(CL_MEM_OBJECT_ALLOCATION_FAILURE, {"cannot fill"}, [&] { queue.fill(buffer, 8); });
+}
+
 TEST_F(Objects, EventListsGrowAndCheckTheirBounds) {
   const UserEvent gate = context.user_event();
   const Buffer<int> buffer = context.buffer<int>(1);
@@ -169,7 +178,7 @@ TEST_F(Objects, EventListsGrowAndCheckTheirBounds) {
   list.push_back(queue.fill(buffer, 0, after(list, Event())));
   for (int n = 1; n < 40; ++n) list.push_back(queue.fill(buffer, n, after(list, gate)));
   list.wait(0, 1);
-  EXPECT_NE(list.back().status(), Status::complete);
+  EXPECT_NE(list.back().status(), EventStatus::complete);
   gate.complete();
   list.append(list);
   list.wait();
@@ -196,7 +205,7 @@ TEST_F(Objects, ConditionsFromElsewhere) {
 
 TEST_F(Objects, AForgottenUserEventFailsRatherThanHangs) {
   const Event forgotten = context.user_event();
-  EXPECT_EQ(forgotten.status(), Status::failed);
+  EXPECT_EQ(forgotten.status(), EventStatus::failed);
   expect_error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, {"entry 1"},
                [&] { after(queue.marker(), forgotten).wait(); });
 }
@@ -206,22 +215,22 @@ TEST_F(Objects, AFailureReachesDependentsAndTheirCallbacks) {
   const Buffer<int> buffer = context.buffer(Ints{1});
   const UserEvent gate = context.user_event();
   const Event held = unordered.fill(buffer, 2, gate);
-  const auto called = std::make_shared<std::promise<Status>>();
-  held.on_complete([called](Status status) { called->set_value(status); });
+  const auto called = std::make_shared<std::promise<EventStatus>>();
+  held.on_complete([called](EventStatus status) { called->set_value(status); });
   gate.fail();
   expect_error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, {"cannot wait"}, [&] { held.wait(); });
-  EXPECT_EQ(called->get_future().get(), Status::failed);
+  EXPECT_EQ(called->get_future().get(), EventStatus::failed);
   expect_error(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, {"condition 1 has failed"},
                [&] { queue.fill(buffer, 3, after(queue.marker(), gate)); });
   EXPECT_EQ(queue.to_vector(buffer), Ints{1});
 }
 
 TEST_F(Objects, CallbacksRunWithoutAFlush) {
-  const auto called = std::make_shared<std::promise<Status>>();
-  queue.fill(context.buffer<int>(1), 1).on_complete([called](Status status) {
+  const auto called = std::make_shared<std::promise<EventStatus>>();
+  queue.fill(context.buffer<int>(1), 1).on_complete([called](EventStatus status) {
     called->set_value(status);
   });
-  EXPECT_EQ(called->get_future().get(), Status::complete);
+  EXPECT_EQ(called->get_future().get(), EventStatus::complete);
 }
 
 TEST_F(Objects, TimingSaysWhyNot) {
@@ -270,6 +279,7 @@ TEST_F(Objects, BuildErrorsCarryTheLog) {
                [&] { context.build("", "-D BLOCK_LEN=0"); });
   expect_error(CL_INVALID_KERNEL_NAME, {"`plan`", "blocked, checked, plain"},
                [&] { context.build(counting_source).kernel("plan"); });
+  expect_error(CL_INVALID_VALUE, {"UTF-16"}, [&] { context.build({"\xFF\xFE/\0/\0", 6}); });
   expect_error(CL_INVALID_VALUE, {"not a readable file"}, [&] { context.build_file(folder); });
 }
 

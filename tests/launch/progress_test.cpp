@@ -17,7 +17,7 @@ class LateDriver : public LaunchTest {
 
   static void expect_complete(const Event& event) {
     EXPECT_NO_THROW(event.timing());
-    EXPECT_EQ(event.status(), Status::complete);
+    EXPECT_EQ(event.status(), EventStatus::complete);
   }
 
   Queue ordered = context.queue(Mode::profiling);
@@ -68,10 +68,10 @@ TEST_F(LateDriver, WhatNoWaitCoversIsLeftToTheDriver) {
   const Event later = work(ordered);
   waited.wait();
   work(unordered).wait();
-  EXPECT_EQ(elsewhere.status(), Status::submitted);
-  EXPECT_EQ(later.status(), Status::submitted);
+  EXPECT_EQ(elsewhere.status(), EventStatus::submitted);
+  EXPECT_EQ(later.status(), EventStatus::submitted);
   EXPECT_EQ(beside.status(),
-            unordered.has(Mode::out_of_order) ? Status::submitted : Status::complete);
+            unordered.has(Mode::out_of_order) ? EventStatus::submitted : EventStatus::complete);
   all.wait();
 }
 

@@ -128,6 +128,7 @@ extern "C" cl_program clCreateProgramWithSource(cl_context context, cl_uint coun
 
 extern "C" cl_int clReleaseMemObject(cl_mem memory) {
   ++spy().released;
+  spy().out_of_memory = false;
   return REAL(clReleaseMemObject)(memory);
 }
 
@@ -140,6 +141,7 @@ extern "C" cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem memory, con
                                       size_t pattern_size, size_t offset, size_t size,
                                       cl_uint count, const cl_event* list, cl_event* event) {
   ++spy().calls_of_1_2;
+  if (spy().out_of_memory) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   return REAL(clEnqueueFillBuffer)(queue, memory, pattern, pattern_size, offset, size, count, list,
                                    event);
 }

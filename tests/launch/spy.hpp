@@ -27,6 +27,8 @@ struct Spy {
   int calls_of_1_2 = 0;
   /// Answer as an OpenCL 1.1 embedded GPU whose kernels allow groups of 64.
   bool pose_as_board = false;
+  /// Refuse a fill until a buffer has been released.
+  bool out_of_memory = false;
   /// Call a finished command "submitted" until it has itself been waited for, as rusticl may.
   bool publish_late = false;
   std::vector<cl_event> waited_for;

@@ -77,11 +77,14 @@ def test_find_package(clwhy, prefix):
     assert succeed(clwhy, "build/consumer") == CONSUMER_OUTPUT
 
 
-def test_pkg_config(clwhy, prefix):
+@pytest.mark.parametrize("compiler", ["c++", "clang++"])
+def test_pkg_config(clwhy, prefix, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
     folder = next(prefix.glob("**/pkgconfig"))
     flags = succeed(clwhy, "pkg-config", "--cflags", "--libs", "clwhy",
                     env={"PKG_CONFIG_PATH": str(folder)})
-    succeed(clwhy, "c++", "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
+    succeed(clwhy, compiler, "-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
             "-Wshadow", "-Werror", CONSUMER / "main.cpp", *shlex.split(flags))
     assert succeed(clwhy, "./a.out") == CONSUMER_OUTPUT
 
