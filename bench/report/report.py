@@ -8,40 +8,47 @@ import subprocess
 import time
 from pathlib import Path
 
-RUNS = [("arguments", "all"), ("out-of-order", "all"), ("launches", "auto")]
+# On the default runtime, with this --timing. The other runs are those that race_patterns lists.
+SHAPES = {"arguments": "all", "out-of-order": "all", "launches": "auto"}
 
 
-def measure(tool: Path, trace: Path) -> tuple[float, float]:
-    """The seconds and the peak MiB of one report."""
+def measure(tool: Path, trace: Path) -> tuple[float, float, float]:
+    """The seconds, the CPU seconds and the peak MiB of one report."""
     start = time.monotonic()
     child = subprocess.Popen([tool, "report", trace], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"clwhy report {trace} failed")
-    return time.monotonic() - start, usage.ru_maxrss / 1024
+    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the traces are kept between uses")
+    parser.add_argument("runs", nargs="*", help="all, if none is named")
     parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--calls", type=int, nargs="+", default=[1_000_000, 10_000_000])
+    parser.add_argument("--calls", type=int, default=10_000_000)
+    parser.add_argument("--readings", type=int, default=3, help="the median one is shown")
     options = parser.parse_args()
-    tool = options.build / "bin" / "clwhy"
+    tool, checks = options.build / "bin" / "clwhy", options.build / "checks"
     options.folder.mkdir(exist_ok=True)
-    print("| Shape | Timing | Calls | Bytes a call | Seconds | Peak MiB |\n" + "|---" * 6 + "|")
-    for shape, timing in RUNS:
-        for wanted in options.calls:
-            trace = options.folder / f"{shape}-{wanted}.clwhy"
-            if not trace.exists():
-                subprocess.run([tool, "run", "-o", trace, f"--timing={timing}", "--",
-                                options.build / "checks" / "report_shapes", shape, str(wanted)],
-                               check=True, capture_output=True)
-            report = json.loads(subprocess.check_output([tool, "report", trace, "--json"]))
-            calls = sum(call["count"] for call in report["calls"].values())
-            seconds, peak = sorted(measure(tool, trace) for _ in range(3))[1]
-            print(f"| {shape} | {timing} | {calls:,} | {trace.stat().st_size / calls:.1f} "
-                  f"| {seconds:.2f} | {peak:.0f} |", flush=True)
+    patterns = subprocess.run([checks / "race_patterns"], capture_output=True, text=True).stdout
+    print("| Run | Calls | Bytes a call | Seconds | CPU seconds | Peak MiB | Races |")
+    print("|---" * 7 + "|")
+    for run in options.runs or [*SHAPES, *patterns.split()]:
+        trace = options.folder / f"{run}-{options.calls}.clwhy"
+        if not trace.exists():
+            program = checks / ("report_shapes" if run in SHAPES else "race_patterns")
+            subprocess.run([tool, "run", "-o", trace, f"--timing={SHAPES.get(run, 'auto')}", "--",
+                            program, run, str(options.calls)], check=True, capture_output=True)
+        report = json.loads(subprocess.check_output([tool, "report", trace, "--json"]))
+        calls = sum(call["count"] for call in report["calls"].values())
+        races = [finding["evidence"].get("cause", finding["severity"])
+                 for finding in report["findings"] if finding["rule"] == "race"]
+        readings = sorted(measure(tool, trace) for _ in range(options.readings))
+        seconds, cpu, peak = readings[len(readings) // 2]
+        print(f"| {run} | {calls:,} | {trace.stat().st_size / calls:.1f} | {seconds:.1f} "
+              f"| {cpu:.1f} | {peak:.0f} | {', '.join(races) or 'none'} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-// Makes about CALLS calls, with every launch on an out-of-order queue:  race_patterns PATTERN CALLS
-// Except in `finished`, the host never waits, so the race finder can forget nothing for that
-// reason.
+// Makes about CALLS calls, with every command on an out-of-order queue:  race_patterns PATTERN CALLS
+// Except in `finished` and `transfers` the host never waits, so the race finder can forget nothing
+// for that reason.
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -20,7 +20,7 @@ using Events = std::vector<cl_event>;
 class Worker {
  public:
   Worker(cl_context context, cl_device_id device, cl_program program, cl_mem constants)
-      : kernel_(clCreateKernel(program, "step", nullptr)), constants_(constants) {
+      : context_(context), kernel_(clCreateKernel(program, "step", nullptr)), constants_(constants) {
     for (cl_command_queue& queue : queues)
       queue =
           clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);
@@ -53,6 +53,14 @@ class Worker {
     }
   }
 
+  // Each word goes from a new offset to a new address.
+  void read_next() {
+    if (!large_) large_ = clCreateBuffer(context_, 0, 4 * most_words, nullptr, nullptr);
+    words_.resize(most_words);
+    const size_t at = calls++ % most_words;
+    clEnqueueReadBuffer(queues[0], large_, CL_FALSE, 4 * at, 4, &words_[at], 0, nullptr, nullptr);
+  }
+
   static constexpr size_t none = SIZE_MAX, buffer_count = 500;
   cl_command_queue queues[4]{};
   Events latest = Events(buffer_count);  // of the last launch that used each buffer
@@ -60,8 +68,11 @@ class Worker {
   long calls = 0;
 
  private:
+  static constexpr size_t most_words = 1 << 24;
+  cl_context context_;
   cl_kernel kernel_;
-  cl_mem constants_, buffers_[buffer_count]{};
+  cl_mem constants_, buffers_[buffer_count]{}, large_{};
+  std::vector<cl_int> words_;
 };
 
 void chain(Worker& w) {
@@ -105,6 +116,11 @@ const std::map<std::string, void (*)(Worker&)> patterns = {
        w.fan_out({w.latest[0]}, true);
        w.aim(0, 1);
        w.launch({&w.latest[1], &w.latest[101]}, w.latest.data());
+     }},
+    {"transfers",
+     [](Worker& w) {
+       for (int i = 0; i < 100; i++) w.read_next();
+       clFinish(w.queues[0]);
      }},
     {"web", web},
     {"threads", web},
