@@ -21,11 +21,12 @@ void record_and_summarize(collect::Recording& recording, const collect::RunOptio
   {
     std::future<void> explaining;  // on another thread, so that draining goes on
     recording.drain_to_end([&] {
-      const bool is_busy = explaining.valid() && explaining.wait_for(std::chrono::seconds(0)) !=
-                                                     std::future_status::ready;
-      if (is_readable && !is_busy)
-        explaining =
-            std::async(std::launch::async, explain_hang, std::ref(recording), std::cref(options));
+      if (!is_readable) return;
+      // It takes its turn, since a call is announced only once.
+      explaining = std::async(std::launch::async, [&, earlier = std::move(explaining)] {
+        if (earlier.valid()) earlier.wait();
+        explain_hang(recording, options);
+      });
     });
   }
   // A closed stderr or a limit on file sizes must not become our exit status.
