@@ -41,7 +41,7 @@ SILENT_MISTAKES = {
 }
 CASES = BAD_CALLS | SILENT_MISTAKES
 PROGRAMS = Path(__file__).parent / "programs"
-MARKED = ["correct", "failures", "leaks", "races"]
+MARKED = ["correct", "failures", "leaks", "odd", "races"]
 RULES = {expected[0] for expected in CASES.values()} | {"hang", "crash"}
 
 
@@ -60,8 +60,10 @@ def check_case(report, case, check_line=True):
         assert phrase in finding["message"] + " " + finding["remedy"]
     if check_line:
         assert "// wrong" in source_line(finding["site"])
-    # A driver may die of the mistake, or hang on it.
-    assert {other for other, _ in complaints(report)} <= {rule, "crash", "hang"}
+    # A driver may die of the mistake, hang on it, or fail the next wait.
+    before_the_wait = [other for other in report["findings"] if other["call"] != "clFinish"]
+    assert {other for other, _ in complaints({"findings": before_the_wait})} <= {
+        rule, "crash", "hang"}
 
 
 def check_marks(report, source):

@@ -1,5 +1,6 @@
 // Runs that no runtime at hand can produce.
 #include "diagnose/rules/wrong/build_log.hpp"
+#include "diagnose/rules/wrong/hang.hpp"
 #include "mistakes/scripted.hpp"
 
 namespace clwhy::test {
@@ -67,6 +68,24 @@ TEST_F(Mistakes, PollingAnUnflushedCommandUntilKilled) {
     EXPECT_EQ(verdicts(polls, Ending::signalled, sigint),
               flushed ? Verdicts() : Verdicts{"error likely hang unflushed-queue"});
   }
+}
+
+TEST_F(Mistakes, APollIsExplainedWhileItLastsAndBesideOtherThreads) {
+  const Handle gate = run.create(Api::clCreateUserEvent, {{"context", run.context}});
+  const Handle event = run.launch(kernel, {.waits = {gate}}).event;
+  for (int i = 0; i < 30; i++, run.now += 100ms) {
+    run.call(Api::clFlush, {{"queue", run.queue}});
+    run.call(Api::clGetEventInfo,
+             {{"event", event}, {"name", CL_EVENT_COMMAND_EXECUTION_STATUS}, {"value", 1}},
+             {.value = CL_QUEUED});
+    run.call(Api::clGetPlatformIDs, {}, {.thread = 2});
+  }
+  const model::Model model = run.load({}, Ending::still_running);
+  EXPECT_TRUE(diagnose::explain_blocked_calls(model, 4s).empty());
+  const auto findings = diagnose::explain_blocked_calls(model, 2s);
+  ASSERT_EQ(findings.size(), 1U);
+  EXPECT_TRUE(findings[0].headline.starts_with("clGetEventInfo has been polling for 2.9"))
+      << findings[0].headline;
 }
 
 TEST_F(Mistakes, ALimitThatTheDriverUnderstatesIsNotTheCause) {
@@ -287,6 +306,12 @@ TEST(BuildLog, EachCompilersFormatLeadsToTheLine) {
     EXPECT_EQ(errors[0].message, "no `y`") << log;
     EXPECT_TRUE(errors[0].source_line.starts_with("  y = 1;")) << log;
   }
+}
+
+TEST(BuildLog, AQuotedLineOfSourceIsNoError) {
+  const std::string line = "printf(\"error: %d\", y);";
+  EXPECT_EQ(
+      diagnose::wrong::read_build_errors("<kernel>:1:21: error: no `y`\n" + line, line).size(), 1U);
 }
 
 TEST(BuildLog, AnIncludedFilesLineIsNotTheSources) {

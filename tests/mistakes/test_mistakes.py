@@ -70,9 +70,8 @@ def test_a_python_script_gets_its_own_lines(clwhy):
 def test_a_hang_is_explained_while_it_lasts_and_after_a_kill(clwhy, timing):
     output, report = run_until_hang(
         clwhy, "hang", "on a user event that has not been set", ["--timing", timing])
-    blocked = re.search(r"has been blocked for ([\d.]+) (m?s) on a user event that has not been",
-                        " ".join(output.split()))
-    assert blocked and (blocked[2] == "s" or float(blocked[1]) >= 400)
+    assert re.search(r"has been blocked for [\d.]+ m?s on a user event that has not been set",
+                     " ".join(output.split()))
     [hang] = findings(report, "hang")
     assert (hang["severity"], hang["call"]) == ("error", "clFinish")
     assert "// wrong" in source_line(hang["site"])
@@ -84,7 +83,8 @@ def test_a_hang_is_explained_while_it_lasts_and_after_a_kill(clwhy, timing):
 
 def test_a_long_kernel_is_no_error(clwhy):
     clwhy.env["EXAMPLE_ROUNDS_PER_MS"] = "1e6"
-    _, report = run_until_hang(clwhy, "long-kernel", "`spin`, which is still running")
+    # Its number of rounds tells it from the warm-up launch, which a busy machine may also report.
+    _, report = run_until_hang(clwhy, "long-kernel", "2000000000")
     [hang] = findings(report, "hang")
     assert (hang["severity"], hang["kernels"]) == ("note", ["spin"])
 

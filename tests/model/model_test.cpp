@@ -41,6 +41,24 @@ TEST(Commands, KeepTheArgumentsOfTheirEnqueue) {
   EXPECT_EQ(model.commands[CommandId(1)].previous, CommandId(0));
 }
 
+TEST(Transfers, ShareAFormAndKeepTheirOffsets) {
+  ScriptedRun run;
+  const Handle data = run.buffer(uint64_t{1} << 33);
+  const uint64_t offsets[] = {0, 64, UINT32_MAX, uint64_t{1} << 32}, host = 0x7F00'0000'0000;
+  for (const uint64_t offset : offsets)
+    run.call(Api::clEnqueueWriteBuffer, {{"queue", run.queue},
+                                         {"dst", data},
+                                         {"dst_offset", offset},
+                                         {"size", 64},
+                                         {"src", host + offset}});
+  const model::Model model = run.load();
+  for (const CommandId id : model.commands.ids()) {
+    EXPECT_EQ(model.transfer_of(id)->dst.offset, offsets[id.index()]);
+    EXPECT_EQ(model.transfer_of(id)->src.offset, host + offsets[id.index()]);
+  }
+  EXPECT_EQ(model.transfer_forms.size(), 2U);
+}
+
 TEST(Stamps, ZeroOrReversedOnesAreNoDuration) {
   ScriptedRun run;
   const Handle kernel = run.kernel("scale");

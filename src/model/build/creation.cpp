@@ -178,9 +178,11 @@ void Creation::describe_memory(const OpenCall& call, Memory& memory) {
     if (call.api() != Api::clCreateFromGLBuffer && call.api() != Api::clImportMemoryARM)
       memory.form = Memory::Form::image;
   }
-  constexpr uint64_t access = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
-  if (memory.parent && !(memory.flags & access))
-    memory.flags |= model_.memory(memory.parent).flags & access;
+  for (const uint64_t inherited : std::initializer_list<uint64_t>{
+           CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+           CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY})
+    if (memory.parent && !(memory.flags & inherited))
+      memory.flags |= model_.memory(memory.parent).flags & inherited;
 }
 
 void Creation::describe_program(const OpenCall& call, Program& program) {

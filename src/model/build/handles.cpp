@@ -130,9 +130,10 @@ ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excu
   const bool typed = id && model_.objects[id].type == type;
   if (typed && (!model_.objects[id].released || id == excused)) return id;
 
-  // Commands of a command buffer take a null queue.
+  // Commands of a command buffer take a null queue, and a native kernel takes null buffers.
   if (!handle && type == Type::queue && call.signature().parameters[0].type == Type::cmdbuf)
     return {};
+  if (!handle && type == Type::mem && call.api() == Api::clEnqueueNativeKernel) return {};
   if (handle && (lenient_ || made_unseen(type))) return create(handle, type, {}, {});
   if (const auto former = displaced_.find(handle); !typed && former != displaced_.end()) {
     const Object& object = model_.objects[former->second];

@@ -40,7 +40,9 @@ void Interpreter::enter(OpenCall& call, ObjectId excused) {
   // Those who wait for a user event may return before the call that sets it does.
   if (call.api() == Api::clSetUserEventStatus && subject) {
     Command& event = model_.commands[model_.command_of_event(subject)];
-    if (event.kind == CommandKind::user_event && !event.completed_by) event.completed_by = call.id;
+    const bool may_be_users =
+        event.kind == CommandKind::user_event || event.kind == CommandKind::foreign;
+    if (may_be_users && !event.completed_by) event.completed_by = call.id;
   }
   model_.calls[call.id].subject = subject.index();
 }
@@ -124,7 +126,8 @@ void Interpreter::leave_enqueue(OpenCall& call, const trace::Record& result) {
     command.detail = transfers_.leave_map(call, command.transfer(), result).index();
   if (command.kind == CommandKind::unmap) transfers_.leave_unmap(call);
   if (command.blocking) queues_.leave_wait(call);
-  if (call.api() == Api::clEnqueueSVMFree)
+  // Given a callback, it leaves the freeing to that.
+  if (call.api() == Api::clEnqueueSVMFree && !call[Role::notify])
     for (const Argument& pointer : model_.arguments_of(id)) handles_.free(pointer.value, call.id);
 }
 
@@ -147,9 +150,15 @@ void Interpreter::leave_query(const OpenCall& call, uint64_t answer) {
 void Interpreter::leave_other(const OpenCall& call, bool succeeded) {
   if (call.api() == Api::clSetUserEventStatus && call.object(Role::event)) {
     const CommandId id = model_.command_of_event(call.object(Role::event));
-    if (succeeded) set_status(id, call[Role::status]);
-    if (!succeeded && model_.commands[id].completed_by == call.id)
-      model_.commands[id].completed_by = {};
+    Command& event = model_.commands[id];
+    // Of two threads that set it at once, the one that entered first may be the one that fails.
+    if (succeeded) {
+      set_status(id, call[Role::status]);
+      if (event.kind == CommandKind::user_event && !event.completed_by)
+        event.completed_by = call.id;
+    } else if (event.completed_by == call.id && event.status > CL_COMPLETE) {
+      event.completed_by = {};
+    }
   } else if (call.api() == Api::clSetCommandQueueProperty && succeeded &&
              call.object(Role::queue)) {
     const uint64_t old = model_.queue(call.object(Role::queue)).flags, changed = call[Role::flags];

@@ -9,10 +9,16 @@ namespace {
 
 constexpr uint64_t max_argument_index = 4096, max_argument_size = (1 << 24) - 1;
 
+// The arrays' own operator calls memcmp, which shows in a run of millions of launches.
+bool same_sizes(const opencl::Sizes& a, const opencl::Sizes& b) {
+  return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+}
+
 bool same_shape(const Shape& a, const Shape& b) {
-  return a.function == b.function && a.device == b.device &&
-         a.size.dimensions == b.size.dimensions && a.size.global == b.size.global &&
-         a.size.local == b.size.local && a.size.offset == b.size.offset;
+  const opencl::WorkSize &x = a.size, &y = b.size;
+  return a.function == b.function && a.device == b.device && x.dimensions == y.dimensions &&
+         same_sizes(x.global, y.global) && same_sizes(x.offset, y.offset) &&
+         (x.local && y.local ? same_sizes(*x.local, *y.local) : !x.local && !y.local);
 }
 
 opencl::WorkSize work_size_of(const OpenCall& launch) {
@@ -22,14 +28,13 @@ opencl::WorkSize work_size_of(const OpenCall& launch) {
     return size;
   }
   size.dimensions = static_cast<unsigned>(launch[Role::dims]);
-  const auto read = [&](Role role, opencl::Sizes sizes) {
+  const auto read = [&](Role role, opencl::Sizes& sizes) {
     const trace::List list = launch.list(role);
     for (size_t i = 0; i < sizes.size() && i < size.dimensions; i++) sizes[i] = list[i];
-    return sizes;
   };
-  size.global = read(Role::global, {1, 1, 1});
-  if (launch[Role::local]) size.local = read(Role::local, {1, 1, 1});
-  if (launch[Role::offset]) size.offset = read(Role::offset, {});
+  read(Role::global, size.global);
+  if (launch[Role::local]) read(Role::local, size.local.emplace(opencl::Sizes{1, 1, 1}));
+  if (launch[Role::offset]) read(Role::offset, size.offset);
   return size;
 }
 

@@ -5,8 +5,9 @@
 namespace clwhy::model::build {
 
 Queues::State& Queues::state_of(ObjectId queue) {
-  states_.resize(model_.queues.size());
-  return states_[model_.objects[queue].detail];
+  const uint32_t row = model_.objects[queue].detail;
+  if (row >= states_.size()) states_.resize(model_.queues.size());
+  return states_[row];
 }
 
 CommandId Queues::enqueue(const OpenCall& call, Command command) {

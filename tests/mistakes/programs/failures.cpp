@@ -73,6 +73,17 @@ void bad_transfers(Rig& rig) {
   const size_t in_bytes[] = {64, 16, 1};
   // expect: error out-of-range "pixels, not bytes"
   clEnqueueReadImage(q, image, CL_TRUE, zero, in_bytes, 0, 0, host, NO_EVENTS);
+  // expect: error wrong-type "it takes a buffer, but is given image"
+  clEnqueueReadBuffer(q, image, CL_TRUE, 0, 64, host, NO_EVENTS);
+  const cl_image_format floats{CL_RGBA, CL_FLOAT};
+  cl_mem other = clCreateImage(rig.context, 0, &floats, &desc, nullptr, nullptr);
+  const size_t corner[] = {4, 4, 1}, cube[] = {16, 8, 2};
+  // expect: error image-format "is CL_RGBA / CL_FLOAT"
+  clEnqueueCopyImage(q, image, other, zero, zero, corner, NO_EVENTS);
+  // expect: error slice-pitch "less than 8 rows of 16 bytes"
+  clEnqueueReadBufferRect(q, a, CL_TRUE, zero, zero, cube, 16, 64, 0, 0, host, NO_EVENTS);
+  // expect: error no-region "an origin is NULL"
+  clEnqueueReadBufferRect(q, a, CL_TRUE, nullptr, zero, cube, 0, 0, 0, 0, host, NO_EVENTS);
   CHECK(clFinish(q));
 }
 
@@ -96,6 +107,11 @@ void bad_creations(Rig& rig) {
   const cl_image_desc wide{CL_MEM_OBJECT_IMAGE2D, 1 << 24, 1};
   // expect: error image-too-large
   clCreateImage(c, 0, &format, &wide, nullptr, nullptr);
+  const cl_image_desc in_pixels{CL_MEM_OBJECT_IMAGE2D, 16, 16, 0, 0, 16};
+  // expect: row-pitch "from 64 on"
+  clCreateImage(c, CL_MEM_COPY_HOST_PTR, &format, &in_pixels, pageable(size), nullptr);
+  // expect: error allocation-too-large "It returned NULL"
+  clSVMAlloc(c, CL_MEM_READ_WRITE, size_t{1} << 50, 0);
   // expect: error null-handle "the context is NULL"
   clCreateUserEvent(nullptr, nullptr);
   // expect: error null-handle "the device is NULL"
@@ -122,11 +138,17 @@ void bad_builds(Rig& rig) {
   cl_program fussy = from_source(rig, source);
   // expect: note build-failed "probe"
   clBuildProgram(fussy, 0, nullptr, "", nullptr, nullptr);
-  CHECK(clBuildProgram(from_source(rig, source), 0, nullptr, "-DVALUE=1", nullptr, nullptr));
+  cl_program good = from_source(rig, source);
+  CHECK(clBuildProgram(good, 0, nullptr, "-DVALUE=1", nullptr, nullptr));
+  rig.kernel(good, "f");
+  // expect: error kernels-attached "kernel `f`"
+  clBuildProgram(good, 0, nullptr, "-DVALUE=2", nullptr, nullptr);
 }
 
 void bad_events(Rig& rig) {
   cl_event done = clCreateUserEvent(rig.context, nullptr);
+  // expect: error event-status
+  clSetUserEventStatus(done, CL_RUNNING);
   CHECK(clSetUserEventStatus(done, CL_COMPLETE));
   // expect: error set-twice
   clSetUserEventStatus(done, CL_COMPLETE);

@@ -27,5 +27,6 @@ int main(int argc, char** argv) {
                   {{"correct", correct, false},
                    {"failures", failures, false},
                    {"leaks", leaks, false},
+                   {"odd", odd, false},
                    {"races", races, false}});
 }

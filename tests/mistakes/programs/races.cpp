@@ -160,7 +160,7 @@ void shared_virtual_memory(Rig& rig) {
   clEnqueueSVMMemcpy(s.other, CL_TRUE, s.host, pool + length, size, NO_EVENTS);
   s.settle();
   clSVMFree(rig.context, pool);
-  // expect: error released-object "already released at races.cpp"
+  // expect: released-object "already released at races.cpp"
   clSetKernelArgSVMPointer(clear, 0, pool);
 }
 

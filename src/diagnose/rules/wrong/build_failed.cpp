@@ -19,7 +19,8 @@ constexpr size_t most_errors_shown = 3, most_log_lines_shown = 8;
 bool is_build_error(int status) {
   return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
          status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
-         status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS;
+         status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS ||
+         status == CL_INVALID_BINARY;
 }
 
 ObjectId program_built_by(const Model& model, CallId call) {
@@ -42,9 +43,11 @@ bool is_built_later(const Model& model, CallId failed, ObjectId id) {
     const bool replaces =
         tried.origin == Program::Origin::source
             ? program.code == tried.code
-            : tried.origin == Program::Origin::binary && program.origin == Program::Origin::source;
-    return replaces && !program.builds.empty() && program.builds.back().call > failed &&
-           accepted(model.calls[program.builds.back().call]);
+            : (tried.origin == Program::Origin::binary || tried.origin == Program::Origin::il) &&
+                  program.origin == Program::Origin::source;
+    return replaces && std::ranges::any_of(program.builds, [&](const Program::Build& build) {
+             return build.call > failed && accepted(model.calls[build.call]);
+           });
   });
 }
 
@@ -76,6 +79,10 @@ void describe_build(const Model& model, Finding& finding, const Occurrence& wors
     cause.id = "build-options";
     cause.problem = fmt::format("the compiler does not accept the options \"{}\"", options);
     cause.remedy = "remove or correct the option; those of one vendor are refused by others";
+  } else if (status == CL_INVALID_BINARY) {
+    cause.id = "invalid-binary";
+    cause.problem = "the binary does not suit the device";
+    cause.remedy = "build from source; a binary is good for one device and driver version only";
   } else if (!errors.empty() && !errors[0].source_line.empty()) {
     cause.problem = fmt::format("line {}: {}", errors[0].line, errors[0].message);
     cause.remedy = fmt::format("correct line {} of the kernel source", errors[0].line);

@@ -69,6 +69,8 @@ std::vector<BuildError> read_build_errors(std::string_view log, std::string_view
     if (entry.find("error:") == std::string::npos && entry.find("error :") == std::string::npos)
       continue;
     std::string_view rest = text::trim(entry);
+    // Compilers quote the source, which may itself print an "error:".
+    if (source.find(rest) != std::string_view::npos) continue;
     skip_prefix(rest, "error: ");
     BuildError error;
     const bool placed = take_position(rest, error);

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "diagnose/rules/wrong/causes.hpp"
 #include "diagnose/rules/wrong/misuse.hpp"
@@ -38,7 +39,7 @@ void describe_failure(const Model& model, Finding& finding, CallId call, Cause c
   add_live_total(model, call, cause);
   state_cause(model, finding, call, cause);
   if (cause.id == "possible-fault") finding.confidence = Confidence::possible;
-  if (cause.id == "answer-too-long") {
+  if (cause.id == "answer-too-long" || (cause.id == "cancelled" && !is_given_up_on(model, call))) {
     finding.severity = Severity::warning;
     return;
   }
@@ -60,6 +61,50 @@ void report_failure(Inquiry& inquiry, CallId call, uint64_t key) {
     describe_failure(inquiry.model, finding, worst.call, best_cause(inquiry, worst.call));
   };
   inquiry.folder.add(call_failed, occurrence_of(inquiry.model, call), describe, key);
+}
+
+// clSVMAlloc has no error code: it returns NULL.
+void describe_empty_allocation(const Model& model, Finding& finding, CallId call) {
+  const CallDetail& detail = *model.detail(call);
+  const uint64_t flags = detail.argument("flags");
+  const uint64_t needed =
+      CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+      (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+      (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0);
+  const Device* device =
+      device_with_most(model, detail.object("context"), CL_DEVICE_SVM_CAPABILITIES);
+  const bool supported =
+      device && !(needed & ~device->properties.number(CL_DEVICE_SVM_CAPABILITIES));
+  Cause cause =
+      cause_of_creation(model, call, detail)
+          .value_or(
+              supported
+                  ? Cause{"out-of-memory",
+                          "there is no room for another " + text::bytes(detail.argument("size")),
+                          "release what is no longer needed, and check that the alignment is a "
+                          "power of two"}
+                  : Cause{"svm-unsupported", "the device does not have this kind of SVM",
+                          "ask only for what CL_DEVICE_SVM_CAPABILITIES lists"});
+  add_live_total(model, call, cause);
+  state_cause(model, finding, call, cause);
+  finding.explanation = "It returned NULL." + (cause.detail.empty() ? "" : " " + cause.detail);
+  for (auto& [key, value] : finding.evidence)
+    if (key == "driver") value = std::string("refused");
+  if ((cause.id == "svm-unsupported" || cause.id == "zero-size") && !is_given_up_on(model, call))
+    finding.severity = Severity::note;
+}
+
+void report_empty_allocations(Inquiry& inquiry) {
+  const Model& model = inquiry.model;
+  std::set<CallId> calls;
+  for (const auto& [call, detail] : model.details)
+    if (detail.api == Api::clSVMAlloc && !detail.value && accepted(model.calls[call]))
+      calls.insert(call);
+  for (const CallId call : calls)
+    if (inquiry.claim(call))
+      inquiry.folder.add(call_failed, {call}, [&model](Finding& finding, const Occurrence& worst) {
+        describe_empty_allocation(model, finding, worst.call);
+      });
 }
 
 void describe_handle(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
@@ -94,6 +139,7 @@ void find_failed_calls(Inquiry& inquiry) {
     }
     report_failure(inquiry, id, key);
   }
+  report_empty_allocations(inquiry);
   for (const CallId id : model.unreturned_calls) {
     const CallDetail* detail = model.detail(id);
     if (detail && !has_gaps(model) && cause_of_call(inquiry, id, *detail) && inquiry.claim(id))

@@ -43,6 +43,30 @@ MaybeCause cause_of_scalar_size(Inquiry& inquiry, FunctionId function, size_t in
                {{"size", whole(size)}, {"expected_size", int64_t{declared.type_bytes}}}};
 }
 
+MaybeCause cause_of_memory_argument(Inquiry& inquiry, FunctionId function, size_t index,
+                                    ObjectId id) {
+  const Model& model = inquiry.model;
+  if (!id || model.objects[id].type != Type::mem || !model.objects[id].created) return {};
+  const Memory& memory = model.memory(id);
+  const Declarations::Parameter& declared = inquiry.declarations.of(function, index);
+  const bool is_image = memory.form == Memory::Form::image;
+  if (declared.kind == (is_image ? ParameterKind::buffer : ParameterKind::image) && !memory.shared)
+    return Cause{
+        "wrong-type",
+        fmt::format("{} takes {}, but is given {}", argument_name(inquiry, function, index),
+                    is_image ? "a buffer" : "an image", name_object(model, id)),
+        "check the order of the arguments, and how the object is created"};
+  const bool reads = declared.mode == Access::Mode::read;
+  const uint64_t forbidding = memory.flags & (reads ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY);
+  if (declared.kind != ParameterKind::image || !forbidding) return {};
+  return Cause{
+      "argument-value",
+      fmt::format("{} is {}, but {} was created with {}", argument_name(inquiry, function, index),
+                  reads ? "read" : "written", name_object(model, id),
+                  opencl::mem_flags_name(forbidding)),
+      "create it with CL_MEM_READ_WRITE at " + describe_site(model, model.objects[id].created)};
+}
+
 MaybeCause cause_of_argument(Inquiry& inquiry, CallId id, const CallDetail& detail) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[id];
@@ -71,6 +95,7 @@ MaybeCause cause_of_argument(Inquiry& inquiry, CallId id, const CallDetail& deta
     cause = check_handle_argument(
         name, kind, size, model.processes[model.threads[call.thread].process].pointer_bytes);
   }
+  if (!cause) cause = cause_of_memory_argument(inquiry, function, index, detail.object("value"));
   if (cause || !call.returned) return cause;
   if (call.status == CL_INVALID_ARG_SIZE)
     return Cause{

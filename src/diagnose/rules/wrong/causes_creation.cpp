@@ -47,17 +47,16 @@ MaybeCause check_allocation_size(const Model& model, ObjectId context, uint64_t 
   if (size <= most) return {};
   const auto shown =
       size - most < most / 50 ? exact_bytes : [](uint64_t value) { return text::bytes(value); };
-  Cause cause{"allocation-too-large",
-              fmt::format("{} is more than the device's limit of {} for one allocation",
-                          shown(size), shown(most)),
-              size >> 63 ? "check how the size is computed: it looks like a negative number"
-                         : fmt::format("split it into {} of at most {}",
-                                       text::count(opencl::divide_up(size, most), "buffer"),
-                                       text::bytes(most)),
-              fmt::format("It asked for {} bytes, and CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}.",
-                          text::count(size), text::count(most)),
-              {{"size", whole(size)}, {"limit", whole(most)}}};
-  return cause;
+  return Cause{"allocation-too-large",
+               fmt::format("{} is more than the device's limit of {} for one allocation",
+                           shown(size), shown(most)),
+               size >> 63 ? "check how the size is computed: it looks like a negative number"
+                          : fmt::format("split it into {} of at most {}",
+                                        text::count(opencl::divide_up(size, most), "buffer"),
+                                        text::bytes(most)),
+               fmt::format("It asked for {} bytes, and CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}.",
+                           text::count(size), text::count(most)),
+               {{"size", whole(size)}, {"limit", whole(most)}}};
 }
 
 MaybeCause check_part(const Model& model, ObjectId parent, uint64_t origin, uint64_t size) {
@@ -116,19 +115,39 @@ MaybeCause check_sub_buffer(const Model& model, const CallDetail& detail) {
     return Cause{"zero-size", "the size is 0", "skip the sub-buffer when there is no data"};
   if (MaybeCause cause = check_part(model, parent, origin, size)) return cause;
   const uint64_t flags = detail.argument("flags");
-  const uint64_t limited = memory.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
-  const uint64_t wider =
-      flags & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) & ~limited;
-  if (limited && wider)
-    return Cause{"wider-access",
-                 fmt::format("it asks for {}, but {} is {}", opencl::mem_flags_name(wider), name,
-                             opencl::mem_flags_name(limited)),
-                 "pass 0, which inherits the parent's flags"};
+  constexpr uint64_t one_way = CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+                     one_way_for_host = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
+  for (const auto& [limits, rights] :
+       {std::pair(one_way, one_way | CL_MEM_READ_WRITE),
+        std::pair(one_way_for_host | CL_MEM_HOST_NO_ACCESS, one_way_for_host)}) {
+    const uint64_t limited = memory.flags & limits, wider = flags & rights & ~limited;
+    if (limited && wider)
+      return Cause{"wider-access",
+                   fmt::format("it asks for {}, but {} is {}", opencl::mem_flags_name(wider), name,
+                               opencl::mem_flags_name(limited)),
+                   "pass 0, which inherits the parent's flags"};
+  }
   if (const uint64_t host =
           flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR))
     return Cause{"host-pointer", "a sub-buffer cannot have " + opencl::mem_flags_name(host),
                  "drop the flag: it is inherited"};
   return check_alignment(model, model.objects[parent].context, origin);
+}
+
+MaybeCause check_image_pitch(const CallDetail& detail) {
+  const trace::List format = detail.list("format"), desc = detail.list("desc");
+  const uint64_t pitch = desc.empty() ? detail.argument("row_pitch") : desc[5],
+                 width = desc.empty() ? detail.argument("width") : desc[1],
+                 pixel = opencl::pixel_size(format[0], format[1]);
+  if (!pitch || !pixel) return {};
+  if (!detail.argument("host") && !desc[9])
+    return Cause{"row-pitch", fmt::format("row pitch {} is given without a host pointer", pitch),
+                 "pass 0, and zero the whole cl_image_desc before filling it in"};
+  if (pitch >= width * pixel && pitch % pixel == 0) return {};
+  return Cause{
+      "row-pitch",
+      fmt::format("row pitch {} does not suit a row of {} pixels of {} bytes", pitch, width, pixel),
+      fmt::format("use a multiple of {} from {} on, or 0; it counts bytes", pixel, width * pixel)};
 }
 
 MaybeCause check_image(const Model& model, CallId call, const CallDetail& detail) {
@@ -141,12 +160,17 @@ MaybeCause check_image(const Model& model, CallId call, const CallDetail& detail
         fmt::format("the device has no {} images", opencl::image_format_name(format[0], format[1])),
         "pick one that clGetSupportedImageFormats lists; CL_RGBA is the most widely supported "
         "order"};
+  const ObjectId context = detail.object("context");
+  if (status == CL_INVALID_OPERATION && device_with_most(model, context, CL_DEVICE_TYPE) &&
+      !device_with_most(model, context, CL_DEVICE_IMAGE_SUPPORT))
+    return Cause{"image-format", "the device has no images",
+                 "use a buffer where CL_DEVICE_IMAGE_SUPPORT is false"};
+  if (MaybeCause cause = check_image_pitch(detail)) return cause;
   const bool deep = desc[0] == CL_MEM_OBJECT_IMAGE3D || detail.api == Api::clCreateImage3D;
   if (!deep && !desc.empty() && desc[0] != CL_MEM_OBJECT_IMAGE2D) return {};
   for (uint32_t axis = 0; axis < (deep ? 3U : 2U); axis++) {
     const uint64_t length = desc.empty() ? detail.argument(image_sides[axis]) : desc[1 + axis];
-    if (MaybeCause cause = check_image_side(model, detail.object("context"), deep, axis, length))
-      return cause;
+    if (MaybeCause cause = check_image_side(model, context, deep, axis, length)) return cause;
     if (length == 0 && status == CL_INVALID_IMAGE_SIZE)
       return Cause{"zero-size", fmt::format("its {} is 0", image_sides[axis]), "use at least 1"};
   }
@@ -197,6 +221,8 @@ MaybeCause cause_of_made_memory(const Model& model, const Memory& memory) {
   }
   if (memory.form == Memory::Form::buffer)
     return check_allocation_size(model, object.context, memory.size);
+  if (const CallDetail* detail = model.detail(object.created))
+    if (MaybeCause cause = check_image_pitch(*detail)) return cause;
   const bool deep = memory.image.type == CL_MEM_OBJECT_IMAGE3D;
   if (!deep && memory.image.type != CL_MEM_OBJECT_IMAGE2D) return {};
   const uint64_t lengths[] = {memory.image.width, memory.image.height, memory.image.depth};

@@ -70,10 +70,15 @@ MaybeCause explain_failed_prerequisite(const Model& model, CallId call) {
   if (!failed)
     failed = latest_command(model, call, [](const Command& command) { return command.status < 0; });
   if (!failed) return {};
+  const std::string detail =
+      fmt::format("{} has status {}.", text::capitalized(command_at(model, failed)),
+                  int{model.commands[failed].status});
+  if (model.commands[failed].kind == CommandKind::user_event)
+    return Cause{"cancelled", "it depends on a user event that the program set to an error",
+                 "nothing, if the work is cancelled on purpose; else set the event to CL_COMPLETE",
+                 detail};
   return Cause{"failed-prerequisite", "a command that it waited for ended with an error",
-               "correct the first error, or handle it here",
-               fmt::format("{} has status {}.", text::capitalized(command_at(model, failed)),
-                           int{model.commands[failed].status})};
+               "correct the first error, or handle it here", detail};
 }
 
 // Drivers report a kernel's fault at whichever call comes next.
@@ -145,6 +150,28 @@ MaybeCause explain_device(const Model& model, const CallDetail& detail) {
                "pass one of the devices that the context was created with"};
 }
 
+MaybeCause explain_attached_kernel(const Model& model, CallId call, ObjectId program) {
+  for (const ObjectId id : model.objects.ids()) {
+    const Object& object = model.objects[id];
+    if (object.type != Type::kernel || object.created > call || object.released < call) continue;
+    if (program && model.functions[model.function_of_kernel(id)].program == program)
+      return Cause{"kernels-attached", describe_object(model, id) + " still belongs to it",
+                   "release its kernels first, or build a new program object"};
+  }
+  return {};
+}
+
+MaybeCause explain_user_event(const Model& model, CallId id, const CallDetail& detail) {
+  const ObjectId event = model.calls[id].object();
+  if (!event || !model.calls[id].status) return {};
+  if (model.commands[model.command_of_event(event)].kind < CommandKind::user_event)
+    return Cause{"wrong-type", "it is no user event", "pass an event from clCreateUserEvent"};
+  if (const auto status = static_cast<int32_t>(detail.argument("status")); status > CL_COMPLETE)
+    return Cause{"event-status", fmt::format("a user event cannot be given status {}", status),
+                 "pass CL_COMPLETE, which is 0, or a negative number to cancel what waits for it"};
+  return cause_of_second_setting(model, id);
+}
+
 bool is_retried(const Model& model, CallId failed) {
   const Call& tried = model.calls[failed];
   const Type result = trace::signature_of(tried.api).result;
@@ -168,6 +195,17 @@ bool is_retried(const Model& model, CallId failed) {
 
 }  // namespace
 
+MaybeCause cause_of_second_setting(const Model& model, CallId id) {
+  const Call& call = model.calls[id];
+  if (!call.object()) return {};
+  const Command& event = model.commands[model.command_of_event(call.object())];
+  if (event.kind != CommandKind::user_event || event.completed_by >= id ||
+      model.calls[event.completed_by].status)
+    return {};
+  return Cause{"set-twice", "it was already set at " + describe_site(model, event.completed_by),
+               "make a new user event for each use"};
+}
+
 MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& detail) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[id];
@@ -177,6 +215,10 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   switch (call.status) {
     case CL_INVALID_VALUE:
       if (call.action() == Action::query) return explain_short_answer(model, detail);
+      break;
+    case CL_INVALID_OPERATION:
+      if (call.action() == Action::build)
+        return explain_attached_kernel(model, id, detail.object("program"));
       break;
     case CL_DEVICE_NOT_FOUND:
       return Cause{
@@ -203,22 +245,21 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   if (call.api == Api::clWaitForEvents && !detail.argument("count"))
     return Cause{"empty-wait", "the list of events is empty",
                  "skip the call when there is nothing to wait for"};
-  if (call.api == Api::clSetUserEventStatus && call.object() && call.returned) {
-    const Command& event = model.commands[model.command_of_event(call.object())];
-    if (event.kind == CommandKind::user_event && event.completed_by < id)
-      return Cause{"set-twice", "it was already set at " + describe_site(model, event.completed_by),
-                   "make a new user event for each use"};
-  }
-  return {};
+  return call.api == Api::clSetUserEventStatus ? explain_user_event(model, id, detail)
+                                               : MaybeCause();
+}
+
+bool is_given_up_on(const Model& model, CallId id) {
+  const bool run_failed =
+      crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
+  return run_failed && is_last_act(model, id);
 }
 
 bool is_probe(const Model& model, CallId id) {
   constexpr int invalid_gl_share_group = -1000;
   const Call& call = model.calls[id];
   // Whatever the program was asking, it could not do without.
-  const bool run_failed =
-      crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
-  if (run_failed && call.action() != Action::other && is_last_act(model, id)) return false;
+  if (call.action() != Action::other && is_given_up_on(model, id)) return false;
   switch (call.status) {
     case CL_INVALID_KERNEL_NAME: {
       // Bindings offer kernels as attributes, so their language asks for its own private ones too.
@@ -246,7 +287,9 @@ bool is_probe(const Model& model, CallId id) {
     case CL_INVALID_DEVICE_TYPE:
     case CL_INVALID_PLATFORM:
       if (const Type made = trace::signature_of(call.api).result;
-          made == Type::queue || made == Type::context)
+          made == Type::queue || made == Type::context ||
+          (made == Type::program && call.action() == Action::create &&
+           call.api != Api::clCreateProgramWithSource))
         return is_retried(model, id);
       break;
     default: break;

@@ -115,7 +115,9 @@ CallId final_failure(const Model& model) {
 
 CallId latest_accepted_mistake(const Inquiry& inquiry) {
   for (size_t i = inquiry.model.calls.size(); i-- > 0;)
-    if (const CallId id(i); inquiry.claimed(id) && accepted(inquiry.model.calls[id])) return id;
+    if (const CallId id(i); inquiry.claimed(id) && accepted(inquiry.model.calls[id]) &&
+                            inquiry.model.calls[id].api != Api::clSVMAlloc)
+      return id;
   return {};
 }
 

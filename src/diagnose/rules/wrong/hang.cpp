@@ -194,21 +194,53 @@ void report_hangs(Inquiry& inquiry, Duration at_least) {
   }
 }
 
-// A program that was killed while it did nothing but poll one event was just as stuck.
-void report_endless_poll(Inquiry& inquiry) {
+// The queries of one unfinished event with which a thread's calls end.
+struct Poll {
+  CallId first, last;
+  bool is_whole = false;  // the call before them has been reached
+};
+
+// By thread. Flushes and queries of other events do not interrupt a poll.
+std::vector<Poll> final_polls(Inquiry& inquiry) {
+  constexpr Duration longest_pause = 2s;
   const Model& model = inquiry.model;
-  if (model.run.how != trace::run_end::How::signalled || model.calls.empty()) return;
-  const Call* last = model.calls.end() - 1;
-  if (last->api != Api::clGetEventInfo || !last->object()) return;
-  const Call* first = last;
-  while (first != model.calls.begin() && first[-1].api == last->api &&
-         first[-1].object() == last->object())
-    first--;
-  const Duration stuck = last->end - first->begin;
-  if (stuck < convincing_hang) return;
-  const CallId id = model.calls.id_of(*last);
-  if (const HangChain chain = follow_hang(inquiry, id); chain.root >= Root::unflushed)
-    inquiry.findings.push_back(describe_hang(inquiry, id, stuck, chain));
+  std::vector<Poll> polls(model.threads.size());
+  size_t open = 0;
+  for (size_t i = model.calls.size(); i-- > 0;) {
+    const Call& call = model.calls[CallId(i)];
+    const bool is_recent = call.end + longest_pause >= model.run.end;
+    if (!open && !is_recent) break;
+    Poll& poll = polls[call.thread.index()];
+    if (poll.is_whole || (call.action() == Action::flush && call.returned)) continue;
+    if (call.api != Api::clGetEventInfo || !call.object() || !call.returned) {
+      poll.is_whole = true;
+      open -= poll.last ? 1 : 0;
+    } else if (poll.last) {
+      if (call.object() == model.calls[poll.last].object()) poll.first = CallId(i);
+    } else if (is_recent && !finished(inquiry, model.command_of_event(call.object()))) {
+      poll.first = poll.last = CallId(i);
+      open++;
+    }
+  }
+  return polls;
+}
+
+// A thread that does nothing but poll an event is just as stuck as one that waits for it.
+void report_endless_polls(Inquiry& inquiry, Duration at_least) {
+  const Model& model = inquiry.model;
+  if (std::ranges::all_of(model.processes,
+                          [](const Process& one) { return one.ended.has_value(); }))
+    return;
+  size_t followed = 0;
+  for (const Poll& poll : final_polls(inquiry)) {
+    if (!poll.last) continue;
+    const Thread& thread = model.threads[model.calls[poll.last].thread];
+    const Duration stuck = model.calls[poll.last].end - model.calls[poll.first].begin;
+    if (thread.ended || model.processes[thread.process].ended) continue;
+    if (stuck < at_least || followed++ >= most_hangs) continue;
+    if (const HangChain chain = follow_hang(inquiry, poll.last); chain.root >= Root::unflushed)
+      inquiry.findings.push_back(describe_hang(inquiry, poll.last, stuck, chain));
+  }
 }
 
 }  // namespace
@@ -216,7 +248,7 @@ void report_endless_poll(Inquiry& inquiry) {
 void find_hangs(Inquiry& inquiry) {
   if (crash_signal(inquiry.model)) return;
   report_hangs(inquiry, shortest_hang);
-  report_endless_poll(inquiry);
+  report_endless_polls(inquiry, convincing_hang);
 }
 
 }  // namespace clwhy::diagnose::wrong
@@ -225,6 +257,7 @@ std::vector<clwhy::diagnose::Finding> clwhy::diagnose::explain_blocked_calls(
     const model::Model& model, model::Duration at_least) {
   wrong::Inquiry inquiry(model);
   wrong::report_hangs(inquiry, at_least);
+  wrong::report_endless_polls(inquiry, at_least);
   if (inquiry.findings.empty()) return {};
   wrong::find_released_objects(inquiry);
   wrong::find_invalid_wait_lists(inquiry);

@@ -38,7 +38,9 @@ Root blame(const Model& model, CommandId id, bool held_up, bool for_wait) {
   if (command.kind == CommandKind::user_event) return Root::user_event;
   if (command.status == CL_RUNNING) return Root::running;
   if (held_up) return Root::none;
-  if (!misuses_between(model, command.call, command.call).empty()) return Root::bad_wait_list;
+  // A driver that accepts a list with a count of 0 does not read it.
+  for (const Misuse& misuse : misuses_between(model, command.call, command.call))
+    if (misuse.problem != Misuse::Problem::list_without_count) return Root::bad_wait_list;
   // The recorder does not ask for the status of an unflushed command where asking might flush it.
   const bool unsubmitted = command.status == CL_QUEUED || command.status == Command::unknown_status;
   return for_wait && command.queue && !command.flushed_by && unsubmitted ? Root::unflushed

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "diagnose/rules/wrong/wording.hpp"
+#include "diagnose/rules/wrong/causes.hpp"
 
 namespace clwhy::diagnose::wrong {
 
@@ -83,16 +83,22 @@ std::optional<BrokenRule> check_launch(const Model& model, CommandId launch) {
   return broken;
 }
 
-// Trying local sizes until one is accepted is how many programs find the limit.
-bool is_search_for_a_limit(const Model& model, CommandId launch, WorkRule rule) {
-  if (rule != WorkRule::group_size && rule != WorkRule::item_size) return false;
+// Programs find the limit by trying local sizes until one is accepted, and tuners try them all.
+bool is_search_for_a_size(const Model& model, CommandId launch, WorkRule rule) {
+  const bool too_large = rule == WorkRule::group_size || rule == WorkRule::item_size;
+  if (!too_large && rule != WorkRule::not_a_multiple) return false;
   const Shape& tried = model.shapes[model.commands[launch].shape()];
   const SiteId place = model.sites[model.call_of(launch).site].place;
-  return std::any_of(model.shapes.begin(), model.shapes.end(), [&](const Shape& shape) {
-    return shape.first && shape.first > launch && shape.function == tried.function &&
-           shape.size.global == tried.size.global &&
-           model.sites[model.call_of(shape.first).site].place == place;
-  });
+  size_t worked = 0;
+  for (const Shape& shape : model.shapes) {
+    if (!shape.first || shape.function != tried.function ||
+        shape.size.global != tried.size.global ||
+        model.sites[model.call_of(shape.first).site].place != place)
+      continue;
+    if (too_large && shape.first > launch) return true;
+    worked += shape.size.local && shape.size.offset == tried.size.offset;
+  }
+  return worked >= 2 && !is_given_up_on(model, model.commands[launch].call);
 }
 
 void describe_work_size(const Model& model, Finding& finding, const Occurrence& worst) {
@@ -123,9 +129,9 @@ void describe_work_size(const Model& model, Finding& finding, const Occurrence& 
   }
   state_cause(model, finding, worst.call, cause);
   excuse_if_accepted(model, finding);
-  if (status && broken && is_search_for_a_limit(model, worst.command, broken->rule)) {
+  if (status && broken && is_search_for_a_size(model, worst.command, broken->rule)) {
     finding.severity = Severity::note;
-    finding.explanation += " The program went on to a size that works, so this looks like a probe.";
+    finding.explanation += " Other local sizes worked at this line, so this looks like a probe.";
   }
 }
 

@@ -59,9 +59,12 @@ Cause cause_of_list(const Model& model, const Misuse& misuse) {
   if (misuse.problem == Problem::count_without_list)
     return {"count-without-list", fmt::format("{} is NULL, but its count is {}", list, count),
             "pass the list, or a count of 0"};
+  const Api api = model.calls[misuse.call].api;
   if (misuse.problem == Problem::list_without_count)
     return {"list-without-count", fmt::format("{} has a count of 0, but is not NULL", list),
-            "pass NULL when the list is empty; an empty vector's data() need not be NULL"};
+            api == Api::clWaitForEvents || api == Api::clEnqueueWaitForEvents
+                ? "skip the call when there is nothing to wait for"
+                : "pass NULL when the list is empty; an empty vector's data() need not be NULL"};
   return {"unreadable-list", fmt::format("{} points to memory that cannot be read", list),
           "pass the address of the handles, and no larger a count than there are",
           fmt::format("Its address is {:#x}, and its count {}.", misuse.handle, count)};

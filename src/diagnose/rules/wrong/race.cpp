@@ -44,16 +44,25 @@ void describe_race(Inquiry& inquiry, Finding& finding, const Conflict& conflict)
   finding.remedy = ordering_remedy(model, conflict);
 }
 
-// Commands of a single in-order queue cannot race, which spares most programs the search.
+bool directly_follows(const Model& model, CommandId later, CommandId earlier) {
+  const Command& command = model.commands[later];
+  if (command.previous == earlier || std::ranges::count(model.wait_list(later), earlier))
+    return true;
+  const CallId seen = model.commands[earlier].completed_by;
+  return seen < command.call && model.calls[seen].action() != Action::query &&
+         model.calls[seen].end < model.calls[command.call].begin;
+}
+
+// Most programs order each command after the one before, which spares them the search.
 bool has_concurrent_commands(const Model& model) {
-  std::vector<bool> started(model.processes.size());
-  for (const Command& command : model.commands) {
+  std::vector<CommandId> latest(model.processes.size());
+  for (const CommandId id : model.commands.ids()) {
+    const Command& command = model.commands[id];
     if (!command.queue || command.kind == CommandKind::rejected) continue;
-    if (model.queue(command.queue).out_of_order) return true;
-    if (command.previous) continue;
-    const size_t process = model.threads[model.calls[command.call].thread].process.index();
-    if (started[process]) return true;
-    started[process] = true;
+    CommandId& before =
+        latest[latest.size() == 1 ? 0 : model.threads[model.call_of(id).thread].process.index()];
+    if (before && !directly_follows(model, id, before)) return true;
+    before = id;
   }
   return false;
 }

@@ -87,9 +87,16 @@ class MapWatcher {
     }
   }
 
+  bool is_write(CommandId id, const Access& access) {
+    if (access.mode != Access::Mode::write) return false;
+    return access.argument < 0 ||
+           !inquiry_.declarations.only_loads(model_.shapes[model_.commands[id].shape()].function,
+                                             access.argument);
+  }
+
   bool collides(const OpenMap& map, CommandId id, const Access& access) {
     int64_t work = 0;
-    if (!map.access.writes() && access.mode != Access::Mode::write) return false;
+    if (!map.access.writes() && !is_write(id, access)) return false;
     if (!map.access.region.overlaps(access.region, work)) return false;
     // One that a user event holds back may yet follow the unmap; an unordered one is a plain race.
     Order& order = inquiry_.order();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "diagnose/rules/wrong/misuse.hpp"
 
@@ -34,6 +35,16 @@ bool is_held_by_another(const Model& model, ObjectId held, CallId at) {
   });
 }
 
+// There a kernel takes any pointer, and malloc may hand out a freed allocation's address again.
+bool may_be_system_memory(const Model& model, const Misuse& misuse) {
+  const ObjectId context = model.objects[misuse.object].context;
+  if (!context || parameter_of(model, misuse).type != Type::pointer) return false;
+  return std::ranges::any_of(model.context(context).devices, [&](ObjectId device) {
+    return model.device(device).properties.number(CL_DEVICE_SVM_CAPABILITIES) &
+           CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+  });
+}
+
 void describe_released(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
   const Model& model = inquiry.model;
   const Call& call = model.calls[misuse.call];
@@ -63,6 +74,11 @@ void describe_released(Inquiry& inquiry, Finding& finding, const Misuse& misuse)
     finding.severity = Severity::warning;
     finding.explanation += " It works only because other objects still keep it alive.";
   }
+  if (!again && may_be_system_memory(model, misuse) && !crash_signal(model)) {
+    finding.severity = Severity::warning;
+    finding.confidence = Confidence::possible;
+    finding.explanation += " It is no mistake if malloc has given the program that address since.";
+  }
 }
 
 bool is_released(const Model&, const Misuse& misuse) {
@@ -86,12 +102,18 @@ void describe_early_free(const Model& model, Finding& finding, const Occurrence&
 
 void find_early_frees(Inquiry& inquiry) {
   const Model& model = inquiry.model;
+  std::unordered_set<ObjectId> left_to_callback;  // of a clEnqueueSVMFree, which runs in its turn
   const auto is_freed_at_once = [&](const Memory& memory) {
     const CallId call = model.objects[memory.object].released;
-    return call && (model.calls[call].api == Api::clSVMFree ||
-                    model.calls[call].api == Api::clMemFreeINTEL);
+    return call && !left_to_callback.count(memory.object) &&
+           (model.calls[call].api == Api::clSVMFree ||
+            model.calls[call].api == Api::clMemFreeINTEL);
   };
   if (std::ranges::none_of(model.memories, is_freed_at_once)) return;
+  for (const CommandId id : model.commands.ids())
+    if (model.commands[id].kind == CommandKind::other &&
+        model.call_of(id).api == Api::clEnqueueSVMFree)
+      model.for_each_memory(id, [&](ObjectId memory) { left_to_callback.insert(memory); });
   for (const CommandId id : model.commands.ids()) {
     if (model.commands[id].kind == CommandKind::rejected) continue;
     model.for_each_memory(id, [&](ObjectId memory) {

@@ -82,10 +82,12 @@ bool lacks_an_argument(const Model& model, const Arguments& arguments) {
 
 void find_unset_arguments(Inquiry& inquiry) {
   const Model& model = inquiry.model;
+  ArgumentsId checked;
+  bool lacking = false;
   for (const Command& command : model.commands) {
     if (!command.shape()) continue;
-    const bool lacking =
-        command.arguments && lacks_an_argument(model, model.argument_sets[command.arguments]);
+    if (std::exchange(checked, command.arguments) != command.arguments)
+      lacking = checked && lacks_an_argument(model, model.argument_sets[checked]);
     if (!lacking && command.kind != CommandKind::rejected) continue;
     const Call& call = model.calls[command.call];
     const bool all_seen = !model.processes[model.threads[call.thread].process].mid_run;
