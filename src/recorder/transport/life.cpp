@@ -95,9 +95,15 @@ bool StreamLife::find_pool() {
 void StreamLife::adopt_settings() {
   const trace::PoolHeader& header = membership.pool.header();
   const trace::RecordingSettings& asked = header.settings;
-  current_settings = {header.tick_source,   asked.timing,       asked.capture,
-                      asked.hash_transfers, header.ns_per_tick, 0,
-                      UINT64_MAX,           asked.hang_after_ns};
+  const Ratio ns_per_tick = Ratio::from_bits_of(header.ns_per_tick);
+  current_settings = {.tick_source = header.tick_source,
+                      .timing = asked.timing,
+                      .capture = asked.capture,
+                      .hash_transfers = asked.hash_transfers,
+                      .ns_per_tick = ns_per_tick,
+                      .ticks_per_ns = ns_per_tick.inverse(),
+                      .window_end = UINT64_MAX,
+                      .hang_after_ns = asked.hang_after_ns};
   if (asked.delay_ns)
     current_settings.window_begin = header.start.ticks + ns_to_ticks(asked.delay_ns);
   if (asked.duration_ns)

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "recorder/support/ratio.hpp"
 #include "trace/encoder.hpp"
 #include "trace/pool.hpp"
 #include "trace/ticks.hpp"
@@ -25,7 +26,7 @@ struct Settings {
   trace::process::Timing timing;
   bool capture;                       // store buffer contents, with Stream::store_capture
   bool hash_transfers;                // write `content` records even without capture
-  double ns_per_tick;                 // within about 0.1%
+  Ratio ns_per_tick, ticks_per_ns;    // within about 0.1%
   uint64_t window_begin, window_end;  // in ticks
   uint64_t hang_after_ns;  // when the collector reads the trace to explain a stuck call; 0: never
 };
@@ -33,12 +34,8 @@ extern constinit Settings current_settings;
 inline const Settings& settings() { return current_settings; }
 
 [[gnu::always_inline]] inline uint64_t ticks() { return trace::read_ticks(settings().tick_source); }
-inline uint64_t ticks_to_ns(uint64_t span) {
-  return static_cast<uint64_t>(static_cast<double>(span) * settings().ns_per_tick);
-}
-inline uint64_t ns_to_ticks(uint64_t span) {
-  return static_cast<uint64_t>(static_cast<double>(span) / settings().ns_per_tick);
-}
+inline uint64_t ticks_to_ns(uint64_t span) { return settings().ns_per_tick.times(span); }
+inline uint64_t ns_to_ticks(uint64_t span) { return settings().ticks_per_ns.times(span); }
 
 // False before --delay and after --duration. Calls that create or build are worth recording before
 // the window too, or its queues would have no profiling and its kernels no names.

@@ -1,6 +1,7 @@
 // Everything through which a program could notice the recorder.
 #include <atomic>
 #include <cerrno>
+#include <cfenv>
 #include <vector>
 
 #include "scene.hpp"
@@ -182,8 +183,9 @@ SCENE(errno_and_exceptions) {
   cl_mem buffer = rig.buffer(4);
   try {
     errno = EDOM;
+    std::feclearexcept(FE_ALL_EXCEPT);
     clSetKernelArg(tiny.kernel, 0, sizeof buffer, &buffer);
-    std::printf("errno %d\n", errno);
+    std::printf("errno %d, floating-point flags %d\n", errno, std::fetestexcept(FE_ALL_EXCEPT));
     throw 7;
   } catch (int thrown) {
     std::printf("caught %d\n", thrown);
