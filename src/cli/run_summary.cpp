@@ -62,6 +62,9 @@ struct RunActivity : trace::Sink {
       threads.erase(record.stream);
     } else if (record.kind == Kind::property) {
       found_device |= record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
+    } else if (record.kind == Kind::run_end) {
+      how = static_cast<trace::run_end::How>(record[trace::run_end::how]);
+      code = record[trace::run_end::code];
     } else if (record.kind == Kind::fact) {
       has_hint |= record.payload.text(trace::fact::key) == "hint";
     }
@@ -91,25 +94,31 @@ struct RunActivity : trace::Sink {
     bool asks_status = false, polls = false;
   };
   std::unordered_map<uint32_t, Doing> threads;
+  trace::run_end::How how{};
+  uint64_t code = 0;
   bool found_device = false, has_hint = false;
 };
 
 void print_run_notice(const std::string& sentences, const std::string& path) {
   report::Page page(stderr);
-  page.blank();
-  page.paragraph(sentences + " To read them all:");
+  page.paragraph(sentences + " To read every call:");
+  fputc('\n', stderr);
   page.print();
   fmt::print(stderr, "  clwhy report {}\n", text::printable(text::shell_word(path)));
 }
 
 std::string what_is_left_out(const RunActivity& activity) {
   std::string sentences =
-      fmt::format("To bound its memory, this summary covers only the first {} of {}.",
+      fmt::format("To bound its memory, the summary below covers only the first {} of {}.",
                   text::count(activity.most_calls), text::count(activity.calls, "call"));
   if (activity.late_failures)
     sentences += fmt::format(" Of the rest, {} failed.", text::count(activity.late_failures));
   if (const std::string names = activity.open_call_names(); !names.empty())
     sentences += fmt::format(" The recording ends inside {}.", names);
+  if (activity.how == trace::run_end::How::exited)
+    sentences += fmt::format(" The program exited {}.", activity.code);
+  if (activity.how == trace::run_end::How::signalled)
+    sentences += fmt::format(" The program was ended by signal {}.", activity.code);
   return sentences;
 }
 
@@ -163,8 +172,8 @@ void summarize_run(const std::string& path, const collect::RunOptions& options) 
     RunActivity activity;
     attempt_run_step([&] { add_symbols_and_hint(path, options, activity); });
     attempt_run_step([&] {
-      print_run_summary(path, activity.most_calls);
       if (activity.is_too_long()) print_run_notice(what_is_left_out(activity), path);
+      print_run_summary(path, activity.most_calls);
     });
   };
   attempt_run_step([&] {

@@ -97,7 +97,8 @@ std::vector<double> sorted_samples(size_t wanted, const Budget& budget,
 // Finds which of several kernels does the most work in a second.
 class Race {
  public:
-  enum class Need : uint8_t { required, optional };
+  // Only an optional figure may go without any kernel for want of time. A required one must work.
+  enum class Need : uint8_t { required, wanted, optional };
   Race(const Session& session, Budget& budget, Need need)
       : session_(session), budget_(budget), need_(need) {}
 
@@ -214,25 +215,27 @@ void measure_arithmetic(const Session& session, const DeviceQueries& device, Bud
                         Ceilings& ceilings) {
   const size_t items = std::min(most_arithmetic_items, affordable_bytes(device) / sizeof(cl_float));
   const Owned<cl_mem> out = session.buffer(items * sizeof(cl_float));
-  const auto race = [&](const char* scalar, unsigned chains, const std::vector<unsigned>& widths) {
-    Race all(session, budget, chains == 1 ? Race::Need::required : Race::Need::optional);
+  using Need = Race::Need;
+  const auto race = [&](Need need, const char* scalar, unsigned chains,
+                        const std::vector<unsigned>& widths) {
+    Race all(session, budget, need);
     for (const unsigned width : widths)
       all.enter(arithmetic_source(scalar, width, chains), {out.get()}, operations_per_item, 1024,
                 items);
     return all;
   };
   budget.allow_until(0.55);
-  const Race chained = race("float", 1, widths_for(device));
+  const Race chained = race(Need::required, "float", 1, widths_for(device));
   const double cores = cores_used([&] { ceilings.flops_per_second = chained.best_rate(); });
   if (is_cpu(device) && ceilings.device.compute_units)
     ceilings.busy_percent =
         static_cast<uint64_t>(100 * std::max(0.0, 1 - cores / ceilings.device.compute_units));
   budget.allow_until(0.9);
-  ceilings.peak_flops_per_second =
-      std::max(ceilings.flops_per_second, race("float", 4, widths_for(device)).best_rate());
-  ceilings.integer_operations_per_second = race("uint", 4, {1, 16}).best_rate();
+  ceilings.peak_flops_per_second = std::max(
+      ceilings.flops_per_second, race(Need::wanted, "float", 4, widths_for(device)).best_rate());
+  ceilings.integer_operations_per_second = race(Need::optional, "uint", 4, {1, 16}).best_rate();
   if (device.text(CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos)
-    ceilings.double_flops_per_second = race("double", 4, {1, 8}).best_rate();
+    ceilings.double_flops_per_second = race(Need::optional, "double", 4, {1, 8}).best_rate();
 }
 
 // The median of the means of several batches: a typical launch, not the luckiest.

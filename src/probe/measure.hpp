@@ -14,7 +14,7 @@ DeviceIdentity identify(void* library, cl_device_id device);
 
 // Takes some seconds, most of them to compile, and at most an eighth of the device's memory. A slow
 // device gets less work. Past its share of `time_limit`, each figure makes do with the kernels
-// tried so far, and bandwidth, float arithmetic and latency with one each.
+// tried so far, or with one; those for int and double may be left out.
 Ceilings measure_ceilings(void* library, cl_device_id device,
                           std::chrono::seconds time_limit = std::chrono::seconds(60));
 

@@ -15,7 +15,8 @@ def test_a_long_runs_summary_says_what_it_left_out(clwhy):
     done = clwhy.run(SCRIPTED, "flood", env=FEW)
     said = " ".join(done.stderr.split())
     assert "995 launches" in said
-    assert f"only the first 2,001 of {CALLS:,} calls. Of the rest, 1 failed. To read" in said
+    assert f"only the first 2,001 of {CALLS:,} calls. Of the rest, 1 failed." in said
+    assert "The program exited 0." in said
     assert sum(it["count"] for it in clwhy.report(done.trace)["calls"].values()) == CALLS
 
 
