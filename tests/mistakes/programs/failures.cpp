@@ -107,6 +107,10 @@ void bad_creations(Rig& rig) {
   const cl_image_desc wide{CL_MEM_OBJECT_IMAGE2D, 1 << 24, 1};
   // expect: error image-too-large
   clCreateImage(c, 0, &format, &wide, nullptr, nullptr);
+  const cl_image_format three_floats{CL_RGB, CL_FLOAT};
+  const cl_image_desc small{CL_MEM_OBJECT_IMAGE2D, 16, 16};
+  // expect: image-format "no CL_RGB / CL_FLOAT images"
+  clCreateImage(c, 0, &three_floats, &small, nullptr, nullptr);
   const cl_image_desc in_pixels{CL_MEM_OBJECT_IMAGE2D, 16, 16, 0, 0, 16};
   // expect: row-pitch "from 64 on"
   clCreateImage(c, CL_MEM_COPY_HOST_PTR, &format, &in_pixels, pageable(size), nullptr);

@@ -30,6 +30,14 @@ void retained_once_too_often_late_in_the_run(Rig& rig) {
   }
 }
 
+void forgotten_as_the_input_grows(Rig& rig) {
+  for (int i = 0; i < frames; i++) {
+    // expect: warning leak "64 memory objects"
+    cl_mem scratch = clCreateBuffer(rig.context, 0, MiB / 2 + i * KiB, nullptr, nullptr);
+    CHECK(clEnqueueFillBuffer(rig.queue, scratch, &i, sizeof i, 0, size, NO_EVENTS));
+  }
+}
+
 void a_window_of_recent_frames(Rig& rig) {
   std::deque<cl_mem> recent;
   for (int i = 0; i < frames; i++) {
@@ -55,8 +63,9 @@ void made_once_and_left(Rig& rig) {
 }  // namespace
 
 void leaks(Rig& rig, bool) {
-  for (const auto program : {forgotten, retained_once_too_often_late_in_the_run,
-                             a_window_of_recent_frames, made_once_and_left})
+  for (const auto program :
+       {forgotten, forgotten_as_the_input_grows, retained_once_too_often_late_in_the_run,
+        a_window_of_recent_frames, made_once_and_left})
     program(rig);
   CHECK(clFinish(rig.queue));
 }

@@ -159,6 +159,13 @@ void shared_virtual_memory(Rig& rig) {
   // expect: error race "SVM block"
   clEnqueueSVMMemcpy(s.other, CL_TRUE, s.host, pool + length, size, NO_EVENTS);
   s.settle();
+  clEnqueueSVMMap(s.other, CL_TRUE, CL_MAP_WRITE, pool, size, NO_EVENTS);
+  START(s.other, clear, NO_EVENTS);
+  clSetKernelArgSVMPointer(clear, 0, pool);
+  // expect: warning still-mapped "clEnqueueSVMUnmap"
+  START(s.other, clear, NO_EVENTS);
+  clEnqueueSVMUnmap(s.other, pool, NO_EVENTS);
+  s.settle();
   clSVMFree(rig.context, pool);
   // expect: released-object "already released at races.cpp"
   clSetKernelArgSVMPointer(clear, 0, pool);

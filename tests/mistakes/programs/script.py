@@ -44,3 +44,6 @@ with contextlib.suppress(cl.Error):
 with contextlib.suppress(cl.Error):
     # expect: error build-failed "typo"
     cl.Program(context, "kernel void f(global int* a) { *a = typo; }").build()
+with contextlib.suppress(cl.Error):
+    # expect: error build-options "-no-such-option"
+    cl.Program(context, "kernel void f() {}").build("-no-such-option")

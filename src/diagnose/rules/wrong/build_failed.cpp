@@ -16,11 +16,14 @@ namespace {
 
 constexpr size_t most_errors_shown = 3, most_log_lines_shown = 8;
 
+bool blames_options(int status) {
+  return status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS ||
+         status == CL_INVALID_LINKER_OPTIONS;
+}
+
 bool is_build_error(int status) {
   return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
-         status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
-         status == CL_INVALID_COMPILER_OPTIONS || status == CL_INVALID_LINKER_OPTIONS ||
-         status == CL_INVALID_BINARY;
+         status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BINARY || blames_options(status);
 }
 
 ObjectId program_built_by(const Model& model, CallId call) {
@@ -75,7 +78,7 @@ void describe_build(const Model& model, Finding& finding, const Occurrence& wors
 
   Cause cause{"build-error", "the program did not build", "correct what the log names"};
   cause.evidence = {{"options", options}, {"log", log}};
-  if (status == CL_INVALID_BUILD_OPTIONS || status <= CL_INVALID_COMPILER_OPTIONS) {
+  if (blames_options(status)) {
     cause.id = "build-options";
     cause.problem = fmt::format("the compiler does not accept the options \"{}\"", options);
     cause.remedy = "remove or correct the option; those of one vendor are refused by others";
@@ -102,6 +105,20 @@ void describe_build(const Model& model, Finding& finding, const Occurrence& wors
   finding.explanation += show_log(log, errors);
 }
 
+// One helper function often builds every program, so the line does not tell failures apart. Nor
+// does the source alone: pyopencl tries each twice, once with a suffix.
+uint64_t identity_of_failure(const Model& model, CallId call) {
+  const ObjectId program = program_built_by(model, call);
+  const CallDetail* detail = model.detail(call);
+  const std::hash<std::string_view> hash;
+  if (blames_options(model.calls[call].status))
+    return hash(detail ? detail->input("options").value_or("") : "");
+  if (!program) return 0;
+  const auto errors = read_build_errors(first_build_log(model, program), model.source_of(program));
+  if (!errors.empty()) return hash(errors[0].message + errors[0].source_line);
+  return model.program(program).code.empty() ? 0 : model.program(program).code[0].index() + 1;
+}
+
 // With a callback, the call may return success before the build has failed.
 bool failed_in_background(const Model& model, const Program& program) {
   // The recorded status may be that of an earlier build.
@@ -118,16 +135,12 @@ void find_failed_builds(Inquiry& inquiry) {
   const Model& model = inquiry.model;
   const auto report = [&](CallId call) {
     if (!inquiry.claim(call)) return;
-    const ObjectId program = program_built_by(model, call);
-    const bool has_code = program && !model.program(program).code.empty();
-    // One helper function often builds every program, so different sources are different causes.
-    const uint64_t source = has_code ? model.program(program).code[0].index() : UINT32_MAX;
     inquiry.folder.add(
         build_failed, {call},
         [&model](Finding& finding, const Occurrence& worst) {
           describe_build(model, finding, worst);
         },
-        source << 16 | static_cast<uint16_t>(model.calls[call].status));
+        identity_of_failure(model, call) << 16 | static_cast<uint16_t>(model.calls[call].status));
   };
   for (const CallId call : model.failed_calls)
     if (model.calls[call].action() == Action::build && is_build_error(model.calls[call].status))

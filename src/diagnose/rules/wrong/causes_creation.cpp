@@ -134,6 +134,13 @@ MaybeCause check_sub_buffer(const Model& model, const CallDetail& detail) {
   return check_alignment(model, model.objects[parent].context, origin);
 }
 
+Cause unsupported_format(const trace::List& format) {
+  return {
+      "image-format",
+      fmt::format("the device has no {} images", opencl::image_format_name(format[0], format[1])),
+      "pick one that clGetSupportedImageFormats lists; CL_RGBA is the most widely supported order"};
+}
+
 MaybeCause check_image_pitch(const CallDetail& detail) {
   const trace::List format = detail.list("format"), desc = detail.list("desc");
   const uint64_t pitch = desc.empty() ? detail.argument("row_pitch") : desc[5],
@@ -153,27 +160,26 @@ MaybeCause check_image_pitch(const CallDetail& detail) {
 MaybeCause check_image(const Model& model, CallId call, const CallDetail& detail) {
   const trace::List format = detail.list("format"), desc = detail.list("desc");
   const int status = model.calls[call].status;
-  if (!format.empty() &&
-      (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))
-    return Cause{
-        "image-format",
-        fmt::format("the device has no {} images", opencl::image_format_name(format[0], format[1])),
-        "pick one that clGetSupportedImageFormats lists; CL_RGBA is the most widely supported "
-        "order"};
   const ObjectId context = detail.object("context");
   if (status == CL_INVALID_OPERATION && device_with_most(model, context, CL_DEVICE_TYPE) &&
       !device_with_most(model, context, CL_DEVICE_IMAGE_SUPPORT))
     return Cause{"image-format", "the device has no images",
                  "use a buffer where CL_DEVICE_IMAGE_SUPPORT is false"};
+  if (!format.empty() &&
+      (status == CL_IMAGE_FORMAT_NOT_SUPPORTED || status == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))
+    return unsupported_format(format);
   if (MaybeCause cause = check_image_pitch(detail)) return cause;
   const bool deep = desc[0] == CL_MEM_OBJECT_IMAGE3D || detail.api == Api::clCreateImage3D;
   if (!deep && !desc.empty() && desc[0] != CL_MEM_OBJECT_IMAGE2D) return {};
   for (uint32_t axis = 0; axis < (deep ? 3U : 2U); axis++) {
     const uint64_t length = desc.empty() ? detail.argument(image_sides[axis]) : desc[1 + axis];
     if (MaybeCause cause = check_image_side(model, context, deep, axis, length)) return cause;
-    if (length == 0 && status == CL_INVALID_IMAGE_SIZE)
+    if (length == 0 && status)
       return Cause{"zero-size", fmt::format("its {} is 0", image_sides[axis]), "use at least 1"};
   }
+  // PoCL gives this code when no device has the format.
+  if (status == CL_INVALID_OPERATION && !format.empty() && !desc[9])
+    return unsupported_format(format);
   return {};
 }
 

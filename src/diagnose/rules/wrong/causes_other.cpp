@@ -286,6 +286,10 @@ bool is_probe(const Model& model, CallId id) {
     case CL_INVALID_OPERATION:
     case CL_INVALID_DEVICE_TYPE:
     case CL_INVALID_PLATFORM:
+      if (const CallDetail* detail = model.detail(id))
+        if (const auto cause = cause_of_creation(model, id, *detail);
+            cause && cause->id == "image-format")
+          return is_retried(model, id);
       if (const Type made = trace::signature_of(call.api).result;
           made == Type::queue || made == Type::context ||
           (made == Type::program && call.action() == Action::create &&

@@ -127,10 +127,12 @@ uint64_t likeness(const Model& model, const Object& object) {
 
 // Unlike objects from one helper function are a program's set-up, and so are a few small ones.
 std::optional<Severity> weigh_brood(const Brood& brood, Type type) {
-  const bool many = brood.alive >= surely_leaked;
   if (!brood.is_suspect() || brood.abandoned * 2 <= brood.alive) return {};
-  if (brood.kinds.size() * 4 > brood.alive)
-    return type == Type::mem && many ? std::optional(Severity::warning) : std::nullopt;
+  if (brood.kinds.size() * 4 > brood.alive) {
+    if (type != Type::mem || brood.alive < many_leaked) return {};
+    return brood.alive >= surely_leaked || brood.alive_bytes >= much_leaked ? Severity::warning
+                                                                            : Severity::note;
+  }
   if (brood.alive >= many_leaked || brood.alive_bytes >= much_leaked) return Severity::warning;
   return type == Type::mem || brood.alive * 2 >= many_leaked ? std::optional(Severity::note)
                                                              : std::nullopt;

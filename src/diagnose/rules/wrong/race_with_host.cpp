@@ -13,6 +13,11 @@ struct OpenMap {
   Access access;
 };
 
+bool needs_unmap(const Memory& memory) {
+  return memory.form < Memory::Form::svm ||
+         (memory.form == Memory::Form::svm && !(memory.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER));
+}
+
 void describe_use_while_mapped(const Model& model, Finding& finding, const Occurrence& worst) {
   const Transfer mapping = *model.transfer_of(worst.other);
   finding.severity = Severity::warning;
@@ -24,7 +29,10 @@ void describe_use_while_mapped(const Model& model, Finding& finding, const Occur
       "It was mapped with {} at {}, and no unmap had been enqueued. The result is undefined: it "
       "works where host and device share memory, and gives stale data where the mapping is a copy.",
       opencl::map_flags_name(mapping.map_flags), locate(model, model.commands[worst.other].call));
-  finding.remedy = "enqueue clEnqueueUnmapMemObject before this command, and map again after it.";
+  finding.remedy = fmt::format("enqueue {} before this command, and map again after it.",
+                               model.call_of(worst.other).api == Api::clEnqueueSVMMap
+                                   ? "clEnqueueSVMUnmap"
+                                   : "clEnqueueUnmapMemObject");
   finding.evidence = {{"cause", std::string("still-mapped")},
                       {"earlier_site", locate(model, model.commands[worst.other].call)}};
   doubt_if_gaps(model, finding);
@@ -53,7 +61,7 @@ class MapWatcher {
 
   void open(CommandId id) {
     list_accesses(model_, inquiry_.declarations, id, accesses_);
-    if (accesses_.empty() || model_.memory(accesses_[0].memory).form >= Memory::Form::svm) return;
+    if (accesses_.empty() || !needs_unmap(model_.memory(accesses_[0].memory))) return;
     auto& maps = open_[model_.root_of(accesses_[0].memory)];
     if (maps.size() < most_maps_of_one_buffer)
       maps.push_back({id, model_.transfer_of(id)->dst.offset, accesses_[0]});
@@ -98,6 +106,10 @@ class MapWatcher {
     int64_t work = 0;
     if (!map.access.writes() && !is_write(id, access)) return false;
     if (!map.access.region.overlaps(access.region, work)) return false;
+    // An allocation may be a pool of arrays, of which a kernel is given just one.
+    if (model_.memory(access.memory).form == Memory::Form::svm &&
+        (access.argument < 0 || access.region.begin < map.access.region.begin))
+      return false;
     // One that a user event holds back may yet follow the unmap; an unordered one is a plain race.
     Order& order = inquiry_.order();
     return order.allowed(id) == model_.commands[id].call && order.before(map.command, id);
