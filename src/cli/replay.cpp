@@ -9,6 +9,7 @@
 #include "cli/summary.hpp"
 #include "model/describe.hpp"
 #include "opencl/names.hpp"
+#include "replay/engine/other_data.hpp"
 #include "replay/engine/unwritten.hpp"
 #include "replay/repro/trial.hpp"
 #include "replay/script/from_model.hpp"
@@ -86,33 +87,60 @@ void write_tally(report::Page& page, const model::Model& model, const Script& sc
                           text::duration(recorded))}});
 }
 
+// Differences that read the same.
+struct FoldedDifference {
+  std::string line;
+  size_t times = 0;
+  std::optional<replay::Deviation> deviation;
+};
+
+void write_causes_of_other_data(report::Page& page, const model::Model& model) {
+  page.paragraph(
+      "Checksums are exact, and two drivers may round floats differently and both be right. Larger "
+      "differences come from a race (see `clwhy report`), an access out of bounds (see --emulate), "
+      "rounding that later steps magnify, or a driver's fault.");
+  if (std::any_of(model.memories.begin(), model.memories.end(),
+                  [](const model::Memory& memory) { return memory.flags & CL_MEM_USE_HOST_PTR; }))
+    page.paragraph(
+        "If the program writes to CL_MEM_USE_HOST_PTR memory without mapping it, the trace lacks "
+        "that data.");
+}
+
 void write_differences(report::Page& page, const model::Model& model, const Script& script,
                        const Outcome& outcome) {
-  size_t not_made = 0;
-  std::vector<std::pair<std::string, size_t>> lines;  // repeats fold
+  const auto deviations = replay::deviations_of_reads(model, script, outcome);
+  size_t not_made = 0, unlisted = 0;
+  bool unexplained_data = false, other_status = false;
+  std::vector<FoldedDifference> lines;
   for (const size_t i : outcome.differences) {
     if (!outcome.results[i].made) {
-      not_made++;
+      not_made += script.steps[i].op == Step::Op::call;
       continue;
     }
-    std::string line = describe_difference(model, script.steps[i], outcome.results[i].status);
-    const auto same = std::find_if(lines.begin(), lines.end(),
-                                   [&](const auto& shown) { return shown.first == line; });
-    if (same != lines.end())
-      same->second++;
-    else if (lines.size() < differences_shown)
-      lines.emplace_back(std::move(line), 1);
+    const std::string line = describe_difference(model, script.steps[i], outcome.results[i].status);
+    auto same = std::find_if(lines.begin(), lines.end(),
+                             [&](const FoldedDifference& shown) { return shown.line == line; });
+    if (same == lines.end() && lines.size() < differences_shown) same = lines.insert(same, {line});
+    other_status |= script.steps[i].op == Step::Op::call;
+    if (same == lines.end()) {
+      unlisted++;
+      continue;
+    }
+    same->times++;
+    if (const auto found = deviations.find(i); found != deviations.end())
+      same->deviation = combined(same->deviation.value_or(replay::Deviation()), found->second);
   }
-  size_t unlisted = outcome.differences.size() - not_made;
-  for (const auto& [line, times] : lines) {
+  for (const auto& [line, times, deviation] : lines) {
     page.paragraph(line + (times > 1 ? " (" + text::count(times, "time") + ")." : "."));
-    unlisted -= times;
+    if (deviation) page.paragraph(describe_deviation(*deviation), "  ");
+    unexplained_data |= !deviation || !deviation->differing || !deviation->within_rounding();
   }
   if (unlisted) page.paragraph(fmt::format("And {} more.", text::count(unlisted)));
   if (not_made)
     page.paragraph(fmt::format(
         "Left out {}: this driver lacks the function, or failed to make an object for it.",
         text::count(not_made, "call")));
+  if (unexplained_data && !other_status && !not_made) write_causes_of_other_data(page, model);
 }
 
 void write_emulation(report::Page& page, const replay::EmulationLog& log) {
@@ -196,11 +224,6 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
   write_tally(page, model, script, outcome);
   page.blank();
   write_differences(page, model, script, outcome);
-  const auto is_check = [&](size_t step) { return script.steps[step].op == Step::Op::check; };
-  if (outcome.device != settings.target.recorded_device && !outcome.differences.empty() &&
-      std::all_of(outcome.differences.begin(), outcome.differences.end(), is_check))
-    page.paragraph(
-        "Checksums are exact: two drivers may round floats differently and both be right.");
   if (const std::string ending = describe_ending(model, script, outcome); !ending.empty())
     page.paragraph(ending);
   if (unwritten)

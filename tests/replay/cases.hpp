@@ -17,9 +17,11 @@ constexpr const char* scramble_source =
 
 // Numbers that differ with the seed.
 std::vector<cl_uint> numbers(cl_uint seed, size_t count = items);
+cl_mem filled(Rig& rig, cl_uint seed);
 Launch scrambler(Rig& rig, cl_mem data, size_t count = items);
 void read_back(Rig& rig, cl_mem data, size_t size = bytes);
 
 std::vector<Case> data_cases();
+std::vector<Case> object_cases();
 
 }  // namespace example

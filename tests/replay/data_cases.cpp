@@ -26,11 +26,11 @@ void read_back(Rig& rig, cl_mem data, size_t size) {
   CHECK(clEnqueueReadBuffer(rig.queue, data, CL_TRUE, 0, size, result.data(), 0, nullptr, nullptr));
 }
 
-namespace {
-
 cl_mem filled(Rig& rig, cl_uint seed) {
   return rig.buffer(bytes, CL_MEM_COPY_HOST_PTR, numbers(seed).data());
 }
+
+namespace {
 
 void aliases(Rig& rig, bool /*fixed*/) {
   cl_mem parent = filled(rig, 1);

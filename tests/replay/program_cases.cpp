@@ -141,6 +141,7 @@ void hostile(Rig& rig, bool /*fixed*/) {
 int main(int argc, char** argv) {
   using namespace example;
   std::vector<Case> cases = data_cases();
+  for (const Case& more : object_cases()) cases.push_back(more);
   cases.insert(cases.end(), {{"loops", loops},
                              {"chains", chains},
                              {"environment", environment},

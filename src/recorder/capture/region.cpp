@@ -5,6 +5,7 @@
 #include "recorder/support/readable.hpp"
 #include "recorder/support/slots.hpp"
 #include "trace/file.hpp"
+#include "trace/read_sample.hpp"
 
 namespace clwhy::recorder::capture {
 namespace {
@@ -59,6 +60,16 @@ Region rectangle(const Call& call) {
       pitched(call.given[10], 1, call.argument<const size_t*>(5), call.given[8], call.given[9]);
   region.address += origin[0] + origin[1] * region.row_pitch + origin[2] * region.slice_pitch;
   return region;
+}
+
+Relaxed<uint64_t> sampled_reads;
+
+void store_sample(Stream& stream, Hash hash, const char* bytes, size_t size) {
+  if (sampled_reads.add(1) > trace::max_read_samples) return;
+  HeapArray<char> sample;
+  if (!sample.reset(trace::sample_size(size))) return;
+  trace::take_sample(bytes, size, sample.data());
+  stream.store_capture({hash.high, hash.low}, sample.data(), trace::sample_size(size));
 }
 
 }  // namespace
@@ -122,6 +133,7 @@ void write_content(Stream& stream, const Region& region, Direction direction, ui
   const bool stored = settings().capture && sent && stream.store_capture(hash, bytes, size);
   const uint64_t crc =
       settings().capture && !sent ? uint64_t{1} << 32 | trace::crc32_of(bytes, size) : 0;
+  if (crc) store_sample(stream, hash, bytes, size);
   stream.write(slot::rare, trace::Kind::content, ticks(),
                {hash.low, hash.high, size, stored, static_cast<uint64_t>(direction), ticket, crc});
 }

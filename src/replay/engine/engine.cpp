@@ -28,6 +28,14 @@ void CL_CALLBACK raise_flag(cl_event, cl_int, void* flag) {
   __atomic_store_n(static_cast<uint64_t*>(flag), 1, __ATOMIC_RELEASE);
 }
 
+// The other thread passed the turn before it made its call, and must get there first.
+void let_enter(const StepResult& call) {
+  while (call.state == StepResult::waiting) std::this_thread::yield();
+  const auto deadline = std::chrono::steady_clock::now() + microseconds(1000);
+  while (call.state != StepResult::done && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(microseconds(20));
+}
+
 // Holds what the arguments of one call point at.
 class Marshal {
  public:
@@ -89,6 +97,7 @@ struct Engine::State {
   const Script& script;
   Cl cl;
   Device device;
+  OtherData other_data;
   std::unique_ptr<StepResult[]> own_results;
   StepResult* results = nullptr;
   std::vector<uint64_t> values;
@@ -119,7 +128,7 @@ int32_t Engine::State::call(const Step& step, Marshal& marshal) {
   if (signature.result == Type::status) error = static_cast<cl_int>(*returned);
   if (step.result != no_variable) values[step.result] = *returned;
   if (step.result != no_variable && !*returned && !error) error = CL_OUT_OF_RESOURCES;
-  if (error == CL_BUILD_PROGRAM_FAILURE && step.status == 0)
+  if ((error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) && step.status == 0)
     fprintf(stderr, "%s\n",
             text::printable(build_log(cl, pointer_in<_cl_program>(words[0]), device.id)).c_str());
   return error;
@@ -142,9 +151,10 @@ int32_t Engine::State::move_region(const Step& step, Marshal& marshal) const {
         packed.append(at, row_bytes);
     }
   }
-  return stores ? 0
-                : static_cast<int32_t>(trace::crc32_of(packed.data(), packed.size()) ^
-                                       contents.number);
+  if (stores) return 0;
+  const uint32_t other_bits = trace::crc32_of(packed.data(), packed.size()) ^ contents.number;
+  if (other_bits && other_data) other_data(&step - script.steps.data(), packed);
+  return static_cast<int32_t>(other_bits);
 }
 
 void Engine::State::poll(cl_event event) const {
@@ -207,16 +217,15 @@ void Engine::State::run_lane(size_t lane) {
       std::unique_lock lock(mutex);
       turn_changed.wait(lock, [&] { return turn == i && i < end; });
     }
-    // The other thread passed the turn before it made its call, and must get there first.
-    if (i && script.steps[i - 1].overlaps) std::this_thread::sleep_for(microseconds(1000));
+    if (i && script.steps[i - 1].overlaps) let_enter(results[i - 1]);
     if (step.overlaps) pass_turn();
     take_step(i);
     if (!step.overlaps) pass_turn();
   }
 }
 
-Engine::Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results)
-    : state_(new State{script, cl, device}) {
+Engine::Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results, OtherData other_data)
+    : state_(new State{script, cl, device, std::move(other_data)}) {
   if (!results) state_->own_results = std::make_unique<StepResult[]>(script.steps.size());
   state_->results = results ? results : state_->own_results.get();
   std::vector<uint64_t>& values = state_->values;

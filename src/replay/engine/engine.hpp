@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "replay/engine/driver.hpp"
@@ -29,8 +30,12 @@ inline constexpr int32_t not_made = INT32_MIN;
 // Releases nothing that the script does not: it is meant for a process that ends soon after.
 class Engine {
  public:
+  using OtherData = std::function<void(size_t step, std::string_view packed)>;
+
   // `results`, if given, has a zeroed entry for each step, and is filled in as they happen.
-  Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results = nullptr);
+  // `other_data` is shown what each failing check found.
+  Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results = nullptr,
+         OtherData other_data = {});
 
   // Goes on from where it stopped, up to but not including step `end`. Commands may still be
   // running afterwards.

@@ -6,17 +6,34 @@
 #include <thread>
 
 #include "replay/engine/engine.hpp"
+#include "trace/read_sample.hpp"
 
 namespace clwhy::replay {
 
 constexpr model::Duration loading_limit = std::chrono::seconds(60);  // for the driver
 
+// The steps' results follow it.
 struct Journal::Head {
+  struct Sample {
+    size_t step, size;
+    char bytes[trace::max_sample_size];
+  };
   char device[512];
   std::atomic<bool> hung, finished;
+  size_t sample_count;
+  Sample samples[trace::max_read_samples];
 
-  StepResult* results() { return reinterpret_cast<StepResult*>(this) + slots; }
-  static constexpr size_t slots = 64;  // of the results' size, which it takes up
+  StepResult* results() { return reinterpret_cast<StepResult*>(this + 1); }
+
+  // Checks take turns, so this needs no lock.
+  void add_sample(size_t step, std::string_view read) {
+    if (sample_count == std::size(samples)) return;
+    Sample& sample = samples[sample_count];
+    sample.step = step;
+    sample.size = trace::sample_size(read.size());
+    trace::take_sample(read.data(), read.size(), sample.bytes);
+    sample_count++;
+  }
 };
 
 PlaySettings settings_for(const model::Model& model, const Script& script, std::string device) {
@@ -34,9 +51,7 @@ std::optional<size_t> Outcome::last_open_step() const {
 }
 
 Journal::Journal(const Script& script, const std::string& file)
-    : script_(script), memory_((Head::slots + script.steps.size()) * sizeof(StepResult), file) {
-  static_assert(sizeof(Head) <= Head::slots * sizeof(StepResult));
-}
+    : script_(script), memory_(sizeof(Head) + script.steps.size() * sizeof(StepResult), file) {}
 
 size_t Journal::steps_begun() {
   const StepResult* results = memory_.as<Head>()->results();
@@ -63,7 +78,7 @@ void Journal::perform(const PlaySettings& settings) {
   const Cl cl = settings.emulation ? settings.emulation->open() : open_opencl();
   const Device device = enter_target(cl, settings.target);
   snprintf(head.device, sizeof head.device, "%s", device.name.c_str());
-  Engine(script_, cl, device, head.results()).run(script_.steps.size());
+  Engine(script_, cl, device, head.results(), std::bind_front(&Head::add_sample, &head)).run(script_.steps.size());
   for (size_t i = 0; script_.ending != Script::Ending::normal && i < script_.steps.size(); i++)
     while (head.results()[i].state != StepResult::done) usleep(1000);
   head.finished = true;
@@ -79,6 +94,8 @@ Outcome Journal::outcome(int signal) const {
                                result.status, model::Duration(result.ns)});
     if (differs(script_.steps[i], result)) outcome.differences.push_back(i);
   }
+  for (const Head::Sample& sample : std::span(head.samples, head.sample_count))
+    outcome.samples[sample.step].assign(sample.bytes, sample.size);
   if (head.finished) return outcome;
   outcome.ending = head.hung ? Script::Ending::hang : Script::Ending::crash;
   outcome.signal = signal;

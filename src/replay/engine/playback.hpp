@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "replay/engine/child.hpp"
 #include "replay/engine/emulation.hpp"
@@ -30,6 +31,7 @@ struct Outcome {
   };
   std::vector<Result> results;      // by step
   std::vector<size_t> differences;  // steps whose status or checksum is not the recorded one
+  std::map<size_t, std::string> samples;  // of the first differing checks, by step
   Script::Ending ending{};
   int signal = 0;      // of a crash
   std::string device;  // empty if it ended before it had one

@@ -7,27 +7,43 @@
 namespace clwhy::replay {
 namespace {
 
-// Every new buffer and image starts full of `byte`. The result has one more step, at the front.
+Step store_of(uint32_t variable, const Value& bytes, uint64_t size, uint16_t lane) {
+  const Value one = Value::of(1);
+  return {.op = Step::Op::store,
+          .lane = lane,
+          .arguments = {Value::in(variable), bytes, Value::of(size), one, one, {}, {}}};
+}
+
+// Every new buffer, image and allocation that the host can reach starts full of `byte`. The added
+// steps are stores without an origin.
 Script with_memory_preset(const model::Model& model, Script script, char byte) {
+  script.owned = std::make_shared<std::deque<std::string>>();  // the caller's keeps the older data
   const uint32_t block = script.add({.kind = Variable::Kind::host});
+  const Value bytes = script.add(Data::Role::contents, "");
   uint64_t size = 1;
-  for (Step& step : script.steps) {
+  std::vector<Step> steps(1);
+  for (Step& original : script.steps) {
+    Step& step = steps.emplace_back(std::move(original));
     Value* host = step.argument("host");
-    if (!host || host->names_variable() || step.result == no_variable) continue;
+    const bool allocates = step.does(trace::Action::allocate) && !step.overlaps &&
+                           !step.is(Api::clDeviceMemAllocINTEL);
+    if (step.result == no_variable || !(allocates || (host && !host->names_variable()))) continue;
     const model::Memory& memory = model.memory(script.variables[step.result].object);
     if (memory.parent) continue;
     const model::Memory::Image& image = memory.image;
     size =
         std::max({size, memory.size, image.width * image.height * image.depth * image.pixel_bytes});
-    *host = Value::in(block);
-    step.argument("flags")->number |= CL_MEM_COPY_HOST_PTR;
+    if (allocates) {
+      steps.push_back(store_of(step.result, bytes, memory.size, step.lane));
+    } else {
+      *host = Value::in(block);
+      step.argument("flags")->number |= CL_MEM_COPY_HOST_PTR;
+    }
   }
   script.variables[block].size = size;
-  const Value bytes = script.add(Data::Role::contents, std::string(size, byte));
-  const Value one = Value::of(1);
-  script.steps.insert(script.steps.begin(),
-                      {.op = Step::Op::store,
-                       .arguments = {Value::in(block), bytes, Value::of(size), one, one, {}, {}}});
+  script.data[bytes.index].bytes = script.owned->emplace_back(size, byte);
+  steps[0] = store_of(block, bytes, size, 0);
+  script.steps = std::move(steps);
   return script;
 }
 
@@ -44,8 +60,12 @@ std::vector<size_t> checks_of_unwritten_memory(const model::Model& model, const 
     if (suspects.empty()) return std::vector<Outcome::Result>();
     PlaySettings quiet = settings;
     quiet.quiet = true;
-    auto results = play(with_memory_preset(model, script, byte), quiet).results;
-    results.erase(results.begin());
+    const Script preset = with_memory_preset(model, script, byte);
+    const Outcome played = play(preset, quiet);
+    std::vector<Outcome::Result> results;
+    for (size_t i = 0; i < preset.steps.size(); i++)
+      if (preset.steps[i].op != Step::Op::store || preset.steps[i].origin)
+        results.push_back(played.results[i]);
     std::erase_if(suspects, [&](size_t i) { return !results[i].done || !results[i].made; });
     return results;
   };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "opencl/cl.hpp"
 #include "replay/repro/c_support.hpp"
 #include "replay/script/support.hpp"
 #include "text/words.hpp"
@@ -174,6 +175,9 @@ class CWriter {
     if (const auto note = labels_.notes.find(step.origin);
         note != labels_.notes.end() && !note->second.empty())
       code += "  // " + note->second;
+    if (step.status == CL_BUILD_PROGRAM_FAILURE || step.status == CL_COMPILE_PROGRAM_FAILURE)
+      if (const uint32_t program = step.variable("program"); program != no_variable)
+        code += "\nprint_build_log(" + values_.variable(program) + ");";
     for (const Watch& watch : goal_.watches) {
       if (watch.call != step.origin) continue;
       const std::string what = c_string(describe_watch(step, watch));

@@ -183,6 +183,15 @@ static inline void* extension(const char* name) {
 }
 #define EXTENSION(name) ((name##_fn)extension(#name))
 )c"},
+    {{"print_build_log("}, R"c(
+static inline void print_build_log(cl_program program) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char* log = calloc(size + 1, 1);
+  if (log && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL)) puts(log);
+  free(log);
+}
+)c"},
     {{"raise_flag"}, R"c(
 #include <stdatomic.h>
 static inline void CL_CALLBACK raise_flag(cl_event event, cl_int state, void* flag) {

@@ -29,15 +29,6 @@ std::string identifier_part(std::string_view name) {
 
 }  // namespace
 
-std::string built_in_number_type(std::string_view type) {
-  std::string name(type.starts_with("unsigned ") ? "u" + std::string(type.substr(9)) : type);
-  for (const std::string base : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
-                                 "half", "float", "double"})
-    for (const char* width : {"", "2", "3", "4", "8", "16"})
-      if (name == base + width) return name;
-  return "";
-}
-
 Labels make_labels(const model::Model& model, Parameters& parameters, const Script& script,
                    const Goal& goal, bool anonymous) {
   Labels labels;
@@ -48,7 +39,7 @@ Labels make_labels(const model::Model& model, Parameters& parameters, const Scri
       name.kin = function.index();
       if (anonymous) continue;
       name.stem = identifier_part(model.functions[function].name) + "_kernel";
-      if (!std::isalpha(name.stem[0])) name.stem.insert(0, "k");
+      if (!std::isalpha(name.stem[0]) || name.stem.starts_with("cl_")) name.stem.insert(0, "k");
       name.numbered = false;
     } else if (variable.object && model.objects[variable.object].created) {
       name.kin = model.calls[model.objects[variable.object].created].site.index();

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "replay/repro/goal.hpp"
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 
 namespace clwhy::replay {
 
@@ -23,8 +23,5 @@ struct Labels {
 
 Labels make_labels(const model::Model& model, Parameters& parameters, const Script& script,
                    const Goal& goal, bool anonymous);
-
-// "float4" for `float4`, "uint" for `unsigned int`; empty for anything that the program defined.
-std::string built_in_number_type(std::string_view type);
 
 }  // namespace clwhy::replay

@@ -162,7 +162,7 @@ std::string describe_check(const Reproducer& reproducer) {
     case Check::failed: break;
   }
   return finding ? "Not reproduced: no replay gave the finding, so these are the calls around it."
-                 : "Not reproduced: a replay of these calls did not behave as recorded.";
+                 : "Not reproduced: in a replay of these calls, " + reduction.difference + ".";
 }
 
 std::vector<std::string> revealed(const Reproducer& reproducer) {
@@ -200,7 +200,7 @@ std::vector<std::string> shortcomings(const Reproducer& reproducer) {
   if (reproducer.reduction.has_stand_ins)
     clauses.emplace_back("the kernels are stand-ins, which compute nothing of use");
   if (options.no_data && !reproducer.reduction.has_stand_ins &&
-      reproducer.reduction.check != Check::passed)
+      scalar_slots(reproducer.model, script).empty())
     clauses.emplace_back("every scalar argument is zero, which may change what the kernels do");
   if (!options.no_data && reproducer.model.run.fact("capture") != "on")
     clauses.emplace_back("the run was recorded without `--capture`, so it works on zeros");

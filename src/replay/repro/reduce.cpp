@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "diagnose/diagnosis.hpp"
+#include "opencl/names.hpp"
 #include "replay/engine/unwritten.hpp"
 #include "replay/repro/scrub.hpp"
 #include "replay/repro/select.hpp"
@@ -62,6 +63,20 @@ Duration replayed_time(const Watch& watch, const Script& script, const Trial& tr
   if (watch.measure == Watch::Measure::call) return trial.outcome.results[*step].time;
   const model::CallId call = replayed_call(script, *step, trial.recording);
   return call ? measured(trial.recording, call, watch.measure) : Duration();
+}
+
+// It goes into the README, so it names nothing of the program's.
+std::string first_difference(const Script& script, const Outcome& outcome) {
+  if (!outcome.differences.empty()) {
+    const Step& step = script.steps[outcome.differences[0]];
+    const Outcome::Result& result = outcome.results[outcome.differences[0]];
+    if (step.op == Step::Op::check) return "a read gave other data";
+    if (!result.made) return fmt::format("{} could not be called", name_of(step.api));
+    return fmt::format("{} returned {}", name_of(step.api), opencl::error_name(result.status));
+  }
+  if (outcome.ending == script.ending) return "the kernel ran far shorter than it did on its data";
+  if (outcome.ending == Script::Ending::normal) return "every call returned";
+  return outcome.ending == Script::Ending::hang ? "a call hung" : "the process crashed";
 }
 
 class Reducer {
@@ -140,35 +155,36 @@ class Reducer {
     return unwritten_.size() > before;
   }
 
-  // The machine may be less busy than it was, or be another, so the first replay that shows the
-  // problem sets the standard. Later ones must pass it with room to spare, for noise.
-  bool judge(Watch& watch, Duration cost) const {
+  // The machine may be less busy than it was, or be another, so a replay of what is known to show
+  // the problem sets the standard. Others must pass it with room to spare, for noise.
+  bool judge(Watch& watch, Duration cost, bool sets_standard) const {
     if (watch.at_least == Duration::zero()) {
       const bool zeros_may_shorten =
           goal_.scope == Goal::Scope::launch && options_.no_data && !result_.has_stand_ins;
       return !zeros_may_shorten || watch.recorded < 5ms || watch.replayed >= watch.recorded / 10;
     }
     const Duration seen = std::min(watch.replayed, cost);
-    if (!history_.empty()) return seen >= watch.at_least * 3 / 2;
+    if (!sets_standard) return seen >= watch.at_least * 3 / 2;
     if (seen < watch.at_least / tolerated_speedup) return false;
     watch.at_least = std::min(watch.at_least, seen / tolerated_speedup);
     return true;
   }
 
-  Check try_out(const Draft& draft) {
+  Check try_out(const Draft& draft, bool sets_standard) {
     const Script script = shipped(draft);
     if (options_.progress)
       options_.progress(fmt::format("Replay {}: {}", result_.replays + 1,
                                     text::count(script.count(Step::Op::call), "call")));
     const Trial trial = run_trial(script, settings_, goal_.needs_cold_caches());
     if (result_.replays++ == 0 && result_.has_stand_ins && stand_ins_.calibrate(trial.recording))
-      return try_out(draft);
-    if (history_.empty() && forget_unwritten_reads(script, trial.outcome)) return try_out(draft);
+      return try_out(draft, sets_standard);
+    if (history_.empty() && forget_unwritten_reads(script, trial.outcome)) return try_out(draft, sets_standard);
+    result_.difference = first_difference(script, trial.outcome);
     const auto cost = goal_.finding ? cost_of_finding(goal_, script, trial.recording) : Duration();
     std::vector<Watch> watches = goal_.watches;
     for (Watch& watch : watches) watch.replayed = replayed_time(watch, script, trial);
     if (!cost || !std::all_of(watches.begin(), watches.end(),
-                              [&](Watch& watch) { return judge(watch, *cost); }))
+                              [&](Watch& watch) { return judge(watch, *cost, sets_standard); }))
       return Check::failed;
     const bool matches = trial.outcome.matches(script);
     if (!matches && !goal_.finding) return Check::failed;
@@ -187,7 +203,7 @@ class Reducer {
   }
 
   bool accept(Draft draft) {
-    const Check check = try_out(draft);
+    const Check check = try_out(draft, history_.empty());
     if (check > result_.check || check == Check::failed) return false;
     result_.check = check;
     history_.push_back(std::move(draft));
@@ -257,7 +273,9 @@ class Reducer {
     for (const auto& slot : slots) fewer.scalars.erase(slot);
     if (slots.empty() || accept(fewer)) return;
     if (slots.size() == 1) {
-      accept(fewer);  // noise alone must not keep a value in
+      // Neither noise nor a machine that has become less busy may keep a value in.
+      try_out(history_.back(), true);
+      accept(fewer);
       return;
     }
     drop_scalars(slots.first(slots.size() / 2));
@@ -269,7 +287,7 @@ class Reducer {
     const ScalarSlots scalars = history_.back().scalars;
     for (int attempts = 0; history_.size() > 1; attempts++) {
       history_.back().scalars = scalars;
-      if (try_out(history_.back()) <= result_.check) return;
+      if (try_out(history_.back(), false) <= result_.check) return;
       history_.resize(attempts < 3 ? history_.size() - 1 : 1);
     }
   }

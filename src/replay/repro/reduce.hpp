@@ -5,7 +5,7 @@
 #include <set>
 
 #include "replay/repro/goal.hpp"
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 
 namespace clwhy::replay {
 
@@ -28,6 +28,7 @@ struct Reduction {
   Script script;
   Check check{};
   std::string detail;
+  std::string difference;  // a clause on why the last replay failed, if the goal is no finding
   size_t replays = 0;
   bool out_of_time = false;
   bool has_stand_ins = false;

@@ -1,6 +1,6 @@
 #include "replay/repro/scrub.hpp"
 
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 
 namespace clwhy::replay {
 namespace {

@@ -1,7 +1,7 @@
 // Chooses, from the trace alone, the parts of a run that a goal may need.
 #pragma once
 
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 #include "replay/repro/slice.hpp"
 
 namespace clwhy::replay {

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "opencl/cl.hpp"
-#include "replay/repro/labels.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::replay {
@@ -80,6 +79,15 @@ std::string harmless_options(std::string_view options) {
                            "-cl-uniform-work-group-size"})
     if (options.find(word) != std::string_view::npos) kept.emplace_back(word);
   return text::join(kept, " ");
+}
+
+// For a reason that lies in the source or the options.
+bool fails_to_build(const Step& step) {
+  if (!step.does(Action::build)) return false;
+  const int32_t status = step.status.value_or(CL_SUCCESS);
+  return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+         status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
+         status == CL_INVALID_COMPILER_OPTIONS;
 }
 
 Step in_place_of(const Step& original, Step step) {
@@ -163,14 +171,19 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
     const std::string known = built_in_number_type(parameter.type);
     const std::string element = known.empty() ? "uchar" : known;
     const bool read_only = parameter.read_only || passed.read_only;
+    const bool constant = i < function.parameters.size() &&
+                          function.parameters[i].address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    const std::string_view space = constant              ? "__constant"
+                                   : parameter.read_only ? "const __global"
+                                                         : "__global";
     std::string type;
     switch (parameter.kind == ParameterKind::unknown ? passed.kind : parameter.kind) {
       case ParameterKind::buffer:
-        type = fmt::format("{}__global {}*", parameter.read_only ? "const " : "", element);
+        type = fmt::format("{} {}*", space, element);
         if (passed.least_memory && passed.least_memory != UINT64_MAX)
           body += fmt::format("  for (size_t at = id * 4096; at < {}u; at += items * 4096) {};\n",
                               std::min<uint64_t>(passed.least_memory, UINT32_MAX),
-                              read_only ? fmt::format("x += ((const __global uchar*)a{})[at]", i)
+                              read_only || constant ? fmt::format("x += (({} uchar*)a{})[at]", space, i)
                                         : fmt::format("((__global uchar*)a{})[at] = x", i));
         break;
       case ParameterKind::local: type = fmt::format("__local {}*", element); break;
@@ -230,8 +243,9 @@ Script StandIns::apply(Script script) {
   for (const auto& [function, use] : uses)
     sources[use.program] += kernel_text(function, use, script.ending == Script::Ending::hang);
   for (const Step& step : script.steps)
-    if (step.does(Action::build) && step.status.value_or(0) == CL_BUILD_PROGRAM_FAILURE)
-      sources[step.variable("program")] = "#error the recorded program did not compile either\n";
+    if (fails_to_build(step))
+      sources[step.is(Api::clLinkProgram) ? step.result : step.variable("program")] +=
+          "#ifdef FAIL\n#error the recorded program did not build either\n#endif\n";
 
   std::map<std::string, Value> texts;  // equal programs stay equal
   const auto text_value = [&](Data::Role role, const std::string& text) {
@@ -258,14 +272,15 @@ Script StandIns::apply(Script script) {
   };
   const auto build = [&](const Step& original, const Value& program) {
     const Value& options = *original.argument("options");
-    const std::string kept =
+    std::string kept =
         options.form == Value::Form::data ? harmless_options(script.data[options.index].bytes) : "";
+    if (fails_to_build(original)) kept = "-DFAIL";
     Step step = make_call(Api::clBuildProgram,
                           {{"program", program}, {"options", text_value(Data::Role::text, kept)}});
     step.overlaps = original.overlaps;
     step.unreturned = original.unreturned;
-    if (!original.status || original.status == CL_BUILD_PROGRAM_FAILURE)
-      step.status = original.status;
+    if (!original.status) step.status.reset();
+    if (fails_to_build(original)) step.status = CL_BUILD_PROGRAM_FAILURE;
     return in_place_of(original, step);
   };
 
@@ -276,7 +291,8 @@ Script StandIns::apply(Script script) {
     if (makes_program && step.result != no_variable) {
       steps.push_back(creation(step));
       if (step.is(Api::clLinkProgram)) steps.push_back(build(step, Value::in(step.result)));
-    } else if (step.is(Api::clBuildProgram)) {
+    } else if (step.is(Api::clBuildProgram) ||
+               (step.is(Api::clCompileProgram) && fails_to_build(step))) {
       steps.push_back(build(step, *step.argument("program")));
     } else if (step.is(Api::clCreateKernel)) {
       const auto use = uses.find(function_in(model_, script, step.result));

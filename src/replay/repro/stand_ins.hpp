@@ -3,7 +3,7 @@
 #pragma once
 
 #include "replay/repro/goal.hpp"
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 
 namespace clwhy::replay {
 

@@ -190,7 +190,10 @@ class Sequencer {
           std::pair(id, steps[0].variable("user_data")));
     const bool waits =
         model_.wait_of(id) || !call.returned || call.duration() >= model::Model::slow_call;
-    const bool overlaps = waits && steps.size() == 1 && next_begin < call.end;
+    // What a build's callback does needs the build to be over, even if the call is not.
+    const bool calls_back = call.action() == trace::Action::build && call.returned &&
+                            model_.detail(id)->argument("notify");
+    const bool overlaps = waits && !calls_back && steps.size() == 1 && next_begin < call.end;
     steps[0].overlaps = overlaps;
     add(std::move(steps), lane);
     if (overlaps)

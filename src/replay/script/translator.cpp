@@ -25,14 +25,18 @@ uint64_t host_bytes_of_creation(const model::CallDetail& detail) {
   const auto field = [&](size_t index, std::string_view name) {
     return desc.empty() ? detail.argument(name) : desc[index];
   };
+  // The fields that an image's type does not use may hold anything.
+  const uint64_t type = !desc.empty()                            ? desc[0]
+                        : detail.api == Api::clCreateImage3D ? CL_MEM_OBJECT_IMAGE3D
+                                                             : CL_MEM_OBJECT_IMAGE2D;
+  const bool solid = type == CL_MEM_OBJECT_IMAGE3D;
+  const bool layered = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  const bool has_rows = solid || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   const uint64_t row =
       std::max(field(5, "row_pitch"), field(1, "width") * opencl::pixel_size(format[0], format[1]));
-  const bool solid = desc.empty() || desc[0] == CL_MEM_OBJECT_IMAGE3D;
-  const bool layered =
-      desc[0] == CL_MEM_OBJECT_IMAGE1D_ARRAY || desc[0] == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  const uint64_t slices = solid ? field(3, "depth") : layered ? desc[4] : 1;
-  return std::max(field(6, "slice_pitch"), row * std::max<uint64_t>(field(2, "height"), 1)) *
-         std::max<uint64_t>(slices, 1);
+  const uint64_t slice = has_rows ? row * field(2, "height") : row;
+  if (!solid && !layered) return slice;
+  return std::max(field(6, "slice_pitch"), slice) * (solid ? field(3, "depth") : desc[4]);
 }
 
 // Where an array came out shorter than it was recorded, so must its count.

@@ -26,7 +26,7 @@ Bench::Bench(const Cl& cl, const Device& device, const Subject& subject, const I
       context_(context_on(cl, device)),
       queue_(create("clCreateCommandQueue", cl.clReleaseCommandQueue, cl.clCreateCommandQueue,
                     context_.get(), device.id, CL_QUEUE_PROFILING_ENABLE)),
-      memory_(cl, context_.get(), queue_.get(), subject, inputs) {}
+      memory_(cl, device, context_.get(), queue_.get(), subject, inputs) {}
 
 Owned<cl_program> Bench::make_program(const std::string& code) {
   const char* text = code.c_str();
@@ -42,11 +42,40 @@ Owned<cl_program> Bench::make_program(const std::string& code) {
                 context_.get(), 1, &device_.id, &size, &bytes, nullptr);
 }
 
-std::string Bench::first_error(cl_program program) const {
+void Bench::require_built(cl_int status, cl_program program) const {
+  if (status == CL_SUCCESS) return;
   for (const std::string& line : text::split(build_log(cl_, program, device_.id), '\n'))
     if (line.find("error") != std::string::npos)
-      return std::string(text::trim(line.substr(line.rfind(": ") + 1)));
-  return "the build log names no error";
+      throw DriverRefused(
+          fmt::format("does not build: {}", text::trim(line.substr(line.rfind(": ") + 1))));
+  throw DriverRefused("does not build: " + opencl::error_name(status));
+}
+
+Owned<cl_program> Bench::build_whole(const Recipe& recipe) {
+  const BuildInput input = apply_definitions({subject_.code, subject_.options}, recipe.definitions);
+  Owned<cl_program> program = make_program(input.code);
+  for (const auto& [id, value] : subject_.constants)
+    require(cl_.clSetProgramSpecializationConstant(program.get(), id, value.size(), value.data()),
+            "clSetProgramSpecializationConstant");
+  require_built(
+      cl_.clBuildProgram(program.get(), 1, &device_.id, input.options.c_str(), nullptr, nullptr),
+      program.get());
+  return program;
+}
+
+Owned<cl_program> Bench::compile_and_link(const Recipe& recipe) {
+  std::vector<Owned<cl_program>> owned;
+  std::vector<cl_program> parts;
+  for (const BuildInput& unit : subject_.units) {
+    const BuildInput input = apply_definitions(unit, recipe.definitions);
+    cl_program part = parts.emplace_back(owned.emplace_back(make_program(input.code)).get());
+    require_built(cl_.clCompileProgram(part, 1, &device_.id, input.options.c_str(), 0, nullptr,
+                                       nullptr, nullptr, nullptr),
+                  part);
+  }
+  return create("clLinkProgram", cl_.clReleaseProgram, cl_.clLinkProgram, context_.get(), 1,
+                &device_.id, subject_.link_options.c_str(), parts.size(), parts.data(), nullptr,
+                nullptr);
 }
 
 opencl::Limits Bench::limits_of(cl_kernel kernel) const {
@@ -66,13 +95,8 @@ opencl::Limits Bench::limits_of(cl_kernel kernel) const {
 }
 
 Built Bench::build(const Recipe& recipe) {
-  const BuildInput input = apply_definitions({subject_.code, subject_.options}, recipe.definitions);
-  const Owned<cl_program> program = make_program(input.code);
-  const cl_int status =
-      cl_.clBuildProgram(program.get(), 1, &device_.id, input.options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE)
-    throw DriverRefused("does not build: " + first_error(program.get()));
-  require(status, "clBuildProgram");
+  const Owned<cl_program> program =
+      subject_.units.empty() ? build_whole(recipe) : compile_and_link(recipe);
   Owned<cl_kernel> kernel = create("clCreateKernel", cl_.clReleaseKernel, cl_.clCreateKernel,
                                    program.get(), subject_.kernel.c_str());
   const opencl::Limits limits = limits_of(kernel.get());
@@ -83,6 +107,10 @@ void Bench::set_arguments(cl_kernel kernel, uint64_t local_scale) {
   using Form = model::Argument::Form;
   for (cl_uint i = 0; i < subject_.arguments.size(); i++) {
     const model::Argument& argument = subject_.arguments[i];
+    if (void* pointer = memory_.pointer_of(argument)) {
+      require(cl_.clSetKernelArgSVMPointer(kernel, i, pointer), "clSetKernelArgSVMPointer");
+      continue;
+    }
     void* handle = memory_.handle_of(argument);
     std::pair<size_t, const void*> value{sizeof handle, &handle};
     if (argument.form == Form::local) value = {argument.size * local_scale, nullptr};

@@ -26,7 +26,9 @@ class Bench {
 
  private:
   Owned<cl_program> make_program(const std::string& code);
-  std::string first_error(cl_program program) const;
+  Owned<cl_program> build_whole(const Recipe& recipe);
+  Owned<cl_program> compile_and_link(const Recipe& recipe);
+  void require_built(cl_int status, cl_program program) const;
   opencl::Limits limits_of(cl_kernel kernel) const;
   void set_arguments(cl_kernel kernel, uint64_t local_scale);
 

@@ -13,28 +13,46 @@ const std::string& guard_pattern() {
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(const Cl& cl, cl_context context, cl_command_queue queue,
-                           const Subject& subject, const Inputs& inputs)
+DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context context,
+                           cl_command_queue queue, const Subject& subject, const Inputs& inputs)
     : cl_(cl), context_(context), queue_(queue), subject_(subject), inputs_(inputs) {
+  const bool has_svm = probe::DeviceQueries{{cl.library}, device.id}.number<cl_bitfield>(
+      CL_DEVICE_SVM_CAPABILITIES);
   for (const Store& store : subject.stores) {
-    const model::Memory& memory = subject.model.memory(store.root);
-    const cl_mem_flags flags = memory.flags & (access_flags | CL_MEM_ALLOC_HOST_PTR);
-    const auto buffer = [&](size_t size) {
-      return keep(create("clCreateBuffer", cl.clReleaseMemObject, cl.clCreateBuffer, context, flags,
-                         size, nullptr));
-    };
-    void*& handle = handles_[{store.root, 0}];
-    try {
-      if (!store.is_image && !store.read_only) handle = buffer(store.size + guard_pattern().size());
-    } catch (const DriverRefused&) {  // it is as large as a buffer can be, and goes unguarded
-    }
-    guarded_.push_back(handle != nullptr);
-    if (!handle) handle = store.is_image ? make_image(memory, nullptr) : buffer(store.size);
-    const size_t index = guarded_.size() - 1;
+    const bool allocated = subject.model.memory(store.root).form >= model::Memory::Form::svm;
+    const size_t index = guarded_.size();
+    guarded_.push_back((allocated && has_svm && allocate(store)) || make_store(store));
     restore(index);
     if (guarded_[index])
       move_bytes(index, store.size, guard_pattern().size(), guard_pattern().data(), nullptr);
   }
+}
+
+// With a guard. False if the driver refuses.
+bool DeviceMemory::allocate(const Store& store) {
+  void* block = cl_.clSVMAlloc(context_, CL_MEM_READ_WRITE, store.size + guard_pattern().size(), 0);
+  if (block)
+    allocations_[store.root].reset(static_cast<char*>(block),
+                                   [this](char* it) { cl_.clSVMFree(context_, it); });
+  return block;
+}
+
+// As a buffer or an image. True if it has a guard.
+bool DeviceMemory::make_store(const Store& store) {
+  const model::Memory& memory = subject_.model.memory(store.root);
+  const cl_mem_flags flags = memory.flags & (access_flags | CL_MEM_ALLOC_HOST_PTR);
+  const auto buffer = [&](size_t size) {
+    return keep(create("clCreateBuffer", cl_.clReleaseMemObject, cl_.clCreateBuffer, context_, flags,
+                       size, nullptr));
+  };
+  void*& handle = handles_[{store.root, 0}];
+  try {
+    if (!store.is_image && !store.read_only) handle = buffer(store.size + guard_pattern().size());
+  } catch (const DriverRefused&) {  // it is as large as a buffer can be, and goes unguarded
+  }
+  if (handle) return true;
+  handle = store.is_image ? make_image(memory, nullptr) : buffer(store.size);
+  return false;
 }
 
 cl_mem DeviceMemory::keep(Owned<cl_mem> memory) {
@@ -91,6 +109,12 @@ cl_sampler DeviceMemory::make_sampler(model::ObjectId object) {
       .get();
 }
 
+void* DeviceMemory::pointer_of(const model::Argument& argument) const {
+  const auto allocation = allocations_.find(argument.object);
+  if (allocation == allocations_.end()) return nullptr;
+  return allocation->second.get() + (argument.value - subject_.model.objects[argument.object].handle);
+}
+
 void* DeviceMemory::handle_of(const model::Argument& argument) {
   using Form = model::Argument::Form;
   if (!argument.object) return nullptr;
@@ -108,6 +132,12 @@ void* DeviceMemory::handle_of(const model::Argument& argument) {
 void DeviceMemory::move_bytes(size_t store, size_t offset, size_t size, const char* from,
                               char* into) {
   const model::ObjectId root = subject_.stores[store].root;
+  if (const auto allocation = allocations_.find(root); allocation != allocations_.end()) {
+    char* at = allocation->second.get() + offset;
+    return require(cl_.clEnqueueSVMMemcpy(queue_, CL_TRUE, from ? at : into, from ? from : at, size,
+                                          0, nullptr, nullptr),
+                   "a transfer");
+  }
   cl_mem memory = memory_of(root);
   if (!subject_.stores[store].is_image)
     return require(from ? cl_.clEnqueueWriteBuffer(queue_, memory, CL_TRUE, offset, size, from, 0,

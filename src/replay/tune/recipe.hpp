@@ -33,9 +33,6 @@ inline constexpr size_t max_recipes = 512;
 // The recorded build comes first. Throws text::BadInput.
 std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> choices);
 
-struct BuildInput {
-  std::string code, options;
-};
 BuildInput apply_definitions(BuildInput input, const std::vector<Definition>& definitions);
 
 }  // namespace clwhy::replay::tune

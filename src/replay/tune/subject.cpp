@@ -70,6 +70,30 @@ std::string options_at(const model::Program& program, model::CallId call) {
   return options;
 }
 
+// Follows libraries down to their sources. False if a part has none.
+bool add_units(const Model& model, model::ObjectId id, model::CallId call,
+               std::vector<BuildInput>& units) {
+  const model::Program& program = model.program(id);
+  if (program.origin == Origin::linked)
+    return std::all_of(program.inputs.begin(), program.inputs.end(), [&](model::ObjectId input) {
+      return input && input < id && add_units(model, input, call, units);
+    });
+  std::set<std::string> files;
+  units.push_back({source_with_includes(model, id, files), options_at(program, call)});
+  return !units.back().code.empty();
+}
+
+void find_constants(Subject& subject, model::ObjectId program, model::CallId launch) {
+  const Model& model = subject.model;
+  for (model::CallId id(0); id < launch; id = id.next()) {
+    const model::Call& call = model.calls[id];
+    if (call.api != trace::Api::clSetProgramSpecializationConstant) continue;
+    if (const model::CallDetail* detail = model.detail(id);
+        detail && call.object() == program && !call.status)
+      subject.constants[detail->argument("id")] = detail->input("value").value_or("");
+  }
+}
+
 void find_code(Subject& subject) {
   const Model& model = subject.model;
   const model::ObjectId id = model.function_of(subject.launch)->program;
@@ -77,21 +101,28 @@ void find_code(Subject& subject) {
   if (id) {
     const model::Program& program = model.program(id);
     subject.origin = program.origin;
-    const bool linked = !program.inputs.empty() && program.inputs[0];
-    subject.options = options_at(linked ? model.program(program.inputs[0]) : program, call);
-    if (subject.has_source()) {
-      std::set<std::string> files;
-      for (const model::ObjectId part : linked ? program.inputs : std::vector{id})
-        if (part) subject.code += source_with_includes(model, part, files) + "\n";
-      if (subject.code.find_first_not_of('\n') == std::string::npos) subject.code.clear();
-    } else if (!program.code.empty() && program.code[0] && model.blobs[program.code[0]].whole()) {
-      subject.code = model.blobs[program.code[0]].bytes;
+    if (!subject.has_source()) {
+      subject.options = options_at(program, call);
+      if (!program.code.empty() && program.code[0] && model.blobs[program.code[0]].whole())
+        subject.code = model.blobs[program.code[0]].bytes;
+      find_constants(subject, id, call);
+    } else if (std::vector<BuildInput> units; add_units(model, id, call, units)) {
+      for (const BuildInput& unit : units) {
+        subject.code += unit.code + "\n";
+        subject.options += (subject.options.empty() ? "" : " ") + unit.options;
+      }
+      if (program.origin == Origin::linked) {
+        subject.units = std::move(units);
+        subject.link_options = options_at(program, call);
+      }
     }
   }
   if (!subject.code.empty()) return;
   throw text::BadInput(fmt::format("the trace lacks the code of `{}`: {}", subject.kernel,
                                    subject.origin == Origin::built_in
                                        ? "it is built into the driver"
+                                   : subject.origin == Origin::linked
+                                       ? "it was linked from a binary or IL"
                                        : "record the whole run with `clwhy run --capture`"));
 }
 

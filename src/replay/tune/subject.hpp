@@ -1,6 +1,7 @@
 // The recorded launch that is being tuned.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,10 @@ struct Store {
   unsigned float_bytes = 0;  // 4 or 8 if it holds nothing but floats or doubles
 };
 
+struct BuildInput {
+  std::string code, options;
+};
+
 struct Subject {
   const model::Model& model;
   model::CommandId launch;
@@ -29,6 +34,10 @@ struct Subject {
   std::span<const model::Argument> arguments;
   model::Program::Origin origin{};
   std::string code, options;  // `code` is source unless `origin` is binary or il
+  // What a linked program was compiled from. `code` and `options` then join these, for scanning.
+  std::vector<BuildInput> units;
+  std::string link_options;
+  std::map<uint32_t, std::string_view> constants;  // that specialize IL, by id
   std::vector<Store> stores;
   const model::Device* device = nullptr;
   std::optional<model::Duration> recorded_time;  // the median of launches of the same sizes

@@ -1,4 +1,4 @@
-#include "replay/repro/parameters.hpp"
+#include "replay/script/parameters.hpp"
 
 #include "opencl/cl.hpp"
 
@@ -34,6 +34,15 @@ opencl::Parameter Parameters::at(model::FunctionId id, size_t index) {
                         told.type_qualifiers & CL_KERNEL_ARG_TYPE_CONST ||
                         told.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
   return parameter;
+}
+
+std::string built_in_number_type(std::string_view type) {
+  std::string name(type.starts_with("unsigned ") ? "u" + std::string(type.substr(9)) : type);
+  for (const std::string base : {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+                                 "half", "float", "double"})
+    for (const char* width : {"", "2", "3", "4", "8", "16"})
+      if (name == base + width) return name;
+  return "";
 }
 
 model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable) {

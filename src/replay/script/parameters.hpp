@@ -23,6 +23,9 @@ class Parameters {
   std::unordered_map<model::ObjectId, opencl::SourceScan> scans_;
 };
 
+// "float4" for `float4`, "uint" for `unsigned int`; empty for anything that the program defined.
+std::string built_in_number_type(std::string_view type);
+
 // Of the kernel in this variable; none for any other variable, or no_variable.
 model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable);
 
