@@ -49,7 +49,8 @@ void layered_images(Rig& rig, bool /*fixed*/) {
     CHECK(clEnqueueReadImage(rig.queue, image, CL_TRUE, corner, whole, 0, 0, numbers(0).data(), 0,
                              nullptr, nullptr));
     cl_mem copy = rig.buffer(4 * whole[0] * whole[1] * whole[2]);
-    CHECK(clEnqueueCopyImageToBuffer(rig.queue, image, copy, corner, whole, 0, 0, nullptr, nullptr));
+    CHECK(
+        clEnqueueCopyImageToBuffer(rig.queue, image, copy, corner, whole, 0, 0, nullptr, nullptr));
     read_back(rig, copy, 4 * whole[0] * whole[1] * whole[2]);
   }
 }
@@ -85,7 +86,8 @@ void arguments(Rig& rig, bool /*fixed*/) {
   cl_mem line = clCreateImage(rig.context, 0, &format, &desc, nullptr, nullptr);
   CHECK(clSetKernelArg(kernel, 11, sizeof line, &line));
   const size_t offset = 64, global = 64, local = 16;
-  CHECK(clEnqueueNDRangeKernel(rig.queue, kernel, 1, &offset, &global, &local, 0, nullptr, nullptr));
+  CHECK(
+      clEnqueueNDRangeKernel(rig.queue, kernel, 1, &offset, &global, &local, 0, nullptr, nullptr));
   read_back(rig, out, 256);
 }
 
@@ -111,7 +113,8 @@ void linked(Rig& rig, bool /*fixed*/) {
                "  x[get_global_id(0)] = stir((Word){x[get_global_id(0)]}) + key();\n}",
                "-DKEY=5")};
   cl_int status;
-  cl_program whole = clLinkProgram(rig.context, 0, nullptr, "", 2, parts, nullptr, nullptr, &status);
+  cl_program whole =
+      clLinkProgram(rig.context, 0, nullptr, "", 2, parts, nullptr, nullptr, &status);
   CHECK(status);
   cl_mem data = filled(rig, 25);
   const Launch launch{rig.kernel(whole, "joined"), 16, 16};
@@ -120,16 +123,19 @@ void linked(Rig& rig, bool /*fixed*/) {
   read_back(rig, data);
 }
 
-// The first build fails. The second one's callback makes the kernel, on PoCL before it returns.
+// The first build fails. The second one's callback makes the kernel, on PoCL and Oclgrind before
+// it returns. Intel's runtime refuses to make one there.
 void build_callback(Rig& rig, bool /*fixed*/) {
-  static std::atomic<cl_kernel> kernel;
+  static cl_kernel kernel;
+  static std::atomic<bool> called;
   cl_program program = unbuilt(rig, "kernel void late(global uint* x) { x[0] = KEY; }");
   clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
   const auto on_built = [](cl_program built, void*) {
     kernel = clCreateKernel(built, "late", nullptr);
+    called = true;
   };
   CHECK(clBuildProgram(program, 0, nullptr, "-DKEY=9", on_built, nullptr));
-  while (!kernel) sleep_ms(1);
+  while (!called) sleep_ms(1);
   cl_mem data = filled(rig, 26);
   set_arguments(kernel, data);
   rig.run({kernel, 1, 1});
@@ -182,11 +188,26 @@ void usm(Rig& rig, bool /*fixed*/) {
 #undef USM
 }
 
+// Each frame builds the same program anew.
+void rebuilds(Rig& rig, bool /*fixed*/) {
+  cl_mem data = filled(rig, 31);
+  for (int frame = 0; frame < 3; frame++) {
+    const Launch launch{rig.kernel(rig.build(scramble_source), "scramble"), 16, 16};
+    set_arguments(launch.kernel, data, 7U);
+    rig.run(launch);
+  }
+}
+
+// One process for all, since starting a driver costs more than any of them.
+void objects(Rig& rig, bool fixed) {
+  for (const auto part : {layered_images, arguments, linked, build_callback}) part(rig, fixed);
+}
+
 }  // namespace
 
 std::vector<Case> object_cases() {
-  return {{"layered-images", layered_images}, {"arguments", arguments}, {"linked", linked},
-          {"build-callback", build_callback}, {"il", il},               {"usm", usm}};
+  return {
+      {"objects", objects}, {"linked", linked}, {"il", il}, {"usm", usm}, {"rebuilds", rebuilds}};
 }
 
 }  // namespace example

@@ -62,7 +62,33 @@ void environment(Rig& rig, bool /*fixed*/) {
   read_back(rig, data);
 }
 
-// Reads a whole buffer, of which only the front was ever written.
+// The same, for floats, for floats that the kernel takes as bytes, and for pixels. Its source
+// starts with a byte order mark.
+void scaled(Rig& rig, bool /*fixed*/) {
+  const Launch launch{rig.kernel(rig.build("\xef\xbb\xbf"
+                                           R"(#include "key.h"
+      kernel void scale(global float* x, global uchar* raw, write_only image2d_t out) {
+        int i = get_global_id(0);
+        x[i] = ((global float*)raw)[i] = (i + 1) * KEY;
+        write_imagef(out, (int2)(i % 64, i / 64), (float4)(KEY / 2));
+      })",
+                                           "-I."),
+                                 "scale"),
+                      2 * items, 64};
+  const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
+  const cl_image_desc desc{CL_MEM_OBJECT_IMAGE2D, 64, 32};
+  cl_mem x = rig.buffer(2 * bytes), raw = rig.buffer(2 * bytes);
+  cl_mem out = clCreateImage(rig.context, 0, &format, &desc, nullptr, nullptr);
+  set_arguments(launch.kernel, x, raw, out);
+  rig.run(launch);
+  read_back(rig, x, 2 * bytes);
+  read_back(rig, raw, 2 * bytes);
+  const size_t corner[3] = {}, whole[] = {64, 32, 1};
+  CHECK(clEnqueueReadImage(rig.queue, out, CL_TRUE, corner, whole, 0, 0,
+                           numbers(0, 2 * items).data(), 0, nullptr, nullptr));
+}
+
+// Reads a whole buffer and a whole allocation, of which only the front was ever written.
 void half_written(Rig& rig, bool /*fixed*/) {
   cl_mem data = rig.buffer(2 * bytes);
   CHECK(clEnqueueWriteBuffer(rig.queue, data, CL_TRUE, 0, bytes, numbers(6).data(), 0, nullptr,
@@ -70,6 +96,10 @@ void half_written(Rig& rig, bool /*fixed*/) {
   rig.run(scrambler(rig, data));
   read_back(rig, data);
   read_back(rig, data, 2 * bytes);
+  void* block = clSVMAlloc(rig.context, CL_MEM_READ_WRITE, 2 * bytes, 0);
+  CHECK(
+      clEnqueueSVMMemcpy(rig.queue, CL_TRUE, block, numbers(7).data(), bytes, 0, nullptr, nullptr));
+  CHECK(clEnqueueSVMMap(rig.queue, CL_TRUE, CL_MAP_READ, block, 2 * bytes, 0, nullptr, nullptr));
 }
 
 void native(Rig& rig, bool /*fixed*/) {
@@ -145,6 +175,7 @@ int main(int argc, char** argv) {
   cases.insert(cases.end(), {{"loops", loops},
                              {"chains", chains},
                              {"environment", environment},
+                             {"scaled", scaled},
                              {"half-written", half_written},
                              {"native", native},
                              {"hang", hang},

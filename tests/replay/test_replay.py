@@ -1,11 +1,12 @@
 """clwhy run --capture and clwhy replay."""
 
+import re
 import shutil
 
 import pytest
 
 from support.harness import example
-from support.reproducers import Reproducer, checksums, record_case
+from support.reproducers import Reproducer, checksums, record_case, record_il
 
 PORTABLE_READS = 22  # with the readable maps
 
@@ -16,6 +17,52 @@ def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on):
         replayed = clwhy_on(runtime)("replay", trace, expect=None)
         assert checksums(replayed) == (PORTABLE_READS, PORTABLE_READS), replayed.stdout
         assert replayed.returncode == 0, replayed.stdout
+
+
+def test_layered_images_odd_arguments_links_and_build_callbacks(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    trace = record_case(clwhy, "objects")
+    assert checksums(clwhy_on("intel")("replay", trace)) == (15, 15)
+    reproducer = Reproducer(clwhy, trace).build()
+    assert "start_thread" not in reproducer.source
+    assert "undeclared identifier 'KEY'" in reproducer.run()  # from the build that failed
+    private = Reproducer(clwhy, trace, "--no-source", "--no-data")
+    assert "Verified" in private.said
+    assert b"__constant uint* a1, char a2, short3 a3" in private.files["kernels/program_1.cl"]
+
+
+def test_il_with_a_specialization_constant_and_usm(clwhy_on):
+    clwhy = clwhy_on("intel")
+    for trace, reads in ((record_il(clwhy), 1), (record_case(clwhy, "usm"), 2)):
+        assert checksums(clwhy("replay", trace)) == (reads, reads)
+        reproducer = Reproducer(clwhy, trace).build()
+        assert reproducer.source.count("CHECK_DATA") == reads
+        reproducer.run()
+    assert "this driver lacks the function" in clwhy_on("pocl")("replay", trace, expect=1).stdout
+
+
+def test_other_data_is_told_from_rounding(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+
+    def said_with(key):
+        (clwhy.folder / "key.h").write_text(f"#define KEY {key}f\n")
+        return " ".join(clwhy("replay", trace, expect=1).stdout.split())
+
+    (clwhy.folder / "key.h").write_text("#define KEY 1.0f\n")
+    trace = record_case(clwhy, "scaled")
+    rounded = said_with("0.9999999")
+    assert rounded.count("Of 1,024 sampled floats, 1,024 differ") == 2
+    assert "Of 4,096 sampled 8-bit values, 4,096 differ" in rounded
+    assert "is 127 here and 128 in the recording" in rounded
+    assert rounded.count("Rounding can explain") == 3 and "race" not in rounded
+    wrong = said_with("1.5")
+    assert wrong.count("more than rounding") == 3 and "a race" in wrong
+    byte, here, recorded = re.search(r"byte ([\d,]+), is (\S+) here and (\S+)", wrong).groups()
+    assert int(byte.replace(",", "")) / 4 + 1 == float(recorded) == float(here) / 1.5
+
+    # The source starts with a byte order mark, and then an #include.
+    source = Reproducer(clwhy, trace).files["kernels/program_1.cl"]
+    assert source.isascii() and b"#define KEY" in source and b"#include" not in source
 
 
 def test_non_blocking_reads_are_checked_without_timing(clwhy):
@@ -48,7 +95,7 @@ def test_a_read_of_memory_that_nothing_wrote_is_no_mismatch(clwhy):
     trace = record_case(clwhy, "half-written", env={"MALLOC_PERTURB_": "77"})
     replayed = clwhy("replay", trace)
     assert checksums(replayed) == (1, 1)
-    assert "Not compared: 1 read" in replayed.stdout
+    assert "Not compared: 2 reads" in replayed.stdout
     assert "Behaved as recorded" in Reproducer(clwhy, trace, "--check").build().run()
 
 

@@ -3,11 +3,18 @@
 import re
 import zipfile
 
-from support.harness import check_program
+from support.harness import ROOT, check_program
 
 
 def record_case(clwhy, case, *arguments, flags=("--capture",), env=None):
     return clwhy.run(check_program("replay_cases"), case, *arguments, flags=flags, env=env).trace
+
+
+def record_il(clwhy):
+    done = clwhy.bare("spirv-as", "--target-env", "spv1.2", "-o", "add_key.spv",
+                      ROOT / "tests" / "replay" / "add_key.spvasm")
+    assert done.returncode == 0, done.stderr
+    return record_case(clwhy, "il")
 
 
 class Reproducer:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.harness import BUILD, check_program
+from support.reproducers import record_case, record_il
 
 KERNELS = Path(__file__).with_name("kernels.cl")
 PRIME = 1_000_003
@@ -172,6 +173,21 @@ def test_images_and_samplers(simulated):
     result = try_out(simulated, trace, "k", "--define", "SCALE=2.0f,3")
     assert result["inputs"] == "recorded"
     assert passed(result) == ["as launched", "SCALE=2.0f"]
+
+
+def test_each_part_of_a_linked_program_keeps_its_own_options(clwhy_on):
+    clwhy = clwhy_on("intel")
+    result = try_out(clwhy, record_case(clwhy, "linked"), "joined")
+    assert "no local size" in passed(result) and not rejected(result)
+
+
+def test_il_keeps_its_constants_and_a_pointer_may_lie_anywhere_in_usm(clwhy_on):
+    clwhy = clwhy_on("intel")
+    # Without its constant, the kernel would change no memory, and no variant could pass.
+    for trace, kernel in ((record_il(clwhy), "add_key"), (record_case(clwhy, "usm"), "scramble")):
+        result = try_out(clwhy, trace, kernel)
+        assert result["inputs"] == "recorded"
+        assert "no local size" in passed(result) and not rejected(result)
 
 
 MATRICES = [*["floats:16384"] * 3, "int:128"]

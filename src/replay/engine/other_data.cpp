@@ -48,7 +48,7 @@ std::optional<Element> declared_element(const model::Model& model, Parameters& p
       return other && model.objects[other].type == Type::mem &&
              model.root_of(other) == model.root_of(memory);
     };
-    const model::Transfer* copy = model.transfer_of(id);
+    const auto copy = model.transfer_of(id);
     if (copy && copy->src.memory && is_it(copy->dst.memory)) memory = copy->src.memory;
     if (model.commands[id].kind != model::CommandKind::launch) continue;
     const auto arguments = model.arguments_of(id);
@@ -128,10 +128,11 @@ Deviation combined(const Deviation& one, const Deviation& other) {
 
 std::string describe_deviation(const Deviation& deviation) {
   const Element element = deviation.element;
-  const std::string values = text::count(
-      deviation.compared, !element.is_real()   ? fmt::format("sampled {}-bit value", 8 * element.bytes)
-                          : element.bytes == 4 ? "sampled float"
-                                               : "sampled double");
+  const std::string values =
+      text::count(deviation.compared, !element.is_real()
+                                          ? fmt::format("sampled {}-bit value", 8 * element.bytes)
+                                      : element.bytes == 4 ? "sampled float"
+                                                           : "sampled double");
   if (!deviation.differing) return fmt::format("All {} are equal: others differ.", values);
   const std::string figures = fmt::format(
       "Of {}, {} {}. The furthest off, at byte {}, is {} here and {} in the recording.", values,

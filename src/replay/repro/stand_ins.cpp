@@ -111,7 +111,6 @@ bool lacks_code(const Script& script) {
 
 struct StandIns::Use {
   std::string name;
-  uint32_t program = no_variable;
   std::vector<Passed> passed;
   std::vector<model::CommandId> launches;
 };
@@ -122,20 +121,42 @@ StandIns::StandIns(const model::Model& model, Parameters& parameters, const Goal
       parameters_(parameters),
       goal_(goal),
       device_(device),
-      ns_per_round_(device && model.device(device).is_cpu ? cpu_ns_per_round : gpu_ns_per_round) {}
+      ns_per_round_(device && model.device(device).is_cpu ? cpu_ns_per_round : gpu_ns_per_round) {
+  std::map<std::pair<std::vector<model::BlobId>, std::string>, model::ObjectId> programs;
+  for (const model::Program& program : model.programs)
+    if (!program.code.empty() && program.code[0] && !program.builds.empty())
+      first_programs_[program.object] =
+          programs.try_emplace({program.code, program.builds.back().options}, program.object)
+              .first->second;
+  std::map<std::tuple<model::ObjectId, std::string, uint32_t>, FunctionId> functions;
+  for (const FunctionId id : model.functions.ids()) {
+    const model::Function& function = model.functions[id];
+    const std::tuple key(first_like(function.program), function.options, function.name_index);
+    first_functions_.push_back(functions.try_emplace(key, id).first->second);
+  }
+  if (goal.rule() == "printf-launch")
+    printing_ = first_like(
+        model.shapes[model.commands[model.calls[goal.focus].command()].shape()].function);
+}
+
+model::ObjectId StandIns::first_like(model::ObjectId program) const {
+  const auto found = first_programs_.find(program);
+  return found == first_programs_.end() ? program : found->second;
+}
+
+FunctionId StandIns::first_like(FunctionId function) const {
+  return function ? first_functions_[function.index()] : function;
+}
 
 std::map<FunctionId, StandIns::Use> StandIns::survey(const Script& script) const {
   std::map<FunctionId, Use> uses;
   for (const Step& step : script.steps) {
     const bool creates = step.is(Api::clCreateKernel);
     const FunctionId function =
-        function_in(model_, script, creates ? step.result : step.variable("kernel"));
+        first_like(function_in(model_, script, creates ? step.result : step.variable("kernel")));
     if (!function) continue;
     Use& use = uses[function];
-    if (creates && use.name.empty()) {
-      use.name = fmt::format("stand_in_{}", uses.size());
-      use.program = step.variable("program");
-    }
+    if (use.name.empty()) use.name = fmt::format("stand_in_{}", uses.size());
     if (step.status.value_or(0)) continue;
     if (step.does(Action::launch)) use.launches.push_back(model_.calls[step.origin].command());
     if (!step.does(Action::set_argument)) continue;
@@ -148,14 +169,17 @@ std::map<FunctionId, StandIns::Use> StandIns::survey(const Script& script) const
 
 // A kernel's launches all take one time: the longest of a few, or the mean of many.
 Duration StandIns::duration_of(const Use& use, bool hangs) const {
-  Duration longest{}, total{};
+  Duration shortest = Duration::max(), longest{}, total{};
   int64_t timed = 0;
   for (const model::CommandId launch : use.launches) {
     if (const auto time = model_.run_time(launch))
-      longest = std::max(longest, *time), total += *time, timed++;
+      shortest = std::min(shortest, *time), longest = std::max(longest, *time), total += *time,
+      timed++;
     else if (hangs && model_.commands[launch].status == CL_RUNNING)
       return std::chrono::hours(1);
   }
+  // The page faults that made some launches long will come again by themselves.
+  if (timed && (goal_.rule() == "first-touch" || goal_.rule() == "buffer-churn")) return shortest;
   return use.launches.size() <= 16 || !timed ? longest : total / timed;
 }
 
@@ -181,10 +205,11 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
       case ParameterKind::buffer:
         type = fmt::format("{} {}*", space, element);
         if (passed.least_memory && passed.least_memory != UINT64_MAX)
-          body += fmt::format("  for (size_t at = id * 4096; at < {}u; at += items * 4096) {};\n",
-                              std::min<uint64_t>(passed.least_memory, UINT32_MAX),
-                              read_only || constant ? fmt::format("x += (({} uchar*)a{})[at]", space, i)
-                                        : fmt::format("((__global uchar*)a{})[at] = x", i));
+          body +=
+              fmt::format("  for (size_t at = id * 4096; at < {}u; at += items * 4096) {};\n",
+                          std::min<uint64_t>(passed.least_memory, UINT32_MAX),
+                          read_only || constant ? fmt::format("x += (({} uchar*)a{})[at]", space, i)
+                                                : fmt::format("((__global uchar*)a{})[at] = x", i));
         break;
       case ParameterKind::local: type = fmt::format("__local {}*", element); break;
       case ParameterKind::sampler: type = "sampler_t"; break;
@@ -219,12 +244,9 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
       bytes && bytes->number > ordinary_private_bytes)
     body += fmt::format("  volatile uint big[{0}];\n  big[x % {0}] = x;\n  x += big[id % {0}];\n",
                         bytes->number / 4);
-  const bool prints =
-      model_.source_of(function.program).find("printf") != std::string::npos &&
-      parameters_.scan_of(function.program).kernel(function.name).traits.uses_printf;
-  if (prints || (goal_.rule() == "printf-launch" &&
-                 model_.function_of(model_.calls[goal_.focus].command()) == &function))
-    body += "  if (id == 0) printf(\"stand-in\\n\");\n";
+  const bool prints = model_.source_of(function.program).find("printf") != std::string::npos &&
+                      parameters_.scanned(id).traits.uses_printf;
+  if (prints || id == printing_) body += "  if (id == 0) printf(\"stand-in\\n\");\n";
   return fmt::format(R"(
 {}__kernel void {}({}) {{
   volatile __local uint sink;
@@ -239,12 +261,17 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
 Script StandIns::apply(Script script) {
   const std::map<FunctionId, Use> uses = survey(script);
   rounds_.clear();
-  std::map<uint32_t, std::string> sources;  // by program
+  std::map<model::ObjectId, std::string> sources;  // by the first program of its kind
+  const auto source_in = [&](uint32_t variable) -> std::string& {
+    return sources[variable == no_variable ? model::ObjectId()
+                                           : first_like(script.variables[variable].object)];
+  };
   for (const auto& [function, use] : uses)
-    sources[use.program] += kernel_text(function, use, script.ending == Script::Ending::hang);
+    sources[first_like(model_.functions[function].program)] +=
+        kernel_text(function, use, script.ending == Script::Ending::hang);
   for (const Step& step : script.steps)
     if (fails_to_build(step))
-      sources[step.is(Api::clLinkProgram) ? step.result : step.variable("program")] +=
+      source_in(step.is(Api::clLinkProgram) ? step.result : step.variable("program")) +=
           "#ifdef FAIL\n#error the recorded program did not build either\n#endif\n";
 
   std::map<std::string, Value> texts;  // equal programs stay equal
@@ -253,7 +280,7 @@ Script StandIns::apply(Script script) {
     return fresh ? found->second = script.add(role, text) : found->second;
   };
   const auto creation = [&](const Step& original) {
-    std::string source = sources[original.result];
+    std::string source = source_in(original.result);
     for (const auto& [type, extension] : {std::pair("double", "fp64"), std::pair("half", "fp16")})
       if (source.find(type) != std::string::npos)
         source.insert(0, fmt::format("#pragma OPENCL EXTENSION cl_khr_{} : enable\n", extension));
@@ -295,7 +322,7 @@ Script StandIns::apply(Script script) {
                (step.is(Api::clCompileProgram) && fails_to_build(step))) {
       steps.push_back(build(step, *step.argument("program")));
     } else if (step.is(Api::clCreateKernel)) {
-      const auto use = uses.find(function_in(model_, script, step.result));
+      const auto use = uses.find(first_like(function_in(model_, script, step.result)));
       *step.argument("name") =
           text_value(Data::Role::text, use == uses.end() ? "missing" : use->second.name);
       steps.push_back(std::move(step));

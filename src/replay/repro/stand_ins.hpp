@@ -23,6 +23,9 @@ class StandIns {
 
  private:
   struct Use;
+  // Programs of the same code and options must stay equal, and so share their stand-ins.
+  model::ObjectId first_like(model::ObjectId program) const;
+  model::FunctionId first_like(model::FunctionId function) const;
   std::map<model::FunctionId, Use> survey(const Script& script) const;
   model::Duration duration_of(const Use& use, bool hangs) const;
   std::string kernel_text(model::FunctionId function, const Use& use, bool hangs);
@@ -32,6 +35,9 @@ class StandIns {
   const Goal& goal_;
   model::ObjectId device_;
   double ns_per_round_;
+  std::map<model::ObjectId, model::ObjectId> first_programs_;
+  std::vector<model::FunctionId> first_functions_;
+  model::FunctionId printing_;              // by the finding, even if its source is unknown
   std::map<std::string, uint64_t> rounds_;  // of the latest stand-ins, by name
 };
 

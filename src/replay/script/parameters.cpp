@@ -4,14 +4,12 @@
 
 namespace clwhy::replay {
 
-const opencl::SourceScan& Parameters::scan_of(model::ObjectId program) {
-  const auto [found, fresh] = scans_.try_emplace(program);
-  if (fresh && program) {
-    const auto& builds = model_.program(program).builds;
-    found->second =
-        opencl::scan_source(model_.source_of(program), builds.empty() ? "" : builds.back().options);
-  }
-  return found->second;
+opencl::ScannedKernel Parameters::scanned(model::FunctionId id) {
+  const model::Function& function = model_.functions[id];
+  const auto [found, fresh] = scans_.try_emplace({function.program, function.options});
+  if (fresh)
+    found->second = opencl::scan_source(model_.source_of(function.program), function.options);
+  return found->second.kernel(function.name);
 }
 
 opencl::Parameter Parameters::at(model::FunctionId id, size_t index) {
@@ -19,10 +17,8 @@ opencl::Parameter Parameters::at(model::FunctionId id, size_t index) {
   if (!id) return {};
   const model::Function& function = model_.functions[id];
   if (index >= function.parameters.size() || function.parameters[index].type.empty()) {
-    const auto& kernels = scan_of(function.program).kernels;
-    const auto found = kernels.find(function.name);
-    const bool known = found != kernels.end() && index < found->second.parameters.size();
-    return known ? found->second.parameters[index] : opencl::Parameter();
+    const std::vector<opencl::Parameter> found = scanned(id).parameters;
+    return index < found.size() ? found[index] : opencl::Parameter();
   }
   const model::Function::Parameter& told = function.parameters[index];
   opencl::Parameter parameter{.name = told.name, .type = told.type.substr(0, told.type.find('*'))};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "model/model.hpp"
 #include "opencl/source_scan.hpp"
@@ -16,11 +15,11 @@ class Parameters {
 
   // Of unknown kind if nothing tells.
   opencl::Parameter at(model::FunctionId function, size_t index);
-  const opencl::SourceScan& scan_of(model::ObjectId program);
+  opencl::ScannedKernel scanned(model::FunctionId function);
 
  private:
   const model::Model& model_;
-  std::unordered_map<model::ObjectId, opencl::SourceScan> scans_;
+  std::map<std::pair<model::ObjectId, std::string>, opencl::SourceScan> scans_;  // with options
 };
 
 // "float4" for `float4`, "uint" for `unsigned int`; empty for anything that the program defined.
