@@ -28,7 +28,8 @@ Diagnosis diagnose(const model::Model& model) {
     return found;
   });
   // Before the schedule exists, so that the memory of the two does not add up.
-  stall_family.find(model, findings);
+  for (const Family* family : families())
+    if (family->find && family != &wrong_family) family->find(model, findings);
   constexpr size_t many_commands = 4'000'000;
   if (model.commands.size() > many_commands) mistakes.wait();
   diagnosis.schedule = schedule_commands(model);

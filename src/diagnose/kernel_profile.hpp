@@ -72,6 +72,7 @@ struct Interval {
   struct Range {
     model::Duration low{}, typical{}, high{};
     std::string_view meaning;  // "the kernel's own run, START to END"
+    std::string_view caveat;   // "in an outlier"; empty for the usual launches
   };
   std::vector<Range> ranges;
 };

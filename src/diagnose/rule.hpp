@@ -26,9 +26,10 @@ struct Rule {
 struct Family {
   std::string_view title;  // "A call stalled"
   std::span<const Rule* const> rules;
-  // Appends to `findings`, which holds those of the families before it.
+  // Each appends to `findings`. Every `find` runs before the schedule of the commands exists.
   void (*find)(const model::Model& model, std::vector<Finding>& findings);
-  // Instead of `find`, for rules that ask when commands ran and what they waited for.
+  // For rules that ask when commands ran and what they waited for. It is given what the families
+  // before it found, mistakes aside.
   void (*find_in_graph)(const Graph& graph, std::vector<Finding>& findings) = nullptr;
 };
 

@@ -192,20 +192,27 @@ class ScriptedRun {
            {}, last_.first);
   }
 
+  // A frame's size is limited, so a long run calls this now and then. `now` must not go back after.
+  void end_frame() {
+    for (const std::vector<uint64_t>& words : stamps_) chunks_[1].add(Kind::stamps, ticks(), words);
+    trace::FrameBuilder frames;
+    if (file_.empty())
+      file_.append(trace::file_header_bytes()).append(frames.finish({origin, origin}));
+    for (const auto& [stream, chunk] : chunks_)
+      frames.add({stream ? 1U : 0U, stream}, chunk.bytes());
+    file_ += frames.finish({ticks(), ticks()});
+    stamps_.clear();
+    chunks_.clear();
+  }
+
   // Ends the run at `now`. Call one of these, once.
   void save(const std::string& path, trace::run_end::How how = trace::run_end::How::exited,
             uint64_t code = 0) {
-    for (const std::vector<uint64_t>& words : stamps_) chunks_[1].add(Kind::stamps, ticks(), words);
     now += 1ns;
     chunks_[0].add(Kind::run_end, ticks(), {static_cast<uint64_t>(how), code});
-    trace::FrameBuilder frames;
-    std::string bytes(trace::file_header_bytes());
-    bytes += frames.finish({origin, origin});
-    for (const auto& [stream, chunk] : chunks_)
-      frames.add({stream ? 1U : 0U, stream}, chunk.bytes());
-    bytes += frames.finish({ticks(), ticks()});
+    end_frame();
     FILE* file = fopen(path.c_str(), "wb");
-    if (!file || !fwrite(bytes.data(), bytes.size(), 1, file) || fclose(file))
+    if (!file || !fwrite(file_.data(), file_.size(), 1, file) || fclose(file))
       throw std::runtime_error("cannot write " + path);
   }
   model::Model load(const model::LoadOptions& options = {},
@@ -242,6 +249,7 @@ class ScriptedRun {
     return found->second;
   }
 
+  std::string file_;
   std::map<unsigned, trace::ChunkBuilder> chunks_;
   std::map<std::pair<unsigned, unsigned>, uint64_t> sites_;
   std::vector<std::vector<uint64_t>> stamps_;

@@ -156,6 +156,7 @@ void script_flood(ScriptedRun& run, uint64_t launches) {
   for (uint64_t i = 0; i < launches; i++) {
     launch(kernels[i % 3], about(4us), about(6us * (1 + i % 3)), 50 + i % 3);
     if (i % 100 == 99 || i + 1 == launches) run.finish({.takes = free - run.now + about(5us)});
+    if (i % 100'000 == 99'999) run.end_frame();
     if (i != launches / 2) continue;
     launch(kernels[0], 4us, 50ms, 87);
     launch(blur, free - run.now + 10us, 1ms, 88);

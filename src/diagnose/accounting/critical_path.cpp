@@ -114,11 +114,26 @@ class PathWalker {
     const std::span<const Wait> wait = waits_.of(id);
     if (wait.empty() && call.action() != Action::wait) return {};
     const CommandId last = wait.empty() ? CommandId() : graph_.last_to_end(wait.front());
-    if (call.returned && last && graph_.schedule[last].end > call.begin) return last;
+    if (last && graph_.schedule[last].end > call.begin) {
+      if (call.returned || !awaits_the_host(last)) return last;
+      // It hung while nothing ran, which is a matter of synchronisation.
+      inside.part = Part::latency;
+      return {};
+    }
     const bool unseen = !last || model_.commands[last].kind == CommandKind::foreign;
     if (!call.returned || (unseen && call.duration() >= Model::slow_call))
       inside.part = Part::unknown;
     return {};
+  }
+
+  // Whether a command is held up, in the end, by a user event that nobody set.
+  bool awaits_the_host(CommandId id) const {
+    for (; id; id = graph_.readiness_if_flushed(id).command) {
+      const Command& command = model_.commands[id];
+      if (!command.queue) return command.kind == CommandKind::user_event && !command.completed_by;
+      if (graph_.schedule.measured(id)) break;
+    }
+    return false;
   }
 
   Place before_call(CallId id) {

@@ -56,7 +56,9 @@ class Placer {
         any_estimate = true;
       }
     }
-    if (any_estimate) restore_order();
+    if (!any_estimate) return;
+    extend_unfinished();
+    restore_order();
   }
 
  private:
@@ -115,6 +117,7 @@ class Placer {
 
   Guess guess(CommandId id) {
     const CommandKind kind = model_.commands[id].kind;
+    if (open_ended_ && part_of(kind) == Part::kernels) return {.weight = 1};
     if (const RecentRuns* recent = recent_runs(id))
       if (const auto run = recent->typical()) return {*run};
     if (!occupies_device(kind)) return {};
@@ -199,6 +202,18 @@ class Placer {
     }
   }
 
+  // The launches behind a wait that never returned ran until the end, however short they used to
+  // be.
+  void extend_unfinished() {
+    open_ended_ = true;
+    for (const CallId id : model_.unreturned_calls) {
+      const Wait* wait = model_.wait_of(id);
+      const CommandId last = wait ? Graph(model_, schedule_).last_to_end(*wait) : CommandId();
+      if (last && !settled_[last.index()])
+        spread_chain(last, model_.calls[id].end, model_.calls[id].begin);
+    }
+  }
+
   // Spreading one chain may have moved a prerequisite of another.
   void restore_order() {
     for (const CommandId id : model_.commands.ids()) {
@@ -218,6 +233,7 @@ class Placer {
   std::vector<RecentRuns> recent_;
   std::vector<bool> awaited_, settled_;
   std::vector<CommandId> chain_;
+  bool open_ended_ = false;
 };
 
 void order_by_start(Schedule& schedule) {

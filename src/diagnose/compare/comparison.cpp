@@ -159,6 +159,17 @@ std::vector<PlacedFinding> findings_only_in(const Digest& one, const Digest& oth
   return only;
 }
 
+// The remedy of `cold-timing` is a launch more, which nobody wants called a regression.
+bool gained_a_warm_up(const Comparison& comparison, const ComparedRow& kernel) {
+  return kernel.after.count > kernel.before.count &&
+         std::any_of(comparison.went.begin(), comparison.went.end(),
+                     [&](const PlacedFinding& gone) {
+                       const auto& kernels = gone.finding.kernels;
+                       return gone.finding.rule == "cold-timing" &&
+                              std::count(kernels.begin(), kernels.end(), kernel.name);
+                     });
+}
+
 }  // namespace
 
 Comparison compare(const Digest& before, const Digest& after) {
@@ -182,10 +193,14 @@ Comparison compare(const Digest& before, const Digest& after) {
 std::vector<std::string> regressions(const Comparison& comparison, double threshold) {
   std::vector<std::string> found;
   if (comparison.newly_fails) found.emplace_back("the program now fails");
-  Duration kernel_time{};
+  Duration kernel_time{}, warm_ups{};
   for (const ComparedRow& kernel : comparison.kernels) kernel_time += kernel.difference.before;
   for (const ComparedRow& kernel : comparison.kernels) {
     const Difference& difference = kernel.difference;
+    if (gained_a_warm_up(comparison, kernel)) {
+      warm_ups += std::max(kernel.after.elapsed - kernel.before.elapsed, 0ns);
+      continue;
+    }
     const double fraction = difference.fraction().value_or(0);
     // Of a hundred small kernels, one would stray on every run.
     const bool matters = (difference.after - difference.before) * 100 >= kernel_time;
@@ -197,11 +212,12 @@ std::vector<std::string> regressions(const Comparison& comparison, double thresh
       (transfers.after - transfers.before) * 20 >= comparison.working)
     found.push_back(
         fmt::format("transfers take {} longer", text::percent(transfers.fraction().value_or(0))));
-  const double growth = static_cast<double>(comparison.explained.count()) /
-                        std::max<double>(1, comparison.working.count());
+  const Duration added = comparison.explained - warm_ups;
+  const double growth =
+      static_cast<double>(added.count()) / std::max<double>(1, comparison.working.count());
   if (growth > threshold)
     found.push_back(fmt::format("the changes add {} to the run, or {} of its working time",
-                                text::duration(comparison.explained), text::percent(growth)));
+                                text::duration(added), text::percent(growth)));
   return found;
 }
 

@@ -39,18 +39,14 @@ std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
   return *trip + (model.call_of(last).begin - model.call_of(first).begin);
 }
 
-void add_value(Interval& interval, std::string_view meaning, std::optional<Duration> value) {
-  if (value) interval.ranges.push_back({*value, *value, *value, meaning});
+void add_value(Interval& interval, std::string_view meaning, std::optional<Duration> value,
+               std::string_view caveat = {}) {
+  if (value) interval.ranges.push_back({*value, *value, *value, meaning, caveat});
 }
 
 // An outlier counts as itself and through the mean. In the spread, it would let any number match.
-template <class Value>
-void add_range(Interval& interval, std::string_view meaning, const std::vector<CommandId>& launches,
-               Value value_of) {
+void add_values(Interval& interval, std::string_view meaning, std::vector<Duration> values) {
   constexpr ptrdiff_t outliers_kept = 8;
-  std::vector<Duration> values;
-  for (const CommandId id : launches)
-    if (const std::optional<Duration> value = value_of(id)) values.push_back(*value);
   if (values.empty()) return;
   std::sort(values.begin(), values.end());
   const size_t last = values.size() - 1;
@@ -61,10 +57,20 @@ void add_range(Interval& interval, std::string_view meaning, const std::vector<C
   interval.ranges.push_back({values.front(), median, outliers[-1], meaning});
   if (outliers == values.end()) return;
   add_value(interval, meaning,
-            std::accumulate(values.begin(), values.end(), 0ns) / std::ssize(values));
+            std::accumulate(values.begin(), values.end(), 0ns) / std::ssize(values),
+            "on average, outliers included");
   for (auto at = values.end() - std::min(outliers_kept, values.end() - outliers);
        at != values.end(); ++at)
-    add_value(interval, meaning, *at);
+    add_value(interval, meaning, *at, "in an outlier");
+}
+
+template <class Value>
+void add_range(Interval& interval, std::string_view meaning, const std::vector<CommandId>& launches,
+               Value value_of) {
+  std::vector<Duration> values;
+  for (const CommandId id : launches)
+    if (const std::optional<Duration> value = value_of(id)) values.push_back(*value);
+  add_values(interval, meaning, std::move(values));
 }
 
 Interval first_launch_interval(const Launches& launches, const KernelProfile& profile) {
@@ -89,24 +95,38 @@ Interval first_launch_interval(const Launches& launches, const KernelProfile& pr
 Interval all_launches_interval(const Launches& launches, const KernelProfile& profile) {
   const Graph& graph = launches.graph;
   Interval interval{"all-launches"};
-  // A program that warms up leaves its first launch out.
-  for (size_t skipped = 0; skipped < 2 && skipped + 1 < launches.all.size(); skipped++) {
-    const auto counted = launches.all.subspan(skipped);
-    Duration runs{};
+  const auto runs = [&](std::span<const CommandId> counted) -> std::optional<Duration> {
+    if (!profile.timed_launches) return std::nullopt;
+    Duration total{};
     for (const CommandId id : counted)
-      runs += graph.run_time(id).value_or(graph.schedule[id].run());
-    if (profile.timed_launches)
-      add_value(interval,
-                skipped ? "the runs of all launches but the first, added up"
-                        : "the runs of all launches, added up",
-                runs);
-    if (const auto last = round_trip(graph.model, counted.back()))
-      add_value(interval,
-                skipped ? "all launches but the first, on the host's clock"
-                        : "all launches together, on the host's clock",
-                *last + (graph.model.call_of(counted.back()).begin -
-                         graph.model.call_of(counted.front()).begin));
-  }
+      total += graph.run_time(id).value_or(graph.schedule[id].run());
+    return total;
+  };
+  const auto on_host =
+      [&model = graph.model](std::span<const CommandId> counted) -> std::optional<Duration> {
+    const auto last = round_trip(model, counted.back());
+    if (!last) return std::nullopt;
+    return *last + (model.call_of(counted.back()).begin - model.call_of(counted.front()).begin);
+  };
+  const auto count = std::ssize(launches.all);
+  const auto add_totals = [&](auto total_of, std::string_view whole, std::string_view warm,
+                              std::string_view mean) {
+    const std::optional<Duration> all = total_of(launches.all),
+                                  later = total_of(launches.all.subspan(1));
+    add_value(interval, whole, all);
+    if (!all || !later) return;
+    // A program that warms up leaves its first launch out; one that does not may get a mean that
+    // no launch took.
+    if (count > 2) add_value(interval, warm, later);
+    if (*all / count > *later / (count - 1) * 6 / 5)
+      add_value(interval, mean, *all / count, "which a slow first launch inflates");
+  };
+  if (count < 2) return interval;
+  add_totals(runs, "the runs of all launches, added up",
+             "the runs of all launches but the first, added up", "the mean run of all launches");
+  add_totals(on_host, "all launches together, on the host's clock",
+             "all launches but the first, on the host's clock",
+             "the host's time for all launches, divided by their number");
   return interval;
 }
 
@@ -121,8 +141,24 @@ bool fits(const Interval::Range& range, Duration value) {
 }
 
 std::string range_in_words(const Interval::Range& range) {
+  if (!range.caveat.empty())
+    return fmt::format("{}, {}", text::duration(range.typical), range.caveat);
   return range.low == range.high ? text::duration(range.typical)
                                  : fmt::format("usually {}", text::duration(range.typical));
+}
+
+// Stamps count nanoseconds, and are often divided by the wrong power of a thousand.
+std::string remark_on_units(const KernelProfile& profile, Duration value) {
+  const auto run = static_cast<double>(profile.steady_run.median.count());
+  for (const auto& [factor, words] : {std::pair(1e3, "1,000 times"),
+                                      {1e6, "a million times"},
+                                      {1e-3, "a thousandth of"},
+                                      {1e-6, "a millionth of"}})
+    if (run > 0 && std::abs(static_cast<double>(value.count()) / (run * factor) - 1) <= 0.1)
+      return fmt::format(
+          " It is {} the kernel's own run: check your units, since stamps count nanoseconds.",
+          words);
+  return "";
 }
 
 }  // namespace
@@ -151,6 +187,8 @@ void list_intervals(const Launches& launches, KernelProfile& profile) {
               [&](CommandId id) { return round_trip(model, id); });
     add_range(trip, "the host's round trip with the transfers around the launch", shape.steady,
               [&](CommandId id) { return trip_with_transfers(model, id); });
+    add_values(trip, "the host's time for a batch of launches, divided by their number",
+               times_per_launch(model, shape.all));
     add_range(enqueue, "the enqueue call alone, not the kernel's run", shape.steady,
               [&](CommandId id) { return model.call_of(id).duration(); });
   }
@@ -173,13 +211,16 @@ Measured match_measured(const KernelProfile& profile, model::Duration value) {
     double distance;
   };
   // All within a tenth are as good, and then the plainest reading, which is listed first, wins.
-  constexpr double as_good = 0.1;
+  // Some outlier is near to many a number, so it yields to an interval whose usual value is.
+  constexpr double as_good = 0.1, exceptional = 0.1;
   std::vector<Match> matches;
   std::optional<Match> nearest;
   for (const Interval& interval : profile.intervals) {
     std::optional<Match> best;
     for (const Interval::Range& range : interval.ranges) {
-      const Match match{&interval, &range, std::max(profile::distance_to(range, value), as_good)};
+      const Match match{&interval, &range,
+                        std::max(profile::distance_to(range, value), as_good) +
+                            (range.caveat.empty() ? 0 : exceptional)};
       if (!nearest || match.distance < nearest->distance) nearest = match;
       if (profile::fits(range, value) && (!best || match.distance < best->distance)) best = match;
     }
@@ -206,6 +247,8 @@ Measured match_measured(const KernelProfile& profile, model::Duration value) {
     measured.verdict =
         fmt::format("Your {} matches nothing in this trace. The nearest is {} ({}).", yours,
                     nearest->range->meaning, profile::range_in_words(*nearest->range));
+  if (matches.empty() || matches[0].distance > as_good)
+    measured.verdict += profile::remark_on_units(profile, value);
   if (!others.empty()) measured.verdict += fmt::format(" It also fits {}.", text::join_and(others));
   return measured;
 }

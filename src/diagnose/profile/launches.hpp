@@ -28,6 +28,9 @@ struct Launches {
 
 // From the entry of the enqueue to the return of the call that showed the launch complete.
 std::optional<Duration> round_trip(const Model& model, CommandId id);
+// Launches that one wait covered ran one after another, between the first enqueue and its return.
+// Gives that time divided by their number, for each such batch but a first of several.
+std::vector<Duration> times_per_launch(const Model& model, const std::vector<CommandId>& launches);
 // Needs a timed launch.
 Waterfall waterfall_of(const Launches& launches, CommandId id);
 

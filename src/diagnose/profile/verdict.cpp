@@ -9,24 +9,6 @@
 namespace clwhy::diagnose::profile {
 namespace {
 
-// Launches that one wait covered ran one after another, between the first enqueue and its return.
-std::optional<Duration> bound_by_host(const Model& model, const std::vector<CommandId>& launches) {
-  std::vector<Duration> bounds;
-  for (size_t first = 0, next = 1; first < launches.size(); first = next++) {
-    const Command& command = model.commands[launches[first]];
-    const bool in_order = command.queue && !model.queue(command.queue).out_of_order;
-    while (in_order && next < launches.size() &&
-           model.commands[launches[next]].queue == command.queue &&
-           model.commands[launches[next]].completed_by == command.completed_by)
-      next++;
-    if (const auto trip = round_trip(model, launches[first]))
-      bounds.push_back(*trip / static_cast<int64_t>(next - first));
-  }
-  // The first may have paid for compiling.
-  if (bounds.size() > 1) bounds.erase(bounds.begin());
-  return bounds.empty() ? std::nullopt : std::optional(spread_of(bounds).median);
-}
-
 // Both clocks over the same stretch: from the first launch to the end of the last one's wait. Empty
 // unless they agree. Needs a timed launch.
 std::string compare_clocks(const Graph& graph, const std::vector<CommandId>& launches) {
@@ -166,10 +148,28 @@ std::string steady_time_in_words(const KernelProfile& profile) {
 
 }  // namespace
 
+std::vector<Duration> times_per_launch(const Model& model, const std::vector<CommandId>& launches) {
+  std::vector<Duration> bounds;
+  for (size_t first = 0, next = 1; first < launches.size(); first = next++) {
+    const Command& command = model.commands[launches[first]];
+    const bool in_order = command.queue && !model.queue(command.queue).out_of_order;
+    while (in_order && next < launches.size() &&
+           model.commands[launches[next]].queue == command.queue &&
+           model.commands[launches[next]].completed_by == command.completed_by)
+      next++;
+    if (const auto trip = round_trip(model, launches[first]))
+      bounds.push_back(*trip / static_cast<int64_t>(next - first));
+  }
+  // The first may have paid for compiling.
+  if (bounds.size() > 1) bounds.erase(bounds.begin());
+  return bounds;
+}
+
 void check_against_host(const Launches& launches, KernelProfile& profile) {
   const Graph& graph = launches.graph;
   const std::vector<CommandId>& main = launches.shapes.front().all;
-  profile.host_bound = bound_by_host(graph.model, main);
+  if (std::vector<Duration> bounds = times_per_launch(graph.model, main); !bounds.empty())
+    profile.host_bound = spread_of(bounds).median;
   const auto device = device_index(graph.model, main.front());
   const ClockCheck clock = device ? graph.schedule.clocks[*device] : ClockCheck();
   profile.stamps_trusted = clock.trusted();

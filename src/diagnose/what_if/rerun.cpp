@@ -186,7 +186,7 @@ class Rerun::Stretch {
       if (change.change == Change::call_removed)
         after = lead + call.duration();
       else if (change.change == Change::call_stops_waiting)
-        after = lead + std::min(change.cost, call.duration());
+        after = lead + std::min(change.cost, call.end - since);
       else if (change.change == Change::call_shorter)
         after += std::min(change.cost, call.end - ready.recorded);
     }

@@ -26,16 +26,37 @@ bool changes_command(Change change) {
   return change == Change::command_sooner || change == Change::command_shorter;
 }
 
+// The thread's own code after a call, up to its next enqueue or wait.
+Duration host_code_after(const Model& model, CallId id) {
+  constexpr size_t most_searched = 256;
+  const Call& from = model.calls[id];
+  Time returned = from.end;
+  Duration host{};
+  for (const CallId next :
+       IdRange<Call>(id.next().index(), std::min(id.index() + most_searched, model.calls.size()))) {
+    const Call& call = model.calls[next];
+    if (call.thread != from.thread || call.begin < returned) continue;
+    host += call.begin - returned;
+    returned = call.end;
+    if (call.has_command || call.action() == Action::wait) break;
+  }
+  return host;
+}
+
 std::vector<Occurrence> changes_of(const Model& model, const Finding& finding) {
   std::vector<Occurrence> changes;
   for (const auto* list : {&finding.occurrences, &finding.side_effects})
     for (Occurrence change : *list) {
       if (changes_command(change.change))
         change.call = change.command ? model.commands[change.command].call : CallId();
-      // A note is about a wait that may be needed, and the program's last one surely is.
-      if (change.change == Change::call_stops_waiting && finding.severity == Severity::note &&
-          !model.waits.empty() && model.waits.end()[-1].call == change.call)
-        change = {.call = change.call, .change = Change::call_shorter};
+      // A note is about a wait that may be needed. The program's last one surely is, and a wait for
+      // a result can only move past the host's code, not past the next round.
+      if (change.change == Change::call_stops_waiting && finding.severity == Severity::note) {
+        if (!model.waits.empty() && model.waits.end()[-1].call == change.call)
+          change = {.call = change.call, .change = Change::call_shorter};
+        else if (list == &finding.occurrences && model.wait_of(change.call))
+          change.cost = std::min(change.cost, host_code_after(model, change.call));
+      }
       if (change.change != Change::unknown && change.call) changes.push_back(change);
     }
   const auto by_call = [](const Occurrence& a, const Occurrence& b) { return a.call < b.call; };

@@ -12,7 +12,7 @@ const Rule awkward_work_size = {
     "When the local size is left to the driver, it must pick one that divides the global size. A "
     "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then uses "
     "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 times "
-    "slower. Asking for a local size of 1 has the same effect.\n\n"
+    "slower. Asking for a local size of 4 or less has much the same effect.\n\n"
     "The evidence is the sizes themselves. How much a better size gains depends on the kernel, so "
     "the finding gives no saving: `clwhy tune` measures it."};
 
@@ -24,9 +24,10 @@ struct SizeProblem {
 
 std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
   const Model& model = graph.model;
-  constexpr uint64_t many_items = 16384;
+  constexpr uint64_t many_items = 16384, largest_tiny_group = 4;
   const opencl::WorkSize& size = shape.size;
-  if (size.local && opencl::product(*size.local, size.dimensions) != 1) return std::nullopt;
+  const uint64_t group = size.local ? opencl::product(*size.local, size.dimensions) : 1;
+  if (!group || group > largest_tiny_group) return std::nullopt;
   const opencl::Limits limits = model.limits(shape.function, shape.device);
   if (const auto awkward = opencl::awkward_size(size, limits))
     return SizeProblem{awkward->problem, awkward->remedy};
@@ -37,18 +38,18 @@ std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
     // A work-item that loops over a block of its own is a good work-group for a CPU.
     constexpr Duration longest_trifle = 50ns;
     if (graph.run_time(shape.first).value_or(Duration::max()) /
-            static_cast<int64_t>(std::min<uint64_t>(items, INT64_MAX)) >
+            static_cast<int64_t>(std::min<uint64_t>(items / group, INT64_MAX)) >
         longest_trifle)
       return std::nullopt;
-    return SizeProblem{
-        "the local size is 1, so the device pays for a work-group at each short work-item, and "
-        "cannot vectorise across them",
-        "use a local size of 64 or more"};
+    return SizeProblem{fmt::format("a work-group has only {}, so the device spends its time on "
+                                   "starting groups, and cannot vectorise",
+                                   text::count(group, "short work-item")),
+                       "use a local size of 64 or more"};
   }
-  if (lanes < 8) return std::nullopt;
-  return SizeProblem{
-      fmt::format("the local size is 1, but the device runs work-items {} at a time", lanes),
-      fmt::format("use a local size that is a multiple of {}", lanes)};
+  if (lanes < 8 * group) return std::nullopt;
+  return SizeProblem{fmt::format("a work-group has only {}, but the device runs {} at a time",
+                                 text::count(group, "work-item"), lanes),
+                     fmt::format("use a local size that is a multiple of {}", lanes)};
 }
 
 void describe_size(const Graph& graph, Finding& finding, const Occurrence& worst) {

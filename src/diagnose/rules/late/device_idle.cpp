@@ -23,24 +23,59 @@ const Rule device_idle = {
 
 namespace {
 
-void describe_idle(const Model& model, Finding& finding, const Occurrence& worst, Duration window) {
+// As stop_waits_between(), for a loop of status queries that ended with `command`.
+Duration stop_polling_for(const Graph& graph, CommandId command, CallId before,
+                          std::vector<Occurrence>& changes) {
+  const Model& model = graph.model;
+  const CallId seen = model.commands[command].completed_by;
+  if (seen > before || model.calls[seen].api != Api::clGetEventInfo ||
+      model.calls[seen].thread != model.calls[before].thread)
+    return {};
+  Time since = model.calls[seen].begin;
+  for (CallId id = seen;
+       id && (model.calls[id].api == Api::clGetEventInfo || model.calls[id].api == Api::clFlush);
+       id = previous_call(model, id))
+    if (model.calls[id].api == Api::clGetEventInfo) since = model.calls[id].begin;
+  if (graph.schedule[command].end <= since) return {};
+  const Duration polled = model.calls[seen].end - since;
+  changes.push_back({seen, {}, {}, polled, Change::call_stops_waiting});
+  return polled;
+}
+
+// The run without its long calls that start up or build, which take seconds on some drivers.
+Duration working_time(const Model& model) {
+  Duration working = model.run.end.time_since_epoch();
+  Time counted;
+  for (const CallId id : model.slow_calls) {
+    const Call& call = model.calls[id];
+    const Part part = part_of(model, call);
+    if ((part != Part::startup && part != Part::build) || call.end <= counted) continue;
+    working -= call.end - std::max(call.begin, counted);
+    counted = call.end;
+  }
+  return working;
+}
+
+void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst, Duration window) {
+  const Model& model = graph.model;
   Duration overlappable{};
   for (const Occurrence& gap : finding.occurrences)
-    overlappable += std::min(gap.cost, stop_waits_between(model, model.commands[gap.other].call,
-                                                          gap.call, finding.side_effects));
-  const Duration wall = model.run.end.time_since_epoch();
+    overlappable += std::min(
+        gap.cost,
+        stop_waits_between(model, model.commands[gap.other].call, gap.call, finding.side_effects) +
+            stop_polling_for(graph, gap.other, gap.call, finding.side_effects));
+  const Duration working = working_time(model);
   const double share = 1.0 * finding.cost / window;
   finding.severity =
-      finding.count >= 3 && overlappable * 10 >= wall ? Severity::warning : Severity::note;
+      finding.count >= 3 && overlappable * 10 >= working ? Severity::warning : Severity::note;
   // With little to overlap, the accounting has said it all: the program is its host code.
-  finding.minor = overlappable * 20 < wall;
+  finding.minor = overlappable * 20 < working;
   if (finding.side_effects.empty()) finding.saving = 0ns;
   finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
                                  text::duration(finding.cost));
   finding.explanation = fmt::format(
       "That is {} of the time from its first launch to its last command, in {}. The longest, {}, "
-      "came "
-      "after {} and ended with this enqueue of {}.",
+      "came after {} and ended with this enqueue of {}.",
       text::percent(share), text::count(finding.count, "gap"), text::duration(worst.cost),
       describe_command(model, worst.other), describe_command(model, worst.command));
   finding.remedy =
@@ -85,14 +120,14 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
     const Duration window = device.last - device.first;
     if (device.idle < 20ms || device.idle * 8 < device.busy) continue;
     for (const Occurrence& gap : device.gaps)
-      folder.add(device_idle, gap, [&model, window](Finding& finding, const Occurrence& worst) {
-        describe_idle(model, finding, worst, window);
+      folder.add(device_idle, gap, [&graph, window](Finding& finding, const Occurrence& worst) {
+        describe_idle(graph, finding, worst, window);
       });
   }
   folder.finish(findings);
-  // A pause or two with nothing to overlap is set-up, unless it is much of the run.
+  // A pause or two is set-up, unless it is long or much of the run.
   std::erase_if(findings, [&](const Finding& finding) {
-    return finding.rule == device_idle.id && finding.minor && finding.count < 3 &&
+    return finding.rule == device_idle.id && finding.count < 3 && finding.cost < 100ms &&
            finding.cost * 3 < model.run.end.time_since_epoch();
   });
 }

@@ -1,6 +1,7 @@
 #include "diagnose/rules/late/fresh_memory.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <tuple>
 
@@ -120,7 +121,8 @@ std::vector<bool> find_recreated(const Model& model) {
     if (!object.created || memory.parent || memory.shared || memory.flags & CL_MEM_USE_HOST_PTR)
       continue;
     const SiteId place = model.sites[model.calls[object.created].site].place;
-    History& history = histories[{place, object.context, memory.size, memory.flags}];
+    History& history =
+        histories[{place, object.context, std::bit_width(memory.size), memory.flags}];
     auto& releases = history.releases;
     if (!releases.empty() && releases.front() < object.created) {
       std::pop_heap(releases.begin(), releases.end(), std::greater());

@@ -11,7 +11,7 @@ namespace clwhy::diagnose::late {
 inline constexpr uint64_t copied_bytes_per_ns = 8;
 
 // By Model::memories: whether the same place in the program had already made and released one of
-// this size and flags in its context, and does so again and again.
+// these flags and about this size in its context, and does so again and again.
 std::vector<bool> find_recreated(const model::Model& model);
 
 // A command that ran slowly because the system had to find pages for the memory that it used.

@@ -28,7 +28,8 @@ std::vector<std::string> ruled_out(const Stall& stall) {
     causes.emplace_back("the first use of a buffer made from host memory (it had none)");
   if (const size_t depth = stall.inquiry.work.depth_ahead_of(stall.command).at_most; depth < 64)
     causes.push_back(
-        fmt::format("a full queue (at most {} outstanding)", text::count(depth, "command")));
+        depth ? fmt::format("a full queue (at most {} outstanding)", text::count(depth, "command"))
+              : "a full queue (it was empty)");
   if (stall.own && !stall.completed_in_call())
     causes.emplace_back("printf or inline execution (its command had not finished at the return)");
   return causes;
@@ -78,6 +79,9 @@ void describe_unexplained(Finding& finding, const Stall& stall) {
   const bool may_be_load = stall.on_cpu() && stall.slept() && !stall.waited_for_device();
   finding.severity =
       stall.duration >= (may_be_load ? 200 : 20) * noticeable ? Severity::warning : Severity::note;
+  // A few time slices are all that such a stall shows.
+  finding.minor = stall.on_cpu() && stall.cpu() && *stall.cpu() < stall.duration / 3 &&
+                  !stall.waited_for_device() && stall.duration < 20 * noticeable;
   finding.evidence.emplace_back("ruled_out", causes);
 }
 

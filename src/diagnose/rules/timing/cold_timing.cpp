@@ -8,11 +8,11 @@
 namespace clwhy::diagnose::timing {
 
 const Rule cold_timing = {
-    "cold-timing", "The only launch that the program timed paid one-time costs",
+    "cold-timing", "Each launch of a kernel that the program timed paid one-time costs",
     "A kernel's first launch may include compiling it and the first touch of its buffers. A "
     "program that times only that launch reports the set-up, not the kernel.\n\n"
-    "The evidence is a kernel of which the program read the stamps of one launch alone, and a "
-    "`launch-compile`, `first-touch` or `buffer-churn` finding for that launch. First touch lies "
+    "The evidence is a `launch-compile`, `first-touch` or `buffer-churn` finding for every launch "
+    "of a kernel whose stamps the program read. First touch lies "
     "between START and END. Compiling lies before START, so it spoils only times that begin at "
     "QUEUED or SUBMIT, or on the host's clock."};
 
@@ -24,8 +24,9 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
   const Duration run = graph.schedule[launch].run();
   const bool in_figure = touching > 0ns || model.commands[launch].stamps_read & read_before_start;
   finding.severity = in_figure ? Severity::warning : Severity::note;
-  finding.headline =
-      fmt::format("The program times only a cold launch of {}", describe_command(model, launch));
+  finding.headline = fmt::format("The program times only {} of {}",
+                                 finding.count == 1 ? "a cold launch" : "cold launches",
+                                 describe_command(model, launch));
   if (touching > 0ns)
     finding.explanation =
         fmt::format("Of its {} from START to END, about {} went on touching new memory.",
@@ -37,7 +38,9 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
         " Before START, the driver compiled it for {}, which any time from QUEUED, from SUBMIT or "
         "on the host's clock includes.",
         text::duration(compiling));
-  finding.remedy = "launch it once and wait, then time several more launches and take the median.";
+  finding.remedy =
+      "launch it once and wait, then time several more launches, with the same sizes and buffers, "
+      "and take the median.";
   finding.evidence = {{"run_ns", run}, {"compile_ns", compiling}, {"first_touch_ns", touching}};
 }
 
@@ -46,25 +49,28 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
 void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings, Readings& readings,
                        Folder& folder) {
   struct Timed {
-    CommandId launch;
-    uint64_t count = 0;
+    std::vector<CommandId> cold;
+    bool any_warm = false;
   };
   const Model& model = graph.model;
-  std::vector<Timed> kernels(model.kernel_names.size());
-  for (const CommandId id : model.commands.ids())
-    if (const Function* function = model.commands[id].stamps_read ? model.function_of(id) : nullptr)
-      kernels[function->name_index] = {id, kernels[function->name_index].count + 1};
-
   const Labels labels(model, findings);
+  std::vector<Timed> kernels(model.kernel_names.size());
+  for (const CommandId id : model.commands.ids()) {
+    const Function* function = model.commands[id].stamps_read ? model.function_of(id) : nullptr;
+    if (!function) continue;
+    Timed& timed = kernels[function->name_index];
+    timed.any_warm = timed.any_warm || labels.compiling(id) + labels.touching(id) == 0ns;
+    if (!timed.any_warm) timed.cold.push_back(id);
+  }
   for (const Timed& timed : kernels) {
-    if (timed.count != 1) continue;
-    const CommandId launch = timed.launch;
-    const Duration compiling = labels.compiling(launch), touching = labels.touching(launch);
-    if (compiling + touching == 0ns) continue;
-    folder.add(cold_timing, {readings.of(launch), launch, {}, compiling + touching},
-               [&graph, launch, compiling, touching](Finding& finding, const Occurrence&) {
-                 describe_cold(graph, finding, launch, compiling, touching);
-               });
+    if (timed.any_warm) continue;
+    for (const CommandId launch : timed.cold) {
+      const Duration compiling = labels.compiling(launch), touching = labels.touching(launch);
+      folder.add(cold_timing, {readings.of(launch), launch, {}, compiling + touching},
+                 [&graph, launch, compiling, touching](Finding& finding, const Occurrence&) {
+                   describe_cold(graph, finding, launch, compiling, touching);
+                 });
+    }
   }
 }
 

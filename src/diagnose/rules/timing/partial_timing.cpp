@@ -15,8 +15,7 @@ const Rule partial_timing = {
     "makes the operation look many times faster than it is.\n\n"
     "The evidence is a wait that covered a launch whose stamps the program read, and other "
     "launches, copies or fills, unread, that ran half as long again, or more. Transfers to and "
-    "from the "
-    "host do not count, since programs leave those out on purpose."};
+    "from the host do not count, since programs leave those out on purpose."};
 
 namespace {
 
@@ -79,11 +78,11 @@ void add_to_batch(const Graph& graph, Batch& batch, CommandId id) {
 
 void describe_partial(const Model& model, Finding& finding, const Batch& batch) {
   const Duration all = batch.read + batch.missed();
-  // Other launches of the same kernel may be a warm-up.
-  const bool same_kernel =
-      model.function_of(batch.timed) == model.function_of(batch.longest_unread);
-  finding.severity = same_kernel ? Severity::note : Severity::warning;
-  finding.confidence = same_kernel ? Confidence::possible : Confidence::likely;
+  // Other launches of the same kernel and size may be a warm-up; the passes of a reduction are not.
+  const bool same_shape =
+      model.commands[batch.timed].shape() == model.commands[batch.longest_unread].shape();
+  finding.severity = same_shape ? Severity::note : Severity::warning;
+  finding.confidence = same_shape ? Confidence::possible : Confidence::likely;
   finding.headline =
       fmt::format("The program times {}, which is {} of the work that it waited for",
                   describe_command(model, batch.timed), text::percent(1.0 * batch.read / all));

@@ -15,8 +15,9 @@ const Rule buffer_churn = {
     "A new buffer costs more than its create call: drivers allocate at the first use, the system "
     "supplies pages at the first touch, and the release returns them. A loop that makes its "
     "buffers anew pays all that in every round.\n\n"
-    "The evidence is one place in the program that, four times or more, makes a buffer of the size "
-    "and flags of one that it has released. The cost adds up the creates, the releases and what "
+    "The evidence is one place in the program that, four times or more, makes a buffer with the "
+    "flags and about the size of one that it has released. The cost adds up the creates, the "
+    "releases and what "
     "the first uses took beyond the usual."};
 
 namespace {
@@ -108,7 +109,7 @@ void describe_churn(const Model& model, const Lifecycle& lifecycle, Finding& fin
   finding.headline = fmt::format("Buffers are made anew {} times, at a cost of {}",
                                  text::count(finding.count), text::duration(finding.cost));
   finding.explanation = fmt::format(
-      "Each, such as {} of {}, replaces one of the same size that was released before. Creating "
+      "Each, such as {} of {}, replaces a like one that was released before. Creating "
       "and releasing one takes {} on average{}.",
       name_object(model, memory.object), text::bytes(memory.size), text::duration(calls / listed),
       uses > 0ns ? fmt::format(", and its first use about {} more than usual",
@@ -116,7 +117,8 @@ void describe_churn(const Model& model, const Lifecycle& lifecycle, Finding& fin
                  : "");
   finding.remedy = memory.flags & CL_MEM_COPY_HOST_PTR
                        ? "create it once, and write each round's data into it."
-                       : "create it once, outside the loop, or keep released buffers in a pool.";
+                       : "create it once, outside the loop and at its largest size, or keep "
+                         "released buffers in a pool.";
   finding.evidence = {{"bytes", static_cast<int64_t>(memory.size)},
                       {"mean_create_and_release_ns", calls / listed},
                       {"mean_first_use_ns", uses / listed}};

@@ -10,21 +10,22 @@ const Rule small_transfers = {
     "small-transfers", "Data moves in many small pieces",
     "Every transfer has a fixed cost of several microseconds, in which a link could move tens of "
     "kilobytes. Sending rows or records one by one spends nearly all its time on that.\n\n"
-    "The evidence is bursts of 16 or more transfers on one queue, in one direction, each of 16 KiB "
-    "or less, with no launch and no long pause between them; and 32 or more at one place in all. "
+    "The evidence is bursts of 16 or more transfers on one queue, or 8 or more of one buffer, in "
+    "one direction, each of 16 KiB or less, with no launch and no long pause between them; and 32 "
+    "or more at one place in all. "
     "The saving leaves one transfer of each burst."};
 
 namespace {
 
-constexpr size_t shortest_burst = 16, fewest_pieces = 32;
+constexpr size_t shortest_burst = 16, shortest_in_one_buffer = 8, fewest_pieces = 32;
 
 // Moving the very same bytes again is polling if it reads, and measuring if it is timed.
 bool continues(const Model& model, CommandId last, CommandId id) {
   const Command& command = model.commands[id];
-  const bool again = model.transfer_of(last)->src == model.transfer_of(id)->src;
-  return model.commands[last].kind == command.kind &&
-         !(again && (command.kind == CommandKind::read || command.stamps_read)) &&
-         model.call_of(id).begin - model.call_of(last).end < 20ms;
+  const Transfer &before = *model.transfer_of(last), &now = *model.transfer_of(id);
+  const bool again = command.kind == CommandKind::read ? before.src == now.src
+                                                       : command.stamps_read && before == now;
+  return !again && model.call_of(id).begin - model.call_of(last).end < 20ms;
 }
 
 void describe_pieces(const Model& model, Finding& finding, const Occurrence& worst, size_t burst) {
@@ -55,9 +56,20 @@ void describe_pieces(const Model& model, Finding& finding, const Occurrence& wor
                       {"burst", static_cast<int64_t>(burst)}};
 }
 
+// Pieces of one buffer are easily joined; a few of different buffers are just a kernel's inputs.
+bool is_worth_joining(const Model& model, const std::vector<CommandId>& burst) {
+  if (burst.size() >= shortest_burst) return true;
+  if (burst.size() < shortest_in_one_buffer) return false;
+  const Transfer& first = *model.transfer_of(burst.front());
+  return std::all_of(burst.begin(), burst.end(), [&](CommandId id) {
+    const Transfer& piece = *model.transfer_of(id);
+    return piece.src.memory == first.src.memory && piece.dst.memory == first.dst.memory;
+  });
+}
+
 void close_burst(const Graph& graph, Folder& folder, std::vector<CommandId>& burst) {
   const Model& model = graph.model;
-  if (burst.size() >= shortest_burst) {
+  if (is_worth_joining(model, burst)) {
     // The one that stays keeps the burst's wait for earlier work.
     const CommandId kept = model.commands[burst.front()].blocking ? burst.front() : burst.back();
     for (const CommandId id : burst)
@@ -89,17 +101,25 @@ bool is_small_transfer(const Model& model, CommandId id) {
 void find_small_transfers(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   Folder folder(model);
-  std::vector<std::vector<CommandId>> bursts(model.queues.size());
+  // By queue, of reads, writes and copies: a loop that reads and writes back each piece has two.
+  std::vector<std::array<std::vector<CommandId>, 3>> bursts(model.queues.size());
   for (const CommandId id : model.commands.ids()) {
     const Command& command = model.commands[id];
     if (!command.queue || !occupies_device(command.kind)) continue;
-    std::vector<CommandId>& burst = bursts[model.objects[command.queue].detail];
-    const bool small = is_small_transfer(model, id);
-    if (!burst.empty() && !(small && continues(model, burst.back(), id)))
-      close_burst(graph, folder, burst);
-    if (small) burst.push_back(id);
+    auto& open = bursts[model.objects[command.queue].detail];
+    if (!is_small_transfer(model, id)) {
+      for (auto& burst : open)
+        if (!burst.empty()) close_burst(graph, folder, burst);
+      continue;
+    }
+    auto& burst = open[command.kind == CommandKind::read    ? 0
+                       : command.kind == CommandKind::write ? 1
+                                                            : 2];
+    if (!burst.empty() && !continues(model, burst.back(), id)) close_burst(graph, folder, burst);
+    burst.push_back(id);
   }
-  for (auto& burst : bursts) close_burst(graph, folder, burst);
+  for (auto& open : bursts)
+    for (auto& burst : open) close_burst(graph, folder, burst);
   folder.finish(findings);
   std::erase_if(findings, [](const Finding& finding) {
     return finding.rule == small_transfers.id && finding.count < fewest_pieces;
