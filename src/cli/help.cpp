@@ -9,11 +9,12 @@
 namespace clwhy::cli {
 namespace {
 
-constexpr size_t help_columns = 96;
+constexpr size_t help_columns = 96, widest_name = 32;
 
 std::string help_row(std::string_view name, std::string_view help, size_t name_width) {
   const std::string indent(name_width + 4, ' ');
   std::string row = text::wrap(help, help_columns, indent);
+  if (name.size() > name_width) return fmt::format("  {}\n{}", name, row);
   return row.replace(0, indent.size(), fmt::format("  {:{}}  ", name, name_width));
 }
 
@@ -57,7 +58,8 @@ std::string command_help(const Command& command) {
   if (!command.description.empty()) help += "\n" + text::wrap(command.description, help_columns);
   size_t name_width = 0;
   for (const Option& option : command.options)
-    name_width = std::max(name_width, option_form(option).size());
+    if (const size_t width = option_form(option).size(); width <= widest_name)
+      name_width = std::max(name_width, width);
   help += "\n";
   for (const Option& option : command.options)
     help += help_row(option_form(option), option.help, name_width);

@@ -73,7 +73,7 @@ ShapeKey shape_key(const Model& model, ShapeId id) {
   const ObjectId made_from = model.functions[shape.function].program;
   const Program none, &program = made_from ? model.program(made_from) : none;
   return {shape.size.global, shape.size.local, shape.device, program.code,
-          program.builds.empty() ? "" : program.builds.back().options};
+          model.functions[shape.function].options};
 }
 
 void split_by_shape(Launches& launches, KernelProfile& profile) {

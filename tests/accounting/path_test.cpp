@@ -154,6 +154,23 @@ TEST(Path, LeavesOutAThreadThatIsStillBlockedAtTheExit) {
   EXPECT_EQ(outcome[Part::unknown], 0ms);
 }
 
+TEST(Path, BooksAHangAsTheKernelThatRunsOrElseAsSynchronisation) {
+  for (const bool gated : {true, false}) {
+    Scene run;
+    const Handle kernel = run.kernel("k");
+    run.work(kernel, 1ms);
+    run.drain();
+    const Handle gate = run.create(Api::clCreateUserEvent, {{"context", run.context}});
+    run.launch(kernel, {.waits = gated ? std::vector{gate} : std::vector<Handle>()});
+    run.launch(kernel);
+    run.finish({.takes = 5s, .returns = false});
+    const model::Model model = run.load({}, trace::run_end::How::signalled, 9);
+    const diagnose::Parts parts = diagnose::diagnose(model).accounting.parts;
+    EXPECT_NEAR(ms(parts[gated ? Part::latency : Part::kernels]), 5000, 2);
+    EXPECT_EQ(parts[Part::unknown], 0ns);
+  }
+}
+
 TEST(Path, IgnoresTheStaleStampsOfAMigration) {
   Scene run;
   const Handle kernel = run.kernel("k"), data = run.buffer(4096);

@@ -1,27 +1,12 @@
-// Each rule with a case that fires and a near twin that must not, and what `--measured` makes of a
-// number.
+// Each rule with a case that fires and a near twin that must not.
+#include <algorithm>
+
 #include "accounting/scenes.hpp"
-#include "diagnose/kernel_profile.hpp"
 
 namespace clwhy::test {
 namespace {
 
 using diagnose::Severity;
-constexpr uint64_t MiB = 1 << 20;
-
-// One launch that starts 40 ms late, timed by the program, and `more` after it.
-Outcome late_first_launch(Duration computed, int more) {
-  Scene run(CL_DEVICE_TYPE_CPU);
-  run.queue = run.new_queue(CL_QUEUE_PROFILING_ENABLE);
-  const Handle kernel = run.kernel("k");
-  for (int i = 0; i <= more; i++) {
-    const Enqueued launch = run.play(run.launch(kernel), 2ms, i ? 10us : 40ms);
-    run.drain();
-    if (!i) run.process_did(42ms, 100, 1, computed, 0ms);
-    run.read_stamps(launch);
-  }
-  return Outcome(run);
-}
 
 TEST(LaunchCompile, NeedsTheProcessToHaveComputed) {
   const Outcome compiled = late_first_launch(38ms, 3);
@@ -55,6 +40,24 @@ TEST(FirstTouch, NeedsPageFaultsOnADeviceThatUsesTheHostsMemory) {
   EXPECT_FALSE(slow_first_use(16'384, true, CL_DEVICE_TYPE_GPU).find("first-touch"));
 }
 
+TEST(ColdTiming, IsFoundWhereEachTimedLaunchHasNewMemory) {
+  for (const bool fresh : {true, false}) {
+    Scene run(CL_DEVICE_TYPE_CPU);
+    run.queue = run.new_queue(CL_QUEUE_PROFILING_ENABLE);
+    const Handle kernel = run.kernel("k");
+    for (int i = 0; i < 3; i++) {
+      const bool cold = fresh || !i;
+      if (cold) run.set_argument(kernel, 0, run.buffer(64 * MiB));
+      const Enqueued launch = run.work(kernel, cold ? 60ms : 10ms);
+      run.drain();
+      if (cold) run.process_did(60ms, 16'384, 0, 10ms, 50ms);
+      run.read_stamps(launch);
+    }
+    const Outcome outcome(run);
+    EXPECT_EQ(outcome.find("cold-timing") ? outcome.find("cold-timing")->count : 0, fresh ? 3 : 0);
+  }
+}
+
 TEST(FirstTouch, IsPricedBySystemTimeWhetherPagesFaultOnceOrTwice) {
   for (const uint64_t faults : {16'384, 32'768})
     EXPECT_NEAR(ms(slow_first_use(faults, false).saving("first-touch")), 50, 0.1);
@@ -81,6 +84,19 @@ TEST(AwkwardWorkSize, LetsACpuHaveGroupsOfOneLongWorkItem) {
              each * 1'000'000);
     run.drain();
     EXPECT_EQ(Outcome(run).find("awkward-work-size") != nullptr, each == 10ns);
+  }
+}
+
+TEST(AwkwardWorkSize, IncludesTinyGroupsThatTheProgramAsksFor) {
+  for (const uint64_t local : {2, 4, 8}) {
+    Scene run(CL_DEVICE_TYPE_CPU);
+    run.play(run.call(Api::clEnqueueNDRangeKernel, {{"queue", run.queue},
+                                                    {"kernel", run.kernel("k")},
+                                                    {"global", std::vector<uint64_t>{1'000'000}},
+                                                    {"local", std::vector{local}}}),
+             5ms);
+    run.drain();
+    EXPECT_EQ(Outcome(run).find("awkward-work-size") != nullptr, local < 8);
   }
 }
 
@@ -118,6 +134,66 @@ TEST(DeviceIdle, SavesTheShorterOfHostAndDeviceEachRound) {
       if (waits || i == 4) run.drain();
     }
     EXPECT_NEAR(ms(Outcome(run).saving("device-idle")), waits ? 40 : -1000, 0.2);
+  }
+}
+
+TEST(DeviceIdle, CountsPollingAsWaitingAndLeavesStartUpOutOfItsShare) {
+  Scene run;
+  run.call(Api::clGetPlatformIDs, {}, {.takes = 3s});
+  const Handle kernel = run.kernel("k");
+  for (int i = 0; i < 5; i++) {
+    if (i) run.now += 10ms;
+    const Enqueued launch = run.work(kernel, 25ms);
+    for (bool done = false; !done;) {
+      done = run.now >= run.free_at;
+      run.call(Api::clGetEventInfo,
+               {{"event", launch.event},
+                {"name", CL_EVENT_COMMAND_EXECUTION_STATUS},
+                {"size", 4},
+                {"value", 0x7000}},
+               {.takes = 1us, .value = uint64_t{done ? 0U : 1U}});
+      if (!done) run.now += 50us;
+    }
+  }
+  const Outcome outcome(run);
+  ASSERT_NEAR(ms(outcome.saving("device-idle")), 40, 0.5);
+  EXPECT_EQ(outcome.find("device-idle")->severity, Severity::warning);
+}
+
+TEST(DeviceIdle, TakesOneShortPauseForSetUp) {
+  for (const Duration pause : {30ms, 300ms}) {
+    Scene run;
+    run.call(Api::clGetPlatformIDs, {}, {.takes = 1s});
+    const Handle kernel = run.kernel("k");
+    for (const Duration before : {Duration(), pause}) {
+      run.now += before;
+      run.work(kernel, 30ms);
+      run.drain();
+    }
+    EXPECT_EQ(Outcome(run).find("device-idle") != nullptr, pause == 300ms);
+  }
+}
+
+// Each round launches, reads the result and then spends 10 ms: in its own code, or on an upload.
+TEST(WaitingForAResult, OverlapsOnlyTheHostsOwnCode) {
+  for (const bool own_code : {true, false}) {
+    Scene run;
+    const Handle kernel = run.kernel("k"), data = run.buffer(MiB);
+    run.set_argument(kernel, 0, data);
+    for (int i = 0; i < 5; i++) {
+      run.work(kernel, 25ms);
+      const Duration start = run.free_at;
+      const Enqueued read = run.call(
+          Api::clEnqueueReadBuffer,
+          {{"queue", run.queue}, {"src", data}, {"blocking", 1}, {"size", 64}, {"dst", 0x900000}},
+          {.takes = start + 10us - run.now});
+      run.ran(read, start, 5us, read.entered + 1us);
+      if (own_code)
+        run.now += 10ms;
+      else
+        run.buffer(MiB, CL_MEM_COPY_HOST_PTR, {.takes = 10ms});
+    }
+    EXPECT_NEAR(ms(Outcome(run).saving("waits-for-earlier-work")), own_code ? 40 : 0, 0.2);
   }
 }
 
@@ -161,6 +237,16 @@ TEST(BufferChurn, NeedsEachToReplaceAReleasedOne) {
   }
 }
 
+TEST(BufferChurn, NeedsTheSizesToBeAlikeButNotEqual) {
+  for (const bool doubling : {true, false}) {
+    Scene run;
+    for (uint64_t i = 0; i < 11; i++)
+      run.call(Api::clReleaseMemObject,
+               {{"mem", run.buffer(doubling ? MiB << i : MiB + i * 4096, 0, {.takes = 2ms})}});
+    EXPECT_EQ(Outcome(run).find("buffer-churn") == nullptr, doubling);
+  }
+}
+
 TEST(BufferChurn, IsMinorBehindABusyDevice) {
   Scene run;
   run.work(run.kernel("k"), 100ms);
@@ -196,8 +282,37 @@ Outcome write_pieces(uint64_t size, uint64_t in_a_row) {
 TEST(SmallTransfers, NeedManySmallPiecesInARow) {
   EXPECT_NEAR(ms(write_pieces(256, 1000).saving("small-transfers")), 10, 0.1);
   EXPECT_NEAR(ms(write_pieces(256, 20).saving("small-transfers")), 9.5, 0.1);
+  EXPECT_NEAR(ms(write_pieces(256, 10).saving("small-transfers")), 9, 0.1);
   EXPECT_FALSE(write_pieces(256, 4).find("small-transfers"));
   EXPECT_FALSE(write_pieces(MiB, 1000).find("small-transfers"));
+}
+
+TEST(SmallTransfers, MayBeReadsAndWritesInTurn) {
+  Scene run;
+  const Handle data = run.buffer(MiB);
+  for (uint64_t i = 0; i < 500; i++) {
+    run.call(Api::clEnqueueReadBuffer, {{"queue", run.queue},
+                                        {"src", data},
+                                        {"blocking", 1},
+                                        {"src_offset", i * 4},
+                                        {"size", 4},
+                                        {"dst", 0x900000}});
+    run.write(data, i * 4, 4, 6us, 2);
+  }
+  EXPECT_EQ(std::ranges::count(Outcome(run).diagnosis.findings, "small-transfers", &Finding::rule),
+            2);
+}
+
+TEST(SmallTransfers, AreNotAKernelsFewInputs) {
+  Scene run;
+  const Handle kernel = run.kernel("k");
+  std::vector<Handle> inputs(10);
+  for (Handle& input : inputs) input = run.buffer(64);
+  for (int i = 0; i < 100; i++) {
+    for (const Handle input : inputs) run.write(input, 0, 64, 6us);
+    run.work(kernel, 0us);
+  }
+  EXPECT_FALSE(Outcome(run).find("small-transfers"));
 }
 
 Outcome upload_twice(uint64_t second_hash, uint64_t flags) {
@@ -247,6 +362,19 @@ TEST(PartialTiming, TakesOneOfManyLaunchesAlikeForASample) {
   }
 }
 
+TEST(PartialTiming, WarnsOfAReductionsLastPass) {
+  Scene run;
+  run.queue = run.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Handle kernel = run.kernel("reduce");
+  run.play(run.launch(kernel, {}, 1 << 20), 10ms);
+  const Enqueued last = run.play(run.launch(kernel, {}, 256), 10us);
+  run.drain();
+  run.read_stamps(last);
+  const Outcome outcome(run);
+  ASSERT_TRUE(outcome.find("partial-timing"));
+  EXPECT_EQ(outcome.find("partial-timing")->severity, Severity::warning);
+}
+
 TEST(ProfilingUnavailable, TellsItsCausesApart) {
   for (const bool flag : {true, false}) {
     Scene run;
@@ -289,86 +417,6 @@ TEST(BadTimestamps, AreCaughtByTheHostsClockAndNotUsed) {
   EXPECT_EQ(fault_of(10ms, -500'000), "wrong-rate");
   EXPECT_EQ(fault_of(1ns, -1'000'000), "frozen");
   EXPECT_EQ(fault_of(0ns, 0, 50'000'000), "coarse");
-}
-
-TEST(Measured, NamesTheIntervalThatANumberIs) {
-  const Outcome outcome = late_first_launch(38ms, 9);
-  const diagnose::KernelProfile profile = profile_kernels(outcome.model, outcome.diagnosis).at(0);
-  const auto best = [&](Duration value) {
-    const diagnose::Measured measured = match_measured(profile, value);
-    return measured.matches.empty() ? "nothing" : measured.matches[0]->key;
-  };
-  EXPECT_EQ(best(2100us), "start-to-end");
-  EXPECT_EQ(best(42ms), "first-launch");
-  EXPECT_EQ(best(20ms), "all-launches");
-  EXPECT_EQ(best(5ms), "nothing");
-  EXPECT_EQ(profile.steady_run.median, 2ms);
-  EXPECT_EQ(profile.outliers.at(0).number, 1);
-  EXPECT_NE(profile.outliers.at(0).cause.find("compiled"), std::string::npos);
-}
-
-TEST(Measured, IsNotMatchedByTheGapUpToAnOutlier) {
-  Scene run;
-  const Handle kernel = run.kernel("k");
-  for (int i = 0; i < 10; i++) {
-    run.work(kernel, 100ms, {.takes = i == 5 ? 9ms : 50us});
-    run.drain();
-  }
-  const Outcome outcome(run);
-  const diagnose::KernelProfile profile = profile_kernels(outcome.model, outcome.diagnosis).at(0);
-  EXPECT_TRUE(match_measured(profile, 4ms).matches.empty());
-  for (const Duration value : {50us, 1044us, 9000us})  // usual, mean and worst
-    EXPECT_EQ(match_measured(profile, value).matches.at(0)->key, "enqueue");
-}
-
-std::string verdict_with_upload(bool each_time) {
-  Scene run;
-  const Handle kernel = run.kernel("k"), data = run.buffer(8 * MiB);
-  run.set_argument(kernel, 0, data);
-  for (int i = 0; i < 4; i++) {
-    if (each_time || !i) run.write(data, 0, 8 * MiB, 20ms);
-    run.play(run.launch(kernel, {}, 1'000'000), 2ms);
-    run.drain();
-  }
-  const Outcome outcome(run);
-  return profile_kernels(outcome.model, outcome.diagnosis).at(0).verdict;
-}
-
-TEST(Verdict, BlamesTransfersOnlyIfTheyRecur) {
-  EXPECT_NE(verdict_with_upload(true).find("20.0 ms a launch"), std::string::npos);
-  EXPECT_NE(verdict_with_upload(false).find("1,000,000 work-items at 2 ns each, or 4.19 GB/s"),
-            std::string::npos);
-}
-
-TEST(Shapes, JoinLaunchesOfOneSizeAndCode) {
-  Scene run;
-  for (const uint64_t offset : {0, 1024, 2048}) {
-    run.play(run.call(Api::clEnqueueNDRangeKernel, {{"queue", run.queue},
-                                                    {"kernel", run.kernel("k")},
-                                                    {"offset", std::vector{offset}},
-                                                    {"global", std::vector<uint64_t>{1024}}}),
-             1ms);
-  }
-  run.play(run.launch(run.kernel("k"), {}, 4096), 1ms);
-  run.drain();
-  const Outcome outcome(run);
-  const auto shapes = profile_kernels(outcome.model, outcome.diagnosis).at(0).shapes;
-  ASSERT_EQ(shapes.size(), 2);
-  EXPECT_EQ(shapes[0].launches, 3);
-  EXPECT_TRUE(shapes[0].offsets_vary);
-}
-
-TEST(Waterfall, SplitsWaitingForOthersFromTheDriversDelay) {
-  Scene run;
-  run.work(run.kernel("before"), 30ms);
-  run.play(run.launch(run.kernel("k")), 2ms, 1ms);
-  run.drain();
-  const Outcome outcome(run);
-  const auto life = profile_kernels(outcome.model, outcome.diagnosis, "k")
-                        .at(0)
-                        .first.value_or(diagnose::Waterfall());
-  EXPECT_NEAR(ms(life.behind_others), 30, 0.1);
-  EXPECT_NEAR(ms(life.driver), 1, 0.01);
 }
 
 }  // namespace

@@ -11,6 +11,8 @@ namespace clwhy::test {
 using diagnose::Finding;
 using diagnose::Part;
 
+inline constexpr uint64_t MiB = 1 << 20;
+
 struct Outcome {
   explicit Outcome(ScriptedRun& run) : model(run.load()), diagnosis(diagnose::diagnose(model)) {}
 
@@ -84,5 +86,19 @@ struct Scene : ScriptedRun {
 
   Duration free_at{};
 };
+
+// One launch that starts 40 ms late, timed by the program, and `more` after it.
+inline Outcome late_first_launch(Duration computed, int more) {
+  Scene run(CL_DEVICE_TYPE_CPU);
+  run.queue = run.new_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Handle kernel = run.kernel("k");
+  for (int i = 0; i <= more; i++) {
+    const Enqueued launch = run.play(run.launch(kernel), 2ms, i ? 10us : 40ms);
+    run.drain();
+    if (!i) run.process_did(42ms, 100, 1, computed, 0ms);
+    run.read_stamps(launch);
+  }
+  return Outcome(run);
+}
 
 }  // namespace clwhy::test

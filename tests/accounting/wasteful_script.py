@@ -5,11 +5,10 @@ import pyopencl as cl
 
 SOURCE = """
 kernel void look_up(global float* out, global float* table) { out[0] += table[0]; }
-kernel void work(global float* out) { for (int i = 0; i < 2000000; i++) out[0] = out[0] / 2 + 1; }
 """
 
 context = cl.create_some_context(interactive=False)
-queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+queue = cl.CommandQueue(context)
 program = cl.Program(context, SOURCE).build(cache_dir=False)
 look_up = program.look_up
 values = numpy.ones(4 << 20, dtype=numpy.float32)
@@ -21,7 +20,3 @@ for _ in range(12):
     look_up(queue, (1,), (1,), out, table)
 for _ in range(1000):
     look_up(queue, (1,), (1,), out, table).wait()  # sync-per-launch
-program.work(queue, (1,), (1,), out)
-last = look_up(queue, (1,), (1,), out, table)
-last.wait()
-print(last.profile.end - last.profile.start)  # partial-timing

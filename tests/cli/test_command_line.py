@@ -23,7 +23,9 @@ def test_each_command_has_help_with_examples(clwhy):
     assert {"run", "report", "explain", "info", "repro", "replay", "tune", "diff", "export",
             "sql"} <= set(commands)
     for command in commands:
-        assert f"clwhy {command}" in clwhy(command, "--help").stdout.split("Examples")[1]
+        options, examples = clwhy(command, "--help").stdout.split("Examples")
+        assert f"clwhy {command}" in examples
+        assert " " * 48 not in options, "a long option has squeezed the descriptions"
 
 
 def test_a_mistyped_command_or_option_is_named(clwhy):

@@ -85,6 +85,14 @@ def test_the_fix_of_the_five_kernel_stall_on_a_real_gpu(clwhy):
     assert "No regression; 1 finding is gone." in clwhy("diff", *traces).stdout
 
 
+def test_a_warm_up_that_mends_a_cold_timing_is_no_regression(clwhy):
+    for runtime in ("pocl", "intel"):
+        traces = [FIXTURES / runtime / f"cold-timing{fixed}.clwhy" for fixed in ("", "-fixed")]
+        result = compare(clwhy, *traces)
+        assert result["regressions"] == []
+        assert "cold-timing" in [finding["rule"] for finding in result["findings"]["went"]]
+
+
 def workload(clwhy, *arguments, **options):
     return clwhy.run(check_program("diff-workload"), "more-launches", *arguments, **options).trace
 

@@ -1,4 +1,7 @@
-"""The stall examples: as recorded on an NVIDIA GPU, and live on the CPU runtimes."""
+"""The stall examples: as recorded on an NVIDIA GPU and on the CPU runtimes.
+
+Which calls of a live run are slow depends on the machine's load, so findings are judged on these.
+"""
 
 import pytest
 
@@ -72,26 +75,34 @@ def test_explain_gives_each_occurrence_and_the_evidence(clwhy):
     assert "does not occur" in clwhy("explain", recorded("control"), "queue-full").stdout
 
 
-def live(clwhy, case):
-    return clwhy.diagnose(example("example-stalls"), case)
+def on_cpu(clwhy, runtime, case):
+    return clwhy.report(FIXTURES / runtime / f"{case}.clwhy")
 
 
-def test_a_blocking_write_on_a_cpu(clwhy_each):
-    [finding] = findings(live(clwhy_each, "blocking"), "waits-for-earlier-work")
+@pytest.mark.parametrize("runtime", ["pocl", "intel"])
+def test_a_blocking_write_on_a_cpu(clwhy, runtime):
+    [finding] = findings(on_cpu(clwhy, runtime, "blocking"), "waits-for-earlier-work")
     assert "clEnqueueWriteBuffer" in source_line(finding["site"])
-    assert stalls_in(live(clwhy_each, "blocking-fixed")) <= BY_CHANCE
+    assert stalls_in(on_cpu(clwhy, runtime, "blocking-fixed")) <= BY_CHANCE
 
 
 @pytest.mark.parametrize("case", ["five-kernels", "release"])
 def test_a_gpus_stall_is_not_reported_where_it_does_not_happen(clwhy, case):
-    assert stalls_in(live(clwhy, case)) <= BY_CHANCE
+    assert stalls_in(on_cpu(clwhy, "pocl", case)) <= BY_CHANCE
 
 
 def test_a_device_without_threads(clwhy):
-    assert "inline-execution" in stalls_in(live(clwhy, "inline-execution"))
-    assert "inline-execution" not in stalls_in(live(clwhy, "inline-execution-fixed"))
+    assert "inline-execution" in stalls_in(on_cpu(clwhy, "pocl", "inline-execution"))
+    assert "inline-execution" not in stalls_in(on_cpu(clwhy, "pocl", "inline-execution-fixed"))
 
 
-def test_a_thread_that_shares_its_core(clwhy):
-    [finding] = findings(live(clwhy, "descheduled"), "descheduled")
+@pytest.mark.parametrize("runtime", ["pocl", "nvidia"])
+def test_a_thread_that_shares_its_core(clwhy, runtime):
+    [finding] = findings(clwhy.report(FIXTURES / runtime / "descheduled.clwhy"), "descheduled")
     assert finding["evidence"]["run_queue_ns"] >= finding["evidence"]["call_ns"] / 2
+
+
+def test_a_live_run_keeps_the_output_and_counts_its_launches(clwhy):
+    done = clwhy.run(example("example-stalls"), "five-kernels")
+    launches = {each["name"]: each["launches"] for each in clwhy.report(done.trace)["kernels"]}
+    assert "took" in done.stdout and launches["spin"] >= 4 and launches["spin_other"] >= 1

@@ -1,6 +1,7 @@
 """Drives headless Chromium over its debugging pipe, on local files and without a network."""
 
 import base64
+import contextlib
 import json
 import os
 import select
@@ -18,6 +19,10 @@ FLAGS = [
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
     "--disable-breakpad", "--host-resolver-rules=MAP * ~NOTFOUND", "--font-render-hinting=none",
 ]
+
+
+class Refused(Exception):
+    """Chromium answered a command with an error."""
 
 
 def installed() -> bool:
@@ -57,7 +62,8 @@ class Browser:
         self.commands.flush()
         while (answer := self.receive()).get("id") != self.sent:
             self.note(answer.get("method"), answer.get("params"))
-        assert "error" not in answer, answer
+        if "error" in answer:
+            raise Refused(answer)
         return answer["result"]
 
     def receive(self) -> Any:
@@ -85,11 +91,14 @@ class Browser:
 
     def wait_for(self, script: str) -> Any:
         deadline = time.monotonic() + PATIENCE_S
-        while not (value := self.evaluate(script)):
+        while True:
+            # A page that is being replaced takes its scripts with it.
+            with contextlib.suppress(Refused):
+                if value := self.evaluate(script):
+                    return value
             assert not self.errors, self.errors
             assert time.monotonic() < deadline, f"never true: {script}"
             time.sleep(0.02)
-        return value
 
     def settle(self) -> None:
         """Returns once what the last input caused has been drawn."""

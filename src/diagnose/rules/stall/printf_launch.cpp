@@ -16,9 +16,7 @@ bool kernel_prints(const Stall& stall) {
   if (!added || !function.program) return known->second;
   const std::string source = model.source_of(function.program);
   if (source.find("printf") == std::string::npos) return false;
-  const auto& builds = model.program(function.program).builds;
-  const opencl::SourceScan scan =
-      opencl::scan_source(source, builds.empty() ? "" : builds.back().options);
+  const opencl::SourceScan scan = opencl::scan_source(source, function.options);
   const auto scanned = scan.kernels.find(function.name);
   return known->second = scanned == scan.kernels.end() || scanned->second.traits.uses_printf;
 }

@@ -26,9 +26,12 @@ void describe_clock(const Model& model, Finding& finding, const ClockCheck& chec
   const bool coarse = check.fault == Fault::coarse;
   finding.count = check.faulty;
   finding.confidence = Confidence::certain;
-  // A program that reads no times is not misled by them.
-  const bool read = std::any_of(model.commands.begin(), model.commands.end(),
-                                [](const Command& command) { return command.stamps_read; });
+  // A program is not misled by times that it does not read; the example is one that it read, if
+  // any.
+  const bool read = check.trusted() && !coarse
+                        ? model.commands[check.example].stamps_read != 0
+                        : std::any_of(model.commands.begin(), model.commands.end(),
+                                      [](const Command& command) { return command.stamps_read; });
   finding.severity = read ? Severity::warning : Severity::note;
   finding.minor = !read && check.trusted() && !coarse;
   finding.headline = fmt::format("The event times of {} {}", model.device(check.device).name,

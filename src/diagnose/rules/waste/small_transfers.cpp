@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "diagnose/rules/waste/waste.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
@@ -22,7 +25,7 @@ constexpr size_t shortest_burst = 16, shortest_in_one_buffer = 8, fewest_pieces 
 // Moving the very same bytes again is polling if it reads, and measuring if it is timed.
 bool continues(const Model& model, CommandId last, CommandId id) {
   const Command& command = model.commands[id];
-  const Transfer &before = *model.transfer_of(last), &now = *model.transfer_of(id);
+  const Transfer before = *model.transfer_of(last), now = *model.transfer_of(id);
   const bool again = command.kind == CommandKind::read ? before.src == now.src
                                                        : command.stamps_read && before == now;
   return !again && model.call_of(id).begin - model.call_of(last).end < 20ms;
@@ -60,9 +63,9 @@ void describe_pieces(const Model& model, Finding& finding, const Occurrence& wor
 bool is_worth_joining(const Model& model, const std::vector<CommandId>& burst) {
   if (burst.size() >= shortest_burst) return true;
   if (burst.size() < shortest_in_one_buffer) return false;
-  const Transfer& first = *model.transfer_of(burst.front());
+  const Transfer first = *model.transfer_of(burst.front());
   return std::all_of(burst.begin(), burst.end(), [&](CommandId id) {
-    const Transfer& piece = *model.transfer_of(id);
+    const Transfer piece = *model.transfer_of(id);
     return piece.src.memory == first.src.memory && piece.dst.memory == first.dst.memory;
   });
 }
