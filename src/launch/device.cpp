@@ -60,7 +60,8 @@ std::string kind_of(Device device) {
 bool names_platform(Device device, const std::string& choice) {
   const std::string version =
       query_text(clGetPlatformInfo, platform_of(device.get()), CL_PLATFORM_VERSION);
-  return detail::normalized(device.platform_name() + "\n" + version).find(choice) != std::string::npos;
+  return detail::normalized(device.platform_name() + "\n" + version).find(choice) !=
+         std::string::npos;
 }
 
 bool matches_choice(const ListedDevice& listed, std::size_t index, const std::string& choice) {
@@ -74,7 +75,8 @@ bool matches_choice(const ListedDevice& listed, std::size_t index, const std::st
     return choice == detail::normalized(kind_of(device));
   }
   return names_platform(device, choice) ||
-         detail::normalized(device.name() + "\n" + device.vendor()).find(choice) != std::string::npos;
+         detail::normalized(device.name() + "\n" + device.vendor()).find(choice) !=
+             std::string::npos;
 }
 
 // A GPU with its own memory, any GPU, an accelerator, a CPU. Then a platform that the choice names,
@@ -88,7 +90,8 @@ auto merit(Device device, const std::string& choice) {
                                    : (type_of(id) & CL_DEVICE_TYPE_ACCELERATOR) != 0;
   const std::uint64_t clock = query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   return std::tuple(query<cl_bool>(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE), rank,
- names_platform(device, choice), device.compute_units() * std::max<std::uint64_t>(clock, 1));
+                    names_platform(device, choice),
+                    device.compute_units() * std::max<std::uint64_t>(clock, 1));
 }
 
 }  // namespace
@@ -164,6 +167,7 @@ detail::DeviceFacts::DeviceFacts(cl_device_id device) : id(device) {
   cpu = named.is_cpu();
   vectorizes_items =
       query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT) == 1;
+  locks_event_in_callback = named.platform_name() == "rusticl";
   has_doubles = named.has_extension("cl_khr_fp64");
   has_1_2 =
       CLWHY_LINKS_OPENCL_1_2 && std::min(limits.version, opencl::parse_version(platform)) >= 120;

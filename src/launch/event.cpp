@@ -1,7 +1,7 @@
-#include "launch/command.hpp"
-
 #include <algorithm>
 
+#include "launch/callbacks.hpp"
+#include "launch/command.hpp"
 #include "opencl/names.hpp"
 
 namespace clwhy {
@@ -22,31 +22,24 @@ bool is_user_event(cl_event event) {
   return query<cl_command_type>(clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER;
 }
 
-// A driver's callback must not wait.
-thread_local bool in_callback = false;
-
 // The status of a command that has ended. A wait, which returns at once, makes the driver publish
 // it.
 cl_int final_status(cl_event event) {
   if (const cl_int status = execution_status(event); status <= CL_COMPLETE) return status;
-  if (!in_callback) clWaitForEvents(1, &event);
+  if (!detail::running_callback.event) clWaitForEvents(1, &event);
   return std::min(execution_status(event), CL_COMPLETE);
 }
 
-void note_end(EventState& event) {
-  event.ended = true;
-  if (event.progress) event.progress->end(event.place);
-}
-
 cl_int current_status(EventState& event) {
+  if (detail::running_callback.event == event.handle.get()) return detail::running_callback.status;
   if (event.has_ended()) return final_status(event.handle.get());
   const cl_int status = execution_status(event.handle.get());
-  if (status == CL_COMPLETE) note_end(event);
+  if (status == CL_COMPLETE) event.note_end();
   return status;
 }
 
 void note_completion(EventState& event) {
-  note_end(event);
+  event.note_end();
   if (const auto queue = event.queue()) queue->context->release_deferred_if_idle();
 }
 
@@ -70,6 +63,7 @@ void wait_for_events(EventList::const_iterator first, EventList::const_iterator 
   }
   for (auto at = first; at != last; ++at) {
     if (const cl_int status = execution_status(at->get()); status < 0) {
+      detail::run_failed_callbacks();
       fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "cannot wait for a list of events",
            "entry " + std::to_string(first_index + (at - first)) + " " + describe_failure(status));
     }
@@ -92,79 +86,10 @@ void wait_for_events(EventList::const_iterator first, EventList::const_iterator 
   fail(status, "cannot time a command", reason);
 }
 
-// Callbacks that have yet to run. For a command whose condition failed, PoCL 3.1 never calls back,
-// and PoCL 7.1 reports success.
-class Callbacks {
- public:
-  // Never destroyed, since a driver may call back while the process exits.
-  static Callbacks& all() {
-    static Callbacks& callbacks = *new Callbacks;
-    return callbacks;
-  }
-
-  void add(const Event& event, std::function<void(EventStatus)> function) {
-    std::unique_lock lock(mutex_);
-    const std::uintptr_t id = ++last_id_;
-    pending_[id] = {event, std::move(function)};
-    lock.unlock();
-    const cl_int status =
-        clSetEventCallback(event.get(), CL_COMPLETE, from_driver, reinterpret_cast<void*>(id));
-    if (status != CL_SUCCESS) take(id);
-    check(status, "cannot set a callback");
-    if (detail::events_may_fail && has_failed(event.get())) run(id, true);
-  }
-
-  void run_failed() {
-    std::vector<std::pair<std::uintptr_t, Event>> waiting;
-    std::unique_lock lock(mutex_);
-    for (const auto& [id, callback] : pending_) waiting.emplace_back(id, callback.event);
-    lock.unlock();
-    for (const auto& [id, event] : waiting) {
-      if (has_failed(event.get())) run(id, true);
-    }
-  }
-
- private:
-  struct Callback {
-    Event event;
-    std::function<void(EventStatus)> function;
-  };
-  using Pending = std::map<std::uintptr_t, Callback>;
-
-  static void CL_CALLBACK from_driver(cl_event event, cl_int status, void* id) noexcept {
-    all().run(reinterpret_cast<std::uintptr_t>(id),
-              status < 0 || (detail::events_may_fail && has_failed(event)));
-  }
-
-  static bool has_failed(cl_event event) {
-    cl_int status = CL_COMPLETE;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    return status < 0;
-  }
-
-  Pending::node_type take(std::uintptr_t id) {
-    const std::lock_guard lock(mutex_);
-    return pending_.extract(id);
-  }
-
-  void run(std::uintptr_t id, bool failed) noexcept {
-    const Pending::node_type taken = take(id);
-    if (!taken) return;
-    if (!failed) note_end(state_of(taken.mapped().event));
-    const bool nested = std::exchange(in_callback, true);
-    taken.mapped().function(failed ? EventStatus::failed : EventStatus::complete);
-    in_callback = nested;
-  }
-
-  std::mutex mutex_;
-  std::uintptr_t last_id_ = 0;
-  Pending pending_;
-};
-
 cl_int set_status(cl_event user_event, cl_int outcome) {
   if (outcome < 0) detail::events_may_fail = true;
   const cl_int status = clSetUserEventStatus(user_event, outcome);
-  if (outcome < 0) Callbacks::all().run_failed();
+  if (outcome < 0) detail::run_failed_callbacks();
   return status;
 }
 
@@ -199,6 +124,7 @@ Event Event::wait() const {
   const cl_event handle = event.handle.get();
   const cl_int outcome = clWaitForEvents(1, &handle);
   if (const cl_int status = execution_status(handle); status < 0) {
+    detail::run_failed_callbacks();
     fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "cannot wait for an event",
          "it " + describe_failure(status));
   }
@@ -214,7 +140,7 @@ EventStatus Event::status() const {
     case CL_SUBMITTED: return EventStatus::submitted;
     case CL_RUNNING: return EventStatus::running;
     case CL_COMPLETE: return EventStatus::complete;
-    default: return EventStatus::failed;
+    default: detail::run_failed_callbacks(); return EventStatus::failed;
   }
 }
 
@@ -253,7 +179,7 @@ Timing Event::timing() const {
 void Event::on_complete(std::function<void(EventStatus)> callback) const {
   const EventState& event = state_of(*this);
   if (!callback) fail(CL_INVALID_VALUE, "cannot set a callback", "the function is empty");
-  Callbacks::all().add(*this, std::move(callback));
+  detail::add_callback(*this, std::move(callback));
   detail::flush_queue_of(event);
 }
 

@@ -79,10 +79,11 @@ void ContextState::release_deferred_if_idle() {
   if (!deferred.empty() && idle()) deferred.release_all();
 }
 
-std::optional<BufferPool::Entry> BufferPool::take(std::size_t capacity) {
+std::optional<BufferPool::Entry> BufferPool::take(std::size_t capacity, std::uint64_t finished) {
   const std::lock_guard lock(mutex_);
   const auto found = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    return entry.capacity == capacity && is_past(entry.last_use.get());
+    return entry.capacity == capacity &&
+           (entry.commands < finished || is_past(entry.last_use.get()));
   });
   if (found == entries_.end()) return std::nullopt;
   Entry entry = std::move(*found);
@@ -123,7 +124,8 @@ MemoryState::~MemoryState() {
   if (const auto queue = pool_owner.lock(); queue && !keep_from_pool) {
     Handle<cl_event> last_use = queue->out_of_order ? queue->fence() : Handle<cl_event>();
     if (!queue->out_of_order || last_use.get()) {
-      BufferPool::Entry entry{std::move(handle), capacity, std::move(last_use)};
+      BufferPool::Entry entry{std::move(handle), capacity, std::move(last_use),
+                              queue->progress->count()};
       for (auto& evicted : queue->pool.put(std::move(entry), 2 * keeping_limit(*context))) {
         context->release_when_idle(std::move(evicted.memory), evicted.capacity);
       }
@@ -139,12 +141,12 @@ detail::Bytes Queue::temporary_bytes(std::size_t count, std::size_t element) con
   detail::QueueState& queue = detail::state_of(*this);
   const std::size_t bytes = detail::allocation_size(*queue.context, count, element);
   const std::size_t capacity = detail::pooled_capacity(bytes, queue.context->device.max_allocation);
-  std::optional<detail::BufferPool::Entry> entry = queue.pool.take(capacity);
+  std::optional<detail::BufferPool::Entry> entry = queue.pool.take(capacity, queue.finished);
   const auto memory = detail::allocate(queue.context, entry ? 0 : capacity, CL_MEM_READ_WRITE);
   if (entry) {
     // It has ended, but only a wait, not a poll, orders it before the buffer's next use.
-    if (const cl_event last_use = entry->last_use.get())
-      detail::check(clWaitForEvents(1, &last_use), "cannot reuse a temporary");
+    // That it failed, with some earlier command, is no harm to the buffer.
+    if (const cl_event last_use = entry->last_use.get()) clWaitForEvents(1, &last_use);
     memory->handle = std::move(entry->memory);
     memory->capacity = capacity;
   }

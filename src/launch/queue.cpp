@@ -49,8 +49,7 @@ const std::shared_ptr<QueueState>& QueueState::trial_queue() {
   std::call_once(trials_made, [&] {
     const cl_command_queue_properties order =
         out_of_order ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0;
-    trials = make_unlisted(context,
-                                          context->create_queue(order | CL_QUEUE_PROFILING_ENABLE));
+    trials = make_unlisted(context, context->create_queue(order | CL_QUEUE_PROFILING_ENABLE));
     trials->principal = this;
   });
   return trials;
@@ -107,6 +106,7 @@ void Queue::finish() const {
   const std::uint64_t position = queue.progress->add(0).position;
   detail::check(clFinish(queue.handle.get()), "cannot finish a queue");
   queue.progress->end({position, position});
+  queue.finished = position;
   queue.context->release_deferred_if_idle();
 }
 

@@ -26,7 +26,8 @@ struct DeviceFacts {
   cl_device_id id;
   opencl::DeviceLimits limits;
   bool cpu;
-  bool vectorizes_items;  ///< Its compiler puts neighbouring work-items in a vector's lanes.
+  bool vectorizes_items;         ///< Its compiler puts neighbouring work-items in a vector's lanes.
+  bool locks_event_in_callback;  ///< So that a callback that asks for its status would hang.
   bool has_doubles;
   bool has_1_2;  ///< The device, its platform and the library that we link all have OpenCL 1.2.
   std::size_t compute_units;
@@ -94,10 +95,12 @@ class BufferPool {
   struct Entry {
     Handle<cl_mem> memory;
     std::size_t capacity = 0;
-    Handle<cl_event> last_use;  ///< Only on an out-of-order queue; in order, reuse is always safe.
+    Handle<cl_event> last_use;   ///< Only on an out-of-order queue; in order, reuse is always safe.
+    std::uint64_t commands = 0;  ///< How many its queue had by then.
   };
 
-  std::optional<Entry> take(std::size_t capacity);
+  /// `finished` is the position of the queue's last finish.
+  std::optional<Entry> take(std::size_t capacity, std::uint64_t finished);
   /// Returns what no longer fits in `limit` bytes.
   std::vector<Entry> put(Entry entry, std::uint64_t limit);
   std::vector<Entry> take_all();
@@ -131,6 +134,7 @@ struct QueueState {
   bool out_of_order = false;
   bool profiling = false;
   std::shared_ptr<Progress> progress;
+  std::atomic<std::uint64_t> finished{0};  ///< The position of the last finish that returned.
   BufferPool pool;
   std::once_flag trials_made;
   std::shared_ptr<QueueState> trials;
@@ -168,6 +172,11 @@ struct MemoryState {
 struct EventState {
   /// Whether the host knows it, whatever the driver says.
   bool has_ended() const { return ended || (progress && progress->has_ended(place)); }
+  /// Only of a command that succeeded.
+  void note_end() {
+    ended = true;
+    if (progress) progress->end(place);
+  }
   std::shared_ptr<QueueState> queue() const { return progress ? progress->queue() : nullptr; }
 
   Handle<cl_event> handle;

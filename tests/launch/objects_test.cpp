@@ -5,6 +5,7 @@
 #include <fstream>
 #include <future>
 #include <numeric>
+#include <set>
 
 #include "spy.hpp"
 
@@ -194,7 +195,7 @@ TEST_F(Objects, ConditionsFromElsewhere) {
   const Queue other = context.queue();
   const Event earlier = other.marker();
   queue.barrier(earlier).wait();
-  EXPECT_EQ(spy().flushed, std::vector{other.get()});
+  EXPECT_EQ(std::set(spy().flushed.begin(), spy().flushed.end()), std::set{other.get()});
 
   const Event foreign = Context().queue().marker();
   expect_error(CL_INVALID_CONTEXT, {"condition 1 is an event of another context"}, [&] {
@@ -231,6 +232,19 @@ TEST_F(Objects, CallbacksRunWithoutAFlush) {
     called->set_value(status);
   });
   EXPECT_EQ(called->get_future().get(), EventStatus::complete);
+}
+
+TEST_F(Objects, CallbacksMayAskForTheirStatus) {
+  context.user_event().fail();  // From now on the library checks every status that it is told.
+  const UserEvent gate = context.user_event();
+  const Event earlier = queue.fill(context.buffer<int>(1), 1, gate);
+  const Event event = queue.fill(context.buffer<int>(1), 1);
+  const auto seen = std::make_shared<std::promise<std::vector<EventStatus>>>();
+  event.on_complete([=](EventStatus status) {
+    seen->set_value({status, event.status(), earlier.status()});
+  });
+  gate.complete();
+  EXPECT_EQ(seen->get_future().get(), std::vector(3, EventStatus::complete));
 }
 
 TEST_F(Objects, TimingSaysWhyNot) {

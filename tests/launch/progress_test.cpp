@@ -61,6 +61,13 @@ TEST_F(LateDriver, MarkersAndBarriersCoverAnUnorderedQueue) {
   expect_complete(second);
 }
 
+TEST_F(LateDriver, FinishFreesTheTemporariesOfAnUnorderedQueue) {
+  unordered.fill(unordered.temporary<int>(64), 1);
+  unordered.finish();
+  unordered.temporary<int>(64);
+  EXPECT_EQ(spy().created.size(), 1U);
+}
+
 TEST_F(LateDriver, WhatNoWaitCoversIsLeftToTheDriver) {
   const Event elsewhere = work(queue);
   const Event beside = work(unordered);

@@ -19,7 +19,9 @@ def succeed(clwhy, *command, **options):
 
 
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
-@pytest.mark.parametrize("runtime, tests", [("intel", "*"), ("pocl", "-Board.*:Bodies.A*:*.Tune*")])
+# rusticl runs those of callbacks, which it makes under a lock, and never for a failure.
+@pytest.mark.parametrize("runtime, tests", [("intel", "*"), ("pocl", "-Board.*:Bodies.A*:*.Tune*"),
+                                            ("rusticl", "*Callbacks*")])
 def test_library(clwhy_on, runtime, tests):
     # Without the variable, PoCL compiles each kernel again for every local size.
     output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
