@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -150,12 +149,6 @@ void count_signal() {
   printf("%d\n", signals_seen.load());
 }
 
-void print_peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  printf("%ld\n", usage.ru_maxrss);
-}
-
 const std::map<std::string, void (*)()> steps = {
     {"emit", [] { emit(take_number()); }},
     {"payload", [] { emit(1, patterned(take_number())); }},
@@ -182,7 +175,6 @@ const std::map<std::string, void (*)()> steps = {
     {"capture", [] { store_twice(true); }},
     {"progress", share_progress},
     {"count-signal", count_signal},
-    {"peak-memory", print_peak_memory},
     {"say-pid", [] { printf("%d\n", getpid()); }},
     {"await-input", [] { getchar(); }},
     {"sleep", [] { usleep(take_number() * 1000); }},

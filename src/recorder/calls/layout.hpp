@@ -29,7 +29,7 @@ struct Layout {
   uint16_t inputs;   // a bit for each argument that points at something to store on entry
   uint16_t outputs;  // and on return
   // Where the arguments with a part to play are, or no_parameter.
-  int8_t error, event, waits, blocking, notify, answer, found, size, region;
+  int8_t error, event, blocking, notify, answer, found, size, region;
   Field fields[trace::max_parameters];
 };
 
@@ -96,7 +96,6 @@ constexpr Layout make_layout() {
                 .count = signature.count,
                 .error = no_parameter,
                 .event = no_parameter,
-                .waits = find("waits"),
                 .blocking = find("blocking"),
                 .notify = find("notify"),
                 .answer = no_parameter,
