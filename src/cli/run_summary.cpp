@@ -44,6 +44,7 @@ uint64_t most_calls_to_load() {
 struct RunActivity : trace::Sink {
   void on_record(const trace::Record& record) override {
     using trace::Kind;
+    end_ns = std::max(end_ns, record.time_ns);
     if (record.kind >= Kind::first_call) {
       calls++;
       Doing& doing = threads[record.stream];
@@ -52,6 +53,7 @@ struct RunActivity : trace::Sink {
           record.kind == kind_of(trace::Api::clGetEventInfo) &&
           record[trace::call::first_argument + 1] == CL_EVENT_COMMAND_EXECUTION_STATUS;
       doing.polls &= doing.asks_status || record.kind == kind_of(trace::Api::clFlush);
+      if (!doing.polls) doing.since_ns = record.time_ns;
     } else if (record.kind == Kind::call_return) {
       late_failures += calls > most_calls && record[trace::call_return::status];
       Doing& doing = threads[record.stream];
@@ -72,10 +74,11 @@ struct RunActivity : trace::Sink {
 
   bool is_too_long() const { return calls > most_calls; }
 
-  // "clFinish, clWaitForEvents"; empty if no thread was in a call at the end.
-  std::string open_call_names() const {
+  // "clFinish, clWaitForEvents"; empty if no thread had been in one that long at the end.
+  std::string open_call_names(uint64_t at_least_ns) const {
     std::vector<std::string> names;
     for (const auto& [stream, doing] : threads) {
+      if (static_cast<uint64_t>(end_ns - doing.since_ns) < at_least_ns) continue;
       const size_t id =
           static_cast<size_t>(doing.call) - static_cast<size_t>(trace::Kind::first_call);
       if (doing.polls)
@@ -91,11 +94,13 @@ struct RunActivity : trace::Sink {
   uint64_t most_calls = most_calls_to_load(), calls = 0, late_failures = 0;
   struct Doing {
     trace::Kind call{};
+    int64_t since_ns = 0;
     bool asks_status = false, polls = false;
   };
   std::unordered_map<uint32_t, Doing> threads;
   trace::run_end::How how{};
   uint64_t code = 0;
+  int64_t end_ns = 0;
   bool found_device = false, has_hint = false;
 };
 
@@ -113,7 +118,7 @@ std::string what_is_left_out(const RunActivity& activity) {
                   text::count(activity.most_calls), text::count(activity.calls, "call"));
   if (activity.late_failures)
     sentences += fmt::format(" Of the rest, {} failed.", text::count(activity.late_failures));
-  if (const std::string names = activity.open_call_names(); !names.empty())
+  if (const std::string names = activity.open_call_names(0); !names.empty())
     sentences += fmt::format(" The recording ends inside {}.", names);
   if (activity.how == trace::run_end::How::exited)
     sentences += fmt::format(" The program exited {}.", activity.code);
@@ -158,7 +163,8 @@ void explain_hang(collect::Recording& recording, const collect::RunOptions& opti
       recording.add_notes(chunk);
     if (!activity.is_too_long())
       print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns));
-    else if (const std::string names = activity.open_call_names(); !names.empty())
+    else if (const std::string names = activity.open_call_names(options.settings.hang_after_ns / 2);
+             !names.empty())
       print_run_notice(
           fmt::format("clwhy: a thread is still in {}. The program is left running. Its {} "
                       "are too many to explain that in the memory beside it.",

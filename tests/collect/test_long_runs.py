@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 
 from support.harness import TOOL
 from support.recording import SCENES, SCRIPTED
@@ -25,23 +26,28 @@ def test_a_run_within_the_bound_is_summarized_whole(clwhy):
     assert "exited 0" in said and "10,003 launches" in said and "only the first" not in said
 
 
-def test_a_stuck_call_is_named_however_long_the_run(clwhy):
-    run = subprocess.Popen([TOOL, "run", "--hang-after", "50ms", SCRIPTED, "flood", "endless_wait"],
-                           cwd=clwhy.folder, env={**clwhy.env, **FEW}, stderr=subprocess.PIPE,
+def end_once_it_says(clwhy, words, *command):
+    """Gives what it says after that."""
+    run = subprocess.Popen([TOOL, "run", "--hang-after", "200ms", *command], cwd=clwhy.folder,
+                           env={**clwhy.env, "CLWHY_SUMMARY_CALLS": "1"}, stderr=subprocess.PIPE,
                            text=True)
-    assert any("still in clWaitForEvents" in line for line in run.stderr)
+    limit = threading.Timer(120, run.terminate)
+    limit.start()
+    said = any(words in line for line in run.stderr)
+    limit.cancel()
     run.terminate()
-    assert "ends inside clWaitForEvents" in " ".join(run.stderr.read().split())
-    assert run.wait() == 128 + signal.SIGTERM
+    rest = " ".join(run.stderr.read().split())
+    assert said and run.wait() == 128 + signal.SIGTERM
+    return rest
+
+
+def test_a_stuck_call_is_named_however_long_the_run(clwhy):
+    rest = end_once_it_says(clwhy, "still in clWaitForEvents", SCRIPTED, "flood", "endless_wait")
+    assert "ends inside clWaitForEvents" in rest
 
 
 def test_so_is_an_endless_poll(clwhy):
-    run = subprocess.Popen([TOOL, "run", "--hang-after", "1s", SCENES, "polls"], cwd=clwhy.folder,
-                           env={**clwhy.env, "CLWHY_SUMMARY_CALLS": "1"}, stderr=subprocess.PIPE,
-                           text=True)
-    assert any("still in a loop that polls" in line for line in run.stderr)
-    run.terminate()
-    run.communicate()
+    assert "ends inside a loop" in end_once_it_says(clwhy, "still in a loop", SCENES, "polls")
 
 
 def test_a_summary_that_is_killed_leaves_the_exit_status(clwhy):
