@@ -55,9 +55,15 @@ class ConflictFinder {
 
   bool run() {
     std::vector<Access> accesses;
+    const Command* listed = nullptr;
     for (const CommandId id : model_.commands.ids()) {
-      list_accesses(model_, declarations_, id, accesses);
-      now_ = model_.commands[id].call;
+      const Command& command = model_.commands[id];
+      const bool repeats = listed && command.kind == CommandKind::launch &&
+                           listed->kind == command.kind && listed->arguments == command.arguments &&
+                           listed->detail == command.detail;
+      if (!repeats) list_accesses(model_, declarations_, id, accesses);
+      listed = &command;
+      now_ = command.call;
       for (uint32_t slot = 0; slot < accesses.size(); slot++) add({id, slot}, accesses[slot]);
       if (regions_ > sweep_at_) sweep();
     }

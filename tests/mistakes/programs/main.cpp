@@ -12,6 +12,7 @@ kernel void add(global float* out, global const float* in) { out[I] += in[I]; }
 kernel void lax_add(global float* out, global float* in) { out[I] += in[I]; }
 kernel void clear(global float* out) { out[I] = 0; }
 kernel void clear_from(global float* out, int first) { out[first + I] = 0; }
+kernel void clear_at(global float* out, global const int* at) { out[at[I]] = 0; }
 kernel void twice(global float* out, int n) { if (I < n) out[I] *= 2; }
 kernel void shared(global float* out, local float* scratch) { scratch[0] = 1; out[I] = scratch[0]; }
 kernel void paint(write_only image2d_t to) { write_imagef(to, (int2)(I % 32, I / 32), 0); }

@@ -70,6 +70,14 @@ void parts_of_a_buffer(Rig& rig) {
   // expect: warning possible race
   clEnqueueNDRangeKernel(s.q, clear_from, 1, nullptr, &half, nullptr, NO_EVENTS);
   s.settle();
+  for (int first : {0, 1}) {
+    const size_t one = 1;
+    cl_kernel clear_at =
+        kernel_with(rig, "clear_at", s.x, rig.buffer(sizeof first, CL_MEM_COPY_HOST_PTR, &first));
+    // expect: warning possible race
+    clEnqueueNDRangeKernel(s.q, clear_at, 1, nullptr, &one, nullptr, NO_EVENTS);
+  }
+  s.settle();
   cl_kernel twice = kernel_with(rig, "twice", s.x, 512);
   clEnqueueNDRangeKernel(s.q, twice, 1, nullptr, &half, nullptr, NO_EVENTS);
   // expect: error possible race

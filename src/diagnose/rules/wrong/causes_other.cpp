@@ -215,6 +215,8 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   switch (call.status) {
     case CL_INVALID_VALUE:
       if (call.action() == Action::query) return explain_short_answer(model, detail);
+      if (call.api == Api::clCreateKernel && !detail.argument("name"))
+        return Cause{"kernel-name", "the name is NULL", "pass the name of a __kernel function"};
       break;
     case CL_INVALID_OPERATION:
       if (call.action() == Action::build)

@@ -165,9 +165,10 @@ MaybeCause check_pointers(const CallDetail& detail) {
         !detail.arguments[index])
       return Cause{"null-pointer", "the host pointer is NULL", "allocate the host memory first"};
   }
-  if (has_parameter(detail.api, "pattern") && !detail.argument("pattern"))
-    return Cause{"null-pointer", "the pattern is NULL",
-                 "pass the address of the value to fill with"};
+  for (const char* value : {"pattern", "color"})
+    if (has_parameter(detail.api, value) && !detail.argument(value))
+      return Cause{"null-pointer", fmt::format("the {} is NULL", value),
+                   "pass the address of the value to fill with"};
   if (has_parameter(detail.api, "region") && !detail.argument("region"))
     return Cause{"no-region", "the region is NULL", "pass three sizes"};
   for (const char* origin : {"src_origin", "dst_origin"})

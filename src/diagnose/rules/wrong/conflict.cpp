@@ -44,15 +44,19 @@ bool have_disjoint_work_items(const opencl::WorkSize& a, const opencl::WorkSize&
   return false;
 }
 
-// An integer that changes from one launch to the next is how a kernel is told its part of a buffer.
+// An integer that changes from one launch to the next is how a kernel is told its part of a buffer,
+// and so is another list of indexes.
 bool differ_in_an_integer(Inquiry& inquiry, const Conflict& conflict) {
   const Model& model = inquiry.model;
   const auto a = model.arguments_of(conflict.earlier.command);
   const auto b = model.arguments_of(conflict.later.command);
   const FunctionId function = shape_of_side(model, conflict.later).function;
   for (size_t i = 0; i < std::min(a.size(), b.size()); i++) {
-    if (a[i].form != Argument::Form::scalar || a[i] == b[i]) continue;
-    if (!inquiry.declarations.of(function, i).is_floating()) return true;
+    const Declarations::Parameter& declared = inquiry.declarations.of(function, i);
+    if (a[i] == b[i] || declared.is_floating()) continue;
+    const bool is_input =
+        declared.kind == opencl::Parameter::Kind::buffer && declared.mode == Access::Mode::read;
+    if (a[i].form == Argument::Form::scalar || is_input) return true;
   }
   return false;
 }

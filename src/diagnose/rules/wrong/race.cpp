@@ -74,7 +74,9 @@ class RaceReporter {
   // Conflicts come in order of the later command.
   void add(AccessRef earlier, AccessRef later) {
     if (!pending_.empty() && pending_[0].conflict.later.command != later.command) flush();
-    Pair& pair = pairs_[place_of(earlier.command) << 32 | place_of(later.command)];
+    const uint64_t places = place_of(earlier.command) << 32 | place_of(later.command);
+    if (!latest_ || latest_->first != places) latest_ = &*pairs_.try_emplace(places).first;
+    Pair& pair = latest_->second;
     // A flood of conflicts between two places is sampled: it has nothing new to say.
     if (++pair.seen > fully_judged && pair.seen % 64) {
       sampled_ = true;
@@ -152,6 +154,7 @@ class RaceReporter {
   Inquiry& inquiry_;
   const Model& model_;
   std::unordered_map<uint64_t, Pair> pairs_;  // by the two places
+  std::pair<const uint64_t, Pair>* latest_ = nullptr;
   std::vector<Judged> pending_;
   std::vector<Access> accesses_;
   uint64_t reported_pairs_ = 0;
