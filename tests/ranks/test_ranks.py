@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.harness import TOOL, check_program, findings, source_line
+from support.harness import FIXTURES, TOOL, check_program, findings, source_line
 
 # On the scripted driver, each launch takes exactly 18 ms, and a local size of 256 is refused.
 APP = check_program("vector_app")
@@ -56,6 +56,13 @@ def test_equal_findings_merge_and_trip_the_threshold(clwhy):
     text = words_of(clwhy("report", *good, *bad, "--fail-on", "error", expect=1))
     assert "ranks 1-2 and 7" in text and "No trace of ranks 4-6." in text
     clwhy("report", *good, "--fail-on", "error")
+
+
+def test_merged_findings_are_ranked_by_saving_as_in_one_trace(clwhy):
+    traces = [FIXTURES / "nvidia" / "savings" / f"{case}.clwhy"
+              for case in ("five-kernels", "repeated-build")]
+    rules = [finding["rule"] for finding in clwhy.report(*traces)["findings"]]
+    assert rules.index("repeated-build") < rules.index("first-use-migration")
 
 
 def test_a_second_job_keeps_the_first_ones_traces(clwhy):

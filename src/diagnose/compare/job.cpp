@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "diagnose/accounting/graph.hpp"
+#include "diagnose/what_if/savings.hpp"
+
 namespace clwhy::diagnose {
 namespace {
 
@@ -31,7 +34,8 @@ Rank rank_of(const model::Model& model, const Diagnosis& diagnosis) {
     rank.device_time += kernel.estimated_total;
   for (const model::CommandId id : model.commands.ids())
     if (model::has_transfer(model.commands[id].kind))
-      rank.device_time += model.run_time(id).value_or(Duration());
+      rank.device_time +=
+          trusted_run_time(model, diagnosis.schedule.clocks, id).value_or(Duration());
   for (const CallStatistics& call : diagnosis.statistics.calls) rank.call_time += call.total;
   rank.parts = diagnosis.accounting.parts;
   return rank;
@@ -159,12 +163,10 @@ void Job::merge_findings(MergedJob& job, const std::map<size_t, size_t>& index_o
       if (!std::count(finding.kernels.begin(), finding.kernels.end(), kernel))
         finding.kernels.push_back(kernel);
   }
-  const auto weight = [](const MergedFinding& merged) {
-    const Finding& finding = merged.placed.finding;
-    return std::tuple(!finding.minor, finding.severity, finding.cost);
-  };
-  std::stable_sort(job.findings.begin(), job.findings.end(),
-                   [&](auto& a, auto& b) { return weight(a) > weight(b); });
+
+  std::stable_sort(job.findings.begin(), job.findings.end(), [](auto& a, auto& b) {
+    return ranks_before(a.placed.finding, b.placed.finding);
+  });
 }
 
 MergedJob Job::finish() const {

@@ -205,13 +205,16 @@ void rank_findings(const Accounting& accounting, std::vector<Finding>& findings)
     finding.minor = finding.minor || too_small(finding, working);
     if (finding.minor && finding.severity == Severity::warning) finding.severity = Severity::note;
   }
+  std::stable_sort(findings.begin(), findings.end(), ranks_before);
+}
+
+bool ranks_before(const Finding& a, const Finding& b) {
   const auto rank = [](const Finding& finding) {
     const bool error = finding.severity == Severity::error;
     return std::tuple(error, !finding.minor, error ? 0ns : finding.saving.value_or(0ns),
                       error ? 0ns : finding.cost, finding.severity);
   };
-  std::stable_sort(findings.begin(), findings.end(),
-                   [&](const Finding& a, const Finding& b) { return rank(a) > rank(b); });
+  return rank(a) > rank(b);
 }
 
 }  // namespace clwhy::diagnose

@@ -11,7 +11,9 @@ namespace clwhy::diagnose {
 void predict_savings(const Graph& graph, const Links& links, const Accounting& accounting,
                      std::vector<Finding>& findings);
 
-// Marks the findings that are too small to matter, and sorts: errors, then by saving, then by cost.
+// Marks the findings that are too small to matter, and sorts them all.
 void rank_findings(const Accounting& accounting, std::vector<Finding>& findings);
+// Errors first and minor findings last; otherwise by saving, then by cost.
+bool ranks_before(const Finding& a, const Finding& b);
 
 }  // namespace clwhy::diagnose
