@@ -37,15 +37,16 @@ bool is_wrapper(const Frame& frame) {
 
 bool starts_threads(const Frame& frame) {
   const std::string_view name = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
-  return frame.function == "_start" ||
-         starts_with_any(name, {"libc.so", "libc-2", "libpthread", "libstdc++", "ld-"});
+  return frame.function == "_start" || starts_with_any(name, {"libc.so", "libc-2", "libpthread",
+                                                              "libstdc++", "ld-linux", "ld-2."});
 }
 
 // Lower is better.
 int rank_of(const Frame& frame) {
   if (starts_threads(frame)) return 5;
   if (is_wrapper(frame)) return 4;
-  const bool is_installed = starts_with_any(frame.module, {"/usr/lib", "/lib", "/usr/bin/"});
+  const bool is_installed =
+      starts_with_any(frame.module, {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/bin/"});
   if (frame.line) return is_installed ? 1 : 0;
   return is_installed ? 3 : 2;
 }

@@ -28,6 +28,8 @@ TEST(UsersFrame, KeepsTheUsersLookalikes) {
        std::vector<Frame>{{"/home/me/src/opencl/backend.cpp", "Backend::run", "/home/me/app", 9},
                           {"/home/me/my_opencl.hpp", "run", "/home/me/app", 9},
                           {"/home/me/ocl.cpp", "ocl::run", "/home/me/app", 9},
+                          {"/library/gpu.cpp", "run", "/library/libgpu.so", 9},
+                          {"/home/me/solve.cpp", "run", "/home/me/ld-solver", 9},
                           {"/home/me/gpu.cpp", "cluster::run", "/home/me/libgpu.so", 9}})
     EXPECT_EQ(chosen({own, in_main, in_libc}), 0U) << own.file;
 }
