@@ -1,6 +1,5 @@
 """Real programs give the same output when recorded, and each of their calls is counted once."""
 
-import os
 import re
 import shutil
 import sys
@@ -8,37 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import check_program
+from support.clients import HERE, OTHER_PYTHONS, PROGRAMS, environment_for, without_measurements
 from support.recording import Recording
-
-HERE = Path(__file__).parent
-LWJGL = Path("/usr/share/java/lwjgl.jar")
-PROGRAMS = {
-    "clpeak": ["clpeak", "--kernel-latency"],
-    "clblast": ["clblast_test_xaxpy", "-q"],
-    "ffmpeg": ["ffmpeg", "-v", "error", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o",
-               "-f", "lavfi", "-i", "testsrc2=s=320x240:d=0.2", "-vf",
-               "format=yuv420p,hwupload,avgblur_opencl=3,hwdownload,format=yuv420p",
-               "-f", "md5", "-"],
-    "pyopencl": [sys.executable, HERE / "twice.py"],
-    "opencv": [sys.executable, HERE / "add_images.py"],
-    "java": ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", LWJGL,
-             "-Djava.library.path=/usr/lib/jni", HERE / "Twice.java"],
-}
-
-
-def without_measurements(output):
-    return re.sub(r"latency : [\d.]+", "latency", output)
-
-
-def environment_for(clwhy):
-    environment = {"OPENCV_OPENCL_DEVICE": ":CPU:0",
-                   "OPENCL_LAYERS": str(check_program("libloading_neighbour.so"))}
-    # Intel's runtime vanishes from a program that has loaded the system's older TBB.
-    driver = Path(Path(clwhy.env["OCL_ICD_VENDORS"]).read_text().strip())
-    if driver.is_absolute() and (own := driver.with_name("libtbb.so.12")).exists():
-        environment["LD_PRELOAD"] = str(own)
-    return environment
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -72,7 +42,7 @@ def test_pyopencl_calls_point_at_the_script(clwhy):
     assert script_lines(it, "clEnqueueReadBuffer") == [("reads without the GIL", "<module>")]
 
 
-@pytest.mark.parametrize("python", [sys.executable, *os.environ.get("CLWHY_PYTHONS", "").split()])
+@pytest.mark.parametrize("python", [sys.executable, *OTHER_PYTHONS])
 def test_python_lines_in_any_script(clwhy, tmp_path, python):
     script = shutil.copy(HERE / "through_ctypes.py", tmp_path / "naïve 计算 🙂.py")
     it = Recording(clwhy.run(python, script).trace)
