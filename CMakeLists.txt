@@ -16,6 +16,7 @@ option(CLWHY_RECORDER "Build the recorder and the collector" ${PROJECT_IS_TOP_LE
 option(CLWHY_TOOL "Build the clwhy command" ${on_desktop})
 option(CLWHY_EXAMPLES "Build the examples" ${on_desktop})
 option(CLWHY_TESTS "Build the tests and benchmarks (target `checks`)" OFF)
+option(CLWHY_SANITIZE "Build with ASan and UBSan, and add the fuzzer (needs Clang)" OFF)
 
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
@@ -24,6 +25,9 @@ if(CLWHY_BOARD AND CLWHY_RECORDER)
 endif()
 
 add_subdirectory(src)
+if(CLWHY_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 if(CLWHY_TOOL AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(packaging)
 endif()

@@ -199,7 +199,7 @@ class ScriptedRun {
     if (file_.empty())
       file_.append(trace::file_header_bytes()).append(frames.finish({origin, origin}));
     for (const auto& [stream, chunk] : chunks_)
-      frames.add({stream ? 1U : 0U, stream}, chunk.bytes());
+      frames.add({stream ? 1U : 0U, stream, chunks_written_[stream]++}, chunk.bytes());
     file_ += frames.finish({ticks(), ticks()});
     stamps_.clear();
     chunks_.clear();
@@ -250,6 +250,7 @@ class ScriptedRun {
   }
 
   std::string file_;
+  std::map<unsigned, uint64_t> chunks_written_;
   std::map<unsigned, trace::ChunkBuilder> chunks_;
   std::map<std::pair<unsigned, unsigned>, uint64_t> sites_;
   std::vector<std::vector<uint64_t>> stamps_;
