@@ -242,7 +242,7 @@ void compare_maps(const Context& context, const MapOptions& options) {
                                       [](double sum, double gain) { return sum + std::log(gain); });
   std::printf(
       "\nBoost / automatic: %.2f in geometric mean, %.2f at least\nprime / round: %.2f at most, "
- "and %.2f for the own kernel\n",
+      "and %.2f for the own kernel\n",
       std::exp(logs / gains.size()), *std::min_element(gains.begin(), gains.end()),
       summary.worst_prime, summary.worst_own_prime);
   if (options.sweep) std::printf("automatic / sweep: %.2f at most\n", summary.worst_against_sweep);

@@ -33,7 +33,8 @@ Lane prepare_lane(const Runner& runner, int rounds, double budget) {
     if (rounds == 1) break;
   }
   Lane lane{std::clamp(static_cast<int>(batch_seconds / best), 1, longest_batch)};
-  lane.rounds = std::min(rounds, std::max(3, static_cast<int>(runner.share * budget / (best * lane.batch))));
+  lane.rounds =
+      std::min(rounds, std::max(3, static_cast<int>(runner.share * budget / (best * lane.batch))));
   if (rounds == 1) lane = {1, 0, {best}};
   return lane;
 }

@@ -9,7 +9,7 @@ namespace clwhy::bench {
 struct Runner {
   std::function<void()> start;   ///< Does the work once, or enqueues it.
   std::function<void()> finish;  ///< Waits for all that was started.
-  double share = 1;  ///< Of the budget.
+  double share = 1;              ///< Of the budget.
 };
 
 /// Each runner's seconds for one run: the lower quartile over batches of about 3 ms, which a busy

@@ -1,6 +1,6 @@
-// Makes about CALLS calls, with every command on an out-of-order queue:  race_patterns PATTERN CALLS
-// Except in `finished` and `transfers` the host never waits, so the race finder can forget nothing
-// for that reason.
+// Makes about CALLS calls, with every command on an out-of-order queue:  race_patterns PATTERN
+// CALLS Except in `finished` and `transfers` the host never waits, so the race finder can forget
+// nothing for that reason.
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -20,7 +20,9 @@ using Events = std::vector<cl_event>;
 class Worker {
  public:
   Worker(cl_context context, cl_device_id device, cl_program program, cl_mem constants)
-      : context_(context), kernel_(clCreateKernel(program, "step", nullptr)), constants_(constants) {
+      : context_(context),
+        kernel_(clCreateKernel(program, "step", nullptr)),
+        constants_(constants) {
     for (cl_command_queue& queue : queues)
       queue =
           clCreateCommandQueue(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, nullptr);

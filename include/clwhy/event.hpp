@@ -41,8 +41,8 @@ class Event : public detail::Shared<detail::EventState> {
   /// stamps make no sense.
   Timing timing() const;
 
-  /// Calls `callback` once, on any thread, with EventStatus::complete or EventStatus::failed. It must not
-  /// throw or wait for the device.
+  /// Calls `callback` once, on any thread, with EventStatus::complete or EventStatus::failed. It
+  /// must not throw or wait for the device.
   void on_complete(std::function<void(EventStatus)> callback) const;
 };
 

@@ -266,8 +266,8 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
   }
   if (view.kind == Kind::local && !elements_suit(view.type, parameter.scalar)) {
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
-                    "it was given local memory of " + name_of_type(view.type) +
-                        "; pass Local<cl_" + parameter.type + ">(count)");
+                    "it was given local memory of " + name_of_type(view.type) + "; pass Local<cl_" +
+                        parameter.type + ">(count)");
   }
   Argument argument = make_argument(*this, index, view);
   argument.kind = view.kind;

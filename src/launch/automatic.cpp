@@ -35,7 +35,8 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
     timed =
         queue->profiling
             ? run_plan({request.kernel, queue, request.work, request.conditions, Want::event}, plan)
-            : run_plan({request.kernel, queue->trial_queue(), request.work, Command(queue, request.conditions, "cannot launch a kernel").turn(),
+            : run_plan({request.kernel, queue->trial_queue(), request.work,
+                        Command(queue, request.conditions, "cannot launch a kernel").turn(),
                         Want::event},
                        plan);
   } catch (...) {

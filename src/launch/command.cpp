@@ -6,8 +6,7 @@ std::atomic<bool> events_may_fail{false};
 
 void flush_queue_of(const EventState& event) {
   // A queue that is gone was flushed by its release.
-  if (const auto queue = event.queue())
-    check(clFlush(queue->handle.get()), "cannot flush a queue");
+  if (const auto queue = event.queue()) check(clFlush(queue->handle.get()), "cannot flush a queue");
 }
 
 std::optional<std::string> foreign_condition(const QueueState& queue, const EventList& conditions) {
@@ -44,7 +43,8 @@ Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& cond
       flushed = event.progress.get();
     }
     // Given one that has failed already, some drivers hang, and others run the command.
-    if (events_may_fail.load(std::memory_order_relaxed) && condition.status() == EventStatus::failed) {
+    if (events_may_fail.load(std::memory_order_relaxed) &&
+        condition.status() == EventStatus::failed) {
       refuse(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
              "condition " + std::to_string(count_) + " has failed");
     }

@@ -114,7 +114,8 @@ std::string declare_parameters(std::string_view list, const std::string& index_t
     placed = placed || token.is("global") || token.is("__global") || token.is("constant") ||
              token.is("__constant");
     if (!token.is(",")) {
-      one += (one.empty() || token.is("*") ? "" : " ") + (token.is("size_t") ? index_type : token.text);
+      one += (one.empty() || token.is("*") ? "" : " ") +
+             (token.is("size_t") ? index_type : token.text);
       continue;
     }
     all += (all.empty() ? "" : ", ") + std::string(pointer && !placed ? "__global " : "") +
@@ -132,11 +133,13 @@ ElementCode expand_code(std::string_view preamble, std::string_view body,
   for (opencl::Token& token : tokens) token.certain = token.certain && text.complete;
   TypeAliases aliases = find_type_aliases(tokens);
   for (opencl::Token& token : tokens) {
-    if (const auto alias = aliases.find(token.text); alias != aliases.end()) token.text = alias->second;
+    if (const auto alias = aliases.find(token.text); alias != aliases.end())
+      token.text = alias->second;
   }
   const auto start = std::find_if(tokens.begin(), tokens.end(),
                                   [](const auto& token) { return token.is("clwhy_body"); });
-  return {{tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}, std::move(aliases)};
+  return {
+      {tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}, std::move(aliases)};
 }
 
 bool compares_index(const opencl::Tokens& body) {
@@ -149,10 +152,12 @@ bool compares_index(const opencl::Tokens& body) {
 bool is_light(const opencl::Tokens& body) {
   constexpr std::size_t most_tokens = 64;
   const auto costly = [](const opencl::Token& a, const opencl::Token& b) {
-    const bool calls = a.is_identifier() && b.is("(") && !a.is("if") && !a.is("fma") && !a.is("mad");
+    const bool calls =
+        a.is_identifier() && b.is("(") && !a.is("if") && !a.is("fma") && !a.is("mad");
     return calls || a.text[0] == '/' || a.text[0] == '%';
   };
-  return body.size() <= most_tokens && std::adjacent_find(body.begin(), body.end(), costly) == body.end();
+  return body.size() <= most_tokens &&
+         std::adjacent_find(body.begin(), body.end(), costly) == body.end();
 }
 
 // A kernel cannot share its name with a function or a type.
@@ -323,7 +328,8 @@ Elementwise Context::elementwise(const std::string& name, std::string_view param
   const bool branches = std::any_of(element.body.begin(), element.body.end(),
                                     [](const auto& t) { return t.is("if") || t.is("?"); });
   detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases, branches,
-                                 detail::compares_index(element.body), detail::is_light(element.body)};
+                                 detail::compares_index(element.body),
+                                 detail::is_light(element.body)};
   if (vector) {
     fields["VECTOR"] = vector->code;
     fields["MATH"] = detail::stand_ins_for(vector->code);

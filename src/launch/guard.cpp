@@ -31,8 +31,8 @@ std::string guard_source(const KernelState& kernel, const std::string& guard_nam
     call += (call.empty() ? "" : ", ") + parameter.name;
   call = kernel.name + "(" + call + ");\n";
 
-  std::string parameters =
-      parameter_text(opencl::preprocess(program.source, program.options_with(1)).tokens, kernel.name);
+  std::string parameters = parameter_text(
+      opencl::preprocess(program.source, program.options_with(1)).tokens, kernel.name);
   std::string group_inside = "1";
   std::string item_inside = "1";
   for (const std::string d : {"0", "1", "2"}) {
@@ -56,7 +56,9 @@ bool can_guard(const KernelState& kernel, std::size_t block_length) {
   return scanned.traits.splittable() && scanned.parameters.size() == kernel.arguments.size() &&
          kernel.builds.front().limits.kernel.required_local[0] == 0 &&
          std::none_of(scanned.parameters.begin(), scanned.parameters.end(),
-                      [&](const opencl::Parameter& parameter) { return parameter.type.empty() || parameter.name == kernel.name; });
+                      [&](const opencl::Parameter& parameter) {
+                        return parameter.type.empty() || parameter.name == kernel.name;
+                      });
 }
 
 Handle<cl_kernel> create_guard(const KernelState& kernel, std::size_t block_length, Keep keep) {

@@ -61,7 +61,8 @@ KernelState::KernelState(std::shared_ptr<ProgramState> source, std::string kerne
     parameters.push_back(describe_parameter(scanned_all ? scanned.parameters[index]
                                             : context().device.has_1_2
                                                 ? ask_driver_for_parameter(kernel, index)
-                                                : opencl::Parameter{}, program->aliases));
+                                                : opencl::Parameter{},
+                                            program->aliases));
   }
 }
 

@@ -57,7 +57,7 @@ struct ElementwiseFacts {
   bool tolerates_aliases = true;
   bool branches = false;        ///< So it may leave a null buffer alone,
   bool compares_index = false;  ///< and so a short one.
-  bool light = false;  ///< A few additions and multiplications: no call, loop or division.
+  bool light = false;           ///< A few additions and multiplications: no call, loop or division.
 };
 
 struct KernelState {

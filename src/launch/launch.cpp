@@ -60,10 +60,12 @@ Handle<cl_event> enqueue_part(const Request& request, const KernelBuild& build,
     if (part.local) local[d] = static_cast<std::size_t>((*part.local)[d]);
   }
   cl_event event = nullptr;
-  const cl_int status = request.queue->context->with_room([&] { return clEnqueueNDRangeKernel(
-      request.queue->handle.get(), build.handle.get(), part.dimensions,
-      offset[0] || offset[1] || offset[2] ? offset : nullptr, global, part.local ? local : nullptr,
-      count, conditions, wants_event ? &event : nullptr); });
+  const cl_int status = request.queue->context->with_room([&] {
+    return clEnqueueNDRangeKernel(request.queue->handle.get(), build.handle.get(), part.dimensions,
+                                  offset[0] || offset[1] || offset[2] ? offset : nullptr, global,
+                                  part.local ? local : nullptr, count, conditions,
+                                  wants_event ? &event : nullptr);
+  });
   if (status != CL_SUCCESS) explain_refusal(request, build, part, status);
   return Handle(event);
 }
@@ -108,7 +110,8 @@ Plan plan_explicit(const Request& request, bool adjusted) {
 }  // namespace
 
 opencl::TailGroups tail_groups(const ContextState& context) {
-  return context.device.cpu && !context.device.vectorizes_items ? opencl::TailGroups::single : opencl::TailGroups::whole;
+  return context.device.cpu && !context.device.vectorizes_items ? opencl::TailGroups::single
+                                                                : opencl::TailGroups::whole;
 }
 
 opencl::WorkSize to_work_size(const Range& work) {

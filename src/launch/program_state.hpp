@@ -23,7 +23,8 @@ struct Flavor {
   bool guarded = false;
 
   bool operator==(const Flavor& other) const {
-    return block_length == other.block_length && vector_width == other.vector_width && guarded == other.guarded;
+    return block_length == other.block_length && vector_width == other.vector_width &&
+           guarded == other.guarded;
   }
 };
 

@@ -43,7 +43,7 @@ Variant variant_of(const Sizes& local, Flavor flavor) {
            static_cast<std::size_t>(local[2])},
           flavor.block_length,
           flavor.vector_width,
- flavor.guarded};
+          flavor.guarded};
 }
 
 // A group of at most `items`, which on a CPU leaves a few groups for every core.
@@ -218,13 +218,15 @@ void check_variant(const KernelState& kernel, const Variant& variant) {
     refuse("only a vectorized element-wise kernel has a width above 1");
   if (variant.block_length == 0 || variant.block_length > 1 << 20)
     refuse("the block length must be from 1 to 1048576");
-  if (variant.block_length > 1 && !kernel.elementwise && (!kernel.traits.uses_block_len ||
-      !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len)) {
+  if (variant.block_length > 1 && !kernel.elementwise &&
+      (!kernel.traits.uses_block_len ||
+       !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len)) {
     refuse("a block length above 1 needs a CPU, and a kernel that uses BLOCK_LEN");
   }
   if (variant.guarded && (variant.local_size[0] == 0 || !can_guard(kernel, variant.block_length))) {
-    refuse("a guard needs a local size, and a kernel of your own source that reads nothing of its "
-           "launch but get_global_id");
+    refuse(
+        "a guard needs a local size, and a kernel of your own source that reads nothing of its "
+        "launch but get_global_id");
   }
 }
 
@@ -241,8 +243,9 @@ Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, K
     if (flavor.block_length > 1 || vectors_on_cpu) flavor.block_length = any_block_length;
   }
   size = opencl::reduce_launch(size, span);
-  flavor.guarded = variant.guarded && !kernel.handle_given_out &&
-                   !opencl::divides(within_limits(variant, size.dimensions, primary_limits(kernel)), size);
+  flavor.guarded =
+      variant.guarded && !kernel.handle_given_out &&
+      !opencl::divides(within_limits(variant, size.dimensions, primary_limits(kernel)), size);
   KernelBuild& build = kernel.build(flavor, keep);
   if (variant.local_size[0] == 0 && build.limits.kernel.required_local[0] == 0)
     return {&build, {size}, span};

@@ -28,7 +28,7 @@ constexpr std::string_view real_tests = " isnan isinf isfinite isnormal signbit 
 constexpr std::string_view other_functions =
     " abs_diff all any bitselect cross distance dot fmod fract frexp ldexp length modf normalize"
     " pown prefetch remainder rootn select shuffle sincos step upsample mad24 mul24 mad_hi"
- " mad_sat remquo ilogb nan fast_length fast_distance fast_normalize isequal isless isgreater ";
+    " mad_sat remquo ilogb nan fast_length fast_distance fast_normalize isequal isless isgreater ";
 constexpr std::string_view integer_functions =
     " min max clamp add_sat sub_sat hadd rhadd mul_hi rotate clz popcount ";
 

@@ -107,7 +107,8 @@ class Vectorizer {
 
   const std::string& take_new_identifier() {
     const opencl::Token& token = take();
-    if (!token.is_identifier() || lane_named(token.text) || (token.is("i") && calls_ == 0)) throw NotVectorizable();
+    if (!token.is_identifier() || lane_named(token.text) || (token.is("i") && calls_ == 0))
+      throw NotVectorizable();
     return token.text;
   }
 

@@ -23,7 +23,8 @@ constexpr uint64_t sampled_offset(uint64_t read_size, size_t byte) {
 }
 
 inline void take_sample(const char* read, size_t read_size, char* sample) {
-  for (size_t i = 0; i < sample_size(read_size); i++) sample[i] = read[sampled_offset(read_size, i)];
+  for (size_t i = 0; i < sample_size(read_size); i++)
+    sample[i] = read[sampled_offset(read_size, i)];
 }
 
 }  // namespace clwhy::trace

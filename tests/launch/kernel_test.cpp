@@ -166,7 +166,8 @@ TEST_F(Kernels, EmptyAndTimedLaunchesOutOfOrderWaitForNothingElse) {
   // Each of these waits would last for ever, if its command followed the fill.
   kernel("plain").set_args(visits).enqueue(unordered, 0).wait();
   unordered.fill(visits.slice(0, 0), 1, queue.marker()).wait();
-  Elementwise count = context.elementwise("count", "int* y", "y[i] += 1;").set_args(context.buffer<int>(4096));
+  Elementwise count =
+      context.elementwise("count", "int* y", "y[i] += 1;").set_args(context.buffer<int>(4096));
   for (int n = 0; n < 20; ++n) count.enqueue(unordered, 4096).wait();
   gate.complete();
   unordered.finish();

@@ -124,7 +124,7 @@ void linked(Rig& rig, bool /*fixed*/) {
 }
 
 // The first build fails. The second one's callback makes the kernel, on PoCL and Oclgrind before
-// it returns. Intel's runtime refuses to make one there.
+// it returns. Intel's runtime cannot build a program that once failed.
 void build_callback(Rig& rig, bool /*fixed*/) {
   static cl_kernel kernel;
   static std::atomic<bool> called;
@@ -153,7 +153,7 @@ void il(Rig& rig, bool /*fixed*/) {
   CHECK(clSetProgramSpecializationConstant(program, 1, sizeof key, &key));
   CHECK(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));
   cl_mem data = filled(rig, 27);
-  const Launch launch{rig.kernel(program, "add_key"), 16, 16};
+  const Launch launch{rig.kernel(program, "add_key"), 1024, 256};
   set_arguments(launch.kernel, data);
   rig.run(launch);
   read_back(rig, data);
@@ -200,14 +200,14 @@ void rebuilds(Rig& rig, bool /*fixed*/) {
 
 // One process for all, since starting a driver costs more than any of them.
 void objects(Rig& rig, bool fixed) {
-  for (const auto part : {layered_images, arguments, linked, build_callback}) part(rig, fixed);
+  for (const auto part : {layered_images, arguments, linked}) part(rig, fixed);
 }
 
 }  // namespace
 
 std::vector<Case> object_cases() {
-  return {
-      {"objects", objects}, {"linked", linked}, {"il", il}, {"usm", usm}, {"rebuilds", rebuilds}};
+  return {{"objects", objects}, {"linked", linked}, {"build-callback", build_callback},
+          {"il", il},           {"usm", usm},       {"rebuilds", rebuilds}};
 }
 
 }  // namespace example

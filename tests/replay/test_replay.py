@@ -19,16 +19,24 @@ def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on):
         assert replayed.returncode == 0, replayed.stdout
 
 
-def test_layered_images_odd_arguments_links_and_build_callbacks(clwhy_on):
-    clwhy = clwhy_on("oclgrind")
-    trace = record_case(clwhy, "objects")
-    assert checksums(clwhy_on("intel")("replay", trace)) == (15, 15)
-    reproducer = Reproducer(clwhy, trace).build()
-    assert "start_thread" not in reproducer.source
-    assert "undeclared identifier 'KEY'" in reproducer.run()  # from the build that failed
-    private = Reproducer(clwhy, trace, "--no-source", "--no-data")
+def test_layered_images_odd_arguments_and_links(clwhy_on):
+    pocl, intel = clwhy_on("pocl"), clwhy_on("intel")  # Oclgrind ignores an image's pitches
+    trace = record_case(pocl, "objects")
+    assert checksums(intel("replay", trace)) == (14, 14)
+    Reproducer(intel, trace).build().run()
+    private = Reproducer(pocl, trace, "--no-source", "--no-data")
     assert "Verified" in private.said
     assert b"__constant uint* a1, char a2, short3 a3" in private.files["kernels/program_1.cl"]
+
+
+def test_a_failed_build_and_a_kernel_made_in_the_next_ones_callback(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    trace = record_case(clwhy, "build-callback")
+    assert checksums(clwhy("replay", trace)) == (1, 1)
+    reproducer = Reproducer(clwhy, trace).build()
+    assert "start_thread" not in reproducer.source
+    assert "undeclared identifier 'KEY'" in reproducer.run()
+    assert "Verified" in Reproducer(clwhy, trace, "--no-source", "--no-data").said
 
 
 def test_il_with_a_specialization_constant_and_usm(clwhy_on):
@@ -51,12 +59,12 @@ def test_other_data_is_told_from_rounding(clwhy_on):
     (clwhy.folder / "key.h").write_text("#define KEY 1.0f\n")
     trace = record_case(clwhy, "scaled")
     rounded = said_with("0.9999999")
-    assert rounded.count("Of 1,024 sampled floats, 1,024 differ") == 2
+    assert "(2 times). Of 2,048 sampled floats, 2,048 differ" in rounded
     assert "Of 4,096 sampled 8-bit values, 4,096 differ" in rounded
     assert "is 127 here and 128 in the recording" in rounded
-    assert rounded.count("Rounding can explain") == 3 and "race" not in rounded
+    assert rounded.count("Rounding can explain") == 2 and "race" not in rounded
     wrong = said_with("1.5")
-    assert wrong.count("more than rounding") == 3 and "a race" in wrong
+    assert wrong.count("more than rounding") == 2 and "a race" in wrong
     byte, here, recorded = re.search(r"byte ([\d,]+), is (\S+) here and (\S+)", wrong).groups()
     assert int(byte.replace(",", "")) / 4 + 1 == float(recorded) == float(here) / 1.5
 

@@ -187,7 +187,7 @@ def test_il_keeps_its_constants_and_a_pointer_may_lie_anywhere_in_usm(clwhy_on):
     for trace, kernel in ((record_il(clwhy), "add_key"), (record_case(clwhy, "usm"), "scramble")):
         result = try_out(clwhy, trace, kernel)
         assert result["inputs"] == "recorded"
-        assert "no local size" in passed(result) and not rejected(result)
+        assert "local size 128" in passed(result) and not rejected(result)
 
 
 MATRICES = [*["floats:16384"] * 3, "int:128"]

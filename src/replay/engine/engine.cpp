@@ -128,7 +128,8 @@ int32_t Engine::State::call(const Step& step, Marshal& marshal) {
   if (signature.result == Type::status) error = static_cast<cl_int>(*returned);
   if (step.result != no_variable) values[step.result] = *returned;
   if (step.result != no_variable && !*returned && !error) error = CL_OUT_OF_RESOURCES;
-  if ((error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) && step.status == 0)
+  if ((error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) &&
+      step.status == 0)
     fprintf(stderr, "%s\n",
             text::printable(build_log(cl, pointer_in<_cl_program>(words[0]), device.id)).c_str());
   return error;
@@ -224,7 +225,8 @@ void Engine::State::run_lane(size_t lane) {
   }
 }
 
-Engine::Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results, OtherData other_data)
+Engine::Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results,
+               OtherData other_data)
     : state_(new State{script, cl, device, std::move(other_data)}) {
   if (!results) state_->own_results = std::make_unique<StepResult[]>(script.steps.size());
   state_->results = results ? results : state_->own_results.get();

@@ -78,7 +78,8 @@ void Journal::perform(const PlaySettings& settings) {
   const Cl cl = settings.emulation ? settings.emulation->open() : open_opencl();
   const Device device = enter_target(cl, settings.target);
   snprintf(head.device, sizeof head.device, "%s", device.name.c_str());
-  Engine(script_, cl, device, head.results(), std::bind_front(&Head::add_sample, &head)).run(script_.steps.size());
+  Engine(script_, cl, device, head.results(), std::bind_front(&Head::add_sample, &head))
+      .run(script_.steps.size());
   for (size_t i = 0; script_.ending != Script::Ending::normal && i < script_.steps.size(); i++)
     while (head.results()[i].state != StepResult::done) usleep(1000);
   head.finished = true;

@@ -29,8 +29,8 @@ struct Outcome {
     int32_t status = 0;
     model::Duration time{};
   };
-  std::vector<Result> results;      // by step
-  std::vector<size_t> differences;  // steps whose status or checksum is not the recorded one
+  std::vector<Result> results;            // by step
+  std::vector<size_t> differences;        // steps whose status or checksum is not the recorded one
   std::map<size_t, std::string> samples;  // of the first differing checks, by step
   Script::Ending ending{};
   int signal = 0;      // of a crash

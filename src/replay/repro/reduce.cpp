@@ -178,7 +178,8 @@ class Reducer {
     const Trial trial = run_trial(script, settings_, goal_.needs_cold_caches());
     if (result_.replays++ == 0 && result_.has_stand_ins && stand_ins_.calibrate(trial.recording))
       return try_out(draft, sets_standard);
-    if (history_.empty() && forget_unwritten_reads(script, trial.outcome)) return try_out(draft, sets_standard);
+    if (history_.empty() && forget_unwritten_reads(script, trial.outcome))
+      return try_out(draft, sets_standard);
     result_.difference = first_difference(script, trial.outcome);
     const auto cost = goal_.finding ? cost_of_finding(goal_, script, trial.recording) : Duration();
     std::vector<Watch> watches = goal_.watches;

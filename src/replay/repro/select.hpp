@@ -1,8 +1,8 @@
 // Chooses, from the trace alone, the parts of a run that a goal may need.
 #pragma once
 
-#include "replay/script/parameters.hpp"
 #include "replay/repro/slice.hpp"
+#include "replay/script/parameters.hpp"
 
 namespace clwhy::replay {
 

@@ -26,12 +26,13 @@ uint64_t host_bytes_of_creation(const model::CallDetail& detail) {
     return desc.empty() ? detail.argument(name) : desc[index];
   };
   // The fields that an image's type does not use may hold anything.
-  const uint64_t type = !desc.empty()                            ? desc[0]
+  const uint64_t type = !desc.empty()                        ? desc[0]
                         : detail.api == Api::clCreateImage3D ? CL_MEM_OBJECT_IMAGE3D
                                                              : CL_MEM_OBJECT_IMAGE2D;
   const bool solid = type == CL_MEM_OBJECT_IMAGE3D;
   const bool layered = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
-  const bool has_rows = solid || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  const bool has_rows =
+      solid || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   const uint64_t row =
       std::max(field(5, "row_pitch"), field(1, "width") * opencl::pixel_size(format[0], format[1]));
   const uint64_t slice = has_rows ? row * field(2, "height") : row;

@@ -16,8 +16,8 @@ const std::string& guard_pattern() {
 DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context context,
                            cl_command_queue queue, const Subject& subject, const Inputs& inputs)
     : cl_(cl), context_(context), queue_(queue), subject_(subject), inputs_(inputs) {
-  const bool has_svm = probe::DeviceQueries{{cl.library}, device.id}.number<cl_bitfield>(
-      CL_DEVICE_SVM_CAPABILITIES);
+  const bool has_svm =
+      probe::DeviceQueries{{cl.library}, device.id}.number<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES);
   for (const Store& store : subject.stores) {
     const bool allocated = subject.model.memory(store.root).form >= model::Memory::Form::svm;
     const size_t index = guarded_.size();
@@ -42,8 +42,8 @@ bool DeviceMemory::make_store(const Store& store) {
   const model::Memory& memory = subject_.model.memory(store.root);
   const cl_mem_flags flags = memory.flags & (access_flags | CL_MEM_ALLOC_HOST_PTR);
   const auto buffer = [&](size_t size) {
-    return keep(create("clCreateBuffer", cl_.clReleaseMemObject, cl_.clCreateBuffer, context_, flags,
-                       size, nullptr));
+    return keep(create("clCreateBuffer", cl_.clReleaseMemObject, cl_.clCreateBuffer, context_,
+                       flags, size, nullptr));
   };
   void*& handle = handles_[{store.root, 0}];
   try {
@@ -112,7 +112,8 @@ cl_sampler DeviceMemory::make_sampler(model::ObjectId object) {
 void* DeviceMemory::pointer_of(const model::Argument& argument) const {
   const auto allocation = allocations_.find(argument.object);
   if (allocation == allocations_.end()) return nullptr;
-  return allocation->second.get() + (argument.value - subject_.model.objects[argument.object].handle);
+  return allocation->second.get() +
+         (argument.value - subject_.model.objects[argument.object].handle);
 }
 
 void* DeviceMemory::handle_of(const model::Argument& argument) {

@@ -13,8 +13,8 @@ namespace clwhy::replay::tune {
 // SVM, and both become buffers on a device without it.
 class DeviceMemory {
  public:
-  DeviceMemory(const Cl& cl, const Device& device, cl_context context, cl_command_queue queue, const Subject& subject,
-               const Inputs& inputs);
+  DeviceMemory(const Cl& cl, const Device& device, cl_context context, cl_command_queue queue,
+               const Subject& subject, const Inputs& inputs);
 
   void restore(size_t store);
   void read(size_t store, std::string& bytes);

@@ -118,12 +118,11 @@ void find_code(Subject& subject) {
     }
   }
   if (!subject.code.empty()) return;
-  throw text::BadInput(fmt::format("the trace lacks the code of `{}`: {}", subject.kernel,
-                                   subject.origin == Origin::built_in
-                                       ? "it is built into the driver"
-                                   : subject.origin == Origin::linked
-                                       ? "it was linked from a binary or IL"
-                                       : "record the whole run with `clwhy run --capture`"));
+  throw text::BadInput(fmt::format(
+      "the trace lacks the code of `{}`: {}", subject.kernel,
+      subject.origin == Origin::built_in ? "it is built into the driver"
+      : subject.origin == Origin::linked ? "it was linked from a binary or IL"
+                                         : "record the whole run with `clwhy run --capture`"));
 }
 
 unsigned float_bytes_of(std::string_view type) {
