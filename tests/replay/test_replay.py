@@ -20,11 +20,15 @@ def test_a_capture_replays_on_its_own_and_on_another_runtime(clwhy_on):
 
 
 def test_layered_images_odd_arguments_and_links(clwhy_on):
-    pocl, intel = clwhy_on("pocl"), clwhy_on("intel")  # Oclgrind ignores an image's pitches
-    trace = record_case(pocl, "objects")
+    intel = clwhy_on("intel")
+    trace = record_case(clwhy_on("pocl"), "objects")  # Oclgrind ignores an image's pitches
     assert checksums(intel("replay", trace)) == (14, 14)
     Reproducer(intel, trace).build().run()
-    private = Reproducer(pocl, trace, "--no-source", "--no-data")
+
+
+def test_stand_ins_take_odd_arguments(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    private = Reproducer(clwhy, record_case(clwhy, "objects"), "--no-source", "--no-data")
     assert "Verified" in private.said
     assert b"__constant uint* a1, char a2, short3 a3" in private.files["kernels/program_1.cl"]
 
