@@ -188,9 +188,15 @@ uint64_t measure_bandwidth(const Session& session, const DeviceQueries& device, 
   // A slow device reads less. One long pass proves nothing: it may have compiled, or been held up.
   size_t bytes = std::min<size_t>(most_bytes, 1 << 20);
   time_fill(bytes);
-  while ((time_fill(bytes) < longest_pass_ns / 4 || time_fill(bytes) < longest_pass_ns / 4) &&
-         bytes < most_bytes)
+  for (int long_passes = 0; long_passes < 2;) {
+    if (time_fill(bytes) >= longest_pass_ns / 4) {
+      long_passes++;
+      continue;
+    }
+    if (bytes == most_bytes) break;
     bytes = std::min(bytes * 4, most_bytes);
+    long_passes = 0;
+  }
 
   Race race(session, budget, Race::Need::required);
   for (const unsigned width : widths_for(device))

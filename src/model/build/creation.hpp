@@ -28,7 +28,7 @@ class Creation {
   void describe_program(const OpenCall& call, Program& program);
   void set_queue_device(ObjectId queue, ObjectId device);
   void add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qualifier,
-                           Properties::Value value);
+                           Properties::Value&& value);
   void take_parameters_from_source(Function& function);
   void add_memory_property(ObjectId id, uint32_t name, uint64_t number);
 

@@ -112,7 +112,7 @@ void Creation::take_parameters_from_source(Function& function) {
 }
 
 void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qualifier,
-                                   Properties::Value value) {
+                                   Properties::Value&& value) {
   const FunctionId id = model_.function_of_kernel(kernel);
   if (name == CL_KERNEL_FUNCTION_NAME || name == CL_KERNEL_PROGRAM) {
     const bool renamed = name == CL_KERNEL_FUNCTION_NAME;

@@ -175,7 +175,8 @@ class CWriter {
     if (const auto note = labels_.notes.find(step.origin);
         note != labels_.notes.end() && !note->second.empty())
       code += "  // " + note->second;
-    if (step.status == CL_BUILD_PROGRAM_FAILURE || step.status == CL_COMPILE_PROGRAM_FAILURE)
+    const int32_t status = step.status.value_or(CL_SUCCESS);
+    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE)
       if (const uint32_t program = step.variable("program"); program != no_variable)
         code += "\nprint_build_log(" + values_.variable(program) + ");";
     for (const Watch& watch : goal_.watches) {
