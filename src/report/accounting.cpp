@@ -52,9 +52,12 @@ std::string part_time(const Accounting& accounting, Part part) {
 
 std::string use_in_words(const Model& model, const Accounting& accounting,
                          const diagnose::DeviceUse& use) {
+  const std::string device =
+      accounting.devices.size() > 1 ? model.device(use.device).name : "The device";
+  if (use.estimated && use.first == use.last)
+    return device + " has no busy time to show, since no command was timed.";
   return fmt::format("{} was busy for {}{} and idle for {} between its first command and its last.",
-                     accounting.devices.size() > 1 ? model.device(use.device).name : "The device",
-                     use.estimated ? "about " : "", text::duration(use.busy),
+                     device, use.estimated ? "about " : "", text::duration(use.busy),
                      text::duration(use.idle));
 }
 

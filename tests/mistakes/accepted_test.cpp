@@ -87,6 +87,14 @@ TEST_F(Lenient, AUserEventSetTwice) {
   EXPECT_EQ(causes(), (Causes{{3, "warning set-twice"}}));
 }
 
+TEST_F(Lenient, AUserEventSetToRunning) {
+  run.call(Api::clSetUserEventStatus, {{"event", user_event()}, {"status", CL_RUNNING}},
+           {.line = 2});
+  run.call(Api::clSetUserEventStatus, {{"event", user_event()}, {"status", CL_COMPLETE}},
+           {.line = 3});
+  EXPECT_EQ(causes(), (Causes{{2, "warning event-status"}}));
+}
+
 TEST_F(Lenient, AnImageWhereABufferBelongs) {
   const Handle kernel = declared_kernel(run, "step", {"float*"});
   run.set_argument(kernel, 0, image(0));

@@ -21,4 +21,5 @@ def test_a_hang_has_the_same_root(clwhy):
 def test_a_kernels_fault_fails_the_next_wait(clwhy):
     [failure] = findings(clwhy.report(TRACES / "crash.clwhy"), "call-failed")
     assert (failure["call"], failure["evidence"]["cause"]) == ("clFinish", "possible-fault")
+    assert "no command was timed" in clwhy("report", TRACES / "crash.clwhy").stdout
     assert f"poke(out = buffer #1 of 4 KiB, at = {1 << 50})" in failure["message"]

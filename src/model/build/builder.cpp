@@ -211,9 +211,12 @@ void Builder::leave(ThreadState& thread, const Record& record, Time time) {
   if (call.duration() >= Model::slow_call) model_.slow_calls.push_back(open.id);
   if (call.status) model_.failed_calls.push_back(open.id);
   thread.process->interpreter.leave(open, record);
-  // The tables do not hold an image's pitch, nor why an allocation gave nothing.
-  const bool is_telling = open.has(Role::format) ||
-                          (open.api() == Api::clSVMAlloc && !record[trace::call_return::value]);
+  // The tables do not hold an image's pitch, why an allocation gave nothing, or a status that no
+  // user event may have.
+  const bool is_telling =
+      open.has(Role::format) ||
+      (open.api() == Api::clSVMAlloc && !record[trace::call_return::value]) ||
+      (open.api() == Api::clSetUserEventStatus && static_cast<int32_t>(open[Role::status]) > 0);
   if (open.id.index() < call_details_ ||
       ((call.status || open.misused || is_telling) &&
        details_kept_[{call.site, call.status}]++ < details_per_site))

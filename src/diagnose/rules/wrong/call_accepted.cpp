@@ -65,7 +65,7 @@ void find_accepted_mistakes(Inquiry& inquiry) {
   if (!has_user_events) return;
   for (const CallId id : model.calls.ids())
     if (model.calls[id].api == Api::clSetUserEventStatus)
-      report_accepted(inquiry, id, cause_of_second_setting(model, id));
+      report_accepted(inquiry, id, cause_of_setting(model, id));
 }
 
 }  // namespace clwhy::diagnose::wrong

@@ -16,7 +16,7 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId call, const CallDetail& 
 
 // These need no CallDetail, so they also serve for calls that the driver accepted.
 MaybeCause cause_of_movement(const Model& model, CommandId transfer);
-MaybeCause cause_of_second_setting(const Model& model, CallId set_user_event);
+MaybeCause cause_of_setting(const Model& model, CallId set_user_event);
 MaybeCause cause_of_made_memory(const Model& model, const Memory& memory);
 MaybeCause cause_of_scalar_size(Inquiry& inquiry, FunctionId function, size_t index, uint64_t size);
 MaybeCause cause_of_memory_argument(Inquiry& inquiry, FunctionId function, size_t index,

@@ -161,15 +161,12 @@ MaybeCause explain_attached_kernel(const Model& model, CallId call, ObjectId pro
   return {};
 }
 
-MaybeCause explain_user_event(const Model& model, CallId id, const CallDetail& detail) {
+MaybeCause explain_user_event(const Model& model, CallId id) {
   const ObjectId event = model.calls[id].object();
   if (!event || !model.calls[id].status) return {};
   if (model.commands[model.command_of_event(event)].kind < CommandKind::user_event)
     return Cause{"wrong-type", "it is no user event", "pass an event from clCreateUserEvent"};
-  if (const auto status = static_cast<int32_t>(detail.argument("status")); status > CL_COMPLETE)
-    return Cause{"event-status", fmt::format("a user event cannot be given status {}", status),
-                 "pass CL_COMPLETE, which is 0, or a negative number to cancel what waits for it"};
-  return cause_of_second_setting(model, id);
+  return cause_of_setting(model, id);
 }
 
 bool is_retried(const Model& model, CallId failed) {
@@ -195,9 +192,14 @@ bool is_retried(const Model& model, CallId failed) {
 
 }  // namespace
 
-MaybeCause cause_of_second_setting(const Model& model, CallId id) {
+MaybeCause cause_of_setting(const Model& model, CallId id) {
   const Call& call = model.calls[id];
   if (!call.object()) return {};
+  if (const CallDetail* detail = model.detail(id))
+    if (const auto status = static_cast<int32_t>(detail->argument("status")); status > CL_COMPLETE)
+      return Cause{
+          "event-status", fmt::format("a user event cannot be given status {}", status),
+          "pass CL_COMPLETE, which is 0, or a negative number to cancel what waits for it"};
   const Command& event = model.commands[model.command_of_event(call.object())];
   if (event.kind != CommandKind::user_event || event.completed_by >= id ||
       model.calls[event.completed_by].status)
@@ -247,8 +249,7 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   if (call.api == Api::clWaitForEvents && !detail.argument("count"))
     return Cause{"empty-wait", "the list of events is empty",
                  "skip the call when there is nothing to wait for"};
-  return call.api == Api::clSetUserEventStatus ? explain_user_event(model, id, detail)
-                                               : MaybeCause();
+  return call.api == Api::clSetUserEventStatus ? explain_user_event(model, id) : MaybeCause();
 }
 
 bool is_given_up_on(const Model& model, CallId id) {
