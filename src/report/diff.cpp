@@ -55,8 +55,8 @@ std::string verdict_text(const Difference& difference) {
 
 // Whether its figures are far below the time that it really took.
 bool lacked_cores(const ComparedRow& row) {
-  return row.before.lacked_cores * 10 > row.before.elapsed ||
-         row.after.lacked_cores * 10 > row.after.elapsed;
+  return row.before.lacked_cores * 10.0 > row.before.elapsed ||
+         row.after.lacked_cores * 10.0 > row.after.elapsed;
 }
 
 std::vector<std::string> row_cells(const ComparedRow& row) {

@@ -76,9 +76,9 @@ Verdict verdict_by_count(const Digest& before, const Digest& after, Part part) {
     if (before.waits.count > 2 * after.waits.count + 10) return Verdict::faster;
   }
   const uint64_t was = events_behind(before, part), is = events_behind(after, part);
-  return is * 10 > was * 12   ? Verdict::slower
-         : was * 10 > is * 12 ? Verdict::faster
-                              : Verdict::same;
+  return is * 10.0 > was * 12.0   ? Verdict::slower
+         : was * 10.0 > is * 12.0 ? Verdict::faster
+                                  : Verdict::same;
 }
 
 // A part is one figure a run, so it has no spread of its own: the events behind it must agree.
@@ -122,9 +122,9 @@ void compare_parts(const Digest& before, const Digest& after, Comparison& compar
   wall = {Verdict::same, before.run.end.time_since_epoch(), after.run.end.time_since_epoch()};
   const Duration least = std::max(least_in_run, comparison.working / 50);
   if (abs(comparison.explained) <= least) comparison.explained = {};
-  if (comparison.explained > 0ns && (wall.after - wall.before) * 2 > comparison.explained)
+  if (comparison.explained > 0ns && (wall.after - wall.before) * 2.0 > comparison.explained)
     wall.verdict = Verdict::slower;
-  if (comparison.explained < 0ns && (wall.after - wall.before) * 2 < comparison.explained)
+  if (comparison.explained < 0ns && (wall.after - wall.before) * 2.0 < comparison.explained)
     wall.verdict = Verdict::faster;
 }
 
@@ -203,13 +203,13 @@ std::vector<std::string> regressions(const Comparison& comparison, double thresh
     }
     const double fraction = difference.fraction().value_or(0);
     // Of a hundred small kernels, one would stray on every run.
-    const bool matters = (difference.after - difference.before) * 100 >= kernel_time;
+    const bool matters = (difference.after - difference.before) * 100.0 >= kernel_time;
     if (difference.verdict == Verdict::slower && fraction > threshold && matters)
       found.push_back(fmt::format("`{}` takes {} longer", kernel.name, text::percent(fraction)));
   }
   const Difference& transfers = comparison.transfers;
   if (transfers.verdict == Verdict::slower && transfers.fraction() > threshold &&
-      (transfers.after - transfers.before) * 20 >= comparison.working)
+      (transfers.after - transfers.before) * 20.0 >= comparison.working)
     found.push_back(
         fmt::format("transfers take {} longer", text::percent(transfers.fraction().value_or(0))));
   const Duration added = comparison.explained - warm_ups;

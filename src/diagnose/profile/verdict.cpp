@@ -187,7 +187,7 @@ void check_against_host(const Launches& launches, KernelProfile& profile) {
     return;
   }
   const Duration run = profile.steady_run.median;
-  if (clock.tick * 10 > run && clock.tick > 1ns)
+  if (clock.tick * 10.0 > run && clock.tick > 1ns)
     words = fmt::format("The stamps are too coarse for this kernel: they step by {}. ",
                         text::duration(clock.tick));
   else if (clock.fault != ClockCheck::Fault::none)

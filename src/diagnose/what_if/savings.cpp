@@ -137,7 +137,7 @@ Duration less_lost_help(const Graph& graph, const std::vector<Occurrence>& chang
 }
 
 bool gains_nothing(const Finding& finding, Duration saving, Duration wall) {
-  return saving * 20 <= finding.cost && saving * 100 < wall;
+  return saving * 20.0 <= finding.cost && saving * 100.0 < wall;
 }
 
 std::string gain_in_words(const Finding& finding, Duration saving, Duration wall) {
@@ -170,8 +170,8 @@ bool too_small(const Finding& finding, Duration working) {
   const Duration size = is_waste ? saving : std::max(finding.cost, saving);
   if (size < 1ms) return true;
   // A note is advice, so it must either gain something or explain much of the run.
-  if (finding.severity == Severity::note) return saving * 30 < working && worst * 10 < working;
-  return size * 100 < working && (worst < 10ms || size * 1000 < working);
+  if (finding.severity == Severity::note) return saving * 30.0 < working && worst * 10.0 < working;
+  return size * 100.0 < working && (worst < 10ms || size * 1000.0 < working);
 }
 
 }  // namespace

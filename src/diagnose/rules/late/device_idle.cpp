@@ -67,9 +67,9 @@ void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst
   const Duration working = working_time(model);
   const double share = 1.0 * finding.cost / window;
   finding.severity =
-      finding.count >= 3 && overlappable * 10 >= working ? Severity::warning : Severity::note;
+      finding.count >= 3 && overlappable * 10.0 >= working ? Severity::warning : Severity::note;
   // With little to overlap, the accounting has said it all: the program is its host code.
-  finding.minor = overlappable * 20 < working;
+  finding.minor = overlappable * 20.0 < working;
   if (finding.side_effects.empty()) finding.saving = 0ns;
   finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
                                  text::duration(finding.cost));

@@ -23,7 +23,7 @@ void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
   const Duration run = graph.schedule[touch.command].run();
   // Any program that fills a large buffer pays this once.
   const bool substantial =
-      finding.cost >= 20ms && finding.cost * 10 >= model.run.end.time_since_epoch();
+      finding.cost >= 20ms && finding.cost * 10.0 >= model.run.end.time_since_epoch();
   finding.severity = substantial ? Severity::warning : Severity::note;
   finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
   finding.headline = fmt::format("{} spent about {} of its {} touching new memory",

@@ -23,7 +23,7 @@ void describe_descheduled(Finding& finding, const Stall& stall, Duration off_cor
   finding.confidence = Confidence::certain;
   // Any busy machine does this now and then.
   const bool substantial = finding.cost >= 20 * noticeable &&
-                           finding.cost * 10 >= stall.model.run.end.time_since_epoch();
+                           finding.cost * 10.0 >= stall.model.run.end.time_since_epoch();
   finding.severity = substantial ? Severity::warning : Severity::note;
 }
 
