@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, ROOT, check_program, example
+from support.harness import BUILD, ROOT, SANITIZED, check_program, example
 
 CONSUMER = Path(__file__).parent / "consumer"
 CONSUMER_OUTPUT = "7 7 1\n"
@@ -18,10 +18,14 @@ def succeed(clwhy, *command, **options):
     return done.stdout
 
 
+# After a command has failed in an out-of-order queue, Intel's runtime reads freed memory.
+ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
+
+
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
 # rusticl runs those of callbacks, which it makes under a lock, and never for a failure.
-@pytest.mark.parametrize("runtime, tests", [("intel", "*"), ("pocl", "-Board.*:Bodies.A*:*.Tune*"),
-                                            ("rusticl", "*Callbacks*")])
+@pytest.mark.parametrize("runtime, tests", [
+    ("intel", ON_INTEL), ("pocl", "-Board.*:Bodies.A*:*.Tune*"), ("rusticl", "*Callbacks*")])
 def test_library(clwhy_on, runtime, tests):
     # Without the variable, PoCL compiles each kernel again for every local size.
     output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
@@ -69,6 +73,8 @@ def library_faults(report):
 @pytest.fixture
 def prefix(clwhy):
     """An installation, moved after it was made."""
+    if SANITIZED:
+        pytest.skip("a sanitized library does not link into a plain program")
     succeed(clwhy, "cmake", "--install", BUILD, "--component", "launch", "--prefix", "first")
     return (clwhy.folder / "first").rename(clwhy.folder / "moved")
 

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
 BUILD = Path(os.environ.get("CLWHY_BUILD", ROOT / "build")).resolve()
 TOOL = Path(os.environ.get("CLWHY_TOOL", BUILD / "bin" / "clwhy"))
+SANITIZED = (BUILD / "checks" / "fuzz-trace").exists()
 
 # scripts/setup installs the runtimes that Debian lacks below this folder.
 EXTRA_RUNTIMES = Path(os.environ.get("CLWHY_RUNTIMES", Path.home() / ".cache/clwhy-runtimes"))
