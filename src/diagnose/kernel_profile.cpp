@@ -187,7 +187,7 @@ Waterfall waterfall_of(const Launches& launches, CommandId id) {
   const Graph& graph = launches.graph;
   const Model& model = graph.model;
   const Stamps& raw = model.stamps[model.commands[id].stamps];
-  const Times times = model.times(id).value_or(Times());
+  const Times times = model.times(id).value_or(Times{.stages_known = false});
   const CallId seen = model.commands[id].completed_by;
   Waterfall waterfall;
   waterfall.stages = {

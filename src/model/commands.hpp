@@ -114,7 +114,11 @@ struct Stamps {
   uint64_t queued = 0, submit = 0, start = 0, end = 0;
   // Zero or reversed stamps never become durations, nor do the 0, 1, 2, 3 of a driver with no
   // clock.
-  bool usable() const { return start > 3 && end >= start && end - start < uint64_t{1} << 52; }
+  bool usable() const { return start > 3 && end >= start && end - start < longest; }
+  bool has_stages() const {
+    return queued && queued <= submit && submit <= start && start - queued < longest;
+  }
+  static constexpr uint64_t longest = uint64_t{1} << 52;  // 52 days
 };
 
 // On the host's clock, in order. Where the driver's QUEUED or SUBMIT is zero or out of order, it is

@@ -129,7 +129,7 @@ std::optional<Times> Model::times(CommandId id) const {
   };
   const Time queued = before_start(raw.queued);
   return Times{queued, std::max(queued, before_start(raw.submit)), start, start + *run,
-               raw.queued && raw.queued <= raw.submit && raw.submit <= raw.start};
+               raw.has_stages()};
 }
 
 ObjectId Model::root_of(ObjectId id) const {

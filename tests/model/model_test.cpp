@@ -75,6 +75,12 @@ TEST(Stamps, ZeroOrReversedOnesAreNoDuration) {
   }
 }
 
+TEST(Stamps, AQueuedStampFromYearsBeforeIsNoStage) {
+  constexpr uint64_t start = uint64_t{1} << 62;
+  EXPECT_TRUE((model::Stamps{start - 20, start - 10, start, start + 5}.has_stages()));
+  EXPECT_FALSE((model::Stamps{7, start - 10, start, start + 5}.has_stages()));
+}
+
 TEST(Clock, FollowsADriftingDeviceWithinItsStatedError) {
   for (const double drift_ppm : {0.0, 1.2, -40.0, 200.0}) {
     ScriptedRun run;
