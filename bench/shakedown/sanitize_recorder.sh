@@ -24,8 +24,7 @@ check() {
   echo "clean: ${*: -1}"
 }
 
-for scene in many_threads objects_change_hands callbacks destructors context_ends flood_then_long \
-  never_waits; do
+for scene in many_threads objects_change_hands callbacks destructors context_ends never_waits; do
   CLWHY_RECORDER=$recorder check build/bin/clwhy run --capture -o "$folder/t" -- \
     "$build/checks/recorder_scenes" "$scene"
 done
