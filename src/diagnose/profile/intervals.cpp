@@ -56,8 +56,9 @@ void add_values(Interval& interval, std::string_view meaning, std::vector<Durati
                                          std::max(upper + 3 * (upper - lower), 2 * median));
   interval.ranges.push_back({values.front(), median, outliers[-1], meaning});
   if (outliers == values.end()) return;
-  add_value(interval, meaning,
-            std::accumulate(values.begin(), values.end(), 0ns) / std::ssize(values),
+  // Waits overlap, so the sum of millions may not fit in a Duration.
+  const auto sum = std::accumulate(values.begin(), values.end(), 0.0ns);
+  add_value(interval, meaning, std::chrono::duration_cast<Duration>(sum / values.size()),
             "on average, outliers included");
   for (auto at = values.end() - std::min(outliers_kept, values.end() - outliers);
        at != values.end(); ++at)
