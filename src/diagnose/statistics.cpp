@@ -5,6 +5,8 @@
 
 #include "diagnose/accounting/graph.hpp"
 
+#include "model/limits.hpp"
+
 namespace clwhy::diagnose {
 namespace {
 
@@ -37,12 +39,16 @@ void estimate_untimed(const model::Model& model, std::span<const ClockCheck> clo
             shape && untimed[shape.index()] ? trusted_run_time(model, clocks, id) : std::nullopt)
       samples[shape].push_back(*run);
   }
+  Duration left = model::most_in_all;
   for (const model::ShapeId shape : model.shapes.ids()) {
     if (!untimed[shape.index()]) continue;
     KernelStatistics& row = rows[model.functions[model.shapes[shape].function].name_index];
     const auto own = samples.find(shape);
-    row.estimated_total += untimed[shape.index()] *
-                           (own == samples.end() ? row.device : spread_of(own->second)).median;
+    const Duration each = (own == samples.end() ? row.device : spread_of(own->second)).median;
+    const int64_t count = untimed[shape.index()];
+    const Duration estimate = std::min(each, left / count) * count;
+    left -= estimate;
+    row.estimated_total += estimate;
   }
 }
 

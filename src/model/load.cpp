@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/build/builder.hpp"
+#include "model/limits.hpp"
 
 namespace clwhy::model {
 namespace {
@@ -72,6 +73,7 @@ Model load(const std::string& path, const LoadOptions& options) {
   trace::Sink& sink =
       options.most_calls == UINT64_MAX ? static_cast<trace::Sink&>(builder) : first_calls;
   builder.finish(trace::read(path, sink, options.progress, options.notes));
+  enforce_limits(model);
   forget_rejected_first_uses(model);
   fit_clocks(model);
   return model;

@@ -11,7 +11,7 @@
 
 namespace clwhy::trace {
 
-// The file cannot be opened, is no trace, or is from a newer version. One line.
+// The file cannot be opened, is no trace, is past a limit or is from a newer version. One line.
 class Unreadable : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };

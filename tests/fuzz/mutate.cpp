@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 #include <map>
 #include <random>
 #include <vector>
 
 #include "memory_file.hpp"
+#include "model/commands.hpp"
 #include "trace/reader.hpp"
 #include "trace/writer.hpp"
 
@@ -162,6 +165,39 @@ class Mutator {
     }
   }
 
+  // Sums of times come near their limits only if many times grow at once, and overlap.
+  void slow_down() {
+    if (!below(4)) repeat(LooseRecords(records), records.size());
+    if (!below(4))
+      std::erase_if(records, [&](const LooseRecord& record) {
+        return record.kind == Kind::call_return && !below(4);
+      });
+    uint64_t length = 0;
+    for (const LooseRecord& record : records) length += record.pause;
+    const uint64_t wanted_bits = 51 + below(7),
+                   host = wanted_bits - std::min<uint64_t>(std::bit_width(length), wanted_bits),
+                   other = host + (below(2) ? 0 : below(20));
+    for (LooseRecord& record : records) {
+      record.pause <<= host;
+      const auto grow = [&](std::initializer_list<size_t> words, uint64_t most) {
+        for (const size_t word : words)
+          record.words[word] = static_cast<uint64_t>(std::min(
+              std::ldexp(record.words[word], static_cast<int>(other)), static_cast<double>(most)));
+      };
+      if (record.kind == Kind::stamps) {
+        using namespace trace::stamps;
+        record.words[queued] <<= host;
+        grow({to_submit, to_start}, model::Stamps::longest / 2 - 1);
+        grow({to_end}, model::Stamps::longest - 1);
+      } else if (record.kind == Kind::evidence) {
+        using namespace trace::evidence;
+        grow({span_ns, cpu_ns, run_queue_ns, process_user_ns, process_system_ns}, INT64_MAX);
+      } else if (record.kind == Kind::own_work) {
+        grow({trace::own_work::duration_ns}, INT64_MAX);
+      }
+    }
+  }
+
   void insert(const LooseRecords& more, size_t at) {
     if (records.size() + more.size() <= most_records)
       records.insert(records.begin() + static_cast<ptrdiff_t>(at), more.begin(), more.end());
@@ -257,6 +293,7 @@ std::string mutate(std::string_view trace, uint32_t seed) {
   }
   for (uint64_t left = 1 + mutator.below(8); left && !mutator.records.empty(); left--)
     mutator.change_a_record();
+  if (layer == 3) mutator.slow_down();
   std::string batch = pack(mutator.records);
   if (layer <= 2) mutator.change_bytes(batch);
   return sealed(batch);

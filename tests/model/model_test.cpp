@@ -107,5 +107,49 @@ TEST(Clock, FollowsADriftingDeviceWithinItsStatedError) {
   }
 }
 
+constexpr Duration a_year = 24h * 365;
+
+model::Model threads_that_wait_a_year(unsigned count) {
+  ScriptedRun run;
+  const Duration begin = run.now;
+  for (unsigned thread = 1; thread <= count; thread++) {
+    run.now = begin;
+    run.finish({.takes = a_year, .thread = thread});
+  }
+  return run.load();
+}
+
+TEST(Limits, ThreadsTimesMayAddUpToNineYears) {
+  EXPECT_EQ(threads_that_wait_a_year(9).slow_calls.size(), 9U);
+  try {
+    threads_that_wait_a_year(10);
+    ADD_FAILURE() << "ten years were taken";
+  } catch (const trace::Unreadable& refusal) {
+    EXPECT_NE(std::string_view(refusal.what()).find("more than 9 years"), std::string_view::npos);
+  }
+}
+
+model::Model launches_stamped_with_a_tenth_of_a_year(int count) {
+  ScriptedRun run;
+  const Handle kernel = run.kernel("scale");
+  for (int i = 0; i < count; i++) {
+    const Enqueued made = run.launch(kernel);
+    run.ran(made, run.now, a_year / 10);
+  }
+  run.finish();
+  return run.load();
+}
+
+TEST(Limits, StampsPastNineYearsAreLeftOutAndTheRestIsKept) {
+  EXPECT_TRUE(launches_stamped_with_a_tenth_of_a_year(91).run.missing.empty());
+  const model::Model model = launches_stamped_with_a_tenth_of_a_year(3000);
+  ASSERT_EQ(model.commands.size(), 3000U);
+  EXPECT_EQ(model.run_time(CommandId(90)), a_year / 10);
+  EXPECT_FALSE(model.run_time(CommandId(91)));
+  EXPECT_EQ(model.run.missing,
+            std::vector<std::string>{"the driver's stamps add up to more than 9 years, so those of "
+                                     "2,909 commands are left out"});
+}
+
 }  // namespace
 }  // namespace clwhy::test

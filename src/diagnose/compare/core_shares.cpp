@@ -15,9 +15,13 @@ constexpr model::Duration between_readings = std::chrono::microseconds(20);
 // A longer wait for the reading means that the thread lost its core, and the span is misplaced.
 constexpr model::Duration oldest_baseline = std::chrono::microseconds(2500);
 
+// Of many cores together, which the model's limits do not bound.
+using CoreTime = std::chrono::duration<double, std::nano>;
+
 struct CpuStretch {
   model::Time begin, end;
-  model::Duration used{}, by_caller{};
+  CoreTime used{};
+  model::Duration by_caller{};
 };
 
 class ShareFinder {
@@ -43,7 +47,7 @@ class ShareFinder {
       if (evidence.span > call.duration() + oldest_baseline) continue;
       const model::Time begin = call.end - evidence.span;
       CpuStretch& stretch = open[call.thread];
-      if (!stretch.used.count() || begin > stretch.end + between_readings) stretch = {begin};
+      if (stretch.used.count() == 0 || begin > stretch.end + between_readings) stretch = {begin};
       stretch.end = call.end;
       stretch.used += *evidence.process_user + *evidence.process_system;
       stretch.by_caller += evidence.cpu.value_or(model::Duration());
@@ -69,7 +73,8 @@ class ShareFinder {
   }
 
   void share_out(const CpuStretch& stretch, model::ProcessId process) {
-    model::Duration busy{}, wanted{};
+    model::Duration busy{};
+    CoreTime wanted{};
     std::vector<model::CommandId> inside;
     for (auto id = latest_by(stretch.begin);
          id != launches_.end() && schedule_[*id].start < stretch.end; ++id) {
@@ -78,16 +83,15 @@ class ShareFinder {
       if (overlap.count() <= 0 || model_.threads[model_.call_of(*id).thread].process != process)
         continue;
       busy += overlap;
-      wanted += overlap * cores_[model_.commands[*id].shape().index()];
+      wanted += CoreTime(overlap) * cores_[model_.commands[*id].shape().index()];
       if (overlap * 2 >= span.run()) inside.push_back(*id);
     }
     const model::Duration idle = std::max(stretch.end - stretch.begin - busy, model::Duration());
-    const model::Duration used = stretch.used - std::min(idle, stretch.by_caller);
+    const CoreTime used = stretch.used - std::min(idle, stretch.by_caller);
     // While the device was idle, the CPU time may have gone into something else, such as compiling.
     if (used.count() <= 0 || idle * 2 > busy) return;
     for (const model::CommandId id : inside)
-      shares_[id.index()] =
-          std::min(1.0F, static_cast<float>(used.count()) / static_cast<float>(wanted.count()));
+      shares_[id.index()] = static_cast<float>(std::min(1.0, used / wanted));
   }
 
   const model::Model& model_;

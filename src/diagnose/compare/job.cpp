@@ -13,6 +13,9 @@ namespace {
 
 using model::Duration;
 
+// Each trace's times are bounded, but the number of ranks is not. A sum stops at 146 years.
+void add_share(Duration& sum, Duration share) { sum += std::min(share, Duration::max() / 2 - sum); }
+
 constexpr size_t quantiles_per_rank = 200;
 
 Rank rank_of(const model::Model& model, const Diagnosis& diagnosis) {
@@ -88,7 +91,7 @@ void Job::add_kernels(size_t position, const model::Model& model, const Statisti
 void Job::add(size_t position, const model::Model& model, const Diagnosis& diagnosis,
               const std::function<std::string(const Finding&)>& detail) {
   ranks_[position] = rank_of(model, diagnosis);
-  overhead_ += diagnosis.statistics.overhead;
+  add_share(overhead_, diagnosis.statistics.overhead);
   for (const CallStatistics& call : diagnosis.statistics.calls) {
     CallStatistics& all = calls_[call.api];
     all = {call.api, all.count + call.count, all.failed + call.failed, all.total + call.total,
@@ -115,7 +118,7 @@ void Job::add(size_t position, const model::Model& model, const Diagnosis& diagn
     }
     folded.merged.ranks.push_back(position);
     folded.count += finding.count;
-    folded.cost += finding.cost;
+    add_share(folded.cost, finding.cost);
     folded.saving = std::max(folded.saving, finding.saving);
     folded.kernels.insert(finding.kernels.begin(), finding.kernels.end());
   }
@@ -133,8 +136,9 @@ void Job::merge_kernels(MergedJob& job, const std::map<size_t, size_t>& index_of
             all.timed_launches ? std::min(all.device.min, own.device.min) : own.device.min;
       all.launches += own.launches;
       all.timed_launches += own.timed_launches;
-      all.estimated_total += by_rank[index_of.at(position)] = own.estimated_total;
-      all.device.total += own.device.total;
+      by_rank[index_of.at(position)] = own.estimated_total;
+      add_share(all.estimated_total, own.estimated_total);
+      add_share(all.device.total, own.device.total);
       all.device.max = std::max(all.device.max, own.device.max);
       for (const Duration value : share.quantiles)
         weighted.emplace_back(value, 1.0 * own.timed_launches / share.quantiles.size());
