@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "diagnose/accounting/graph.hpp"
-
 #include "model/limits.hpp"
 
 namespace clwhy::diagnose {

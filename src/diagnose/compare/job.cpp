@@ -94,8 +94,11 @@ void Job::add(size_t position, const model::Model& model, const Diagnosis& diagn
   add_share(overhead_, diagnosis.statistics.overhead);
   for (const CallStatistics& call : diagnosis.statistics.calls) {
     CallStatistics& all = calls_[call.api];
-    all = {call.api, all.count + call.count, all.failed + call.failed, all.total + call.total,
-           std::max(all.max, call.max)};
+    all.api = call.api;
+    all.count += call.count;
+    all.failed += call.failed;
+    add_share(all.total, call.total);
+    all.max = std::max(all.max, call.max);
   }
   add_kernels(position, model, diagnosis.statistics);
 
