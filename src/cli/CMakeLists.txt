@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(clwhy ${sources})
 clwhy_defaults(clwhy)
 target_compile_definitions(clwhy PRIVATE CLWHY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clwhy PRIVATE clwhy_collect clwhy_symbols clwhy_report clwhy_replay Threads::Threads)
+target_link_libraries(clwhy PRIVATE clwhy_collect clwhy_symbols clwhy_report clwhy_repro clwhy_tune Threads::Threads)
 target_link_options(clwhy PRIVATE ${CLWHY_STATIC_RUNTIME})
 # Parsing a command line needs no optimisation, and CLI11 takes long to get it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,8 +5,8 @@
 
 #include "cli/command.hpp"
 #include "cli/status_line.hpp"
-#include "collect/hints.hpp"
-#include "collect/inventory_text.hpp"
+#include "record/collect/hints.hpp"
+#include "record/collect/inventory_text.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::cli {

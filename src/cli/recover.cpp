@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "collect/recovery.hpp"
+#include "record/collect/recovery.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"

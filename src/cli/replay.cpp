@@ -7,13 +7,13 @@
 #include "cli/command.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "experiment/engine/other_data.hpp"
+#include "experiment/engine/unwritten.hpp"
+#include "experiment/script/from_model.hpp"
 #include "model/describe.hpp"
 #include "opencl/names.hpp"
-#include "replay/engine/other_data.hpp"
-#include "replay/engine/unwritten.hpp"
-#include "replay/repro/trial.hpp"
-#include "replay/script/from_model.hpp"
 #include "report/page.hpp"
+#include "repro/trial.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::cli {

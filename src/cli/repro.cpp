@@ -8,12 +8,12 @@
 #include "cli/command.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
-#include "collect/files.hpp"
 #include "diagnose/diagnosis.hpp"
-#include "replay/engine/driver.hpp"
-#include "replay/repro/archive.hpp"
-#include "replay/script/from_model.hpp"
+#include "experiment/engine/driver.hpp"
+#include "experiment/script/from_model.hpp"
+#include "record/collect/files.hpp"
 #include "report/page.hpp"
+#include "repro/archive.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::cli {

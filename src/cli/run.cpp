@@ -7,9 +7,9 @@
 #include "cli/command.hpp"
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
-#include "collect/failure.hpp"
-#include "collect/files.hpp"
-#include "collect/recording.hpp"
+#include "record/collect/failure.hpp"
+#include "record/collect/files.hpp"
+#include "record/collect/recording.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::cli {

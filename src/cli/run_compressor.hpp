@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "drain/output.hpp"
+#include "record/drain/output.hpp"
 
 struct ZSTD_CCtx_s;
 

@@ -8,10 +8,10 @@
 
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
-#include "collect/files.hpp"
-#include "collect/hints.hpp"
-#include "collect/memory.hpp"
 #include "opencl/cl.hpp"
+#include "record/collect/files.hpp"
+#include "record/collect/hints.hpp"
+#include "record/collect/memory.hpp"
 #include "report/page.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"

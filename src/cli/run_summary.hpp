@@ -1,7 +1,7 @@
 // What `run` prints of its own trace, within bounded memory however long the program ran.
 #pragma once
 
-#include "collect/recording.hpp"
+#include "record/collect/recording.hpp"
 
 namespace clwhy::cli {
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
-#include "collect/recovery.hpp"
+#include "record/collect/recovery.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"

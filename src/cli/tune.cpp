@@ -6,7 +6,7 @@
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "cli/tuning_output.hpp"
-#include "replay/script/from_model.hpp"
+#include "experiment/script/from_model.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 

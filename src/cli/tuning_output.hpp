@@ -1,8 +1,8 @@
 // What `clwhy tune` prints.
 #pragma once
 
-#include "replay/tune/tune.hpp"
 #include "report/page.hpp"
+#include "tune/tune.hpp"
 
 namespace clwhy::cli {
 

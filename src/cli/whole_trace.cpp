@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "collect/files.hpp"
-#include "collect/recovery.hpp"
+#include "record/collect/files.hpp"
+#include "record/collect/recovery.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"

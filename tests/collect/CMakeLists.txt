@@ -1,5 +1,5 @@
 # The transport without the rest of the recorder, so that every record is known.
-file(GLOB transport CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/recorder/transport/*.cpp)
+file(GLOB transport CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/record/recorder/transport/*.cpp)
 clwhy_check_program(emitter emitter.cpp ${transport})
 target_link_libraries(emitter PRIVATE clwhy_drain -pthread)
 # pthread_exit needs the shared unwinder.

@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "numbered.hpp"
-#include "recorder/transport/stream.hpp"
+#include "record/recorder/transport/stream.hpp"
 
 namespace recorder = clwhy::recorder;
 void recorder::hooks::thread_exit(Stream&) {}

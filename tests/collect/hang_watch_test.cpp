@@ -1,4 +1,4 @@
-#include "collect/hang_watch.hpp"
+#include "record/collect/hang_watch.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "drain/settings.hpp"
+#include "record/drain/settings.hpp"
 
 #include <gtest/gtest.h>
 

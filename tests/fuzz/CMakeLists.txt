@@ -1,6 +1,6 @@
 add_library(fuzzing STATIC EXCLUDE_FROM_ALL consume.cpp mutate.cpp)
 clwhy_defaults(fuzzing)
-target_link_libraries(fuzzing PUBLIC clwhy_report clwhy_replay clwhy_symbols)
+target_link_libraries(fuzzing PUBLIC clwhy_report clwhy_repro clwhy_tune clwhy_symbols)
 
 clwhy_check_program(mutate-traces mutate_traces.cpp)
 target_link_libraries(mutate-traces PRIVATE fuzzing)

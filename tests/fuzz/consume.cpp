@@ -4,10 +4,8 @@
 #include <filesystem>
 
 #include "diagnose/rules/wrong/hang.hpp"
+#include "experiment/script/from_model.hpp"
 #include "memory_file.hpp"
-#include "replay/repro/readme.hpp"
-#include "replay/script/from_model.hpp"
-#include "replay/tune/subject.hpp"
 #include "report/diff.hpp"
 #include "report/explain_kernel.hpp"
 #include "report/export/csv.hpp"
@@ -17,9 +15,11 @@
 #include "report/html/html.hpp"
 #include "report/ranks.hpp"
 #include "report/summary.hpp"
+#include "repro/readme.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
 #include "trace/file.hpp"
+#include "tune/subject.hpp"
 
 namespace clwhy::fuzz {
 namespace {

@@ -8,16 +8,18 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def test_modules_include_only_what_the_architecture_page_says():
-    rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(),
-                      re.MULTILINE)
-    allowed = {module: set(re.findall(r"\w+", uses)) for module, uses in rows}
-    assert set(allowed) == {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
+    rows = re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$",
+                      (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    allowed = {module: set(re.findall(r"[\w/]+", uses)) for module, uses in rows}
+    assert set(allowed) == {str(path.parent.relative_to(ROOT / "src"))
+                            for path in (ROOT / "src").glob("*/**/CMakeLists.txt")}
     earlier = set()
     for module, uses in allowed.items():
         assert uses <= earlier, f"{module} includes a later module"
         earlier.add(module)
         for source in (ROOT / "src" / module).rglob("*.?pp"):
-            included = set(re.findall(r'#include "(\w+)/', source.read_text())) & set(allowed)
+            text = source.read_text()
+            included = {other for other in allowed if f'#include "{other}/' in text}
             assert included <= uses | {module}, source
 
 

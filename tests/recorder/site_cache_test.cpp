@@ -1,5 +1,5 @@
 // The site cache on made-up stacks, so that its keys can be made to collide.
-#include "recorder/sites/site_cache.hpp"
+#include "record/recorder/sites/site_cache.hpp"
 
 #include <gtest/gtest.h>
 

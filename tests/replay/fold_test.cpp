@@ -1,4 +1,4 @@
-#include "replay/repro/fold.hpp"
+#include "repro/fold.hpp"
 
 #include <gtest/gtest.h>
 

@@ -3,8 +3,8 @@
 
 #include <fstream>
 
-#include "replay/tune/geometry.hpp"
-#include "replay/tune/roofline.hpp"
+#include "tune/geometry.hpp"
+#include "tune/roofline.hpp"
 
 namespace clwhy::replay::tune {
 namespace {

@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+clwhy_module(experiment clwhy_collect clwhy_model clwhy_opencl clwhy_text Threads::Threads
+             ${CMAKE_DL_LIBS})

@@ -1,0 +1,31 @@
+// Turns a recorded process into a script.
+#pragma once
+
+#include "experiment/script/script.hpp"
+#include "model/load.hpp"
+
+namespace clwhy::replay {
+
+inline constexpr size_t max_calls = 4'000'000;
+
+// What make_script needs the trace to be loaded with.
+inline model::LoadOptions script_load_options() {
+  return {.call_details = max_calls, .captured_data = true};
+}
+
+struct ScriptOptions {
+  model::Duration shortest_pause = std::chrono::milliseconds(1);
+  bool idle_pauses = false;  // also keep gaps during which no command was outstanding
+};
+
+// Throws text::BadInput for a run of more than max_calls.
+Script make_script(const model::Model& model, model::ProcessId process,
+                   const ScriptOptions& options = {});
+
+inline constexpr std::string_view nothing_to_replay =
+    "the trace shows no OpenCL context being made, so it has nothing to run again";
+
+// Those that made a context, the one with most calls first.
+std::vector<model::ProcessId> replayable_processes(const model::Model& model);
+
+}  // namespace clwhy::replay

@@ -1,0 +1,63 @@
+#include "record/recorder/calls/thread.hpp"
+
+#include <sys/mman.h>
+
+#include "record/recorder/support/spin_lock.hpp"
+
+namespace clwhy::recorder {
+namespace {
+
+SpinLock spare_threads_lock;
+Thread* spare_threads;
+Relaxed<int32_t> living_threads;
+
+Thread* take_spare_thread() {
+  const Locked locked(spare_threads_lock);
+  Thread* thread = spare_threads;
+  if (thread) spare_threads = thread->next_spare;
+  return thread;
+}
+
+Thread* map_thread() {
+  const int saved = errno;
+  void* memory = mmap(nullptr, sizeof(Thread), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  // Neighbouring threads' mappings merge, and a huge page would make all of them resident.
+  if (memory != MAP_FAILED) madvise(memory, sizeof(Thread), MADV_NOHUGEPAGE);
+  errno = saved;
+  return memory == MAP_FAILED ? nullptr : static_cast<Thread*>(memory);
+}
+
+}  // namespace
+
+constinit thread_local Local local{};
+
+Thread* start_thread() {
+  Thread* thread = take_spare_thread();
+  local.thread = thread ? thread : map_thread();
+  if (local.thread) living_threads.add(1);
+  return local.thread;
+}
+
+bool has_threads() { return living_threads > 0; }
+
+void end_thread() {
+  Thread* thread = local.thread;
+  if (!thread) return;
+  local.thread = nullptr;
+  living_threads.add(-1);
+  thread->readable = {};
+  thread->evidence = {};
+  const Locked locked(spare_threads_lock);
+  thread->next_spare = spare_threads;
+  spare_threads = thread;
+}
+
+void reset_threads_after_fork() {
+  spare_threads_lock.unlock();
+  spare_threads = nullptr;
+  living_threads = local.thread ? 1 : 0;
+  if (local.thread) local.thread->evidence = {};
+}
+
+}  // namespace clwhy::recorder

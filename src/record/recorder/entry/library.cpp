@@ -1,0 +1,84 @@
+#include "record/recorder/entry/library.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+
+#include "record/recorder/entry/linker.hpp"
+#include "record/recorder/entry/module_list.hpp"
+
+namespace clwhy::recorder {
+namespace {
+
+std::atomic<const Library*> known_libraries{nullptr};
+
+template <class Find>
+const Library* library_from(Find find) {
+  Library table{};
+  for (size_t i = 0; i < trace::api_count; i++) table.functions[i] = find(static_cast<Api>(i));
+  return intern_library(table);
+}
+
+// The global scope comes first, as it does when the linker binds a reference.
+void* bound_function(const OpenModule& module, Api api) {
+  void* function = find_symbol(RTLD_NEXT, c_name(api));
+  return function ? function : module.find(c_name(api));
+}
+
+// Copies the path out, because dlopen must not be called while the linker walks its list.
+struct NthModule {
+  size_t skip;
+  char path[1024];
+
+  bool find() {
+    return find_module([this](const dl_phdr_info& module) {
+      if (skip-- > 0) return false;
+      std::strncpy(path, module.dlpi_name, sizeof path - 1);
+      return true;
+    });
+  }
+};
+
+}  // namespace
+
+const Library* intern_library(const Library& table) {
+  const Library* first = known_libraries.load(std::memory_order_acquire);
+  for (const Library* known = first; known; known = known->next)
+    if (std::memcmp(known->functions, table.functions, sizeof table.functions) == 0) return known;
+  auto* copy = static_cast<Library*>(std::malloc(sizeof table));
+  if (!copy) return nullptr;
+  *copy = table;
+  copy->next = first;
+  if (void* function = table.find(Api::clGetPlatformIDs)) keep_loaded(function);
+  while (!known_libraries.compare_exchange_weak(copy->next, copy)) {
+  }
+  return copy;
+}
+
+const Library* library_of_handle(void* handle) {
+  return library_from([handle](Api api) { return find_symbol(handle, c_name(api)); });
+}
+
+const Library* library_seen_by(const char* module_path) {
+  const OpenModule module(module_path);
+  return library_from([&module](Api api) { return bound_function(module, api); });
+}
+
+void* function_seen_by(const char* module_path, Api api) {
+  return bound_function(OpenModule(module_path), api);
+}
+
+const Library* any_library_with(Api api) {
+  for (const Library* known = known_libraries; known; known = known->next)
+    if (known->find(api)) return known;
+  for (size_t i = 0;; i++) {
+    NthModule module{i, {}};
+    if (!module.find()) return nullptr;
+    if (function_seen_by(module.path, api)) return library_seen_by(module.path);
+  }
+}
+
+}  // namespace clwhy::recorder

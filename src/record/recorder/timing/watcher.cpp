@@ -1,0 +1,109 @@
+#include "record/recorder/timing/watcher.hpp"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "record/drain/system.hpp"
+#include "record/recorder/timing/harvest.hpp"
+#include "record/recorder/transport/own_collector.hpp"
+
+namespace clwhy::recorder {
+namespace {
+
+constexpr uint64_t watch_interval_ns = 100'000'000, stuck_command_ns = 500'000'000;
+constexpr uint64_t longest_exit_wait_ns = 1'000'000'000;
+
+enum class WatcherState : uint8_t { absent, running, stopped };
+std::atomic<WatcherState> watcher_state{WatcherState::absent};
+sem_t watcher_wakes, watcher_has_stopped;
+pthread_t watcher_thread;
+
+// False if the time ran out.
+bool wait_on(sem_t& semaphore, uint64_t span_ns) {
+  constexpr uint64_t second = 1'000'000'000;
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  span_ns += deadline.tv_nsec;
+  deadline.tv_sec += static_cast<time_t>(span_ns / second);
+  deadline.tv_nsec = static_cast<long>(span_ns % second);
+  while (sem_timedwait(&semaphore, &deadline) != 0)
+    if (errno != EINTR) return false;
+  return true;
+}
+
+// Statuses must be on record by the time that the collector looks into a hang.
+uint64_t within_hang_limit(uint64_t span_ns) {
+  const uint64_t limit = settings().hang_after_ns;
+  return limit ? std::clamp<uint64_t>(limit / 4, 1'000'000, span_ns) : span_ns;
+}
+
+// After pthread_exit in main, a process ends with its last thread, and ours must not prevent that.
+bool has_outlived_program() {
+  struct stat threads {};
+  if (has_threads() || !drain::has_main_thread_ended() || stat("/proc/self/task", &threads) != 0)
+    return false;
+  constexpr nlink_t links_of_any_folder = 2;
+  const nlink_t main_and_ours = own_collector::is_draining() ? 3 : 2;
+  return threads.st_nlink <= links_of_any_folder + main_and_ours;
+}
+
+void* watch_queues(void* /*unused*/) {
+  prctl(PR_SET_NAME, "clwhy");
+  local.inside = true;
+  const uint64_t interval_ns = within_hang_limit(watch_interval_ns);
+  const uint64_t stuck = ns_to_ticks(within_hang_limit(stuck_command_ns));
+  // A busy program reads its own stamps sooner than this, and is left alone.
+  for (uint64_t before = ticks();
+       !wait_on(watcher_wakes, interval_ns) && !has_outlived_program();) {
+    const uint64_t now = ticks();
+    for (Queue& queue : all_queues()) harvest_overdue(queue, before, now > stuck ? now - stuck : 1);
+    before = now;
+  }
+  for (Queue& queue : all_queues()) harvest_overdue(queue, UINT64_MAX, 0);
+  watcher_state = WatcherState::stopped;
+  local.inside = false;  // the last thread runs the program's exit handlers
+  sem_post(&watcher_has_stopped);
+  return nullptr;
+}
+
+}  // namespace
+
+void start_watcher() {
+  WatcherState absent = WatcherState::absent;
+  if (!watcher_state.compare_exchange_strong(absent, WatcherState::stopped)) return;
+  sem_init(&watcher_wakes, 0, 0);
+  sem_init(&watcher_has_stopped, 0, 0);
+  // The program's signals must not be delivered to it.
+  sigset_t all, former;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &former);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, nullptr, watch_queues, nullptr) == 0;
+  pthread_sigmask(SIG_SETMASK, &former, nullptr);
+  if (!started) return;
+  watcher_thread = thread;
+  watcher_state = WatcherState::running;
+  // Handlers run newest first, so this one runs before the driver's own.
+  std::atexit(stop_watcher);
+}
+
+// The exiting thread only waits, and not for long: it may hold a lock of the driver's, or another
+// thread may be stuck with one.
+void stop_watcher() {
+  WatcherState running = WatcherState::running;
+  if (!watcher_state.compare_exchange_strong(running, WatcherState::stopped)) return;
+  const int saved = errno;
+  sem_post(&watcher_wakes);
+  if (wait_on(watcher_has_stopped, longest_exit_wait_ns)) pthread_join(watcher_thread, nullptr);
+  errno = saved;
+}
+
+void reset_watcher_after_fork() { watcher_state = WatcherState::absent; }
+
+}  // namespace clwhy::recorder

@@ -1,0 +1,299 @@
+#include "repro/c_support.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace clwhy::replay {
+namespace {
+
+constexpr std::string_view support_base =
+    R"c(// Helpers for repro.c: choosing a device, loading files, and comparing with the recording.
+#define _DEFAULT_SOURCE
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifndef FOLDER
+#define FOLDER "."
+#endif
+
+static cl_platform_id platform;
+static cl_device_id device;
+static _Thread_local cl_int status;
+static _Atomic int differences;
+static double started;
+
+static inline double now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+// Skips the driver's clean-up, which may wait for work that never ends.
+static inline int verdict(void) {
+  printf("%s (%.1f ms in all)\n", differences ? "Not reproduced" : "Behaved as recorded",
+         now_ms() - started);
+  fflush(stdout);
+  _exit(differences ? 1 : 0);
+}
+
+static inline void expect(cl_int recorded, const char* name, cl_int seen, int line, int loudly) {
+  if (seen != recorded) {
+    printf("repro.c:%d: the call returned %d, not the recorded %s\n", line, seen, name);
+    differences++;
+    verdict();
+  }
+  if (loudly) printf("repro.c:%d: the call returned %d (%s), as recorded\n", line, seen, name);
+}
+#define CHECK(call) expect(CL_SUCCESS, "CL_SUCCESS", call, __LINE__, 0)
+#define EXPECT(recorded, call) expect(recorded, #recorded, call, __LINE__, 1)
+
+static inline int find_device(cl_device_type type, const char* wanted) {
+  cl_platform_id platforms[16] = {0};
+  clGetPlatformIDs(16, platforms, NULL);
+  for (int p = 0; p < 16 && platforms[p]; p++) {
+    cl_device_id devices[64] = {0};
+    clGetDeviceIDs(platforms[p], type, 64, devices, NULL);
+    for (int d = 0; d < 64 && devices[d]; d++) {
+      char name[512] = "";
+      clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+      if (!strstr(name, wanted)) continue;
+      platform = platforms[p];
+      device = devices[d];
+      return printf("Device: %s\n", name);
+    }
+  }
+  return 0;
+}
+
+// The one that the first argument names; else the recorded one, a GPU, or any.
+static inline void choose_device(int argc, char** argv, const char* recorded) {
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  if (!find_device(CL_DEVICE_TYPE_ALL, argc > 1 ? argv[1] : recorded) &&
+      (argc > 1 || (!find_device(CL_DEVICE_TYPE_GPU, "") && !find_device(CL_DEVICE_TYPE_ALL, "")))) {
+    fprintf(stderr, "found no OpenCL device%s\n", argc > 1 ? " with that in its name" : "");
+    exit(2);
+  }
+  started = now_ms();
+}
+)c";
+
+struct SupportPart {
+  std::vector<std::string_view> triggers;
+  std::string_view text;
+};
+
+const SupportPart support_parts[] = {
+    {{"load(", "store("}, R"c(
+static inline void* load(const char* name) {
+  char path[4200];
+  snprintf(path, sizeof path, "%s/%s", FOLDER, name);
+  FILE* file = fopen(path, "rb");
+  if (!file) file = fopen(name, "rb");
+  const long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+  char* bytes = size < 0 ? NULL : calloc(size + 1, 1);
+  if (!bytes || fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, size, file) != (size_t)size) {
+    perror(path);
+    exit(2);
+  }
+  fclose(file);
+  return bytes;
+}
+)c"},
+    {{"numbered("}, R"c(
+static inline const char* numbered(const char* pattern, int number) {
+  static _Thread_local char name[64];
+  snprintf(name, sizeof name, pattern, number);
+  return name;
+}
+)c"},
+    {{"zeros("}, R"c(
+#include <sys/mman.h>
+static inline char* zeros(size_t size) {
+  void* memory =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory != MAP_FAILED) return memory;
+  perror("mmap");
+  exit(2);
+}
+)c"},
+    {{"store(", "CHECK_DATA("}, R"c(
+// Where data lies in host memory: BYTES(count), or ROWS(the five fields).
+typedef struct {
+  size_t row_bytes, rows, slices, row_pitch, slice_pitch;
+} Layout;
+#define BYTES(count) ((Layout){count, 1, 1, 0, 0})
+#define ROWS(...) ((Layout){__VA_ARGS__})
+
+static inline char* row_at(char* memory, Layout layout, size_t row) {
+  return memory + row / layout.rows * layout.slice_pitch + row % layout.rows * layout.row_pitch;
+}
+)c"},
+    {{"store("}, R"c(
+static inline void store(char* memory, Layout layout, const char* file) {
+  char* bytes = load(file);
+  for (size_t row = 0; row < layout.rows * layout.slices; row++)
+    memcpy(row_at(memory, layout, row), bytes + row * layout.row_bytes, layout.row_bytes);
+  free(bytes);
+}
+)c"},
+    {{"CHECK_DATA("}, R"c(
+static inline void check_data(char* memory, Layout layout, uint32_t recorded, int line) {
+  uint32_t table[256], crc = ~0u;
+  for (uint32_t i = 0; i < 256; i++) {
+    table[i] = i;
+    for (int bit = 0; bit < 8; bit++) table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xEDB88320 : 0);
+  }
+  for (size_t row = 0; row < layout.rows * layout.slices; row++) {
+    const unsigned char* bytes = (unsigned char*)row_at(memory, layout, row);
+    for (size_t i = 0; i < layout.row_bytes; i++) crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 255];
+  }
+  if (~crc == recorded) return;
+  printf("repro.c:%d: the data's CRC-32 is %#x (recorded: %#x)\n", line, ~crc, recorded);
+  if (!differences++) puts("Memory that nothing wrote, or another device's rounding, may be why.");
+}
+#define CHECK_DATA(memory, layout, recorded) check_data(memory, layout, recorded, __LINE__)
+)c"},
+    {{"as_float(", "as_double("}, R"c(
+#define as_float(bits) ((union { uint32_t i; float f; }){(uint32_t)(bits)}.f)
+#define as_double(bits) ((union { uint64_t i; double f; }){(uint64_t)(bits)}.f)
+)c"},
+    {{"SCRATCH("}, R"c(
+#define SCRATCH(bytes) ((void*)(cl_ulong[(bytes) / 8 + 1]){0})
+)c"},
+    {{"NOT_AN_OBJECT"}, R"c(
+static const cl_ulong not_an_object[512];
+#define NOT_AN_OBJECT ((void*)not_an_object)
+)c"},
+    {{"EXTENSION("}, R"c(
+#include <CL/cl_ext.h>
+static inline void* extension(const char* name) {
+  void* function = clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (function) return function;
+  fprintf(stderr, "this platform lacks %s\n", name);
+  exit(2);
+}
+#define EXTENSION(name) ((name##_fn)extension(#name))
+)c"},
+    {{"print_build_log("}, R"c(
+static inline void print_build_log(cl_program program) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char* log = calloc(size + 1, 1);
+  if (log && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log, NULL)) puts(log);
+  free(log);
+}
+)c"},
+    {{"raise_flag"}, R"c(
+#include <stdatomic.h>
+static inline void CL_CALLBACK raise_flag(cl_event event, cl_int state, void* flag) {
+  (void)event, (void)state;
+  *(atomic_int*)flag = 1;
+}
+)c"},
+    {{"poll_until_complete("}, R"c(
+static inline void poll_until_complete(cl_event event) {
+  for (cl_int state = CL_QUEUED; state > CL_COMPLETE; usleep(100))
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+}
+)c"},
+    {{"took(", "command_took("}, R"c(
+// Times are in milliseconds.
+static inline void took(const char* what, double seen, double recorded, double at_least) {
+  printf("%s: %.3f ms (recorded: %.3f ms)\n", what, seen, recorded);
+  if (seen >= at_least) return;
+  printf("That is under the %.3f ms that would count as the same problem.\n", at_least);
+  differences++;
+}
+)c"},
+    {{"command_took("}, R"c(
+static inline void command_took(const char* what, cl_event event, cl_profiling_info from,
+                                cl_profiling_info to, double recorded, double at_least) {
+  cl_ulong begin = 0, end = 0;
+  clGetEventProfilingInfo(event, from, sizeof begin, &begin, NULL);
+  clGetEventProfilingInfo(event, to, sizeof end, &end, NULL);
+  took(what, end > begin ? (end - begin) / 1e6 : 0, recorded, at_least);
+}
+)c"},
+    {{"print_timed("}, R"c(
+static _Atomic long long timed_calls, timed_ns;
+#define TIMED(...)                                     \
+  {                                                    \
+    const double start = now_ms();                     \
+    __VA_ARGS__                                        \
+    timed_ns += (long long)((now_ms() - start) * 1e6); \
+    timed_calls++;                                     \
+  }
+static inline void print_timed(const char* what) {
+  printf("%s: %.3f ms in %lld calls\n", what, timed_ns / 1e6, (long long)timed_calls);
+}
+)c"},
+    {{"take_turn("}, R"c(
+// The threads take turns, in the recorded order.
+#include <pthread.h>
+static _Atomic long long turn;
+
+static inline void take_turn(long long mine) {
+  while (turn != mine) usleep(20);
+}
+static inline void pass_turn(void) { turn++; }
+static inline void start_thread(void* (*function)(void*)) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, function, NULL) != 0) exit(2);
+}
+)c"},
+    {{"expect_hang(", "expect_crash("}, R"c(
+#include <signal.h>
+static inline void end_as_recorded(int number) {
+  const char* text = number == SIGALRM   ? "The call is still blocked: it hangs, as recorded\n"
+                     : number == SIGABRT ? "The process aborted; it crashed in the recording too\n"
+                                         : "The process crashed, as recorded\n";
+  _exit(write(STDOUT_FILENO, text, strlen(text)) < 0 || differences);
+}
+
+static inline void expect_hang(unsigned seconds) {
+  signal(SIGALRM, end_as_recorded);
+  alarm(seconds);
+}
+
+static inline void expect_crash(void) {
+  const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
+  for (int i = 0; i < 6; i++) signal(signals[i], end_as_recorded);
+}
+
+static inline void survived(const char* recorded) {
+  printf("Every call returned; the recorded run %s\n", recorded);
+  differences++;
+}
+)c"},
+};
+
+}  // namespace
+
+std::string support_header(std::string_view program) {
+  std::string text(support_base);
+  const auto named = [&](std::string_view word) { return program.find(word) != program.npos; };
+  for (const SupportPart& part : support_parts)
+    if (std::any_of(part.triggers.begin(), part.triggers.end(), named)) text += part.text;
+  return text;
+}
+
+const std::string_view repro_cmake_lists = R"cmake(cmake_minimum_required(VERSION 3.10)
+project(repro C)
+set(CMAKE_C_STANDARD 11)
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+add_executable(repro repro.c)
+target_compile_definitions(repro PRIVATE "FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+target_link_libraries(repro PRIVATE OpenCL::OpenCL Threads::Threads)
+)cmake";
+
+}  // namespace clwhy::replay

@@ -1,0 +1,58 @@
+// What a reproducer is to show.
+#pragma once
+
+#include <set>
+
+#include "diagnose/finding.hpp"
+#include "experiment/script/script.hpp"
+#include "model/model.hpp"
+
+namespace clwhy::replay {
+
+// A time that the reproducer measures and prints.
+struct Watch {
+  enum class Measure : uint8_t { call, queued_to_start, submit_to_start, start_to_end };
+  model::CallId call;
+  Measure measure{};
+  model::Duration recorded{};
+  model::Duration at_least{};  // for the run to count as reproduced
+  model::Duration replayed{};  // in the last replay that passed
+};
+
+// Another machine is faster or slower, but one without the problem is faster by far.
+inline constexpr int tolerated_speedup = 4;
+
+// Zero for a command that was not timed.
+model::Duration measured(const model::Model& model, model::CallId call, Watch::Measure measure);
+
+struct Goal {
+  enum class Scope : uint8_t {
+    run,
+    launch,
+    incident,  // a finding about one call, and what was going on around it
+    pattern,   // a finding about many
+  };
+  Scope scope{};
+  const diagnose::Finding* finding = nullptr;
+  model::ProcessId process;
+  model::CallId focus;
+  std::vector<model::CallId> pinned;  // no slice goes without these
+  std::vector<Watch> watches;
+  std::set<std::string_view> rules;  // of a whole run's warnings and errors
+  std::optional<Api> repeated_call;  // of a pattern: the reproducer adds up its time
+
+  std::string_view rule() const { return finding ? finding->rule : ""; }
+  bool pins(const Step& step) const;
+  bool needs_cold_caches() const { return rule() == "launch-compile"; }
+  // Recording makes a queue fill sooner, so a replay cannot tell how few launches would do.
+  bool needs_all_earlier_work() const { return rule() == "queue-full"; }
+  bool needs_idle_pauses() const { return rule() == "device-idle"; }
+  bool needs_queries() const { return rule() == "partial-timing" || rule() == "cold-timing"; }
+};
+
+// These throw text::BadInput where there is nothing to reproduce.
+Goal goal_of_run(const model::Model& model, const std::vector<diagnose::Finding>& findings);
+Goal goal_of_finding(const model::Model& model, const diagnose::Finding& finding);
+Goal goal_of_kernel(const model::Model& model, std::string_view typed);
+
+}  // namespace clwhy::replay

@@ -1,0 +1,143 @@
+#include "repro/trial.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <system_error>
+
+#include "model/load.hpp"
+#include "record/collect/files.hpp"
+#include "record/collect/recording.hpp"
+#include "repro/c_support.hpp"
+#include "trace/pool.hpp"
+
+namespace clwhy::replay {
+namespace {
+
+constexpr const char* trial_variable = "CLWHY_TRIAL";
+
+// A file without a name, which children reach by a path: nothing is left behind, however we end.
+class NamelessFile {
+ public:
+  NamelessFile() : file_(std::tmpfile(), fclose) {
+    if (!file_)
+      throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+  }
+  FILE* stream() const { return file_.get(); }
+  std::string path() const {
+    return "/proc/" + std::to_string(owner_) + "/fd/" + std::to_string(fileno(stream()));
+  }
+
+ private:
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+  pid_t owner_ = getpid();
+};
+
+// Writes or reads, by the same code. Both ends are one executable, so the layout needs no version.
+class ScriptArchive {
+ public:
+  ScriptArchive(FILE* file, bool reading) : file_(file), reading_(reading) {}
+
+  void pass(Script& script, PlaySettings& settings, std::string& journal) {
+    each(journal, settings.target.device, settings.target.recorded_device, settings.target.folder,
+         settings.step_limit, settings.hang_limit, script.ending, script.variables, script.steps);
+    std::vector<bool> used(script.data.size());
+    const auto mark = [&](const Value& value) {
+      if (value.form != Value::Form::data) return;
+      if (value.index >= used.size()) used.resize(value.index + 1);
+      used[value.index] = true;
+    };
+    for (const Step& step : script.steps)
+      for (const Value& value : step.arguments)
+        mark(value), std::for_each(value.items.begin(), value.items.end(), mark);
+    script.data.resize(used.size());
+    for (size_t i = 0; i < used.size(); i++) {
+      if (!used[i]) continue;
+      std::string bytes(script.data[i].bytes);
+      each(bytes);
+      if (reading_) script.data[i].bytes = script.owned->emplace_back(std::move(bytes));
+    }
+  }
+
+ private:
+  template <class... T>
+  void each(T&... values) {
+    (one(values), ...);
+  }
+  void raw(void* data, size_t size) {
+    if ((reading_ ? fread(data, 1, size, file_) : fwrite(data, 1, size, file_)) != size)
+      throw std::system_error(errno, std::generic_category(), "cannot hand a script to its replay");
+  }
+  template <class T>
+  void resize(T& items) {
+    size_t size = items.size();
+    one(size);
+    items.resize(size);
+  }
+  template <class T>
+  void one(T& value) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    raw(&value, sizeof value);
+  }
+  template <class T>
+  void one(std::vector<T>& items) {
+    resize(items);
+    for (T& item : items) one(item);
+  }
+  void one(std::string& text) {
+    resize(text);
+    raw(text.data(), text.size());
+  }
+  void one(Value& value) { each(value.form, value.index, value.number, value.items); }
+  void one(Step& step) {
+    each(step.op, step.api, step.overlaps, step.lane, step.status, step.result, step.arguments);
+  }
+
+  FILE* file_;
+  bool reading_;
+};
+
+int record_trial(const NamelessFile& script, const NamelessFile& trace, bool cold_caches) {
+  setenv(trial_variable, script.path().c_str(), 1);
+  if (cold_caches)
+    for (const auto& [name, value] : cold_cache_settings) setenv(name, value, 1);
+  discard_output();
+  collect::RunOptions options{{collect::real_path("/proc/self/exe"), "replay", "trial"},
+                              trace.path()};
+  options.settings.hash_transfers = true;
+  options.settings.hang_after_ns = 500'000'000;
+  collect::Recording recording(options, nullptr);
+  recording.drain_to_end([] {});
+  return recording.wait_for_exit();
+}
+
+}  // namespace
+
+Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_caches) {
+  const NamelessFile script_file, journal_file, trace_file;
+  std::string journal_path = journal_file.path();
+  const Journal journal(script, journal_path);
+  Script written = script;
+  PlaySettings passed = settings;
+  ScriptArchive(script_file.stream(), false).pass(written, passed, journal_path);
+  // The replay watches over itself: see Journal::perform().
+  const ChildEnd end = run_in_child(
+      [&] { return record_trial(script_file, trace_file, cold_caches); }, [] { return true; });
+  return {journal.outcome(end.code > 128 ? end.code - 128 : 0), model::load(trace_file.path())};
+}
+
+bool perform_trial_if_asked() {
+  const char* path = getenv(trial_variable);
+  if (!path) return false;
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path, "rb"), fclose);
+  if (!file) throw std::system_error(errno, std::generic_category(), path);
+  // Threads that are stuck in the driver use these until the process ends.
+  auto& script = *new Script;
+  PlaySettings settings;
+  std::string journal;
+  ScriptArchive(file.get(), true).pass(script, settings, journal);
+  (new Journal(script, journal))->perform(settings);
+  return true;
+}
+
+}  // namespace clwhy::replay

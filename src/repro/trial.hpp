@@ -1,0 +1,21 @@
+// Replays a script under the recorder, to see what clwhy makes of it.
+//
+// The recorder is preloaded, so the replay must be a new program: this same executable, which
+// reads the script from a temporary file.
+#pragma once
+
+#include "experiment/engine/playback.hpp"
+
+namespace clwhy::replay {
+
+struct Trial {
+  Outcome outcome;
+  model::Model recording;
+};
+
+Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_caches);
+
+// `clwhy replay` asks this first. In a trial's process it runs the script, and gives true.
+bool perform_trial_if_asked();
+
+}  // namespace clwhy::replay

@@ -1,0 +1,43 @@
+// Builds and times variants of one launch, in a context of its own. Failures throw DriverRefused.
+#pragma once
+
+#include "tune/device_memory.hpp"
+#include "tune/geometry.hpp"
+
+namespace clwhy::replay::tune {
+
+struct Built {
+  Owned<cl_kernel> kernel;
+  opencl::Limits limits;
+};
+
+struct LaunchTime {
+  double span_ns = 0;     // from the first launch's start to the last one's end
+  double running_ns = 0;  // without the gaps between them, in which a driver may compile
+};
+
+class Bench {
+ public:
+  Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs);
+
+  Built build(const Recipe& recipe);
+  LaunchTime run(const Built& built, const Geometry& geometry);
+  DeviceMemory& memory() { return memory_; }
+
+ private:
+  Owned<cl_program> make_program(const std::string& code);
+  Owned<cl_program> build_whole(const Recipe& recipe);
+  Owned<cl_program> compile_and_link(const Recipe& recipe);
+  void require_built(cl_int status, cl_program program) const;
+  opencl::Limits limits_of(cl_kernel kernel) const;
+  void set_arguments(cl_kernel kernel, uint64_t local_scale);
+
+  const Cl& cl_;
+  const Device& device_;
+  const Subject& subject_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> queue_;
+  DeviceMemory memory_;
+};
+
+}  // namespace clwhy::replay::tune

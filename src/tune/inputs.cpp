@@ -1,0 +1,122 @@
+#include "tune/inputs.hpp"
+
+#include <algorithm>
+
+#include "experiment/engine/child.hpp"
+#include "experiment/engine/engine.hpp"
+#include "experiment/script/from_model.hpp"
+#include "tune/handles.hpp"
+
+namespace clwhy::replay::tune {
+namespace {
+
+std::optional<std::string> why_not_captured(const model::Model& model, model::CallId launch) {
+  if (model.run.fact("capture") != "on") return "the run was recorded without --capture";
+  for (const model::Content& content : model.contents)
+    if (content.direction == trace::content::Direction::to_device && content.call < launch &&
+        !(content.blob && model.blobs[content.blob].whole()))
+      return "the capture reached its size limit before this launch";
+  return std::nullopt;
+}
+
+// Lets all that was enqueued before `call` run to its end.
+void settle_queues(const model::Model& model, model::CallId call, const Cl& cl,
+                   const Engine& engine) {
+  const auto alive = [&](model::ObjectId id) { return !(model.objects[id].released < call); };
+  for (const model::ObjectId id : model.objects.ids()) {
+    const model::Object& object = model.objects[id];
+    const bool is_user_event =
+        object.created && model.calls[object.created].api == Api::clCreateUserEvent;
+    // An event that is already set refuses, which does no harm.
+    if (is_user_event && alive(id) && engine.handle<cl_event>(id))
+      cl.clSetUserEventStatus(engine.handle<cl_event>(id), CL_COMPLETE);
+  }
+  for (const auto settle : {cl.clFlush, cl.clFinish})
+    for (const model::Queue& queue : model.queues)
+      if (alive(queue.object) && engine.handle<cl_command_queue>(queue.object))
+        settle(engine.handle<cl_command_queue>(queue.object));
+}
+
+void read_replayed(const model::Memory& memory, uint64_t size, void* handle, const Cl& cl,
+                   cl_command_queue queue, char* into) {
+  using Form = model::Memory::Form;
+  if (!handle) throw DriverRefused("an argument could not be made again");
+  if (memory.form != Form::buffer && memory.form != Form::image)
+    return require(cl.clEnqueueSVMMemcpy(queue, CL_TRUE, into, handle, size, 0, nullptr, nullptr),
+                   "reading an allocation");
+  // By way of a copy, since the host may have been denied access.
+  cl_context context = nullptr;
+  cl.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, nullptr);
+  const auto copy = create("clCreateBuffer", cl.clReleaseMemObject, cl.clCreateBuffer, context,
+                           CL_MEM_READ_WRITE, size, nullptr);
+  const size_t origin[3] = {};
+  const size_t region[3] = {memory.image.width, memory.image.height, memory.image.depth};
+  const auto from = static_cast<cl_mem>(handle);
+  require(memory.form == Form::image
+              ? cl.clEnqueueCopyImageToBuffer(queue, from, copy.get(), origin, region, 0, 0,
+                                              nullptr, nullptr)
+              : cl.clEnqueueCopyBuffer(queue, from, copy.get(), 0, 0, size, 0, nullptr, nullptr),
+          "copying an argument");
+  require(cl.clFinish(queue), "clFinish");
+  require(cl.clEnqueueReadBuffer(queue, copy.get(), CL_TRUE, 0, size, into, 0, nullptr, nullptr),
+          "reading an argument");
+}
+
+template <class Float>
+void fill_with_floats(Float* values, size_t count, uint32_t seed) {
+  for (size_t i = 0; i < count; i++) {
+    seed = seed * 1664525 + 1013904223;
+    values[i] = static_cast<Float>(0.5 + (seed >> 16) / 65536.0);
+  }
+}
+
+}  // namespace
+
+Inputs::Inputs(const Subject& subject) : subject_(subject) {
+  for (const Store& store : subject.stores) contents_.emplace_back(store.size);
+}
+
+std::optional<std::string> Inputs::replay(const std::string& device) {
+  const model::Model& model = subject_.model;
+  const model::Command& launch = model.commands[subject_.launch];
+  if (auto reason = why_not_captured(model, launch.call)) return reason;
+  const model::Call& call = model.calls[launch.call];
+  const auto replay_and_read = [&] {
+    const Script script = make_script(model, model.threads[call.thread].process);
+    const std::optional<size_t> step = script.step_of(launch.call);
+    if (!step) throw DriverRefused("the launch cannot be replayed");
+    const Cl cl = open_opencl();
+    const Device chosen = enter_target(cl, subject_.target(device));
+    Engine engine(script, cl, chosen);
+    engine.run(*step);
+    for (size_t i = 0; i < *step; i++)
+      if (script.steps[i].enqueues() && differs(script.steps[i], engine.result(i)))
+        throw DriverRefused(fmt::format("an earlier {} ended otherwise than in the recording",
+                                        trace::name_of(script.steps[i].api)));
+    settle_queues(model, launch.call, cl, engine);
+    for (size_t i = 0; i < contents_.size(); i++) {
+      const Store& store = subject_.stores[i];
+      read_replayed(model.memory(store.root), store.size, engine.handle<void*>(store.root), cl,
+                    engine.handle<cl_command_queue>(launch.queue), contents_[i].as<char>());
+    }
+  };
+  try {
+    const ChildEnd end =
+        run_quietly(replay_and_read, std::chrono::minutes(2) + 20 * call.begin.time_since_epoch());
+    if (succeeded(end)) return std::nullopt;
+    return "the replay up to this launch " + failure_of(end);
+  } catch (const std::runtime_error& error) {
+    return fmt::format("the replay up to this launch failed: {}", error.what());
+  }
+}
+
+void Inputs::make_up() {
+  for (size_t i = 0; i < contents_.size(); i++) {
+    const Store& store = subject_.stores[i];
+    std::fill_n(contents_[i].as<char>(), store.size, 0);
+    if (store.float_bytes == 4) fill_with_floats(contents_[i].as<float>(), store.size / 4, i);
+    if (store.float_bytes == 8) fill_with_floats(contents_[i].as<double>(), store.size / 8, i);
+  }
+}
+
+}  // namespace clwhy::replay::tune

@@ -1,0 +1,30 @@
+// What the launch's memory held when it began.
+#pragma once
+
+#include <deque>
+
+#include "experiment/engine/child.hpp"
+#include "tune/subject.hpp"
+
+namespace clwhy::replay::tune {
+
+class Inputs {
+ public:
+  explicit Inputs(const Subject& subject);
+
+  // Replays the run up to the launch, on the device that `device` names. Returns why that gave no
+  // inputs, or nothing if it did.
+  std::optional<std::string> replay(const std::string& device);
+  // Floats from 0.5 to 1.5, and zeros elsewhere, since integers may be indexes.
+  void make_up();
+
+  std::string_view of(size_t store) const {
+    return {contents_[store].as<char>(), subject_.stores[store].size};
+  }
+
+ private:
+  const Subject& subject_;
+  std::deque<SharedMemory> contents_;  // by store; an image is tightly packed
+};
+
+}  // namespace clwhy::replay::tune

@@ -1,0 +1,208 @@
+#include "tune/subject.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "diagnose/statistics.hpp"
+#include "experiment/script/includes.hpp"
+#include "experiment/script/kernel_name.hpp"
+#include "model/describe.hpp"
+#include "opencl/cl.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::replay::tune {
+namespace {
+
+using model::CommandId;
+using model::Duration;
+using model::Model;
+using Origin = model::Program::Origin;
+
+constexpr uint64_t max_store_bytes = uint64_t{16} << 30;
+
+struct ShapeUse {
+  uint64_t launches = 0;
+  CommandId first;
+  std::vector<Duration> times;
+  std::optional<Duration> median;
+
+  // Untimed launches rank by their number alone.
+  double weight() const { return (median.value_or(Duration()).count() + 1.0) * launches; }
+};
+
+void choose_launch(Subject& subject, std::optional<uint64_t> number) {
+  const Model& model = subject.model;
+  std::map<model::ShapeId, ShapeUse> uses;
+  for (const CommandId id : model.commands.ids()) {
+    const model::Function* function = model.function_of(id);
+    if (!function || function->name != subject.kernel) continue;
+    if (++subject.launches == number) subject.launch = id;
+    if (model.commands[id].kind != model::CommandKind::launch) continue;
+    ShapeUse& use = uses[model.commands[id].shape()];
+    if (!use.launches++) use.first = id;
+    if (const auto time = model.run_time(id)) use.times.push_back(*time);
+  }
+  if (uses.empty())
+    throw text::BadInput(fmt::format("`{}` was never launched successfully", subject.kernel));
+  const ShapeUse* heaviest = &uses.begin()->second;
+  for (auto& [shape, use] : uses) {
+    if (!use.times.empty()) use.median = diagnose::spread_of(use.times).median;
+    if (use.weight() > heaviest->weight()) heaviest = &use;
+  }
+  if (!number) subject.launch = heaviest->first;
+  if (!subject.launch)
+    throw text::BadInput(fmt::format("there is no launch {}: `{}` has {}", number.value_or(0),
+                                     subject.kernel, text::count(subject.launches, "launch")));
+  subject.number = model::launch_number(model, subject.launch);
+  if (model.commands[subject.launch].kind != model::CommandKind::launch)
+    throw text::BadInput(fmt::format("launch {} of `{}` failed; `clwhy report` says why",
+                                     subject.number, subject.kernel));
+  subject.recorded_time = uses[model.commands[subject.launch].shape()].median;
+}
+
+std::string options_at(const model::Program& program, model::CallId call) {
+  std::string options;
+  for (const model::Program::Build& build : program.builds)
+    if (build.call < call) options = build.options;
+  return options;
+}
+
+// Follows libraries down to their sources. False if a part has none.
+bool add_units(const Model& model, model::ObjectId id, model::CallId call,
+               std::vector<BuildInput>& units) {
+  const model::Program& program = model.program(id);
+  if (program.origin == Origin::linked)
+    return std::all_of(program.inputs.begin(), program.inputs.end(), [&](model::ObjectId input) {
+      return input && input < id && add_units(model, input, call, units);
+    });
+  std::set<std::string> files;
+  units.push_back({source_with_includes(model, id, files), options_at(program, call)});
+  return !units.back().code.empty();
+}
+
+void find_constants(Subject& subject, model::ObjectId program, model::CallId launch) {
+  const Model& model = subject.model;
+  for (model::CallId id(0); id < launch; id = id.next()) {
+    const model::Call& call = model.calls[id];
+    if (call.api != trace::Api::clSetProgramSpecializationConstant) continue;
+    if (const model::CallDetail* detail = model.detail(id);
+        detail && call.object() == program && !call.status)
+      subject.constants[detail->argument("id")] = detail->input("value").value_or("");
+  }
+}
+
+void find_code(Subject& subject) {
+  const Model& model = subject.model;
+  const model::ObjectId id = model.function_of(subject.launch)->program;
+  const model::CallId call = model.commands[subject.launch].call;
+  if (id) {
+    const model::Program& program = model.program(id);
+    subject.origin = program.origin;
+    if (!subject.has_source()) {
+      subject.options = options_at(program, call);
+      if (!program.code.empty() && program.code[0] && model.blobs[program.code[0]].whole())
+        subject.code = model.blobs[program.code[0]].bytes;
+      find_constants(subject, id, call);
+    } else if (std::vector<BuildInput> units; add_units(model, id, call, units)) {
+      for (const BuildInput& unit : units) {
+        subject.code += unit.code + "\n";
+        subject.options += (subject.options.empty() ? "" : " ") + unit.options;
+      }
+      if (program.origin == Origin::linked) {
+        subject.units = std::move(units);
+        subject.link_options = options_at(program, call);
+      }
+    }
+  }
+  if (!subject.code.empty()) return;
+  throw text::BadInput(fmt::format(
+      "the trace lacks the code of `{}`: {}", subject.kernel,
+      subject.origin == Origin::built_in ? "it is built into the driver"
+      : subject.origin == Origin::linked ? "it was linked from a binary or IL"
+                                         : "record the whole run with `clwhy run --capture`"));
+}
+
+unsigned float_bytes_of(std::string_view type) {
+  type = type.substr(0, type.find_first_of("0123456789* "));
+  return type == "float" ? 4 : type == "double" ? 8 : 0;
+}
+
+void add_store(Subject& subject, size_t index, model::Function function,
+               const opencl::Parameter& parameter) {
+  const Model& model = subject.model;
+  const model::ObjectId object = subject.arguments[index].object, root = model.root_of(object);
+  const model::Memory& memory = model.memory(root);
+  function.parameters.resize(subject.arguments.size());
+  model::Function::Parameter& known = function.parameters[index];
+  if (known.name.empty()) known.name = parameter.name;
+  Store store{root, memory.size, model::name_parameter(function, index)};
+  store.is_image = memory.form == model::Memory::Form::image;
+  store.float_bytes = float_bytes_of(known.type.empty() ? parameter.type : known.type);
+  if (store.is_image) {
+    const model::Memory::Image& image = memory.image;
+    store.size = opencl::product({image.width * image.pixel_bytes, image.height, image.depth}, 3);
+    store.float_bytes = image.channel_type == CL_FLOAT ? 4 : 0;
+  }
+  store.read_only = parameter.read_only || (model.memory(object).flags & CL_MEM_READ_ONLY) ||
+                    known.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  if (memory.form == model::Memory::Form::pipe || !store.size)
+    throw text::BadInput(fmt::format("cannot tune `{}`: {} is {}", subject.kernel, store.name,
+                                     store.size ? "a pipe" : "memory of unknown size"));
+  for (Store& other : subject.stores) {
+    if (other.root != root) continue;
+    other.read_only &= store.read_only;
+    if (other.float_bytes != store.float_bytes) other.float_bytes = 0;
+    return;
+  }
+  subject.stores.push_back(store);
+}
+
+void find_stores(Subject& subject) {
+  using Form = model::Argument::Form;
+  const model::Function& function = *subject.model.function_of(subject.launch);
+  std::vector<opencl::Parameter> parameters;
+  if (subject.has_source())
+    parameters =
+        opencl::scan_source(subject.code, subject.options).kernel(subject.kernel).parameters;
+  parameters.resize(subject.arguments.size());
+  for (size_t i = 0; i < subject.arguments.size(); i++) {
+    const model::Argument& argument = subject.arguments[i];
+    const bool is_memory = argument.form == Form::memory || argument.form == Form::pointer;
+    if (is_memory && argument.object) {
+      add_store(subject, i, function, parameters[i]);
+    } else if (argument.form == Form::unset || (is_memory && argument.value)) {
+      throw text::BadInput(fmt::format("cannot tune `{}`: the trace does not say what {} was",
+                                       subject.kernel, model::name_parameter(function, i)));
+    }
+  }
+  double total = 0;
+  for (const Store& store : subject.stores) total += static_cast<double>(store.size);
+  if (total > max_store_bytes)
+    throw text::BadInput(fmt::format("cannot tune `{}`: its arguments hold more than {}",
+                                     subject.kernel, text::bytes(max_store_bytes)));
+}
+
+}  // namespace
+
+Subject find_subject(const Model& model, const std::string& kernel,
+                     std::optional<uint64_t> number) {
+  Subject subject{model};
+  subject.kernel = kernel_meant(model, kernel);
+  choose_launch(subject, number);
+  subject.size = model.shapes[model.commands[subject.launch].shape()].size;
+  const unsigned dimensions = subject.size.dimensions;
+  if (dimensions < 1 || dimensions > 3 || !opencl::product(subject.size.global, dimensions) ||
+      (subject.size.local && !opencl::product(*subject.size.local, dimensions)))
+    throw text::BadInput(
+        fmt::format("launch {} of `{}` has no work-items", subject.number, subject.kernel));
+  subject.arguments = model.arguments_of(subject.launch);
+  subject.device = model.device_of(subject.launch);
+  find_code(subject);
+  find_stores(subject);
+  return subject;
+}
+
+}  // namespace clwhy::replay::tune

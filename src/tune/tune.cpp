@@ -1,0 +1,153 @@
+#include "tune/tune.hpp"
+
+#include <fmt/core.h>
+
+#include "probe/measure.hpp"
+#include "text/units.hpp"
+#include "tune/count.hpp"
+
+namespace clwhy::replay::tune {
+namespace {
+
+probe::DeviceIdentity recorded_identity(const Subject& subject) {
+  if (!subject.device) return {};
+  const model::Properties& properties = subject.device->properties;
+  return {subject.device->name, properties.text(CL_DRIVER_VERSION),
+          properties.number(CL_DEVICE_MAX_COMPUTE_UNITS)};
+}
+
+// `only`, if given, is the one device that is worth measuring.
+std::optional<probe::Ceilings> local_ceilings(const Subject& subject, const Request& request,
+                                              const probe::DeviceIdentity* only = nullptr) {
+  return probe::parse_ceilings(
+      ask_device(subject.target(request.trials.device), [&](const Cl& cl, const Device& device) {
+        const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
+        if (only && !only->matches(identity)) return std::string();
+        auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);
+        if (!ceilings || request.remeasure) {
+          ceilings = probe::measure_ceilings(cl.library, device.id);
+          probe::store_in_cache(*ceilings);
+        }
+        return probe::to_line(*ceilings);
+      }));
+}
+
+std::optional<probe::Ceilings> carried_ceilings(const Subject& subject) {
+  return probe::find_ceilings(subject.model.run.all_facts(probe::ceilings_fact),
+                              recorded_identity(subject));
+}
+
+probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Request& request) {
+  const probe::DeviceIdentity identity = recorded_identity(subject);
+  auto ceilings = carried_ceilings(subject);
+  if (!ceilings) ceilings = probe::find_ceilings(probe::cached_lines(), identity);
+  try {
+    if (!ceilings || request.remeasure)
+      if (auto measured = local_ceilings(subject, request, &identity)) ceilings = measured;
+  } catch (const text::BadInput&) {  // a machine that only reads traces may have no device
+  }
+  if (ceilings) return *ceilings;
+  throw text::BadInput(fmt::format(
+      "the trace has no ceilings for {}: run `clwhy info --ceilings` once on that machine, and "
+      "record again",
+      identity.name));
+}
+
+std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inputs,
+                                      const Recipe& recorded, const Request& request,
+                                      std::vector<std::string>& notes) {
+  Estimate estimate{.given = request.flops || request.bytes};
+  try {
+    if (!request.flops || !request.bytes) {
+      estimate.counts = count_work(subject, inputs, recorded);
+      estimate.simulated = true;
+    }
+  } catch (const text::BadInput& error) {
+    notes.push_back(fmt::format("{} were not counted: {}.",
+                                request.flops   ? "Bytes"
+                                : request.bytes ? "Operations"
+                                                : "Operations and bytes",
+                                error.what()));
+    if (!estimate.given) return std::nullopt;
+  }
+  counting::Counts& counts = estimate.counts;
+  if (counts.errors)
+    notes.emplace_back("Oclgrind saw errors in this kernel; `clwhy replay --emulate` shows them.");
+  const auto total = [&](const Amount& amount) {
+    return amount.value *
+           (amount.per_item ? opencl::product(subject.size.global, subject.size.dimensions) : 1);
+  };
+  if (request.flops) counts.work = {.flops = total(*request.flops), .bytes = counts.work.bytes};
+  if (request.bytes) counts.work.bytes = counts.footprint_bytes = total(*request.bytes);
+  return estimate;
+}
+
+void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
+                  const Request& request, const std::optional<Estimate>& estimate) {
+  std::vector<Point> points{{"as launched", trials.baseline}};
+  if (trials.speedup > 1) points.push_back({"tuned", trials.best});
+  try {
+    if (const auto ceilings = local_ceilings(subject, request))
+      tuning.roofline = place(*ceilings, estimate, std::move(points));
+  } catch (const text::BadInput& error) {
+    tuning.notes.push_back(fmt::format("The device's ceilings are unknown: {}.", error.what()));
+  }
+  if (tuning.roofline && tuning.roofline->ceilings.disturbed())
+    tuning.notes.emplace_back(
+        "The ceilings were measured on a busy machine; --remeasure does it again.");
+}
+
+}  // namespace
+
+Tuning tune(const Subject& subject, const Request& request, const Progress& progress) {
+  const std::vector<Recipe> recipes = plan_recipes(subject, request.choices);
+  const Target target = subject.target(request.trials.device);
+  Tuning tuning{target.recorded_device};
+  std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject);
+  if (request.recorded_only) {
+    if (!subject.recorded_time)
+      throw text::BadInput(
+          fmt::format("no such launch of `{}` was timed: record with `clwhy run --timing=all`",
+                      subject.kernel));
+    progress("finding the device's ceilings");
+    recorded_ceilings = ceilings_of_recorded_device(subject, request);
+  } else {
+    tuning.device = name_of_device(target);
+  }
+
+  progress("replaying the run up to the launch");
+  Inputs inputs(subject);
+  const std::optional<std::string> no_inputs = inputs.replay(request.trials.device);
+  tuning.recorded_inputs = !no_inputs;
+  if (no_inputs) {
+    inputs.make_up();
+    tuning.notes.push_back(fmt::format(
+        "The inputs are made up (floats near 1, zeros elsewhere), since {}. If the kernel's work "
+        "depends on its data, these results may not hold.",
+        *no_inputs));
+  }
+  if (!request.recorded_only) {
+    try {
+      tuning.trials = run_trials(subject, inputs, recipes, request.trials, progress);
+    } catch (const text::BadInput& error) {
+      if (!no_inputs) throw;
+      throw text::BadInput(
+          fmt::format("{} (its inputs were made up, since {})", error.what(), *no_inputs));
+    }
+    tuning.notes.insert(tuning.notes.end(), tuning.trials->notes.begin(),
+                        tuning.trials->notes.end());
+  }
+
+  if (!request.roofline) return tuning;
+  progress("counting operations and bytes");
+  const auto estimate = estimate_work(subject, inputs, recipes[0], request, tuning.notes);
+  progress("measuring the device's ceilings");
+  if (tuning.trials) place_trials(tuning, *tuning.trials, subject, request, estimate);
+  if (recorded_ceilings && subject.recorded_time &&
+      !(tuning.roofline && tuning.roofline->ceilings.device.matches(recorded_ceilings->device)))
+    tuning.recorded_roofline =
+        place(*recorded_ceilings, estimate, {{"recorded", *subject.recorded_time}});
+  return tuning;
+}
+
+}  // namespace clwhy::replay::tune
