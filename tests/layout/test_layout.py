@@ -8,7 +8,7 @@ PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def test_modules_include_only_what_the_architecture_page_says():
-    rows = re.findall(r"^\| `([\w/]+)` \|.*\|(.*)\|$",
+    rows = re.findall(r"^\| `([\w/]+\w)` \|.*\|(.*)\|$",
                       (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
     allowed = {module: set(re.findall(r"[\w/]+", uses)) for module, uses in rows}
     assert set(allowed) == {str(path.parent.relative_to(ROOT / "src"))
