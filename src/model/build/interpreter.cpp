@@ -137,6 +137,9 @@ void Interpreter::leave_query(const OpenCall& call, uint64_t answer) {
   const CommandId id = model_.command_of_event(event);
   const uint64_t name = call[Role::name];
   if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    // The first release stored no answer that had more than 8 bytes of room and no stated size.
+    if (!answer && call[Role::size] > sizeof answer && !call.at(call.index(Role::value) + 1))
+      return;
     set_status(id, answer);
     if (static_cast<int32_t>(answer) <= CL_COMPLETE) queues_.complete(id, call.id);
   } else if (name >= CL_PROFILING_COMMAND_QUEUED && name <= CL_PROFILING_COMMAND_COMPLETE) {

@@ -101,7 +101,12 @@ constexpr cl_int error_not_written = INT32_MIN;
   const auto* size_out = call.argument<const size_t*>(layout.answer + 1);
   const uint64_t capacity = call.given[layout.answer - 1];
   const uint64_t size = size_out && *size_out < capacity ? *size_out : capacity;
-  return answer && size <= sizeof(uint64_t) ? small_value(answer, size) : 0;
+  if (!answer) return 0;
+  if (size <= sizeof(uint64_t)) return small_value(answer, size);
+  // There is more room than the answer needs. Bit 32 tells CL_COMPLETE from no answer.
+  if (layout.api == Api::clGetEventInfo && call.given[1] == CL_EVENT_COMMAND_EXECUTION_STATUS)
+    return uint64_t{1} << 32 | small_value(answer, sizeof(cl_int));
+  return layout.api == Api::clGetEventProfilingInfo ? small_value(answer, sizeof(cl_ulong)) : 0;
 }
 
 [[gnu::always_inline]] inline void write_return(Call& call, const Layout& layout) {
