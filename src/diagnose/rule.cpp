@@ -16,6 +16,26 @@ std::string_view name_of(Confidence confidence) {
   return names[static_cast<size_t>(confidence)];
 }
 
+std::string_view name_of(Remedy remedy) {
+  constexpr std::string_view names[] = {
+      "investigate", "correct-call", "order-commands", "flush",   "release",
+      "edit-kernel", "change-sizes", "move-to-setup",  "overlap", "pin-memory",
+      "batch",       "reuse",        "change-system",  "warm-up", "fix-timing"};
+  static_assert(std::size(names) == static_cast<size_t>(Remedy::fix_timing) + 1);
+  return names[static_cast<size_t>(remedy)];
+}
+
+std::string_view name_of(Relation relation) {
+  constexpr std::string_view names[] = {"waited-for", "races", "idle-after", "depends-on", "chain"};
+  return names[static_cast<size_t>(relation)];
+}
+
+const Rule& rule_of(const Finding& finding) {
+  static const Rule blank;
+  const Rule* rule = find_rule(finding.rule);
+  return rule ? *rule : blank;
+}
+
 const Rule* find_rule(std::string_view id) {
   const std::string wanted = text::lower_case(id);
   for (const Family* family : families())
@@ -24,7 +44,8 @@ const Rule* find_rule(std::string_view id) {
   return nullptr;
 }
 
-Folder::Describe* Folder::count(const Rule& rule, const Occurrence& occurrence, uint64_t cause) {
+FindingGroups::Describe* FindingGroups::count(const Rule& rule, const Occurrence& occurrence,
+                                              uint64_t cause) {
   const model::Call* call = occurrence.call ? &model_.calls[occurrence.call] : nullptr;
   const model::CommandId command = occurrence.command ? occurrence.command
                                    : call             ? call->command()
@@ -56,9 +77,10 @@ Folder::Describe* Folder::count(const Rule& rule, const Occurrence& occurrence, 
   return &group.describe;
 }
 
-void Folder::finish(std::vector<Finding>& findings) {
+void FindingGroups::finish(std::vector<Finding>& findings) {
   const auto first = static_cast<ptrdiff_t>(findings.size());
   for (auto& [key, group] : groups_) {
+    if (group.finding.count < std::get<const Rule*>(key)->min_count) continue;
     Finding& finding = findings.emplace_back(std::move(group.finding));
     finding.call = group.worst.call;
     for (const uint32_t name : group.kernel_names)

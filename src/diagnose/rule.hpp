@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "diagnose/accounting/accounting.hpp"
 #include "diagnose/finding.hpp"
 #include "model/model.hpp"
 
@@ -15,12 +16,69 @@ namespace clwhy::diagnose {
 
 class Graph;
 
+// The kind of change that a rule's findings ask for. Finding::remedy words it for the case at hand,
+// and Occurrence::change says what it would do to the times.
+enum class Remedy : uint8_t {
+  investigate,     // the cause is not known well enough
+  correct_call,    // pass other arguments, or make the call at another point
+  order_commands,  // add an event, a barrier or a lock
+  flush,
+  release,
+  edit_kernel,
+  change_sizes,   // of a launch; only `clwhy tune` can tell the gain
+  move_to_setup,  // pay a one-time cost where it holds nothing up
+  overlap,        // let the host go on while the device works
+  pin_memory,
+  batch,
+  reuse,
+  change_system,  // another device, driver or share of the machine
+  warm_up,        // launch once more before timing
+  fix_timing,
+};
+std::string_view name_of(Remedy remedy);  // in JSON: "move-to-setup"
+
+// The interval in which an occurrence's cost shows.
+enum class CostInterval : uint8_t { call, queued_to_start, submit_to_start, start_to_end };
+
+// What Occurrence::other is to the occurrence's call or command.
+enum class Relation : uint8_t {
+  waited_for,
+  races,
+  idle_after,
+  depends_on,
+  chain,  // as depends_on, and the occurrences are the links of one chain
+};
+std::string_view name_of(Relation relation);
+
+// What a reproducer must keep for a finding to show again.
+struct ReproNeeds {
+  bool cold_caches = false, all_earlier_work = false, idle_pauses = false, queries = false,
+       kernel_output = false;
+  bool any_call = false;  // in a replay, the finding may lie at another call
+};
+
+// All that the rest of clwhy knows of a rule. Code outside rules/ asks these, and never for an id.
 struct Rule {
   std::string_view id;
   std::string_view symptom;     // one line
   std::string_view background;  // for `clwhy explain TRACE RULE`: paragraphs, not wrapped
-  bool anywhere = false;  // the cause lies at no line, so all occurrences fold into one finding
+  Remedy remedy = Remedy::investigate;
+
+  bool anywhere = false;   // the cause lies at no line, so all occurrences fold into one finding
+  bool pattern = false;    // a finding is about many calls together
+  bool waste = false;      // it harms nobody where other work hides it
+  uint64_t min_count = 1;  // fewer occurrences at one place are no finding
+  std::optional<CostInterval> measure;
+  std::optional<Part> part;  // what the accounting books the cost as, if not as usual
+  Relation relation = Relation::waited_for;
+  ReproNeeds repro;
+  std::string_view run_remark;  // for a kernel's verdict: why its run is longer than it need be
 };
+
+// A share of a time, for thresholds.
+constexpr model::Duration scaled(model::Duration time, double share) {
+  return std::chrono::duration_cast<model::Duration>(time * share);
+}
 
 // Rules that are looked for together, each family in a folder of rules/.
 struct Family {
@@ -35,15 +93,17 @@ struct Family {
 
 std::span<const Family* const> families();
 const Rule* find_rule(std::string_view id);
+// A blank rule for a finding that a later version stored.
+const Rule& rule_of(const Finding& finding);
 
 // Folds occurrences into one finding for each rule, place in the program and cause.
-class Folder {
+class FindingGroups {
  public:
   // Fills in the words, severity, confidence and evidence of the worst occurrence, the first of
   // equals. The finding already has its rule, call, kernels, count, cost and occurrences.
   using Describe = std::function<void(Finding&, const Occurrence& worst)>;
 
-  explicit Folder(const model::Model& model) : model_(model) {}
+  explicit FindingGroups(const model::Model& model) : model_(model) {}
 
   // `describe` is copied only for a new worst, and runs in finish(): capture locals by value.
   template <class F>

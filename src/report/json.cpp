@@ -1,4 +1,5 @@
 #include "report/json.hpp"
+#include "diagnose/rule.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -62,6 +63,7 @@ Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
                {"headline", finding.headline},
                {"message", finding.headline + ". " + finding.explanation},
                {"remedy", finding.remedy},
+               {"remedy_kind", name_of(diagnose::rule_of(finding).remedy)},
                {"gain", finding.gain},
                {"call", call ? call->name() : ""},
                {"kernels", finding.kernels},

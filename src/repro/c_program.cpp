@@ -27,7 +27,7 @@ std::string watch_limits(const Watch& watch) {
 std::string_view part_played(const Goal& goal, const Step& step) {
   if (step.origin == goal.focus) return "The call in question.";
   if (step.does(trace::Action::release)) return "The call in question still uses this object.";
-  if (goal.rule().ends_with("race")) return "Nothing orders this and the call in question.";
+  if (goal.is_race()) return "Nothing orders this and the call in question.";
   const bool is_stall = !goal.watches.empty() && goal.watches[0].measure == Watch::Measure::call;
   return is_stall ? "The call in question waits for this." : "This is part of the problem.";
 }

@@ -14,27 +14,6 @@ namespace {
 using Measure = Watch::Measure;
 using diagnose::Finding;
 
-bool rule_in(std::string_view rule, std::initializer_list<std::string_view> rules) {
-  return std::find(rules.begin(), rules.end(), rule) != rules.end();
-}
-
-bool is_pattern_rule(std::string_view rule) {
-  return rule_in(rule, {"queue-full", "sync-per-launch", "buffer-churn", "repeated-build",
-                        "small-transfers", "redundant-transfer", "leak", "device-idle",
-                        "partial-timing", "cold-timing", "bad-timestamps"});
-}
-
-std::optional<Measure> measure_of_rule(std::string_view rule) {
-  if (rule_in(rule, {"first-use-migration", "printf-launch", "private-memory-growth",
-                     "pageable-transfer", "waits-for-earlier-work", "implicit-sync",
-                     "thread-contention", "descheduled", "inline-execution", "unexplained-stall"}))
-    return Measure::call;
-  if (rule == "launch-compile") return Measure::submit_to_start;
-  if (rule == "missing-flush") return Measure::queued_to_start;
-  if (rule_in(rule, {"first-touch", "awkward-work-size"})) return Measure::start_to_end;
-  return std::nullopt;
-}
-
 diagnose::Occurrence worst_occurrence(const Finding& finding) {
   for (const diagnose::Occurrence& occurrence : finding.occurrences)
     if (occurrence.call == finding.call) return occurrence;
@@ -46,7 +25,7 @@ Watch watch_of(const model::Model& model, model::CallId call, Measure measure) {
 }
 
 std::optional<Watch> watch_of(const model::Model& model, const Finding& finding) {
-  const auto measure = measure_of_rule(finding.rule);
+  const auto measure = rule_of(finding).measure;
   if (!measure || !finding.call) return std::nullopt;
   if (measure == Measure::call) return watch_of(model, finding.call, *measure);
   const diagnose::Occurrence worst = worst_occurrence(finding);
@@ -94,7 +73,7 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
   goal.finding = &finding;
   goal.focus = finding.call;
   goal.scope =
-      is_pattern_rule(finding.rule) || !finding.call ? Goal::Scope::pattern : Goal::Scope::incident;
+      goal.traits().pattern || !finding.call ? Goal::Scope::pattern : Goal::Scope::incident;
   if (finding.call) goal.process = process_of_call(model, finding.call);
   if (goal.scope == Goal::Scope::pattern) {
     if (finding.call) goal.repeated_call = Api{model.calls[finding.call].api};
@@ -107,8 +86,7 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
     if (!command) continue;
     const model::CallId call = model.commands[command].call;
     if (call != finding.call) goal.pinned.push_back(call);
-    if (rule_in(finding.rule, {"race", "host-memory-race"}))
-      goal.watches.push_back(watch_of(model, call, Measure::start_to_end));
+    if (goal.is_race()) goal.watches.push_back(watch_of(model, call, Measure::start_to_end));
   }
   for (const model::Misuse& misuse : model.misuses)
     if (misuse.call == finding.call && misuse.object &&

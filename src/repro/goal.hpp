@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "diagnose/finding.hpp"
+#include "diagnose/rule.hpp"
 #include "experiment/script/script.hpp"
 #include "model/model.hpp"
 
@@ -11,7 +11,7 @@ namespace clwhy::replay {
 
 // A time that the reproducer measures and prints.
 struct Watch {
-  enum class Measure : uint8_t { call, queued_to_start, submit_to_start, start_to_end };
+  using Measure = diagnose::CostInterval;
   model::CallId call;
   Measure measure{};
   model::Duration recorded{};
@@ -43,11 +43,13 @@ struct Goal {
 
   std::string_view rule() const { return finding ? finding->rule : ""; }
   bool pins(const Step& step) const;
-  bool needs_cold_caches() const { return rule() == "launch-compile"; }
-  // Recording makes a queue fill sooner, so a replay cannot tell how few launches would do.
-  bool needs_all_earlier_work() const { return rule() == "queue-full"; }
-  bool needs_idle_pauses() const { return rule() == "device-idle"; }
-  bool needs_queries() const { return rule() == "partial-timing" || rule() == "cold-timing"; }
+  // The rule's; blank without a finding.
+  diagnose::Rule traits() const { return finding ? rule_of(*finding) : diagnose::Rule(); }
+  bool is_race() const { return traits().relation == diagnose::Relation::races; }
+  bool needs_cold_caches() const { return traits().repro.cold_caches; }
+  bool needs_all_earlier_work() const { return traits().repro.all_earlier_work; }
+  bool needs_idle_pauses() const { return traits().repro.idle_pauses; }
+  bool needs_queries() const { return traits().repro.queries; }
 };
 
 // These throw text::BadInput where there is nothing to reproduce.

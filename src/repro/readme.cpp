@@ -116,7 +116,7 @@ std::string expected_and_observed(const Reproducer& reproducer) {
     row(fmt::format("{}, marked TIMED", name_of(*goal.repeated_call)),
         "any time: it is printed, not judged",
         fmt::format("the pattern cost {} in the whole run", text::duration(goal.finding->cost)));
-  if (goal.rule().ends_with("race"))
+  if (goal.is_race())
     row("The two marked commands", "one is ordered after the other",
         "nothing orders them, and both are accepted");
   row(table.empty() ? "Each call" : "Each other call",

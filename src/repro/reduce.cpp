@@ -45,7 +45,8 @@ std::optional<Duration> cost_of_finding(const Goal& goal, const Script& script,
                                         const model::Model& recording) {
   const auto focus = script.step_of(goal.focus);
   const bool anywhere = goal.scope == Goal::Scope::pattern || !focus ||
-                        script.steps[*focus].does(trace::Action::query) || goal.rule() == "crash";
+                        script.steps[*focus].does(trace::Action::query) ||
+                        goal.traits().repro.any_call;
   const model::CallId call = anywhere ? model::CallId() : replayed_call(script, *focus, recording);
   std::optional<Duration> cost;
   for (const diagnose::Finding& finding : diagnose::diagnose(recording).findings) {

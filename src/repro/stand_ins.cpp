@@ -134,7 +134,7 @@ StandIns::StandIns(const model::Model& model, Parameters& parameters, const Goal
     const std::tuple key(first_like(function.program), function.options, function.name_index);
     first_functions_.push_back(functions.try_emplace(key, id).first->second);
   }
-  if (goal.rule() == "printf-launch")
+  if (goal.traits().repro.kernel_output)
     printing_ = first_like(
         model.shapes[model.commands[model.calls[goal.focus].command()].shape()].function);
 }
@@ -179,7 +179,10 @@ Duration StandIns::duration_of(const Use& use, bool hangs) const {
       return std::chrono::hours(1);
   }
   // The page faults that made some launches long will come again by themselves.
-  if (timed && (goal_.rule() == "first-touch" || goal_.rule() == "buffer-churn")) return shortest;
+  const diagnose::Rule rule = goal_.traits();
+  if (timed && rule.part == diagnose::Part::allocation &&
+      rule.measure != diagnose::CostInterval::call)
+    return shortest;
   return use.launches.size() <= 16 || !timed ? longest : total / timed;
 }
 
@@ -232,7 +235,9 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
     head += fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n", group->list[0],
                         group->list[1], group->list[2]);
   // Where the cost lies in the number of work-groups, the launch itself supplies it.
-  const Duration time = goal_.rule() == "awkward-work-size" ? Duration() : duration_of(use, hangs);
+  const Duration time = goal_.traits().remedy == diagnose::Remedy::change_sizes
+                            ? Duration()
+                            : duration_of(use, hangs);
   if (time >= shortest_spin) {
     const uint64_t rounds = rounds_[use.name] =
         std::min<double>(time.count() / ns_per_round_, UINT32_MAX);

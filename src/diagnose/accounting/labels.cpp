@@ -3,32 +3,25 @@
 #include <algorithm>
 #include <tuple>
 
+#include "diagnose/rule.hpp"
+
 namespace clwhy::diagnose {
-namespace {
 
 using namespace model;
 
-std::optional<Part> part_of_stall(std::string_view rule) {
-  if (rule == "first-use-migration" || rule == "pageable-transfer") return Part::transfers;
-  if (rule == "private-memory-growth") return Part::allocation;
-  if (rule == "unexplained-stall") return Part::unknown;
-  return std::nullopt;
-}
-
-}  // namespace
-
 Labels::Labels(const Model& model, const std::vector<Finding>& findings) : model_(model) {
   for (const Finding& finding : findings) {
-    if (const auto part = part_of_stall(finding.rule))
-      for (const Occurrence& occurrence : finding.occurrences) stalls_[occurrence.call] = *part;
-    if (finding.rule == "launch-compile")
-      for (const Occurrence& occurrence : finding.occurrences)
-        compiling_[occurrence.command] = occurrence.cost;
-    if (finding.rule != "first-touch" && finding.rule != "buffer-churn") continue;
+    const Rule& rule = rule_of(finding);
+    if (!rule.part) continue;
     for (const auto* list : {&finding.occurrences, &finding.side_effects})
-      for (const Occurrence& occurrence : *list)
-        if (occurrence.change == Change::command_shorter)
-          touching_[occurrence.command] = occurrence.cost;
+      for (const Occurrence& each : *list) {
+        if (rule.measure == CostInterval::call)
+          stalls_[each.call] = *rule.part;
+        else if (rule.part == Part::launch_compile)
+          compiling_[each.command] = each.cost;
+        else if (each.change == Change::command_shorter)
+          touching_[each.command] = each.cost;
+      }
   }
   for (const OwnWork& work : model.own_work) own_work_.push_back(&work);
   std::sort(own_work_.begin(), own_work_.end(), [](const OwnWork* a, const OwnWork* b) {

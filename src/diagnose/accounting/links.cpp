@@ -104,7 +104,7 @@ class LinkFinder {
   }
 
   // A thread follows another if it is new, if the other made its last call meanwhile, or if it
-  // woke just as the other ended a spell of OpenCL calls.
+  // woke just as the other ended a series of OpenCL calls.
   void link_to_threads(CallId id, const ThreadState& thread) {
     const Call& call = model_.calls[id];
     const Duration away = call.begin - thread.returned;
@@ -115,9 +115,9 @@ class LinkFinder {
       const CallId source = in_call ? other.before_latest : other.latest;
       if (!source || model_.calls[source].end <= thread.returned) continue;
       const Call& returned = model_.calls[source];
-      const Duration spell = time_in_calls_ - thread.time_in_calls +
-                             (source < thread.latest ? returned.end - thread.returned : 0ns);
-      const bool woken = !in_call && call.begin - returned.end <= away / 4 && spell >= away / 4;
+      const Duration in_calls = time_in_calls_ - thread.time_in_calls +
+                                (source < thread.latest ? returned.end - thread.returned : 0ns);
+      const bool woken = !in_call && call.begin - returned.end <= away / 4 && in_calls >= away / 4;
       // A last call just as this thread left says nothing of why it stayed away.
       const bool joined =
           source == last_calls_[other_id->index()] && returned.end - thread.returned >= away / 4;

@@ -1,4 +1,5 @@
 #include "diagnose/compare/comparison.hpp"
+#include "diagnose/rule.hpp"
 
 #include <fmt/core.h>
 
@@ -159,13 +160,13 @@ std::vector<PlacedFinding> findings_only_in(const Digest& one, const Digest& oth
   return only;
 }
 
-// The remedy of `cold-timing` is a launch more, which nobody wants called a regression.
+// A warm-up is a launch more, which nobody wants called a regression.
 bool gained_a_warm_up(const Comparison& comparison, const ComparedRow& kernel) {
   return kernel.after.count > kernel.before.count &&
          std::any_of(comparison.went.begin(), comparison.went.end(),
                      [&](const PlacedFinding& gone) {
                        const auto& kernels = gone.finding.kernels;
-                       return gone.finding.rule == "cold-timing" &&
+                       return rule_of(gone.finding).remedy == Remedy::warm_up &&
                               std::count(kernels.begin(), kernels.end(), kernel.name);
                      });
 }

@@ -18,7 +18,7 @@ constexpr model::Duration oldest_baseline = std::chrono::microseconds(2500);
 // Of many cores together, which the model's limits do not bound.
 using CoreTime = std::chrono::duration<double, std::nano>;
 
-struct CpuStretch {
+struct CpuInterval {
   model::Time begin, end;
   CoreTime used{};
   model::Duration by_caller{};
@@ -40,20 +40,20 @@ class ShareFinder {
 
   // Readings that follow each other are joined, until one finds the device at rest.
   std::vector<float> find() {
-    std::unordered_map<model::ThreadId, CpuStretch> open;
+    std::unordered_map<model::ThreadId, CpuInterval> open;
     for (const model::Evidence& evidence : model_.evidence) {
       if (!evidence.process_user || !evidence.process_system) continue;
       const model::Call& call = model_.calls[evidence.call];
       if (evidence.span > call.duration() + oldest_baseline) continue;
       const model::Time begin = call.end - evidence.span;
-      CpuStretch& stretch = open[call.thread];
-      if (stretch.used.count() == 0 || begin > stretch.end + between_readings) stretch = {begin};
-      stretch.end = call.end;
-      stretch.used += *evidence.process_user + *evidence.process_system;
-      stretch.by_caller += evidence.cpu.value_or(model::Duration());
-      if (runs_at(stretch.end) && stretch.end - stretch.begin < many_ticks) continue;
-      share_out(stretch, model_.threads[call.thread].process);
-      stretch = {};
+      CpuInterval& interval = open[call.thread];
+      if (interval.used.count() == 0 || begin > interval.end + between_readings) interval = {begin};
+      interval.end = call.end;
+      interval.used += *evidence.process_user + *evidence.process_system;
+      interval.by_caller += evidence.cpu.value_or(model::Duration());
+      if (runs_at(interval.end) && interval.end - interval.begin < many_ticks) continue;
+      share_out(interval, model_.threads[call.thread].process);
+      interval = {};
     }
     return std::move(shares_);
   }
@@ -72,22 +72,22 @@ class ShareFinder {
            schedule_[*launch].end > time + between_readings;
   }
 
-  void share_out(const CpuStretch& stretch, model::ProcessId process) {
+  void share_out(const CpuInterval& interval, model::ProcessId process) {
     model::Duration busy{};
     CoreTime wanted{};
     std::vector<model::CommandId> inside;
-    for (auto id = latest_by(stretch.begin);
-         id != launches_.end() && schedule_[*id].start < stretch.end; ++id) {
+    for (auto id = latest_by(interval.begin);
+         id != launches_.end() && schedule_[*id].start < interval.end; ++id) {
       const Schedule::Span& span = schedule_[*id];
-      const auto overlap = std::min(span.end, stretch.end) - std::max(span.start, stretch.begin);
+      const auto overlap = std::min(span.end, interval.end) - std::max(span.start, interval.begin);
       if (overlap.count() <= 0 || model_.threads[model_.call_of(*id).thread].process != process)
         continue;
       busy += overlap;
       wanted += CoreTime(overlap) * cores_[model_.commands[*id].shape().index()];
       if (overlap * 2 >= span.run()) inside.push_back(*id);
     }
-    const model::Duration idle = std::max(stretch.end - stretch.begin - busy, model::Duration());
-    const CoreTime used = stretch.used - std::min(idle, stretch.by_caller);
+    const model::Duration idle = std::max(interval.end - interval.begin - busy, model::Duration());
+    const CoreTime used = interval.used - std::min(idle, interval.by_caller);
     // While the device was idle, the CPU time may have gone into something else, such as compiling.
     if (used.count() <= 0 || idle * 2 > busy) return;
     for (const model::CommandId id : inside)

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "diagnose/profile/launches.hpp"
+#include "diagnose/rule.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose::profile {
@@ -41,16 +42,12 @@ const Finding* finding_of(const std::vector<Finding>& findings, const std::strin
 
 // Why the run itself is longer than it need be, if a finding knows.
 std::string remark_on_run(const std::vector<Finding>& findings, const KernelProfile& profile) {
-  const auto has = [&](std::string_view rule) {
-    return finding_of(findings, profile.name,
-                      [&](const Finding& each) { return each.rule == rule; });
-  };
-  if (has("awkward-work-size"))
-    return "Its sizes allow only tiny work-groups, which is likely most of that: see "
-           "awkward-work-size.";
-  if (!profile.steady && has("first-touch"))
-    return "Much of that is the first touch of its buffers: time a second launch.";
-  return "";
+  const Finding* found = finding_of(findings, profile.name, [&](const Finding& each) {
+    // A cost that belongs in set-up is no part of the steady launches.
+    const Rule& rule = rule_of(each);
+    return !rule.run_remark.empty() && !(profile.steady && rule.remedy == Remedy::move_to_setup);
+  });
+  return found ? std::string(rule_of(*found).run_remark) : "";
 }
 
 // What else stands out, mostly by taking longer than the run.

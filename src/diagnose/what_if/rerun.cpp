@@ -49,9 +49,9 @@ struct Join {
 
 // From a change until everything has the same lead again, or the run ends. What began before the
 // stretch has the lead `base`.
-class Rerun::Stretch {
+class Rerun::Simulation {
  public:
-  Stretch(const Rerun& rerun, std::span<const Occurrence> changes, Duration base)
+  Simulation(const Rerun& rerun, std::span<const Occurrence> changes, Duration base)
       : rerun_(rerun),
         graph_(rerun.graph_),
         model_(graph_.model),
@@ -326,11 +326,11 @@ std::optional<Duration> Rerun::saving(std::span<const Occurrence> changes, int64
   Duration lead{};
   while (!changes.empty()) {
     steps_left -= 100;  // for setting a stretch up
-    Stretch stretch(*this, changes, lead);
-    const auto after = stretch.run(steps_left);
+    Simulation simulation(*this, changes, lead);
+    const auto after = simulation.run(steps_left);
     if (!after) return std::nullopt;
     lead = *after;
-    changes = stretch.changes_left();
+    changes = simulation.changes_left();
   }
   return std::max(lead, 0ns);
 }

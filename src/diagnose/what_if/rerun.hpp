@@ -21,7 +21,7 @@ class Rerun {
   std::optional<model::Duration> saving(std::span<const Occurrence> changes, int64_t& steps_left);
 
  private:
-  class Stretch;
+  class Simulation;
   // The latest end of the commands before this one.
   model::Time horizon_before(model::CommandId id) const;
 

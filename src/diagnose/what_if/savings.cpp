@@ -12,8 +12,6 @@
 
 namespace clwhy::diagnose {
 
-extern const Family waste_family;
-
 namespace {
 
 using namespace model;
@@ -160,14 +158,13 @@ std::string gain_in_words(const Finding& finding, Duration saving, Duration wall
 bool too_small(const Finding& finding, Duration working) {
   // Mistakes and misleading timings matter whatever they cost.
   if (finding.severity == Severity::error || finding.cost <= 0ns) return false;
-  if (finding.rule.ends_with("-timing")) return false;
+  const Rule& rule = rule_of(finding);
+  if (rule.remedy == Remedy::fix_timing || rule.remedy == Remedy::warm_up) return false;
   Duration worst{};
   for (const Occurrence& each : finding.occurrences) worst = std::max(worst, each.cost);
   // A stall puzzles whatever it saves; waste that other work hides harms nobody.
-  const bool is_waste = std::any_of(waste_family.rules.begin(), waste_family.rules.end(),
-                                    [&](const Rule* rule) { return rule->id == finding.rule; });
   const Duration saving = finding.saving.value_or(finding.cost);
-  const Duration size = is_waste ? saving : std::max(finding.cost, saving);
+  const Duration size = rule.waste ? saving : std::max(finding.cost, saving);
   if (size < 1ms) return true;
   // A note is advice, so it must either gain something or explain much of the run.
   if (finding.severity == Severity::note) return saving * 30.0 < working && worst * 10.0 < working;

@@ -63,9 +63,10 @@ Json page_accounting(const model::Model& model, const diagnose::Accounting& acco
 
 Json page_finding(const model::Model& model, const diagnose::Finding& finding) {
   Json json = finding_json(model, finding);
-  const diagnose::Rule* rule = diagnose::find_rule(finding.rule);
+  const diagnose::Rule& rule = diagnose::rule_of(finding);
   json["explanation"] = finding.explanation;
-  json["background"] = rule ? rule->background : "";
+  json["background"] = rule.background;
+  json["relation"] = name_of(rule.relation);
   json["place"] = finding.call ? model::describe_site(model, finding.call) : "";
   json["occurrences"] = page_list(shown_occurrences(finding), [](const auto& shown) -> Json {
     return {{"call", page_id(shown.call)},

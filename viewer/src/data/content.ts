@@ -56,6 +56,8 @@ export interface Finding {
   remedy: string;
   gain: string;
   background: string;
+  /** What each occurrence's `other` is to it. In a chain, the occurrences are the links. */
+  relation: 'waited-for'|'races'|'idle-after'|'depends-on'|'chain';
   place: string;
   kernels: string[];
   count: number;

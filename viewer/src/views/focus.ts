@@ -6,21 +6,17 @@ import {count} from '../format';
 import type {Highlight, Pin} from '../timeline/scene';
 import {dependencyGraph, Edge} from '../widgets/graph';
 
-const races = ['race', 'host-memory-race'];
-/** The occurrences of these are the links of one chain. */
-const chains = ['hang'];
-
 export function occurrencesToStep(finding: Finding): Occurrence[] {
-  return chains.includes(finding.rule) ? finding.occurrences.slice(0, 1) : finding.occurrences;
+  return finding.relation === 'chain' ? finding.occurrences.slice(0, 1) : finding.occurrences;
 }
 
 function linksOf(finding: Finding, index: number): Occurrence[] {
-  return chains.includes(finding.rule) ? finding.occurrences.slice(0, 12) :
-                                         finding.occurrences.slice(index, index + 1);
+  return finding.relation === 'chain' ? finding.occurrences.slice(0, 12) :
+                                      finding.occurrences.slice(index, index + 1);
 }
 
-function captionOfOther({rule}: Finding): string {
-  return races.includes(rule) ? 'races' : rule === 'device-idle' ? 'idle after this' : 'waited for';
+function captionOfOther({relation}: Finding): string {
+  return relation === 'races' ? 'races' : relation === 'idle-after' ? 'idle after this' : 'waited for';
 }
 
 /** `last`, and those before it on its queue that also ran during the call. */
@@ -49,7 +45,7 @@ export function highlightsOf(run: Run, finding: Finding, number: number, index: 
       highlights.set(last, waitedFor(run, blocked, last));
       return;
     }
-    add(run.command(command), races.includes(finding.rule) ? 'races' : late ? 'held up' : '', late);
+    add(run.command(command), finding.relation === 'races' ? 'races' : late ? 'held up' : '', late);
   });
   return [...highlights.values()];
 }
@@ -65,8 +61,8 @@ export function pinsOf(run: Run): Pin[] {
 /** For a race, a hang or a missing flush; otherwise undefined. */
 export function graphOf(run: Run, finding: Finding, index: number, pick: (span: Span) => void):
     HTMLElement|undefined {
-  const race = races.includes(finding.rule);
-  if (!race && !chains.includes(finding.rule) && finding.rule !== 'unflushed-dependency') return undefined;
+  const race = finding.relation === 'races';
+  if (!race && finding.relation !== 'chain' && finding.relation !== 'depends-on') return undefined;
   const edges: Edge[] = [];
   const join = (from: Span|undefined, to: Span|undefined, kind: Edge['kind']) => {
     const known = edges.some((edge) => edge.from === from && edge.to === to);
@@ -74,7 +70,7 @@ export function graphOf(run: Run, finding: Finding, index: number, pick: (span: 
   };
   linksOf(finding, index).forEach((link, i) => {
     const command = run.command(link.command), other = run.command(link.other);
-    if (!i && chains.includes(finding.rule)) join(command ?? other, run.call(link.call), 'blocks');
+    if (!i && finding.relation === 'chain') join(command ?? other, run.call(link.call), 'blocks');
     join(other, command, race ? 'unordered' : 'blocks');
   });
   return dependencyGraph(run, present(edges.flatMap(({from, to}) => [from, to])), edges, pick);

@@ -7,16 +7,31 @@
 
 namespace clwhy::diagnose::late {
 
-const Rule awkward_work_size = {
-    "awkward-work-size", "A launch's sizes allow only tiny work-groups",
-    "When the local size is left to the driver, it must pick one that divides the global size. A "
-    "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then uses "
-    "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 times "
-    "slower. Asking for a local size of 4 or less has much the same effect.\n\n"
-    "The evidence is the sizes themselves. How much a better size gains depends on the kernel, so "
-    "the finding gives no saving: `clwhy tune` measures it."};
+const Rule awkward_work_size{
+    .id = "awkward-work-size",
+    .symptom = "A launch's sizes allow only tiny work-groups",
+    .background =
+        "When the local size is left to the driver, it must pick one that divides the global size. "
+        "A "
+        "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then "
+        "uses "
+        "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 "
+        "times "
+        "slower. Asking for a local size of 4 or less has much the same effect.\n\n"
+        "The evidence is the sizes themselves. How much a better size gains depends on the kernel, "
+        "so "
+        "the finding gives no saving: `clwhy tune` measures it.",
+    .remedy = Remedy::change_sizes,
+    .measure = CostInterval::start_to_end,
+    .run_remark =
+        "Its sizes allow only tiny work-groups, which is likely most of that: see "
+        "awkward-work-size."};
 
 namespace {
+
+constexpr uint64_t many_items = 16384, largest_tiny_group = 4, min_lanes_per_item = 8;
+// A work-item that takes longer loops over a block of its own: a good work-group for a CPU.
+constexpr Duration longest_trifle = 50ns;
 
 struct SizeProblem {
   std::string problem, remedy;
@@ -24,7 +39,7 @@ struct SizeProblem {
 
 std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
   const Model& model = graph.model;
-  constexpr uint64_t many_items = 16384, largest_tiny_group = 4;
+
   const opencl::WorkSize& size = shape.size;
   const uint64_t group = size.local ? opencl::product(*size.local, size.dimensions) : 1;
   if (!group || group > largest_tiny_group) return std::nullopt;
@@ -35,8 +50,6 @@ std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
   const uint64_t items = opencl::product(size.global, size.dimensions);
   if (!size.local || limits.kernel.required_local[0] || items < many_items) return std::nullopt;
   if (model.device(shape.device).is_cpu) {
-    // A work-item that loops over a block of its own is a good work-group for a CPU.
-    constexpr Duration longest_trifle = 50ns;
     if (graph.run_time(shape.first).value_or(Duration::max()) /
             static_cast<int64_t>(std::min<uint64_t>(items / group, INT64_MAX)) >
         longest_trifle)
@@ -46,7 +59,7 @@ std::optional<SizeProblem> problem_of(const Graph& graph, const Shape& shape) {
                                    text::count(group, "short work-item")),
                        "use a local size of 64 or more"};
   }
-  if (lanes < 8 * group) return std::nullopt;
+  if (lanes < min_lanes_per_item * group) return std::nullopt;
   return SizeProblem{fmt::format("a work-group has only {}, but the device runs {} at a time",
                                  text::count(group, "work-item"), lanes),
                      fmt::format("use a local size that is a multiple of {}", lanes)};
@@ -70,7 +83,8 @@ void describe_size(const Graph& graph, Finding& finding, const Occurrence& worst
 
 }  // namespace
 
-void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
+void find_awkward_work_sizes(const Graph& graph, std::vector<Finding>& findings) {
+  FindingGroups groups(graph.model);
   const Model& model = graph.model;
   std::vector<bool> awkward(model.shapes.size());
   bool any = false;
@@ -84,13 +98,14 @@ void find_awkward_work_sizes(const Graph& graph, Folder& folder) {
     if (command.kind != CommandKind::launch || !command.shape() ||
         !awkward[command.shape().index()])
       continue;
-    folder.add(
+    groups.add(
         awkward_work_size, {command.call, id, {}, graph.schedule[id].run()},
         [&graph](Finding& finding, const Occurrence& worst) {
           describe_size(graph, finding, worst);
         },
         model.function_of(id)->name_index);
   }
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::late

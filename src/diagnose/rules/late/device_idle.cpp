@@ -11,17 +11,36 @@
 
 namespace clwhy::diagnose::late {
 
-const Rule device_idle = {
-    "device-idle", "The device had nothing to do while the host ran its own code",
-    "A program that waits for the device, works on the host and only then enqueues more uses one "
-    "of the two at a time. If the host's work does not need the latest results, both can run at "
-    "once, and each round takes the longer of the two times instead of their sum.\n\n"
-    "The evidence is gaps of 1 ms or more between commands, after the first launch, that the "
-    "enqueuing thread spent outside OpenCL; together an eighth of the device's busy time or "
-    "more. The saving assumes that the waits before each gap can move after it. The trace cannot "
-    "show whether the host's work needs their results."};
+const Rule device_idle{
+    .id = "device-idle",
+    .symptom = "The device had nothing to do while the host ran its own code",
+    .background =
+        "A program that waits for the device, works on the host and only then enqueues more uses "
+        "one "
+        "of the two at a time. If the host's work does not need the latest results, both can run "
+        "at "
+        "once, and each round takes the longer of the two times instead of their sum.\n\n"
+        "The evidence is gaps of 1 ms or more between commands, after the first launch, that the "
+        "enqueuing thread spent outside OpenCL; together an eighth of the device's busy time or "
+        "more. The saving assumes that the waits before each gap can move after it. The trace "
+        "cannot "
+        "show whether the host's work needs their results.",
+    .remedy = Remedy::overlap,
+    .pattern = true,
+    .relation = Relation::idle_after,
+    .repro = {.idle_pauses = true}};
 
 namespace {
+
+// A device is idle from this total on, in gaps of this length, against its busy time.
+constexpr Duration min_idle = 20ms, min_gap = 1ms;
+constexpr double min_idle_share = 0.125;
+// Fewer gaps are set-up, unless they are long or much of the run.
+constexpr uint64_t min_gaps = 3;
+constexpr Duration long_pause = 100ms;
+constexpr double long_pause_share = 1.0 / 3;
+// The shares of the run that could overlap, for a warning and for a place in the summary.
+constexpr double serious_overlap_share = 0.1, min_overlap_share = 0.05;
 
 // As stop_waits_between(), for a loop of status queries that ended with `command`.
 Duration stop_polling_for(const Graph& graph, CommandId command, CallId before,
@@ -66,10 +85,11 @@ void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst
             stop_polling_for(graph, gap.other, gap.call, finding.side_effects));
   const Duration working = working_time(model);
   const double share = 1.0 * finding.cost / window;
-  finding.severity =
-      finding.count >= 3 && overlappable * 10.0 >= working ? Severity::warning : Severity::note;
+  finding.severity = finding.count >= min_gaps && overlappable >= serious_overlap_share * working
+                         ? Severity::warning
+                         : Severity::note;
   // With little to overlap, the accounting has said it all: the program is its host code.
-  finding.minor = overlappable * 20.0 < working;
+  finding.minor = overlappable < min_overlap_share * working;
   if (finding.side_effects.empty()) finding.saving = 0ns;
   finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
                                  text::duration(finding.cost));
@@ -102,7 +122,7 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
     History& device = devices[index];
     const Schedule::Span span = graph.schedule[id];
     if (!device.launch) device.first = span.start;
-    if (device.launch && span.start - device.last >= 1ms &&
+    if (device.launch && span.start - device.last >= min_gap &&
         graph.readiness(id).cause == Readiness::Cause::enqueue) {
       const Duration host = describe_gap(graph, labels, device.last, id).host[Part::host];
       if (host * 2 >= span.start - device.last) {
@@ -115,20 +135,20 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
     device.last = std::max(device.last, span.end);
   });
 
-  Folder folder(model);
+  FindingGroups groups(model);
   for (const History& device : devices) {
     const Duration window = device.last - device.first;
-    if (device.idle < 20ms || device.idle * 8 < device.busy) continue;
+    if (device.idle < min_idle || device.idle < min_idle_share * device.busy) continue;
     for (const Occurrence& gap : device.gaps)
-      folder.add(device_idle, gap, [&graph, window](Finding& finding, const Occurrence& worst) {
+      groups.add(device_idle, gap, [&graph, window](Finding& finding, const Occurrence& worst) {
         describe_idle(graph, finding, worst, window);
       });
   }
-  folder.finish(findings);
-  // A pause or two is set-up, unless it is long or much of the run.
+  groups.finish(findings);
   std::erase_if(findings, [&](const Finding& finding) {
-    return finding.rule == device_idle.id && finding.count < 3 && finding.cost < 100ms &&
-           finding.cost * 3 < model.run.end.time_since_epoch();
+    return finding.rule == device_idle.id && finding.count < min_gaps &&
+           finding.cost < long_pause &&
+           finding.cost < long_pause_share * model.run.end.time_since_epoch();
   });
 }
 

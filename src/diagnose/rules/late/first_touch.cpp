@@ -7,23 +7,37 @@
 
 namespace clwhy::diagnose::late {
 
-const Rule first_touch = {
-    "first-touch", "A kernel ran slowly because it was the first to touch a buffer",
-    "Where the device uses the host's memory, creating a buffer only reserves addresses. The "
-    "system finds and clears each page when it is first touched, and if a kernel does that, the "
-    "cost lies between its START and END: the kernel looks several times slower than it is.\n\n"
-    "The evidence is a launch that first uses a buffer of 1 MiB or more, and page faults in the "
-    "process meanwhile. The cost is its excess over like launches on memory in use; where there "
-    "are none, it is estimated from the process's system time."};
+const Rule first_touch{
+    .id = "first-touch",
+    .symptom = "A kernel ran slowly because it was the first to touch a buffer",
+    .background =
+        "Where the device uses the host's memory, creating a buffer only reserves addresses. The "
+        "system finds and clears each page when it is first touched, and if a kernel does that, "
+        "the "
+        "cost lies between its START and END: the kernel looks several times slower than it is.\n\n"
+        "The evidence is a launch that first uses a buffer of 1 MiB or more, and page faults in "
+        "the "
+        "process meanwhile. The cost is its excess over like launches on memory in use; where "
+        "there "
+        "are none, it is estimated from the process's system time.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::start_to_end,
+    .part = Part::allocation,
+    .run_remark = "Much of that is the first touch of its buffers: time a second launch."};
 
 namespace {
+
+constexpr Duration min_touch = 2ms;
+constexpr double min_touch_share = 0.25;  // of the launch
+// Any program that fills a large buffer pays this once; it is a warning from here on.
+constexpr Duration serious_touch = 20ms;
+constexpr double serious_touch_share = 0.1;  // of the run
 
 void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
   const Model& model = graph.model;
   const Duration run = graph.schedule[touch.command].run();
-  // Any program that fills a large buffer pays this once.
-  const bool substantial =
-      finding.cost >= 20ms && finding.cost * 10.0 >= model.run.end.time_since_epoch();
+  const bool substantial = finding.cost >= serious_touch &&
+                           finding.cost >= serious_touch_share * model.run.end.time_since_epoch();
   finding.severity = substantial ? Severity::warning : Severity::note;
   finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
   finding.headline = fmt::format("{} spent about {} of its {} touching new memory",
@@ -50,20 +64,22 @@ void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
 
 }  // namespace
 
-void find_first_touches(const Graph& graph, Folder& folder) {
+void find_first_touches(const Graph& graph, std::vector<Finding>& findings) {
+  FindingGroups groups(graph.model);
   // `buffer-churn` accounts for buffers that are made over and over.
   std::vector<bool> wanted = find_recreated(graph.model);
   wanted.flip();
   for (const Touch& touch : measure_touches(graph, wanted)) {
     const Command& command = graph.model.commands[touch.command];
-    if (!command.is_launch || touch.cost < 2ms ||
-        touch.cost * 4 < graph.schedule[touch.command].run())
+    if (!command.is_launch || touch.cost < min_touch ||
+        touch.cost < min_touch_share * graph.schedule[touch.command].run())
       continue;
-    folder.add(first_touch, {command.call, touch.command, {}, touch.cost, Change::command_shorter},
+    groups.add(first_touch, {command.call, touch.command, {}, touch.cost, Change::command_shorter},
                [&graph, touch](Finding& finding, const Occurrence&) {
                  describe_touch(graph, finding, touch);
                });
   }
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::late

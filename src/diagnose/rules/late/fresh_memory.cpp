@@ -19,6 +19,12 @@ constexpr uint64_t page_bytes = 4096, huge_page_bytes = 2 << 20, smallest_touche
 constexpr size_t fewest_recreations = 4;
 // For 4 KiB; a fault takes a quarter of a microsecond on bare metal, and up to this in a guest.
 constexpr Duration slowest_fault = 30us;
+// Without a count of faults, a launch must take this many times as long as its like.
+constexpr int min_plain_slowdown = 3;
+// Only a large buffer can get by with the few faults of huge pages, which anything may cause.
+constexpr uint64_t min_huge_pages = 16, min_faults = 64;
+// One fault may bring in this many small pages, and this many threads may share the clearing.
+constexpr int max_pages_per_fault = 4, max_clearing_threads = 4;
 constexpr uint32_t host_unified_memory = 0x1035;  // CL_DEVICE_HOST_UNIFIED_MEMORY, deprecated
 
 void find_steady_runs(const Graph& graph, std::vector<Touch>& touches) {
@@ -73,21 +79,20 @@ Duration price_touch(const Graph& graph, const Touch& touch, const Activity& act
   if (!device || !(device->is_cpu || device->properties.number(host_unified_memory))) return {};
   const uint64_t pages = touch.bytes / page_bytes;
   if (!activity.faults) {
-    const bool plain = device->is_cpu && touch.steady && run >= 3 * *touch.steady;
+    const bool plain = device->is_cpu && touch.steady && run >= min_plain_slowdown * *touch.steady;
     return plain ? std::min<Duration>(run - *touch.steady, pages * slowest_fault) : 0ns;
   }
-  // Only a large buffer can get by with the few faults of huge pages, which anything may cause.
   const uint64_t huge_pages = touch.bytes / huge_page_bytes;
-  if (*activity.faults < (huge_pages < 16 ? 64 : huge_pages)) return {};
+  if (*activity.faults < (huge_pages < min_huge_pages ? min_faults : huge_pages)) return {};
 
   const Duration in_system = time_in_system(graph, touch, activity, all_bytes);
   if (const auto transfer = graph.model.transfer_of(touch.command))
     return std::min(in_system, run - Duration(transfer->bytes() / copied_bytes_per_ns));
   // The system time of a short stretch is a matter of chance, but pages must at least be cleared.
   const Duration clearing(touch.bytes / copied_bytes_per_ns);
-  if (!touch.steady) return std::min(std::max(in_system, clearing / 4), run);
+  if (!touch.steady) return std::min(std::max(in_system, clearing / max_clearing_threads), run);
   const Duration excess = run - *touch.steady;
-  if (*activity.faults >= pages / 4)
+  if (*activity.faults >= pages / max_pages_per_fault)
     return std::min<Duration>(excess, std::min(*activity.faults, pages) * slowest_fault);
   return std::min(excess, std::max(clearing, 2 * in_system));
 }

@@ -9,15 +9,24 @@
 
 namespace clwhy::diagnose::late {
 
-const Rule launch_compile = {
-    "launch-compile", "The driver compiled a kernel after its enqueue",
-    "Some drivers, PoCL among them, turn a kernel into machine code only when it is launched, and "
-    "again for each new local size. The enqueue returns at once; the time shows between SUBMIT "
-    "and START, and in whichever call waits next.\n\n"
-    "The evidence is a first launch of a shape that was ready, on a free device, but started at "
-    "least 15 ms later, while the process computed and loaded a library. The driver's disk cache "
-    "hides the cost from the second run on, until the source, the options or the local size "
-    "change."};
+const Rule launch_compile{
+    .id = "launch-compile",
+    .symptom = "The driver compiled a kernel after its enqueue",
+    .background =
+        "Some drivers, PoCL among them, turn a kernel into machine code only when it is launched, "
+        "and "
+        "again for each new local size. The enqueue returns at once; the time shows between SUBMIT "
+        "and START, and in whichever call waits next.\n\n"
+        "The evidence is a first launch of a shape that was ready, on a free device, but started "
+        "at "
+        "least 15 ms later, while the process computed and loaded a library. The driver's disk "
+        "cache "
+        "hides the cost from the second run on, until the source, the options or the local size "
+        "change.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::submit_to_start,
+    .part = Part::launch_compile,
+    .repro = {.cold_caches = true}};
 
 namespace {
 
@@ -85,7 +94,8 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
 
 }  // namespace
 
-void find_launch_compiles(const Graph& graph, Folder& folder) {
+void find_launch_compiles(const Graph& graph, std::vector<Finding>& findings) {
+  FindingGroups groups(graph.model);
   const Model& model = graph.model;
   NoveltyJudge judge;
   for (const Shape& shape : model.shapes) {
@@ -108,7 +118,7 @@ void find_launch_compiles(const Graph& graph, Folder& folder) {
     // Without a new library, the first launch on a GPU may as well be uploading or waking up.
     if (!loaded && (activity.libraries_loaded || !device || !device->is_cpu)) continue;
 
-    folder.add(
+    groups.add(
         launch_compile,
         {model.commands[shape.first].call, shape.first, {}, delay, Change::command_sooner},
         [&model, activity, novelty](Finding& finding, const Occurrence& worst) {
@@ -116,6 +126,7 @@ void find_launch_compiles(const Graph& graph, Folder& folder) {
         },
         novelty == Novelty::local_size);
   }
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::late

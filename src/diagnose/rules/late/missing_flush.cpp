@@ -7,16 +7,25 @@
 
 namespace clwhy::diagnose::late {
 
-const Rule missing_flush = {
-    "missing-flush", "A command did not start until a later call flushed its queue",
-    "An enqueue only promises that the command will be submitted by the next flush, which "
-    "clFinish, clWaitForEvents and blocking commands imply. Many drivers submit at once anyway. "
-    "Others collect commands, and then host code that was meant to overlap the device's work runs "
-    "before it instead.\n\n"
-    "The evidence is a command that was ready, on a free device, for at least 2 ms, and that was "
-    "submitted and started just after the next flush."};
+const Rule missing_flush{
+    .id = "missing-flush",
+    .symptom = "A command did not start until a later call flushed its queue",
+    .background =
+        "An enqueue only promises that the command will be submitted by the next flush, which "
+        "clFinish, clWaitForEvents and blocking commands imply. Many drivers submit at once "
+        "anyway. "
+        "Others collect commands, and then host code that was meant to overlap the device's work "
+        "runs "
+        "before it instead.\n\n"
+        "The evidence is a command that was ready, on a free device, for at least 2 ms, and that "
+        "was "
+        "submitted and started just after the next flush.",
+    .remedy = Remedy::flush,
+    .measure = CostInterval::queued_to_start};
 
 namespace {
+
+constexpr Duration shortest_hold = 2ms, shortest_hold_on_cpu = 10ms;
 
 void describe_held(const Model& model, Finding& finding, const Occurrence& worst) {
   const CallId flush = model.commands[worst.command].flushed_by;
@@ -50,8 +59,9 @@ std::vector<bool> find_prompt_devices(const Graph& graph) {
 
 }  // namespace
 
-void find_missing_flushes(const Graph& graph, Folder& folder) {
-  constexpr Duration shortest_hold = 2ms;
+void find_missing_flushes(const Graph& graph, std::vector<Finding>& findings) {
+  FindingGroups groups(graph.model);
+
   const Model& model = graph.model;
   std::vector<bool> prompt;
   for (const CommandId id : model.commands.ids()) {
@@ -64,13 +74,14 @@ void find_missing_flushes(const Graph& graph, Folder& folder) {
     // A CPU driver's worker may just have been waiting for the core that the host's wait gave up.
     if (const auto device = device_index(model, id); device && model.devices[*device].is_cpu) {
       if (prompt.empty()) prompt = find_prompt_devices(graph);
-      if (prompt[*device] || held < 5 * shortest_hold) continue;
+      if (prompt[*device] || held < shortest_hold_on_cpu) continue;
     }
-    folder.add(missing_flush, {model.commands[id].call, id, {}, held, Change::command_sooner},
+    groups.add(missing_flush, {model.commands[id].call, id, {}, held, Change::command_sooner},
                [&model](Finding& finding, const Occurrence& worst) {
                  describe_held(model, finding, worst);
                });
   }
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::late

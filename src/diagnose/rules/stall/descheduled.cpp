@@ -9,6 +9,11 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+// Any busy machine takes a core away now and then; it is a warning from here on.
+constexpr Duration serious_off_core = 20ms;
+constexpr double serious_off_core_share = 0.1;  // of the run
+constexpr double max_on_core_share = 0.05;      // of a call that was wholly off its core
+
 void describe_descheduled(Finding& finding, const Stall& stall, Duration off_core) {
   finding.explanation = fmt::format(
       "The driver was not slow: for {} of that, the thread was ready to run and the system gave "
@@ -21,31 +26,43 @@ void describe_descheduled(Finding& finding, const Stall& stall, Duration off_cor
                                     "programs, or raise its priority.";
   if (stall.on_cpu()) finding.gain = "That is if the workers lose nothing by it.";
   finding.confidence = Confidence::certain;
-  // Any busy machine does this now and then.
-  const bool substantial = finding.cost >= 20 * noticeable &&
-                           finding.cost * 10.0 >= stall.model.run.end.time_since_epoch();
+  const bool substantial =
+      finding.cost >= serious_off_core &&
+      finding.cost >= serious_off_core_share * stall.model.run.end.time_since_epoch();
   finding.severity = substantial ? Severity::warning : Severity::note;
 }
 
 }  // namespace
 
-const Rule descheduled = {
-    "descheduled", "a call is slow because its thread had no core to run on",
-    "When more threads want to run than there are cores, the system takes the core from the caller "
-    "in the middle of a call. On a "
-    "CPU device an enqueue invites this, since it wakes the workers that then run the kernel.\n\n"
-    "The rule reads the thread's run-queue delay from Linux's schedstat, and needs it to cover "
-    "most of the call.",
-    true};
+const Rule descheduled{
+    .id = "descheduled",
+    .symptom = "a call is slow because its thread had no core to run on",
+    .background =
+        "When more threads want to run than there are cores, the system takes the core from the "
+        "caller "
+        "in the middle of a call. On a "
+        "CPU device an enqueue invites this, since it wakes the workers that then run the "
+        "kernel.\n\n"
+        "The rule reads the thread's run-queue delay from Linux's schedstat, and needs it to cover "
+        "most of the call.",
+    .remedy = Remedy::change_system,
+    .anywhere = true,
+    .measure = CostInterval::call};
 
-bool find_descheduled(const Stall& stall, bool wholly) {
+bool find_descheduled(const Stall& stall) {
   const Duration off_core = stall.run_queue().value_or(Duration());
-  if (!stall.should_be_instant() || off_core < stall.duration / 2) return false;
-  if (wholly && stall.duration - off_core > std::max(noticeable, stall.duration / 20)) return false;
+  if (stall.is_brief() || !stall.should_be_instant() || off_core < stall.duration / 2) return false;
+
   return stall.report(descheduled, {.cost = off_core, .change = Change::call_shorter},
                       [off_core](Finding& finding, const Stall& worst) {
                         describe_descheduled(finding, worst, off_core);
                       });
+}
+
+bool find_wholly_descheduled(const Stall& stall) {
+  return stall.duration - stall.run_queue().value_or(Duration()) <=
+             std::max(noticeable, scaled(stall.duration, max_on_core_share)) &&
+         find_descheduled(stall);
 }
 
 }  // namespace clwhy::diagnose::stall

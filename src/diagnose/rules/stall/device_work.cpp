@@ -13,6 +13,9 @@ using model::Time;
 
 // How far to look among a queue's commands for one that was enqueued before a given call.
 constexpr ptrdiff_t max_neighbours = 256;
+// How much later than a call a command may seem to end, if it ended within it.
+constexpr Duration max_clock_slack = 200us, min_clock_slack = 5us;
+constexpr double inline_slack_share = 0.02, min_inline_share = 0.9;
 
 bool is_work(CommandKind kind) { return kind <= CommandKind::fill || kind == CommandKind::other; }
 
@@ -36,7 +39,8 @@ DeviceWork::DeviceWork(const model::Model& model) : model_(model), queues_(model
     if (times) {
       queue.endings.push_back({times->end, id, static_cast<uint32_t>(queue.commands.size())});
       queue.timed_launches += command.is_launch;
-      queue.inline_launches += command.is_launch && times->end <= call.end + call.duration() / 50;
+      queue.inline_launches +=
+          command.is_launch && times->end <= call.end + inline_slack_share * call.duration();
     }
     queue.commands.push_back(id);
   }
@@ -56,7 +60,7 @@ EarlierWork DeviceWork::around(model::CallId id) const {
       continue;
     const model::Device* device = model_.device_of(queue.commands[0]);
     if (device && (!own_device || device == own_device))
-      look_at(queue, id, std::min<Duration>(device->clock.error(), 200us) + 5us, found);
+      look_at(queue, id, std::min(device->clock.error(), max_clock_slack) + min_clock_slack, found);
   }
   return found;
 }
@@ -141,7 +145,8 @@ size_t DeviceWork::added_events_ahead_of(CommandId command, size_t count) const 
 
 bool DeviceWork::runs_inline(model::ObjectId id) const {
   const QueueWork& queue = work_of(id);
-  return queue.timed_launches && queue.inline_launches * 10 >= queue.timed_launches * 9;
+  return queue.timed_launches && static_cast<double>(queue.inline_launches) >=
+                                     min_inline_share * static_cast<double>(queue.timed_launches);
 }
 
 }  // namespace clwhy::diagnose::stall

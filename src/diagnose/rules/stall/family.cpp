@@ -7,22 +7,17 @@ namespace clwhy::diagnose {
 namespace stall {
 namespace {
 
-constexpr const Rule* stall_rules[] = {
-    &first_use_migration, &printf_launch,          &private_memory_growth, &queue_full,
-    &pageable_transfer,   &waits_for_earlier_work, &implicit_sync,         &thread_contention,
-    &descheduled,         &inline_execution,       &unexplained_stall};
+CLWHY_GATHER_RULES(CLWHY_STALL_RULES)
 
-bool explain(const Stall& stall) {
-  if (find_waits_for_earlier_work(stall)) return true;
-  if (stall.duration < noticeable) return find_inline_execution(stall) || find_queue_full(stall);
-  // A thread that is off its core, or behind a lock, also sees device work end meanwhile, so those
-  // go first where they account for the whole call, and last where they only may.
-  return find_inline_execution(stall) || find_descheduled(stall, true) ||
-         find_thread_contention(stall, true) || find_printf_launch(stall) ||
-         find_private_memory_growth(stall) || find_first_use_migration(stall) ||
-         find_pageable_transfer(stall) || find_queue_full(stall) || find_implicit_sync(stall) ||
-         find_descheduled(stall, false) || find_thread_contention(stall, false) ||
-         find_unexplained_stall(stall);
+// A plain wait seldom holds a lock, so any other call that covers a stall is likelier.
+constexpr double waiting_rival_weight = 0.875;
+// A rival may begin this much after the call.
+constexpr Duration max_rival_lag = 100us;
+constexpr double max_rival_lag_share = 0.1;
+
+void explain(const Stall& stall) {
+  for (Search* search : searches)
+    if (search(stall)) return;
 }
 
 // Of `candidates`, the call of another thread in the same process that overlaps `id` most.
@@ -36,8 +31,7 @@ CallId rival_of(const Model& model, CallId id, std::span<const CallId> candidate
         model.threads[other.thread].process != model.threads[call.thread].process)
       continue;
     Duration overlap = std::min(call.end, other.end) - std::max(call.begin, other.begin);
-    // A plain wait seldom holds a lock, so any other call that covers this one is likelier.
-    if (other.action() == model::Action::wait) overlap -= overlap / 8;
+    if (other.action() == model::Action::wait) overlap = scaled(overlap, waiting_rival_weight);
     if (overlap <= best_overlap) continue;
     best = other_id;
     best_overlap = overlap;
@@ -59,14 +53,15 @@ void find_stalls(const Model& model, std::vector<Finding>& findings) {
   for (const CallId id : model.slow_calls) {
     const model::Call& call = model.calls[id];
     for (; next != model.slow_calls.end() &&
-           model.calls[*next].begin <= call.begin + std::min<Duration>(call.duration() / 10, 100us);
+           model.calls[*next].begin <=
+               call.begin + std::min(scaled(call.duration(), max_rival_lag_share), max_rival_lag);
          ++next)
       overlapping.push_back(*next);
     std::erase_if(overlapping, [&](CallId other) { return model.calls[other].end <= call.begin; });
     if (is_suspect(id)) explain(Stall(inquiry, id, rival_of(model, id, overlapping)));
   }
   std::vector<Finding> found;
-  inquiry.folder.finish(found);
+  inquiry.groups.finish(found);
   for (Finding& finding : found)
     if (finding.cost >= noticeable) findings.push_back(std::move(finding));
 }
@@ -74,6 +69,6 @@ void find_stalls(const Model& model, std::vector<Finding>& findings) {
 }  // namespace
 }  // namespace stall
 
-extern const Family stall_family = {"A call stalled", stall::stall_rules, stall::find_stalls};
+extern const Family stall_family = {"A call stalled", stall::rules, stall::find_stalls};
 
 }  // namespace clwhy::diagnose

@@ -11,18 +11,15 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
-// The time that an upload may take, at the slowest and the fastest that a bus goes.
-Duration slowest_upload(uint64_t bytes) {
-  return Duration(std::min<uint64_t>(bytes, 1ULL << 40) * 2);
-}
-Duration fastest_upload(uint64_t bytes) { return Duration(bytes / 100); }
+constexpr uint64_t fastest_bytes_per_ns = 100;
+constexpr size_t max_named_buffers = 3;
 
 void describe_migration(Finding& finding, const Stall& stall, bool waited) {
   const std::vector<ObjectId> objects = first_used_host_objects(stall);
   std::vector<std::string> named;
   for (const ObjectId object : objects) named.push_back(describe_object(stall.model, object));
   finding.evidence.emplace_back("first_used", named);
-  if (named.size() > 3) {
+  if (named.size() > max_named_buffers) {
     named.resize(2);
     named.push_back(text::count(objects.size() - 2, "other"));
   }
@@ -53,19 +50,27 @@ void describe_migration(Finding& finding, const Stall& stall, bool waited) {
 
 }  // namespace
 
-const Rule first_use_migration = {
-    "first-use-migration",
-    "an enqueue waits while the driver uploads a buffer made from host memory",
-    "A buffer created with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR need not reach the device "
-    "until a command uses it. "
-    "NVIDIA's driver uploads it inside that command's enqueue, and first waits for all running "
-    "work on every queue, however "
-    "small the buffer is. So one enqueue takes as long as the kernels before it, and the others "
-    "are instant.\n\n"
-    "The rule needs the first use of such a buffer, and either earlier work that ended just before "
-    "the call returned, or a "
-    "duration that fits the upload itself. Migrating the buffer while the device is busy stalls "
-    "just the same."};
+const Rule first_use_migration{
+    .id = "first-use-migration",
+    .symptom = "an enqueue waits while the driver uploads a buffer made from host memory",
+    .background =
+        "A buffer created with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR need not reach the "
+        "device "
+        "until a command uses it. "
+        "NVIDIA's driver uploads it inside that command's enqueue, and first waits for all running "
+        "work on every queue, however "
+        "small the buffer is. So one enqueue takes as long as the kernels before it, and the "
+        "others "
+        "are instant.\n\n"
+        "The rule needs the first use of such a buffer, and either earlier work that ended just "
+        "before "
+        "the call returned, or a "
+        "duration that fits the upload itself. Migrating the buffer while the device is busy "
+        "stalls "
+        "just the same.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::call,
+    .part = Part::transfers};
 
 std::vector<ObjectId> first_used_host_objects(const Stall& stall) {
   std::vector<ObjectId> objects;
@@ -85,12 +90,12 @@ bool find_first_use_migration(const Stall& stall) {
   uint64_t bytes = 0;
   for (const ObjectId object : first_used_host_objects(stall))
     bytes += stall.model.memory(object).size;
-  if (!bytes) return false;
-  const bool waited = stall.waited_for_device(slowest_upload(bytes)) ||
+  if (!bytes || stall.is_brief()) return false;
+  const bool waited = stall.waited_for_device(slowest_copy(bytes)) ||
                       (stall.may_have_waited() && stall.should_be_instant());
   const bool uploaded = stall.should_be_instant() && !stall.on_cpu() &&
-                        stall.duration >= fastest_upload(bytes) &&
-                        stall.duration <= slowest_upload(bytes);
+                        stall.duration >= Duration(bytes / fastest_bytes_per_ns) &&
+                        stall.duration <= slowest_copy(bytes);
   if (!waited && !uploaded) return false;
   // A migration on an idle device is the remedy itself, and takes as long as the upload must.
   if (!waited && stall.is(CommandKind::migrate)) return true;

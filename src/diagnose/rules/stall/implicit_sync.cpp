@@ -7,6 +7,8 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+constexpr Duration min_untimed_sync = 5ms;
+
 void describe_sync(Finding& finding, const Stall& stall) {
   const model::Action action = stall.call.action();
   const bool releases = action == model::Action::release || action == model::Action::free;
@@ -26,20 +28,26 @@ void describe_sync(Finding& finding, const Stall& stall) {
 
 }  // namespace
 
-const Rule implicit_sync = {"implicit-sync",
-                            "a release or a build waits for the device, like a hidden clFinish",
-                            "The specification lets a program release an object that commands "
-                            "still use, and build while kernels run. NVIDIA's driver "
-                            "does both by first waiting for the device to go idle, also for a "
-                            "buffer or program that the running work never touches. "
-                            "A wrapper's destructor at the end of a scope is a common source.\n\n"
-                            "The rule needs a call that is no enqueue, during which all earlier "
-                            "work ended, and which returned just after it."};
+const Rule implicit_sync{
+    .id = "implicit-sync",
+    .symptom = "a release or a build waits for the device, like a hidden clFinish",
+    .background =
+        "The specification lets a program release an object that commands "
+        "still use, and build while kernels run. NVIDIA's driver "
+        "does both by first waiting for the device to go idle, also for a "
+        "buffer or program that the running work never touches. "
+        "A wrapper's destructor at the end of a scope is a common source.\n\n"
+        "The rule needs a call that is no enqueue, during which all earlier "
+        "work ended, and which returned just after it.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::call};
 
 bool find_implicit_sync(const Stall& stall) {
   using model::Action;
   const Action action = stall.call.action();
-  if (stall.command || action == Action::flush || action == Action::set_argument) return false;
+  if (stall.is_brief() || stall.command || action == Action::flush ||
+      action == Action::set_argument)
+    return false;
   // Waiting is this function's purpose.
   if (stall.call.api == model::Api::clMemBlockingFreeINTEL) return false;
   // Without stamps, only a release is known to have no lengthy work of its own.
@@ -48,7 +56,7 @@ bool find_implicit_sync(const Stall& stall) {
   const model::Device* earlier_device =
       stall.earlier.untimed ? stall.model.device_of(stall.earlier.untimed) : nullptr;
   if (frees_memory && stall.may_have_waited() && earlier_device && !earlier_device->is_cpu &&
-      stall.duration >= 5 * noticeable)
+      stall.duration >= min_untimed_sync)
     return stall.report(implicit_sync, stall.waiting(), describe_sync);
   if (!stall.waited_for_device()) return false;
 

@@ -9,6 +9,8 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+constexpr Duration min_pageable_stall_on_cpu = 20ms;
+
 void describe_pageable(Finding& finding, const Stall& stall) {
   const uint64_t bytes = stall.model.transfer_of(stall.command)->bytes();
   const bool waited = stall.earlier.last || stall.earlier.untimed;
@@ -29,19 +31,26 @@ void describe_pageable(Finding& finding, const Stall& stall) {
 
 }  // namespace
 
-const Rule pageable_transfer = {
-    "pageable-transfer", "a non-blocking transfer blocks, because its host memory is not pinned",
-    "A GPU can copy only from and to pinned host memory. For ordinary memory the driver goes "
-    "through a staging area of limited "
-    "size (32 MiB on NVIDIA), so a larger transfer keeps the call until its turn comes and most of "
-    "it is done, even though it "
-    "was asked not to block.\n\n"
-    "The rule needs a non-blocking read or write whose host pointer is in no mapped buffer or SVM "
-    "block, and a call that lasted "
-    "into the transfer's own run."};
+const Rule pageable_transfer{
+    .id = "pageable-transfer",
+    .symptom = "a non-blocking transfer blocks, because its host memory is not pinned",
+    .background =
+        "A GPU can copy only from and to pinned host memory. For ordinary memory the driver goes "
+        "through a staging area of limited "
+        "size (32 MiB on NVIDIA), so a larger transfer keeps the call until its turn comes and "
+        "most of "
+        "it is done, even though it "
+        "was asked not to block.\n\n"
+        "The rule needs a non-blocking read or write whose host pointer is in no mapped buffer or "
+        "SVM "
+        "block, and a call that lasted "
+        "into the transfer's own run.",
+    .remedy = Remedy::pin_memory,
+    .measure = CostInterval::call,
+    .part = Part::transfers};
 
 bool find_pageable_transfer(const Stall& stall) {
-  if (!stall.command || !stall.should_be_instant() ||
+  if (stall.is_brief() || !stall.command || !stall.should_be_instant() ||
       !has_transfer(stall.model.commands[stall.command].kind))
     return false;
   if (stall.is(CommandKind::map) || stall.is(CommandKind::unmap)) return false;
@@ -51,16 +60,16 @@ bool find_pageable_transfer(const Stall& stall) {
   };
   if (!is_pageable(transfer.src) && !is_pageable(transfer.dst)) return false;
 
-  // At 0.5 GB/s, the copy alone would take this long.
-  const Duration copy(std::min<uint64_t>(transfer.bytes(), 1ULL << 40) * 2);
+  const Duration copy = slowest_copy(transfer.bytes());
   const bool ran_in_call = stall.own && stall.own->start < stall.call.end && stall.earlier.drained;
   const bool explained = stall.waited_for_device(copy) || stall.duration <= copy;
   const bool untimed =
       !stall.own && !stall.on_cpu() && copy >= noticeable && (stall.may_have_waited() || explained);
   // On a CPU device, any delay of the caller lets a transfer start, so more must fit.
-  const bool fits = stall.on_cpu() ? stall.waited_for_device(copy) && stall.slept() &&
-                                         copy >= noticeable && stall.duration >= 20 * noticeable
-                                   : explained;
+  const bool fits = stall.on_cpu()
+                        ? stall.waited_for_device(copy) && stall.slept() && copy >= noticeable &&
+                              stall.duration >= min_pageable_stall_on_cpu
+                        : explained;
   return ((ran_in_call && fits) || untimed) &&
          stall.report(pageable_transfer, stall.waiting(), describe_pageable);
 }

@@ -38,18 +38,25 @@ void describe_printf(Finding& finding, const Stall& stall) {
 
 }  // namespace
 
-const Rule printf_launch = {
-    "printf-launch", "an enqueue lasts until its kernel has run, because the kernel calls printf",
-    "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously, "
-    "whether or not it prints anything, "
-    "and on every launch. The enqueue then lasts for all the earlier work plus the kernel's own "
-    "run.\n\n"
-    "The rule needs a printf that the kernel can reach after preprocessing, and a command that was "
-    "complete when its enqueue "
-    "returned."};
+const Rule printf_launch{
+    .id = "printf-launch",
+    .symptom = "an enqueue lasts until its kernel has run, because the kernel calls printf",
+    .background =
+        "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously, "
+        "whether or not it prints anything, "
+        "and on every launch. The enqueue then lasts for all the earlier work plus the kernel's "
+        "own "
+        "run.\n\n"
+        "The rule needs a printf that the kernel can reach after preprocessing, and a command that "
+        "was "
+        "complete when its enqueue "
+        "returned.",
+    .remedy = Remedy::edit_kernel,
+    .measure = CostInterval::call,
+    .repro = {.kernel_output = true}};
 
 bool find_printf_launch(const Stall& stall) {
-  if (!stall.is(CommandKind::launch)) return false;
+  if (stall.is_brief() || !stall.is(CommandKind::launch)) return false;
   const bool status_unknown = !stall.own && !(stall.evidence && stall.evidence->own_status);
   if (!(stall.completed_in_call() || (status_unknown && !stall.on_cpu())) || !kernel_prints(stall))
     return false;

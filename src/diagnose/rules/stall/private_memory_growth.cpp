@@ -11,7 +11,9 @@ namespace clwhy::diagnose::stall {
 namespace {
 
 // Drivers reserve some private memory from the start, and report small amounts for any kernel.
-constexpr uint64_t min_private_bytes = 256;
+constexpr uint64_t min_private_bytes = 256, nominal_private_bytes = 1024;
+// Allocating a reserve of gigabytes takes milliseconds.
+constexpr Duration max_reserve_time = 20ms;
 
 struct Growth {
   uint64_t needs = 0, before = 0;
@@ -66,34 +68,39 @@ void describe_growth(Finding& finding, const Stall& stall) {
 
 }  // namespace
 
-const Rule private_memory_growth = {
-    "private-memory-growth",
-    "an enqueue waits while the driver enlarges its reserve of private memory",
-    "A GPU keeps large private arrays in device memory, reserved for every work-item that can run "
-    "at once. When a kernel "
-    "needs more than any before it, NVIDIA's driver waits for the device to go idle and then "
-    "enlarges the reserve, inside "
-    "the enqueue. Later launches are instant.\n\n"
-    "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier "
-    "work that ended just before "
-    "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies before "
-    "the stall."};
+const Rule private_memory_growth{
+    .id = "private-memory-growth",
+    .symptom = "an enqueue waits while the driver enlarges its reserve of private memory",
+    .background =
+        "A GPU keeps large private arrays in device memory, reserved for every work-item that can "
+        "run "
+        "at once. When a kernel "
+        "needs more than any before it, NVIDIA's driver waits for the device to go idle and then "
+        "enlarges the reserve, inside "
+        "the enqueue. Later launches are instant.\n\n"
+        "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier "
+        "work that ended just before "
+        "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies "
+        "before "
+        "the stall.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::call,
+    .part = Part::allocation};
 
 bool find_private_memory_growth(const Stall& stall) {
-  if (!stall.is(CommandKind::launch) || !stall.device) return false;
+  if (stall.is_brief() || !stall.is(CommandKind::launch) || !stall.device) return false;
   const Growth growth = private_growth(stall);
   if (growth.needs <= growth.before) return false;
   // CPU runtimes report one nominal size for all small kernels, so the first is no new high.
-  if (stall.on_cpu() && !growth.before && growth.needs <= 4 * min_private_bytes) return false;
+  if (stall.on_cpu() && !growth.before && growth.needs <= nominal_private_bytes) return false;
   if (!first_used_host_objects(stall).empty() && !stamped_before_stall(stall)) return false;
-  // Allocating a reserve of gigabytes takes milliseconds.
-  constexpr Duration allocation = 20ms;
-  const bool waited = stall.waited_for_device(allocation) || stall.may_have_waited();
-  const bool allocated = !stall.on_cpu() && !stall.earlier.last && stall.duration <= allocation &&
-                         growth.needs > 4 * min_private_bytes;
+
+  const bool waited = stall.waited_for_device(max_reserve_time) || stall.may_have_waited();
+  const bool allocated = !stall.on_cpu() && !stall.earlier.last &&
+                         stall.duration <= max_reserve_time && growth.needs > nominal_private_bytes;
   if (!waited && !allocated) return false;
   // A first launch on an idle device is the remedy itself, so it is named only if it is costly.
-  if (!waited && stall.duration < allocation / 2) return true;
+  if (!waited && stall.duration < max_reserve_time / 2) return true;
   return stall.report(private_memory_growth, stall.waiting(), describe_growth);
 }
 

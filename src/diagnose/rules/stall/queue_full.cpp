@@ -7,7 +7,14 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
-constexpr size_t min_full_depth = 64, min_unconfirmed_depth = 300, look_ahead = 64;
+constexpr size_t min_unconfirmed_depth = 300;
+// A queue still grows if it gains this share of the next so many commands.
+constexpr double min_growth_share = 0.75;
+constexpr size_t look_ahead = 64, min_look_ahead = 8;
+constexpr double min_added_events_share = 0.1;  // for the stall to be of clwhy's making
+// On a CPU device: a lone stall's length, and the share of it left once the oldest command ends.
+constexpr Duration min_lone_full_stall = 5ms;
+constexpr double max_let_in_share = 0.25;
 
 void describe_full_queue(Finding& finding, const Stall& stall) {
   const DeviceWork::Depth depth = stall.inquiry.work.depth_ahead_of(stall.command);
@@ -20,7 +27,7 @@ void describe_full_queue(Finding& finding, const Stall& stall) {
       name_object(stall.model, stall.model.commands[stall.command].queue),
       stall.earlier.last && !stall.earlier.untimed ? ": " + stall.describe_wait() : "");
   const size_t added = stall.inquiry.work.added_events_ahead_of(stall.command, ahead);
-  if (added * 10 > ahead)
+  if (static_cast<double>(added) > min_added_events_share * static_cast<double>(ahead))
     finding.explanation += fmt::format(
         " This stall may be of clwhy's making: it added an event to {} of them, and events can cut "
         "a queue's depth to a "
@@ -38,9 +45,10 @@ void describe_full_queue(Finding& finding, const Stall& stall) {
 // A queue at its limit cannot go on growing.
 bool keeps_growing(const Stall& stall, size_t depth) {
   const DeviceWork& work = stall.inquiry.work;
-  for (size_t places = look_ahead; places >= 8; places /= 2)
+  for (size_t places = look_ahead; places >= min_look_ahead; places /= 2)
     if (const CommandId later = work.later_on_queue(stall.command, places))
-      return work.depth_ahead_of(later).at_least > depth + places * 3 / 4;
+      return work.depth_ahead_of(later).at_least >
+             depth + static_cast<size_t>(min_growth_share * static_cast<double>(places));
   return false;
 }
 
@@ -51,14 +59,21 @@ bool next_is_slow(const Stall& stall) {
 
 }  // namespace
 
-const Rule queue_full = {"queue-full", "an enqueue waits for room in the driver's queue",
-                         "A driver holds only so many outstanding commands: NVIDIA's about 1,020 "
-                         "launches, or 340 with events. Beyond that, each "
-                         "enqueue waits for an earlier command to finish, and so seems to take as "
-                         "long as a kernel. The device stays busy all the "
-                         "while; only the host thread loses time.\n\n"
-                         "The rule needs a deep queue that stopped growing, and a call that "
-                         "returned while earlier commands were still outstanding."};
+const Rule queue_full{
+    .id = "queue-full",
+    .symptom = "an enqueue waits for room in the driver's queue",
+    .background =
+        "A driver holds only so many outstanding commands: NVIDIA's about 1,020 "
+        "launches, or 340 with events. Beyond that, each "
+        "enqueue waits for an earlier command to finish, and so seems to take as "
+        "long as a kernel. The device stays busy all the "
+        "while; only the host thread loses time.\n\n"
+        "The rule needs a deep queue that stopped growing, and a call that "
+        "returned while earlier commands were still outstanding.",
+    .remedy = Remedy::batch,
+    .pattern = true,
+    // Recording makes a queue fill sooner, so a replay cannot tell how few launches would do.
+    .repro = {.all_earlier_work = true}};
 
 bool find_queue_full(const Stall& stall) {
   if (!stall.device || !stall.should_be_instant() || stall.run_queue() > stall.duration / 2)
@@ -70,8 +85,9 @@ bool find_queue_full(const Stall& stall) {
     const auto head_ran =
         stall.earlier.last ? stall.model.run_time(stall.earlier.last) : std::nullopt;
     const bool let_in = head_ran && *head_ran >= stall.duration / 2 &&
-                        stall.call.end - stall.earlier.last_end < stall.duration / 4;
-    if (stall.on_cpu() && !(let_in && (stall.duration >= 5 * noticeable || next_is_slow(stall))))
+                        stall.call.end - stall.earlier.last_end < max_let_in_share * stall.duration;
+    if (stall.on_cpu() &&
+        !(let_in && (stall.duration >= min_lone_full_stall || next_is_slow(stall))))
       return false;
   } else if (depth.at_most < min_unconfirmed_depth || !stall.earlier.untimed || stall.on_cpu()) {
     return false;

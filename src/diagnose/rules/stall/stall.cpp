@@ -13,6 +13,14 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+// A stall is a warning if one call, or all at its place, took this long.
+constexpr Duration serious_stall = 5ms, serious_stall_total = 20ms;
+// A call that waited for the device may return this much later: shares of the call, and of its
+// time without a core.
+constexpr double return_lag_share = 0.1, off_core_lag_share = 0.25;
+constexpr Duration stamp_tolerance = 20us;
+constexpr double max_usual_share = 0.1;  // for the headline to compare the call with others
+
 using model::Action;
 
 // The median of the same function's calls around this one, if there are any.
@@ -69,20 +77,20 @@ std::optional<Duration> Stall::cpu() const { return within_call(*this, &model::E
 
 bool Stall::slept() const {
   const std::optional<Duration> running = cpu();
-  return running && *running + run_queue().value_or(Duration()) < duration / 3;
+  return running && *running + run_queue().value_or(Duration()) < sleeper_share * duration;
 }
 
 bool Stall::waited_for_device(Duration own_work) const {
   if (!earlier.last || !earlier.drained) return false;
-  const Duration margin =
-      std::max<Duration>(500us, duration / 10) + run_queue().value_or(Duration()) / 4;
+  const Duration margin = std::max(wake_up_time, scaled(duration, return_lag_share)) +
+                          scaled(run_queue().value_or(Duration()), off_core_lag_share);
   return call.end - earlier.last_end <= margin + own_work &&
          earlier.last_end - call.begin >= noticeable / 2;
 }
 
 bool Stall::completed_in_call() const {
   if (evidence && evidence->own_status) return evidence->own_status == CL_COMPLETE;
-  return own && own->end <= call.end + 20us;
+  return own && own->end <= call.end + stamp_tolerance;
 }
 
 Duration Stall::wait() const {
@@ -113,9 +121,9 @@ void Stall::describe_basics(Finding& finding) const {
                                   : describe_call(model, id);
   finding.headline = fmt::format("{} blocked for {}", subject, text::duration(duration));
   const std::optional<Duration> usual = usual_duration(model, id);
-  if (usual && *usual < duration / 10)
+  if (usual && *usual < max_usual_share * duration)
     finding.headline += "; others take " + text::duration(*usual);
-  finding.severity = duration >= 5 * noticeable || finding.cost >= 20 * noticeable
+  finding.severity = duration >= serious_stall || finding.cost >= serious_stall_total
                          ? Severity::warning
                          : Severity::note;
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "diagnose/rule.hpp"
+#include "diagnose/rules/list.hpp"
 #include "diagnose/rules/stall/device_work.hpp"
 
 namespace clwhy::diagnose::stall {
@@ -21,14 +22,25 @@ using model::Time;
 
 // A shorter call matters only if it recurs, which only some causes can tell.
 inline constexpr Duration noticeable = 1ms;
+// Two events this close may be cause and effect, however short the call.
+inline constexpr Duration wake_up_time = 500us;
+// A thread slept, or was kept from its core, if it ran for less than this share of a call.
+inline constexpr double sleeper_share = 1.0 / 3;
+// No driver's queue is full with fewer commands.
+inline constexpr size_t min_full_depth = 64;
+
+// The time that a copy takes on the slowest bus, at 0.5 GB/s.
+inline Duration slowest_copy(uint64_t bytes) {
+  return Duration(std::min<uint64_t>(bytes, 1ULL << 40) * 2);
+}
 
 // What the causes share during one analysis.
 struct Inquiry {
-  explicit Inquiry(const Model& model) : model(model), work(model), folder(model) {}
+  explicit Inquiry(const Model& model) : model(model), work(model), groups(model) {}
 
   const Model& model;
   DeviceWork work;
-  Folder folder;
+  FindingGroups groups;
   std::map<model::FunctionId, bool> prints;  // whether a kernel's source reaches printf
 };
 
@@ -49,6 +61,7 @@ struct Stall {
 
   // The API lets it return at once, and it has no costly work of its own.
   bool should_be_instant() const;
+  bool is_brief() const { return duration < noticeable; }
   bool is(CommandKind kind) const { return command && model.commands[command].kind == kind; }
   bool on_cpu() const { return device && device->is_cpu; }
 
@@ -76,7 +89,7 @@ struct Stall {
               uint64_t cause = 0) const {
     occurrence.call = id;
     occurrence.command = command;
-    inquiry.folder.add(
+    inquiry.groups.add(
         rule, occurrence,
         [stall = *this, describe](Finding& finding, const Occurrence& /*worst*/) {
           stall.describe_basics(finding);
@@ -93,23 +106,10 @@ struct Stall {
 };
 
 // Each returns true if the evidence shows its cause, and reports the stall if it can be avoided.
-bool find_waits_for_earlier_work(const Stall& stall);
-bool find_descheduled(const Stall& stall, bool wholly);
-bool find_inline_execution(const Stall& stall);
-bool find_thread_contention(const Stall& stall, bool strictly);
-bool find_printf_launch(const Stall& stall);
-bool find_private_memory_growth(const Stall& stall);
-bool find_first_use_migration(const Stall& stall);
-bool find_pageable_transfer(const Stall& stall);
-bool find_queue_full(const Stall& stall);
-bool find_implicit_sync(const Stall& stall);
-bool find_unexplained_stall(const Stall& stall);
+using Search = bool(const Stall& stall);
+CLWHY_DECLARE_RULES(CLWHY_STALL_RULES)
 
 // The objects made from host memory that the stall's command is the first to use.
 std::vector<ObjectId> first_used_host_objects(const Stall& stall);
-
-extern const Rule first_use_migration, printf_launch, private_memory_growth, queue_full,
-    pageable_transfer, waits_for_earlier_work, implicit_sync, thread_contention, descheduled,
-    inline_execution, unexplained_stall;
 
 }  // namespace clwhy::diagnose::stall

@@ -9,9 +9,14 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+// As shares of the call: how much the rival covers, how far apart two calls that end together may
+// end, and how long a rival that began later must be.
+constexpr double min_covered_share = 0.8, max_end_gap_share = 0.05, min_later_rival_share = 1.1;
+
 bool ended_together(const Stall& stall) {
   const Duration apart = stall.call.end - stall.model.calls[stall.rival].end;
-  return std::chrono::abs(apart) <= std::max<Duration>(500us, stall.duration / 20);
+  return std::chrono::abs(apart) <=
+         std::max(wake_up_time, scaled(stall.duration, max_end_gap_share));
 }
 
 void describe_contention(Finding& finding, const Stall& stall) {
@@ -41,35 +46,53 @@ void describe_contention(Finding& finding, const Stall& stall) {
   finding.evidence.emplace_back("other_thread", int64_t{model.threads[rival.thread].number});
 }
 
+bool slept_through_rival(const Stall& stall) {
+  if (stall.is_brief() || !stall.rival || !stall.slept()) return false;
+  const model::Call& rival = stall.model.calls[stall.rival];
+  return std::min(stall.call.end, rival.end) - std::max(stall.call.begin, rival.begin) >=
+         min_covered_share * stall.duration;
+}
+
+bool report_contention(const Stall& stall) {
+  return stall.report(
+      thread_contention, {.cost = stall.duration, .change = Change::call_stops_waiting},
+      describe_contention, static_cast<uint64_t>(stall.model.calls[stall.rival].api));
+}
+
 }  // namespace
 
-const Rule thread_contention = {"thread-contention",
-                                "a call sleeps while another thread is inside the driver",
-                                "OpenCL calls are thread-safe, often by one lock for a whole "
-                                "context. While one thread builds a program or sits in a "
-                                "blocking read, NVIDIA's driver keeps other threads' enqueues out, "
-                                "even those to other queues.\n\n"
-                                "The rule needs a call that used almost no processor time and did "
-                                "not wait for a core, while a slow call of another thread "
-                                "covered it."};
+const Rule thread_contention{
+    .id = "thread-contention",
+    .symptom = "a call sleeps while another thread is inside the driver",
+    .background =
+        "OpenCL calls are thread-safe, often by one lock for a whole "
+        "context. While one thread builds a program or sits in a "
+        "blocking read, NVIDIA's driver keeps other threads' enqueues out, "
+        "even those to other queues.\n\n"
+        "The rule needs a call that used almost no processor time and did "
+        "not wait for a core, while a slow call of another thread "
+        "covered it.",
+    .remedy = Remedy::move_to_setup,
+    .measure = CostInterval::call};
 
-bool find_thread_contention(const Stall& stall, bool strictly) {
-  if (!stall.rival || !stall.slept()) return false;
+// The rival was in the driver first, and the call returned when it left.
+bool find_plain_contention(const Stall& stall) {
+  if (!slept_through_rival(stall)) return false;
   const model::Call& rival = stall.model.calls[stall.rival];
-  if (std::min(stall.call.end, rival.end) - std::max(stall.call.begin, rival.begin) <
-      stall.duration * 4 / 5)
-    return false;
-  const bool first_in = rival.begin < stall.call.begin, together = ended_together(stall);
-  const bool rival_waits = rival.action() == model::Action::wait;
-  if (strictly && (!first_in || !together || rival_waits)) return false;
+  return rival.begin < stall.call.begin && ended_together(stall) &&
+         rival.action() != model::Action::wait && report_contention(stall);
+}
+
+bool find_thread_contention(const Stall& stall) {
   // A costly call sleeps for reasons of its own, such as a compiler that runs as a child.
-  if (!strictly && !stall.should_be_instant()) return false;
+  if (!slept_through_rival(stall) || !stall.should_be_instant()) return false;
+  const model::Call& rival = stall.model.calls[stall.rival];
   // A thread in a plain wait may just be a bystander, and both calls may be victims of a third.
-  if (!strictly && rival_waits && (!together || stall.on_cpu())) return false;
-  if (!strictly && !first_in && rival.duration() < stall.duration * 11 / 10) return false;
-  return stall.report(thread_contention,
-                      {.cost = stall.duration, .change = Change::call_stops_waiting},
-                      describe_contention, static_cast<uint64_t>(rival.api));
+  if (rival.action() == model::Action::wait && (!ended_together(stall) || stall.on_cpu()))
+    return false;
+  return (rival.begin < stall.call.begin ||
+          rival.duration() >= min_later_rival_share * stall.duration) &&
+         report_contention(stall);
 }
 
 }  // namespace clwhy::diagnose::stall

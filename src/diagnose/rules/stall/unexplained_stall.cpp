@@ -10,7 +10,12 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
-bool lost_its_core(const Stall& stall) { return stall.run_queue() > stall.duration / 10; }
+constexpr Duration min_unexplained = 5ms, serious_unexplained = 20ms, serious_under_load = 200ms;
+constexpr double lost_core_share = 0.1;
+
+bool lost_its_core(const Stall& stall) {
+  return stall.run_queue() > lost_core_share * stall.duration;
+}
 
 // Each cause that the evidence excludes, with the reason.
 std::vector<std::string> ruled_out(const Stall& stall) {
@@ -26,7 +31,8 @@ std::vector<std::string> ruled_out(const Stall& stall) {
   if (!stall.device) return causes;
   if (first_used_host_objects(stall).empty())
     causes.emplace_back("the first use of a buffer made from host memory (it had none)");
-  if (const size_t depth = stall.inquiry.work.depth_ahead_of(stall.command).at_most; depth < 64)
+  if (const size_t depth = stall.inquiry.work.depth_ahead_of(stall.command).at_most;
+      depth < min_full_depth)
     causes.push_back(
         depth ? fmt::format("a full queue (at most {} outstanding)", text::count(depth, "command"))
               : "a full queue (it was empty)");
@@ -77,25 +83,31 @@ void describe_unexplained(Finding& finding, const Stall& stall) {
   finding.gain = "That is if the call could be made instant.";
   // On a busy machine, a CPU runtime's worker can lose its core while it holds a lock.
   const bool may_be_load = stall.on_cpu() && stall.slept() && !stall.waited_for_device();
-  finding.severity =
-      stall.duration >= (may_be_load ? 200 : 20) * noticeable ? Severity::warning : Severity::note;
+  finding.severity = stall.duration >= (may_be_load ? serious_under_load : serious_unexplained)
+                         ? Severity::warning
+                         : Severity::note;
   // A few time slices are all that such a stall shows.
-  finding.minor = stall.on_cpu() && stall.cpu() && *stall.cpu() < stall.duration / 3 &&
-                  !stall.waited_for_device() && stall.duration < 20 * noticeable;
+  finding.minor = stall.on_cpu() && stall.cpu() && *stall.cpu() < sleeper_share * stall.duration &&
+                  !stall.waited_for_device() && stall.duration < serious_unexplained;
   finding.evidence.emplace_back("ruled_out", causes);
 }
 
 }  // namespace
 
-const Rule unexplained_stall = {"unexplained-stall",
-                                "a call that should be instant was slow, and no known cause fits",
-                                "A wrong explanation is worse than none. When a non-blocking "
-                                "enqueue, a flush or another call without work of its own takes "
-                                "5 ms or more and the evidence matches no rule, clwhy says what it "
-                                "saw and which causes it could exclude."};
+const Rule unexplained_stall{
+    .id = "unexplained-stall",
+    .symptom = "a call that should be instant was slow, and no known cause fits",
+    .background =
+        "A wrong explanation is worse than none. When a non-blocking "
+        "enqueue, a flush or another call without work of its own takes "
+        "5 ms or more and the evidence matches no rule, clwhy says what it "
+        "saw and which causes it could exclude.",
+    .remedy = Remedy::investigate,
+    .measure = CostInterval::call,
+    .part = Part::unknown};
 
 bool find_unexplained_stall(const Stall& stall) {
-  if (!stall.should_be_instant() || stall.duration < 5 * noticeable) return false;
+  if (!stall.should_be_instant() || stall.duration < min_unexplained) return false;
   // The time of a callback that the driver ran inside this call is the program's own.
   const auto& callbacks = stall.model.callbacks;
   const auto first = std::partition_point(

@@ -11,6 +11,9 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
+constexpr double min_waited_share = 0.25;  // of the call
+constexpr size_t max_prerequisites = 256;
+
 struct Blocker {
   CommandId command;
   std::optional<Time> end;  // empty if it was not timed
@@ -21,7 +24,7 @@ Blocker blocker_of(const Stall& stall) {
   const Model& model = stall.model;
   Blocker timed, untimed;
   std::vector<CommandId> pending = {stall.command};
-  for (size_t next = 0; next < pending.size() && next < 64; next++)
+  for (size_t next = 0; next < pending.size() && next < max_prerequisites; next++)
     model.for_each_prerequisite(pending[next], [&](CommandId id) {
       const model::Command& command = model.commands[id];
       std::optional<Time> end;
@@ -48,7 +51,7 @@ bool fetches_their_result(const Stall& stall) {
   const ObjectId fetched = model.root_of(transfer->src.memory);
   bool touched = false;
   std::vector<CommandId> pending = {stall.command};
-  for (size_t next = 0; next < pending.size() && next < 256 && !touched; next++)
+  for (size_t next = 0; next < pending.size() && next < max_prerequisites && !touched; next++)
     model.for_each_prerequisite(pending[next], [&](CommandId id) {
       if (model.commands[id].completed_by < stall.id) return;
       model.for_each_memory(id, [&](ObjectId used) { touched |= model.root_of(used) == fetched; });
@@ -96,15 +99,21 @@ void describe_blocking(Finding& finding, const Stall& stall, const Blocker& bloc
 
 }  // namespace
 
-const Rule waits_for_earlier_work = {
-    "waits-for-earlier-work", "a blocking transfer takes as long as the commands ahead of it",
-    "A blocking read, write or map waits for its own command, and on an in-order queue that "
-    "command waits for everything "
-    "before it. A timer around the call therefore measures the earlier kernels, and a 4 KiB read "
-    "can seem to take 100 ms.\n\n"
-    "The rule needs a blocking call during which a prerequisite was still running. It is a warning "
-    "when the transfer did not "
-    "need that work's result, and a note when it did."};
+const Rule waits_for_earlier_work{
+    .id = "waits-for-earlier-work",
+    .symptom = "a blocking transfer takes as long as the commands ahead of it",
+    .background =
+        "A blocking read, write or map waits for its own command, and on an in-order queue that "
+        "command waits for everything "
+        "before it. A timer around the call therefore measures the earlier kernels, and a 4 KiB "
+        "read "
+        "can seem to take 100 ms.\n\n"
+        "The rule needs a blocking call during which a prerequisite was still running. It is a "
+        "warning "
+        "when the transfer did not "
+        "need that work's result, and a note when it did.",
+    .remedy = Remedy::overlap,
+    .measure = CostInterval::call};
 
 bool find_waits_for_earlier_work(const Stall& stall) {
   if (!stall.command || !stall.model.commands[stall.command].blocking) return false;
@@ -117,7 +126,7 @@ bool find_waits_for_earlier_work(const Stall& stall) {
                      : stall.own ? stall.own->start
                                  : stall.call.end - own_estimate - noticeable / 2;
   const Duration waited = std::min(ready, stall.call.end) - stall.call.begin;
-  if (waited < Model::slow_call || waited < stall.duration / 4) return false;
+  if (waited < Model::slow_call || waited < stall.duration * min_waited_share) return false;
   return stall.report(
       waits_for_earlier_work,
       {.other = blocker.command, .cost = waited, .change = Change::call_stops_waiting},

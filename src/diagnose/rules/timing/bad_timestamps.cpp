@@ -8,15 +8,24 @@
 
 namespace clwhy::diagnose::timing {
 
-const Rule bad_timestamps = {
-    "bad-timestamps", "The driver's event times cannot be right",
-    "A command cannot start before its enqueue or end after the wait that saw it complete, so the "
-    "host's clock bounds every stamp. Some drivers fail this test while answering CL_SUCCESS: they "
-    "give zeros, constants, an END before the START, or a clock in other units. Others tick too "
-    "coarsely for short kernels.\n\n"
-    "When most of a device's stamps fail, clwhy uses none of them: its kernels count as untimed, "
-    "and the accounting estimates them from the host's waits. Many drivers give zeros for markers "
-    "and migrations alone; that is reported only if the program reads them."};
+const Rule bad_timestamps{
+    .id = "bad-timestamps",
+    .symptom = "The driver's event times cannot be right",
+    .background =
+        "A command cannot start before its enqueue or end after the wait that saw it complete, so "
+        "the "
+        "host's clock bounds every stamp. Some drivers fail this test while answering CL_SUCCESS: "
+        "they "
+        "give zeros, constants, an END before the START, or a clock in other units. Others tick "
+        "too "
+        "coarsely for short kernels.\n\n"
+        "When most of a device's stamps fail, clwhy uses none of them: its kernels count as "
+        "untimed, "
+        "and the accounting estimates them from the host's waits. Many drivers give zeros for "
+        "markers "
+        "and migrations alone; that is reported only if the program reads them.",
+    .remedy = Remedy::fix_timing,
+    .pattern = true};
 
 namespace {
 
@@ -75,12 +84,13 @@ void describe_unusable_reading(const Model& model, Finding& finding, const Occur
 
 }  // namespace
 
-void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder) {
+void find_bad_timestamps(Inquiry& inquiry) {
+  const Graph& graph = inquiry.graph;
   const Model& model = graph.model;
   for (const ClockCheck& check : graph.schedule.clocks)
     if (check.fault != Fault::none)
-      folder.add(
-          bad_timestamps, {readings.of(check.example), check.example},
+      inquiry.groups.add(
+          bad_timestamps, {inquiry.readings.of(check.example), check.example},
           [&model, &check](Finding& finding, const Occurrence&) {
             describe_clock(model, finding, check);
           },
@@ -90,10 +100,10 @@ void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder)
     if (!meaningless_reading(model, model.commands[id])) continue;
     const auto device = device_index(model, id);
     if (!device || graph.schedule.clocks[*device].fault != Fault::none) continue;
-    folder.add(bad_timestamps, {readings.of(id), id},
-               [&model](Finding& finding, const Occurrence& worst) {
-                 describe_unusable_reading(model, finding, worst);
-               });
+    inquiry.groups.add(bad_timestamps, {inquiry.readings.of(id), id},
+                       [&model](Finding& finding, const Occurrence& worst) {
+                         describe_unusable_reading(model, finding, worst);
+                       });
   }
 }
 

@@ -7,14 +7,20 @@
 
 namespace clwhy::diagnose::timing {
 
-const Rule cold_timing = {
-    "cold-timing", "Each launch of a kernel that the program timed paid one-time costs",
-    "A kernel's first launch may include compiling it and the first touch of its buffers. A "
-    "program that times only that launch reports the set-up, not the kernel.\n\n"
-    "The evidence is a `launch-compile`, `first-touch` or `buffer-churn` finding for every launch "
-    "of a kernel whose stamps the program read. First touch lies "
-    "between START and END. Compiling lies before START, so it spoils only times that begin at "
-    "QUEUED or SUBMIT, or on the host's clock."};
+const Rule cold_timing{
+    .id = "cold-timing",
+    .symptom = "Each launch of a kernel that the program timed paid one-time costs",
+    .background =
+        "A kernel's first launch may include compiling it and the first touch of its buffers. A "
+        "program that times only that launch reports the set-up, not the kernel.\n\n"
+        "The evidence is a `launch-compile`, `first-touch` or `buffer-churn` finding for every "
+        "launch "
+        "of a kernel whose stamps the program read. First touch lies "
+        "between START and END. Compiling lies before START, so it spoils only times that begin at "
+        "QUEUED or SUBMIT, or on the host's clock.",
+    .remedy = Remedy::warm_up,
+    .pattern = true,
+    .repro = {.queries = true}};
 
 namespace {
 
@@ -46,14 +52,14 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
 
 }  // namespace
 
-void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings, Readings& readings,
-                       Folder& folder) {
+void find_cold_timings(Inquiry& inquiry) {
+  const Graph& graph = inquiry.graph;
   struct Timed {
     std::vector<CommandId> cold;
     bool any_warm = false;
   };
   const Model& model = graph.model;
-  const Labels labels(model, findings);
+  const Labels labels(model, inquiry.findings);
   std::vector<Timed> kernels(model.kernel_names.size());
   for (const CommandId id : model.commands.ids()) {
     const Function* function = model.commands[id].stamps_read ? model.function_of(id) : nullptr;
@@ -66,10 +72,11 @@ void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings,
     if (timed.any_warm) continue;
     for (const CommandId launch : timed.cold) {
       const Duration compiling = labels.compiling(launch), touching = labels.touching(launch);
-      folder.add(cold_timing, {readings.of(launch), launch, {}, compiling + touching},
-                 [&graph, launch, compiling, touching](Finding& finding, const Occurrence&) {
-                   describe_cold(graph, finding, launch, compiling, touching);
-                 });
+      inquiry.groups.add(
+          cold_timing, {inquiry.readings.of(launch), launch, {}, compiling + touching},
+          [&graph, launch, compiling, touching](Finding& finding, const Occurrence&) {
+            describe_cold(graph, finding, launch, compiling, touching);
+          });
     }
   }
 }

@@ -1,25 +1,22 @@
 #include "diagnose/rules/timing/timing.hpp"
 
 namespace clwhy::diagnose {
+namespace timing {
 namespace {
 
-constexpr const Rule* timing_rules[] = {&timing::partial_timing, &timing::cold_timing,
-                                        &timing::profiling_unavailable, &timing::bad_timestamps};
+CLWHY_GATHER_RULES(CLWHY_TIMING_RULES)
 
 void find_misleading_timings(const Graph& graph, std::vector<Finding>& findings) {
-  Folder folder(graph.model);
-  timing::Readings readings(graph.model);
-  timing::find_partial_timings(graph, readings, folder);
-  timing::find_cold_timings(graph, findings, readings, folder);
-  timing::find_unavailable_profiling(graph.model, folder);
-  timing::find_bad_timestamps(graph, readings, folder);
+  Inquiry inquiry{graph, findings};
+  for (Search* search : searches) search(inquiry);
   const size_t known = findings.size();
-  folder.finish(findings);
+  inquiry.groups.finish(findings);
   // Their remedies change what the program reports, not how long it runs.
   for (Finding& finding : std::span(findings).subspan(known)) finding.saving = model::Duration();
 }
 
 }  // namespace
+}  // namespace timing
 
 model::CommandId timing::command_asked_about(const Model& model, const Call& call) {
   const ObjectId event = call.object();
@@ -39,7 +36,7 @@ model::CallId timing::Readings::of(CommandId id) {
   return calls_[id.index()] ? calls_[id.index()] : model_.commands[id].call;
 }
 
-extern const Family timing_family = {"A timing misleads", timing_rules, nullptr,
-                                     find_misleading_timings};
+extern const Family timing_family = {"A timing misleads", timing::rules, nullptr,
+                                     timing::find_misleading_timings};
 
 }  // namespace clwhy::diagnose

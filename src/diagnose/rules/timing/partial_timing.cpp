@@ -8,16 +8,25 @@
 
 namespace clwhy::diagnose::timing {
 
-const Rule partial_timing = {
-    "partial-timing", "The program times one command, while others do most of the work",
-    "An event's START and END cover its own command alone. A library that runs several kernels "
-    "usually returns the event of the last, which may be a small final step; timing that event "
-    "makes the operation look many times faster than it is.\n\n"
-    "The evidence is a wait that covered a launch whose stamps the program read, and other "
-    "launches, copies or fills, unread, that ran half as long again, or more. Transfers to and "
-    "from the host do not count, since programs leave those out on purpose."};
+const Rule partial_timing{
+    .id = "partial-timing",
+    .symptom = "The program times one command, while others do most of the work",
+    .background =
+        "An event's START and END cover its own command alone. A library that runs several kernels "
+        "usually returns the event of the last, which may be a small final step; timing that event "
+        "makes the operation look many times faster than it is.\n\n"
+        "The evidence is a wait that covered a launch whose stamps the program read, and other "
+        "launches, copies or fills, unread, that ran half as long again, or more. Transfers to and "
+        "from the host do not count, since programs leave those out on purpose.",
+    .remedy = Remedy::fix_timing,
+    .pattern = true,
+    .repro = {.queries = true}};
 
 namespace {
+
+// The unread commands must run this long, and this many times as long as those read.
+constexpr Duration min_missed = 20us;
+constexpr double min_missed_ratio = 1.5;
 
 // Consecutive commands of one thread that the same call showed complete.
 struct Batch {
@@ -106,21 +115,23 @@ void describe_partial(const Model& model, Finding& finding, const Batch& batch) 
 
 }  // namespace
 
-void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder) {
+void find_partial_timings(Inquiry& inquiry) {
+  const Graph& graph = inquiry.graph;
   const Model& model = graph.model;
   const Samples samples(model);
   if (samples.empty()) return;
   const auto close = [&](const Batch& batch) {
     if (!batch.wait || !batch.timed || batch.brackets || !graph.schedule.measured(batch.timed))
       return;
-    if (2 * batch.missed() < 3 * batch.read || batch.missed() < 20us) return;
+    if (batch.missed() < min_missed_ratio * batch.read || batch.missed() < min_missed) return;
     // One of many launches alike is a fair sample.
     if (samples.include_one_like(batch.longest_unread)) return;
-    folder.add(partial_timing,
-               {readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
-               [&model, batch](Finding& finding, const Occurrence&) {
-                 describe_partial(model, finding, batch);
-               });
+    inquiry.groups.add(
+        partial_timing,
+        {inquiry.readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},
+        [&model, batch](Finding& finding, const Occurrence&) {
+          describe_partial(model, finding, batch);
+        });
   };
   std::vector<Batch> batches(model.threads.size());
   for (const CommandId id : model.commands.ids()) {

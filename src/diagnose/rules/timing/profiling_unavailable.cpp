@@ -6,14 +6,19 @@
 
 namespace clwhy::diagnose::timing {
 
-const Rule profiling_unavailable = {
-    "profiling-unavailable", "A query for an event's times failed",
-    "clGetEventProfilingInfo answers CL_PROFILING_INFO_NOT_AVAILABLE unless the command's queue "
-    "was made with CL_QUEUE_PROFILING_ENABLE and the command is complete. User events never have "
-    "times. A failed query leaves its output as it was, so a program that ignores the result "
-    "prints zero or garbage as a time.\n\n"
-    "The evidence is the error code; the queue's flags and the waits before the query tell the "
-    "causes apart."};
+const Rule profiling_unavailable{
+    .id = "profiling-unavailable",
+    .symptom = "A query for an event's times failed",
+    .background =
+        "clGetEventProfilingInfo answers CL_PROFILING_INFO_NOT_AVAILABLE unless the command's "
+        "queue "
+        "was made with CL_QUEUE_PROFILING_ENABLE and the command is complete. User events never "
+        "have "
+        "times. A failed query leaves its output as it was, so a program that ignores the result "
+        "prints zero or garbage as a time.\n\n"
+        "The evidence is the error code; the queue's flags and the waits before the query tell the "
+        "causes apart.",
+    .remedy = Remedy::fix_timing};
 
 namespace {
 
@@ -64,14 +69,15 @@ void describe_lack(const Model& model, Finding& finding, CommandId id, Lack lack
 
 }  // namespace
 
-void find_unavailable_profiling(const Model& model, Folder& folder) {
+void find_unavailable_profiling(Inquiry& inquiry) {
+  const Model& model = inquiry.graph.model;
   for (const CallId id : model.failed_calls) {
     const Call& call = model.calls[id];
     if (call.api != Api::clGetEventProfilingInfo || call.status != CL_PROFILING_INFO_NOT_AVAILABLE)
       continue;
     const CommandId command = command_asked_about(model, call);
     const Lack lack = lack_of(model, id, command);
-    folder.add(
+    inquiry.groups.add(
         profiling_unavailable, {id, command},
         [&model, command, lack](Finding& finding, const Occurrence&) {
           describe_lack(model, finding, command, lack);

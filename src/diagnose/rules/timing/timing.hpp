@@ -3,13 +3,12 @@
 
 #include "diagnose/accounting/graph.hpp"
 #include "diagnose/rule.hpp"
+#include "diagnose/rules/list.hpp"
 
 namespace clwhy::diagnose::timing {
 
 using namespace model;
 using namespace std::chrono_literals;
-
-extern const Rule partial_timing, cold_timing, profiling_unavailable, bad_timestamps;
 
 // Bits of Command::stamps_read.
 inline constexpr uint8_t read_before_start = 0b0011, read_start_and_end = 0b1100;
@@ -29,10 +28,14 @@ class Readings {
   std::vector<CallId> calls_;  // by command, filled at the first question
 };
 
-void find_partial_timings(const Graph& graph, Readings& readings, Folder& folder);
-void find_cold_timings(const Graph& graph, const std::vector<Finding>& findings, Readings& readings,
-                       Folder& folder);
-void find_unavailable_profiling(const Model& model, Folder& folder);
-void find_bad_timestamps(const Graph& graph, Readings& readings, Folder& folder);
+struct Inquiry {
+  const Graph& graph;
+  const std::vector<Finding>& findings;  // of the families before
+  Readings readings{graph.model};
+  FindingGroups groups{graph.model};
+};
+
+using Search = void(Inquiry& inquiry);
+CLWHY_DECLARE_RULES(CLWHY_TIMING_RULES)
 
 }  // namespace clwhy::diagnose::timing

@@ -10,17 +10,27 @@
 
 namespace clwhy::diagnose::waste {
 
-const Rule buffer_churn = {
-    "buffer-churn", "The same buffer is created and released over and over",
-    "A new buffer costs more than its create call: drivers allocate at the first use, the system "
-    "supplies pages at the first touch, and the release returns them. A loop that makes its "
-    "buffers anew pays all that in every round.\n\n"
-    "The evidence is one place in the program that, four times or more, makes a buffer with the "
-    "flags and about the size of one that it has released. The cost adds up the creates, the "
-    "releases and what "
-    "the first uses took beyond the usual."};
+const Rule buffer_churn{
+    .id = "buffer-churn",
+    .symptom = "The same buffer is created and released over and over",
+    .background =
+        "A new buffer costs more than its create call: drivers allocate at the first use, the "
+        "system "
+        "supplies pages at the first touch, and the release returns them. A loop that makes its "
+        "buffers anew pays all that in every round.\n\n"
+        "The evidence is one place in the program that, four times or more, makes a buffer with "
+        "the "
+        "flags and about the size of one that it has released. The cost adds up the creates, the "
+        "releases and what "
+        "the first uses took beyond the usual.",
+    .remedy = Remedy::reuse,
+    .pattern = true,
+    .waste = true,
+    .part = Part::allocation};
 
 namespace {
+
+constexpr Duration max_usual_enqueue = 10us;
 
 // What making and releasing one buffer changed, besides its create call.
 class Lifecycle {
@@ -79,7 +89,8 @@ class Lifecycle {
     const Call& call = model_.calls[command.call];
     Time from = call.begin;
     if (command.previous) from = std::clamp(graph_.schedule[command.previous].end, from, call.end);
-    const Duration usual = std::min<Duration>(quickest_[static_cast<size_t>(call.api)], 10us);
+    const Duration usual =
+        std::min<Duration>(quickest_[static_cast<size_t>(call.api)], max_usual_enqueue);
     return call.end - from - usual;
   }
 
@@ -131,19 +142,19 @@ void find_buffer_churn(const Graph& graph, std::vector<Finding>& findings) {
   const std::vector<bool> recreated = late::find_recreated(model);
   if (std::find(recreated.begin(), recreated.end(), true) == recreated.end()) return;
   const Lifecycle lifecycle(graph, recreated);
-  Folder folder(model);
+  FindingGroups groups(model);
   for (size_t i = 0; i < recreated.size(); i++) {
     const Memory& memory = model.memories[i];
     const CallId created = model.objects[memory.object].created;
     if (!recreated[i] || model.calls[created].object() != memory.object) continue;
     Duration cost = lifecycle.creating(memory);
     lifecycle.for_each_effect(memory, [&](const Occurrence& effect) { cost += effect.cost; });
-    folder.add(buffer_churn, {created, {}, {}, cost},
+    groups.add(buffer_churn, {created, {}, {}, cost},
                [&model, &lifecycle](Finding& finding, const Occurrence& worst) {
                  describe_churn(model, lifecycle, finding, worst);
                });
   }
-  folder.finish(findings);
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::waste

@@ -9,14 +9,22 @@
 
 namespace clwhy::diagnose::waste {
 
-const Rule redundant_transfer = {
-    "redundant-transfer", "A transfer moved bytes that were already there",
-    "A buffer keeps its contents between launches. Uploading the same table in every round, or "
-    "writing back what was just read, only takes time.\n\n"
-    "The evidence is a transfer whose bytes hash the same as those of an earlier one to or from "
-    "the same place, with no command between that may write there. A kernel may write through any "
-    "argument that is neither `const` nor read-only, unless its source shows that it only reads. "
-    "Hashing costs time, so this rule needs `clwhy run --hash-transfers`."};
+const Rule redundant_transfer{
+    .id = "redundant-transfer",
+    .symptom = "A transfer moved bytes that were already there",
+    .background =
+        "A buffer keeps its contents between launches. Uploading the same table in every round, or "
+        "writing back what was just read, only takes time.\n\n"
+        "The evidence is a transfer whose bytes hash the same as those of an earlier one to or "
+        "from "
+        "the same place, with no command between that may write there. A kernel may write through "
+        "any "
+        "argument that is neither `const` nor read-only, unless its source shows that it only "
+        "reads. "
+        "Hashing costs time, so this rule needs `clwhy run --hash-transfers`.",
+    .remedy = Remedy::reuse,
+    .pattern = true,
+    .waste = true};
 
 namespace {
 
@@ -48,10 +56,10 @@ void describe_again(const Model& model, Finding& finding, const Occurrence& wors
 
 class ContentTracker {
  public:
-  ContentTracker(const Graph& graph, Folder& folder)
+  ContentTracker(const Graph& graph, FindingGroups& groups)
       : graph_(graph),
         model_(graph.model),
-        folder_(folder),
+        groups_(groups),
         declarations_(model_),
         known_(model_.memories.size()) {
     for (const Content& content : model_.contents) {
@@ -103,7 +111,7 @@ class ContentTracker {
               model_.calls[known.call].action() == Action::read);
     });
     if (same == regions.end()) return false;
-    folder_.add(redundant_transfer,
+    groups_.add(redundant_transfer,
                 {command.call, id, {}, time_taken(graph_, id), Change::call_removed},
                 [&model = model_, earlier = same->call](Finding& finding, const Occurrence& worst) {
                   describe_again(model, finding, worst, earlier);
@@ -125,7 +133,7 @@ class ContentTracker {
 
   const Graph& graph_;
   const Model& model_;
-  Folder& folder_;
+  FindingGroups& groups_;
   Declarations declarations_;
   std::unordered_map<CommandId, BlobId> blobs_;
   std::vector<std::vector<Known>> known_;  // by Model::memories
@@ -136,10 +144,10 @@ class ContentTracker {
 
 void find_redundant_transfers(const Graph& graph, std::vector<Finding>& findings) {
   if (graph.model.contents.empty()) return;
-  Folder folder(graph.model);
-  ContentTracker tracker(graph, folder);
+  FindingGroups groups(graph.model);
+  ContentTracker tracker(graph, groups);
   for (const CommandId id : graph.model.commands.ids()) tracker.visit(id);
-  folder.finish(findings);
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::waste

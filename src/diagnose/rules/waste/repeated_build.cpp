@@ -3,20 +3,29 @@
 #include <algorithm>
 #include <set>
 
+#include "diagnose/rules/stall/stall.hpp"
 #include "diagnose/rules/waste/waste.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose::waste {
 
-const Rule repeated_build = {
-    "repeated-build", "The same program is built more than once",
-    "A build takes tens of milliseconds even when the driver finds it in its disk cache, since the "
-    "source is preprocessed and hashed first. A program object can make any number of kernels, for "
-    "as long as its context lives.\n\n"
-    "The evidence is a successful build of the same code, with the same options and for the same "
-    "devices, as an earlier one in that process. The cost adds up the repeats, with creating and "
-    "releasing their programs and loading their kernels."};
+const Rule repeated_build{.id = "repeated-build",
+                          .symptom = "The same program is built more than once",
+                          .background =
+                              "A build takes tens of milliseconds even when the driver finds it in "
+                              "its disk cache, since the "
+                              "source is preprocessed and hashed first. A program object can make "
+                              "any number of kernels, for "
+                              "as long as its context lives.\n\n"
+                              "The evidence is a successful build of the same code, with the same "
+                              "options and for the same "
+                              "devices, as an earlier one in that process. The cost adds up the "
+                              "repeats, with creating and "
+                              "releasing their programs and loading their kernels.",
+                          .remedy = Remedy::reuse,
+                          .pattern = true,
+                          .waste = true};
 
 namespace {
 
@@ -83,10 +92,10 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
   if (model.programs.empty()) return;
   std::set<CallId> waited;
   for (const Finding& finding : findings)
-    if (finding.rule == "implicit-sync")
+    if (finding.rule == stall::implicit_sync.id)
       for (const Occurrence& each : finding.occurrences) waited.insert(each.call);
   const Consequences consequences(graph);
-  Folder folder(model);
+  FindingGroups groups(model);
   for (const Program& program : model.programs) {
     const ObjectId context = model.objects[program.object].context;
     if (program.code.empty() || !context ||
@@ -108,13 +117,13 @@ void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings) {
         cost = std::min(cost, model.calls[entry->second.second].duration());
       for (const Occurrence& effect : consequences.of(program)) cost += effect.cost;
       const Repeat repeat{&program, &build, entry->second.first, entry->second.second};
-      folder.add(repeated_build, {build.call, {}, {}, cost, Change::call_removed},
+      groups.add(repeated_build, {build.call, {}, {}, cost, Change::call_removed},
                  [&model, &consequences, repeat](Finding& finding, const Occurrence&) {
                    describe_repeat(model, consequences, finding, repeat);
                  });
     }
   }
-  folder.finish(findings);
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::waste

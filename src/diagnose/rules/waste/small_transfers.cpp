@@ -9,18 +9,29 @@
 
 namespace clwhy::diagnose::waste {
 
-const Rule small_transfers = {
-    "small-transfers", "Data moves in many small pieces",
-    "Every transfer has a fixed cost of several microseconds, in which a link could move tens of "
-    "kilobytes. Sending rows or records one by one spends nearly all its time on that.\n\n"
-    "The evidence is bursts of 16 or more transfers on one queue, or 8 or more of one buffer, in "
-    "one direction, each of 16 KiB or less, with no launch and no long pause between them; and 32 "
-    "or more at one place in all. "
-    "The saving leaves one transfer of each burst."};
+const Rule small_transfers{
+    .id = "small-transfers",
+    .symptom = "Data moves in many small pieces",
+    .background =
+        "Every transfer has a fixed cost of several microseconds, in which a link could move tens "
+        "of "
+        "kilobytes. Sending rows or records one by one spends nearly all its time on that.\n\n"
+        "The evidence is bursts of 16 or more transfers on one queue, or 8 or more of one buffer, "
+        "in "
+        "one direction, each of 16 KiB or less, with no launch and no long pause between them; and "
+        "32 "
+        "or more at one place in all. "
+        "The saving leaves one transfer of each burst.",
+    .remedy = Remedy::batch,
+    .pattern = true,
+    .waste = true,
+    .min_count = 32};
 
 namespace {
 
-constexpr size_t shortest_burst = 16, shortest_in_one_buffer = 8, fewest_pieces = 32;
+constexpr size_t shortest_burst = 16, shortest_in_one_buffer = 8;
+constexpr uint64_t largest_small = 16 << 10;
+constexpr Duration max_pause_in_burst = 20ms;
 
 // Moving the very same bytes again is polling if it reads, and measuring if it is timed.
 bool continues(const Model& model, CommandId last, CommandId id) {
@@ -28,7 +39,7 @@ bool continues(const Model& model, CommandId last, CommandId id) {
   const Transfer before = *model.transfer_of(last), now = *model.transfer_of(id);
   const bool again = command.kind == CommandKind::read ? before.src == now.src
                                                        : command.stamps_read && before == now;
-  return !again && model.call_of(id).begin - model.call_of(last).end < 20ms;
+  return !again && model.call_of(id).begin - model.call_of(last).end < max_pause_in_burst;
 }
 
 void describe_pieces(const Model& model, Finding& finding, const Occurrence& worst, size_t burst) {
@@ -70,13 +81,13 @@ bool is_worth_joining(const Model& model, const std::vector<CommandId>& burst) {
   });
 }
 
-void close_burst(const Graph& graph, Folder& folder, std::vector<CommandId>& burst) {
+void close_burst(const Graph& graph, FindingGroups& groups, std::vector<CommandId>& burst) {
   const Model& model = graph.model;
   if (is_worth_joining(model, burst)) {
     // The one that stays keeps the burst's wait for earlier work.
     const CommandId kept = model.commands[burst.front()].blocking ? burst.front() : burst.back();
     for (const CommandId id : burst)
-      folder.add(small_transfers,
+      groups.add(small_transfers,
                  id == kept ? Occurrence{model.commands[id].call, id}
                             : Occurrence{model.commands[id].call,
                                          id,
@@ -93,7 +104,6 @@ void close_burst(const Graph& graph, Folder& folder, std::vector<CommandId>& bur
 }  // namespace
 
 bool is_small_transfer(const Model& model, CommandId id) {
-  constexpr uint64_t largest_small = 16 << 10;
   const CommandKind kind = model.commands[id].kind;
   if (kind != CommandKind::read && kind != CommandKind::write && kind != CommandKind::copy)
     return false;
@@ -103,7 +113,7 @@ bool is_small_transfer(const Model& model, CommandId id) {
 
 void find_small_transfers(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
-  Folder folder(model);
+  FindingGroups groups(model);
   // By queue, of reads, writes and copies: a loop that reads and writes back each piece has two.
   std::vector<std::array<std::vector<CommandId>, 3>> bursts(model.queues.size());
   for (const CommandId id : model.commands.ids()) {
@@ -112,21 +122,18 @@ void find_small_transfers(const Graph& graph, std::vector<Finding>& findings) {
     auto& open = bursts[model.objects[command.queue].detail];
     if (!is_small_transfer(model, id)) {
       for (auto& burst : open)
-        if (!burst.empty()) close_burst(graph, folder, burst);
+        if (!burst.empty()) close_burst(graph, groups, burst);
       continue;
     }
     auto& burst = open[command.kind == CommandKind::read    ? 0
                        : command.kind == CommandKind::write ? 1
                                                             : 2];
-    if (!burst.empty() && !continues(model, burst.back(), id)) close_burst(graph, folder, burst);
+    if (!burst.empty() && !continues(model, burst.back(), id)) close_burst(graph, groups, burst);
     burst.push_back(id);
   }
   for (auto& open : bursts)
-    for (auto& burst : open) close_burst(graph, folder, burst);
-  folder.finish(findings);
-  std::erase_if(findings, [](const Finding& finding) {
-    return finding.rule == small_transfers.id && finding.count < fewest_pieces;
-  });
+    for (auto& burst : open) close_burst(graph, groups, burst);
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::waste

@@ -9,20 +9,36 @@
 
 namespace clwhy::diagnose::waste {
 
-const Rule sync_per_launch = {
-    "sync-per-launch", "The host waits after every short launch",
-    "Each wait costs a round trip: the host must notice the end, and the device must be woken for "
-    "the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An in-order "
-    "queue already runs its commands one after another, so a wait is needed only before the host "
-    "uses a result.\n\n"
-    "The evidence is 50 or more waits at one place, each for a few short launches, with the next "
-    "launch on the same queue. If a few bytes cross in each round, the host may need them at once, "
-    "and the finding is a note. Loops that read QUEUED or SUBMIT are taken to measure that very "
-    "latency, and stay out of the summary."};
+const Rule sync_per_launch{
+    .id = "sync-per-launch",
+    .symptom = "The host waits after every short launch",
+    .background =
+        "Each wait costs a round trip: the host must notice the end, and the device must be woken "
+        "for "
+        "the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An in-order "
+        "queue already runs its commands one after another, so a wait is needed only before the "
+        "host "
+        "uses a result.\n\n"
+        "The evidence is 50 or more waits at one place, each for a few short launches, with the "
+        "next "
+        "launch on the same queue. If a few bytes cross in each round, the host may need them at "
+        "once, "
+        "and the finding is a note. Loops that read QUEUED or SUBMIT are taken to measure that "
+        "very "
+        "latency, and stay out of the summary.",
+    .remedy = Remedy::batch,
+    .pattern = true,
+    .waste = true,
+    .min_count = 50};
 
 namespace {
 
-constexpr uint64_t fewest_waits = 50;
+// A round is short if it runs for the first time, or for up to the second and so many round trips.
+constexpr Duration short_round = 100us, longest_round = 1ms;
+constexpr int max_trips_per_round = 4;
+// A longer delay is compiling or a loaded machine, which batching does not cure.
+constexpr Duration max_launch_delay = 1ms;
+constexpr size_t quick_enqueue_rank = 100;  // the quickest of so many
 constexpr int most_launches = 4, most_exchanges = 4;
 
 // The few commands that one wait saw complete.
@@ -95,7 +111,7 @@ void shorten_enqueues(const Model& model, Finding& finding) {
   times.reserve(finding.occurrences.size());
   for (const Occurrence& each : finding.occurrences)
     times.push_back(model.call_of(each.other).duration());
-  const auto quick = times.begin() + static_cast<ptrdiff_t>(times.size() / 100);
+  const auto quick = times.begin() + static_cast<ptrdiff_t>(times.size() / quick_enqueue_rank);
   std::nth_element(times.begin(), quick, times.end());
   for (const Occurrence& each : finding.occurrences)
     if (const Duration extra = model.call_of(each.other).duration() - *quick; extra > 0ns)
@@ -137,18 +153,19 @@ void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& wors
                       {"transfers_between", static_cast<bool>(exchange)}};
 }
 
-void report_round(const Graph& graph, Folder& folder, const Round& round, CommandId next) {
+void report_round(const Graph& graph, FindingGroups& groups, const Round& round, CommandId next) {
   const Model& model = graph.model;
   if (model.commands[round.last].queue != model.commands[next].queue) return;
   // The host is ahead of the device, if it had enqueued the next launch before it waited.
   if (model.commands[next].call < round.wait) return;
   const Call& call = model.calls[round.wait];
-  // A longer delay is compiling or a loaded machine, which batching does not cure.
   const Time ended = std::clamp(graph.schedule[round.last].end, call.begin, call.end);
   const Duration launching = graph.schedule[next].start - model.call_of(next).begin;
-  const Duration trip = call.end - ended + std::min<Duration>(launching, 1ms);
-  if (round.run > 100us && (round.run > 4 * trip || round.run > 1ms)) return;
-  folder.add(
+  const Duration trip = call.end - ended + std::min<Duration>(launching, max_launch_delay);
+  if (round.run > short_round &&
+      (round.run > max_trips_per_round * trip || round.run > longest_round))
+    return;
+  groups.add(
       sync_per_launch, {round.wait, round.last, next, trip},
       [&graph, exchange = round.exchange](Finding& finding, const Occurrence& worst) {
         describe_syncs(graph, finding, worst, exchange);
@@ -160,7 +177,7 @@ void report_round(const Graph& graph, Folder& folder, const Round& round, Comman
 
 void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
-  Folder folder(model);
+  FindingGroups groups(model);
   std::vector<Round> rounds(model.threads.size());  // each one's latest with a launch
   for (const Wait& wait : model.waits) {
     Round& latest = rounds[model.calls[wait.call].thread.index()];
@@ -170,13 +187,10 @@ void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings) {
       if ((latest.exchanges += round->exchanges) > most_exchanges) latest = {};
       continue;
     }
-    if (round && latest.first) report_round(graph, folder, latest, round->first);
+    if (round && latest.first) report_round(graph, groups, latest, round->first);
     latest = round.value_or(Round());
   }
-  folder.finish(findings);
-  std::erase_if(findings, [](const Finding& finding) {
-    return finding.rule == sync_per_launch.id && finding.count < fewest_waits;
-  });
+  groups.finish(findings);
 }
 
 }  // namespace clwhy::diagnose::waste

@@ -3,20 +3,16 @@
 
 #include "diagnose/accounting/graph.hpp"
 #include "diagnose/rule.hpp"
+#include "diagnose/rules/list.hpp"
 
 namespace clwhy::diagnose::waste {
 
 using namespace model;
 using namespace std::chrono_literals;
 
-extern const Rule sync_per_launch, buffer_churn, repeated_build, small_transfers,
-    redundant_transfer;
-
-void find_syncs_per_launch(const Graph& graph, std::vector<Finding>& findings);
-void find_buffer_churn(const Graph& graph, std::vector<Finding>& findings);
-void find_repeated_builds(const Graph& graph, std::vector<Finding>& findings);
-void find_small_transfers(const Graph& graph, std::vector<Finding>& findings);
-void find_redundant_transfers(const Graph& graph, std::vector<Finding>& findings);
+// Each appends to `findings`.
+using Search = void(const Graph& graph, std::vector<Finding>& findings);
+CLWHY_DECLARE_RULES(CLWHY_WASTE_RULES)
 
 // A read, write or copy whose fixed cost outweighs its bytes.
 bool is_small_transfer(const Model& model, CommandId id);

@@ -6,11 +6,15 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule build_failed{
-    "build-failed", "A program did not compile or link",
-    "The error code says only that the build failed. The reason is in the build log, which the "
-    "program must fetch with clGetProgramBuildInfo(CL_PROGRAM_BUILD_LOG). clwhy fetches it itself, "
-    "and sets each error beside its line of the source as the driver received it: line numbers "
-    "count from the start of the first string given to clCreateProgramWithSource."};
+    .id = "build-failed",
+    .symptom = "A program did not compile or link",
+    .background =
+        "The error code says only that the build failed. The reason is in the build log, which the "
+        "program must fetch with clGetProgramBuildInfo(CL_PROGRAM_BUILD_LOG). clwhy fetches it "
+        "itself, "
+        "and sets each error beside its line of the source as the driver received it: line numbers "
+        "count from the start of the first string given to clCreateProgramWithSource.",
+    .remedy = Remedy::edit_kernel};
 
 namespace {
 
@@ -135,7 +139,7 @@ void find_failed_builds(Inquiry& inquiry) {
   const Model& model = inquiry.model;
   const auto report = [&](CallId call) {
     if (!inquiry.claim(call)) return;
-    inquiry.folder.add(
+    inquiry.groups.add(
         build_failed, {call},
         [&model](Finding& finding, const Occurrence& worst) {
           describe_build(model, finding, worst);

@@ -19,7 +19,7 @@ void report_accepted(Inquiry& inquiry, CallId call, const MaybeCause& found) {
     if (!is_harmful(cause)) excuse_if_accepted(model, finding);
     doubt_if_gaps(model, finding);
   };
-  inquiry.folder.add(call_failed, occurrence_of(model, call), describe,
+  inquiry.groups.add(call_failed, occurrence_of(model, call), describe,
                      std::hash<std::string>()(found->id) >> 2);
 }
 

@@ -6,13 +6,19 @@
 
 namespace clwhy::diagnose::wrong {
 
-const Rule call_failed{
-    "call-failed", "A call failed, or broke a rule that the driver did not check",
-    "One error code stands for many rules, so clwhy checks the call's own arguments against them "
-    "and names the one that was broken. Where it finds none, it gives the code's name and meaning. "
-    "Some mistakes are reported even if the driver lets them through.\n\n"
-    "Programs learn what a system can do by trying: a failed query, or a failed creation that is "
-    "at once replaced by another, is a note. A failure that follows from an earlier one names it."};
+const Rule call_failed{.id = "call-failed",
+                       .symptom = "A call failed, or broke a rule that the driver did not check",
+                       .background =
+                           "One error code stands for many rules, so clwhy checks the call's own "
+                           "arguments against them "
+                           "and names the one that was broken. Where it finds none, it gives the "
+                           "code's name and meaning. "
+                           "Some mistakes are reported even if the driver lets them through.\n\n"
+                           "Programs learn what a system can do by trying: a failed query, or a "
+                           "failed creation that is "
+                           "at once replaced by another, is a note. A failure that follows from an "
+                           "earlier one names it.",
+                       .remedy = Remedy::correct_call};
 
 namespace {
 
@@ -60,7 +66,7 @@ void report_failure(Inquiry& inquiry, CallId call, uint64_t key) {
   const auto describe = [&inquiry](Finding& finding, const Occurrence& worst) {
     describe_failure(inquiry.model, finding, worst.call, best_cause(inquiry, worst.call));
   };
-  inquiry.folder.add(call_failed, occurrence_of(inquiry.model, call), describe, key);
+  inquiry.groups.add(call_failed, occurrence_of(inquiry.model, call), describe, key);
 }
 
 // clSVMAlloc has no error code: it returns NULL.
@@ -102,7 +108,7 @@ void report_empty_allocations(Inquiry& inquiry) {
       calls.insert(call);
   for (const CallId call : calls)
     if (inquiry.claim(call))
-      inquiry.folder.add(call_failed, {call}, [&model](Finding& finding, const Occurrence& worst) {
+      inquiry.groups.add(call_failed, {call}, [&model](Finding& finding, const Occurrence& worst) {
         describe_empty_allocation(model, finding, worst.call);
       });
 }

@@ -6,12 +6,16 @@
 namespace clwhy::diagnose::wrong {
 namespace {
 
+constexpr uint64_t kibibyte = 1024;
+// Rounded sizes that differ by less than one part in so many may look the same.
+constexpr uint64_t rounding_parts = 50;
+
 constexpr const char* image_sides[] = {"width", "height", "depth"};
 
 // Rounding could make the two look equal.
 std::string exact_bytes(uint64_t value) {
-  return value < 1024 ? text::count(value, "byte")
-                      : fmt::format("{} ({} bytes)", text::bytes(value), text::count(value));
+  return value < kibibyte ? text::count(value, "byte")
+                          : fmt::format("{} ({} bytes)", text::bytes(value), text::count(value));
 }
 
 MaybeCause check_memory_flags(const CallDetail& detail) {
@@ -45,8 +49,9 @@ MaybeCause check_allocation_size(const Model& model, ObjectId context, uint64_t 
   const uint64_t most =
       device ? device->properties.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) : UINT64_MAX;
   if (size <= most) return {};
-  const auto shown =
-      size - most < most / 50 ? exact_bytes : [](uint64_t value) { return text::bytes(value); };
+  const auto shown = size - most < most / rounding_parts ? exact_bytes : [](uint64_t value) {
+    return text::bytes(value);
+  };
   return Cause{"allocation-too-large",
                fmt::format("{} is more than the device's limit of {} for one allocation",
                            shown(size), shown(most)),

@@ -6,6 +6,8 @@
 namespace clwhy::diagnose::wrong {
 namespace {
 
+constexpr size_t most_kernels_named = 8;
+
 Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
   const std::string name(detail.input("name").value_or(""));
   Cause cause{"kernel-name", fmt::format("the program has no kernel `{}`", name),
@@ -17,7 +19,7 @@ Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
       known.push_back(entry.first);
   std::erase(known, name);
   if (const auto meant = text::nearest(name, known)) cause.remedy = fmt::format("use `{}`", *meant);
-  if (!known.empty() && known.size() <= 8)
+  if (!known.empty() && known.size() <= most_kernels_named)
     cause.detail = fmt::format("It has {}.", text::join_and(known));
   return cause;
 }
@@ -58,7 +60,8 @@ CommandId latest_command(const Model& model, CallId call, Wanted wanted) {
   const Command* at =
       std::partition_point(model.commands.begin(), model.commands.end(),
                            [&](const Command& command) { return command.call < call; });
-  for (int tries = 0; at != model.commands.begin() && tries < 5000; tries++)
+  constexpr int most_searched = 5000;
+  for (int tries = 0; at != model.commands.begin() && tries < most_searched; tries++)
     if (wanted(*--at)) return model.commands.id_of(*at);
   return {};
 }

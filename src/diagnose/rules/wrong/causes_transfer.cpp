@@ -135,7 +135,7 @@ MaybeCause check_host_access(const Model& model, Action action, const Transfer& 
 MaybeCause check_pattern(const Call& call, const Transfer& transfer) {
   const uint64_t pattern = transfer.pattern_bytes;
   if (!pattern && (!call.status || !has_parameter(call.api, "pattern_size"))) return {};
-  if (!std::has_single_bit(pattern) || pattern > 128)
+  if (!std::has_single_bit(pattern) || pattern > sizeof(cl_double16))
     return Cause{"fill-pattern", fmt::format("the pattern has {} bytes", pattern),
                  "use a power of two from 1 to 128"};
   if (transfer.dst.offset % pattern == 0 && transfer.bytes() % pattern == 0) return {};

@@ -8,13 +8,19 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule hang{
-    "hang", "A call has not returned",
-    "clwhy follows the blocked call through the unfinished commands that it waits for, to the "
-    "root: a user event that nobody has set, a queue that nobody has flushed, a bad wait list, or "
-    "a kernel that is still running. `clwhy run` prints this once a call has been blocked for "
-    "--hang-after, and leaves the program alone. The trace of a program that was killed gives the "
-    "same finding.\n\n"
-    "A running kernel is only a note, because a long one and an endless one look alike."};
+    .id = "hang",
+    .symptom = "A call has not returned",
+    .background =
+        "clwhy follows the blocked call through the unfinished commands that it waits for, to the "
+        "root: a user event that nobody has set, a queue that nobody has flushed, a bad wait list, "
+        "or "
+        "a kernel that is still running. `clwhy run` prints this once a call has been blocked for "
+        "--hang-after, and leaves the program alone. The trace of a program that was killed gives "
+        "the "
+        "same finding.\n\n"
+        "A running kernel is only a note, because a long one and an endless one look alike.",
+    .remedy = Remedy::investigate,
+    .relation = Relation::chain};
 
 namespace {
 
@@ -261,6 +267,6 @@ std::vector<clwhy::diagnose::Finding> clwhy::diagnose::explain_blocked_calls(
   if (inquiry.findings.empty()) return {};
   wrong::find_released_objects(inquiry);
   wrong::find_invalid_wait_lists(inquiry);
-  inquiry.folder.finish(inquiry.findings);
+  inquiry.groups.finish(inquiry.findings);
   return std::move(inquiry.findings);
 }

@@ -5,12 +5,19 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule host_memory_race{
-    "host-memory-race", "A transfer's host memory is reused before the transfer is complete",
-    "A non-blocking read or write owns its host memory until its command is complete. If another "
-    "command that is not ordered after it uses the same bytes, and one of the two writes them, the "
-    "result depends on timing: an upload may send what a download has half replaced.\n\n"
-    "Only commands are in the trace. The program's own loads and stores are not, so touching the "
-    "memory from host code too early is the same mistake but goes unseen."};
+    .id = "host-memory-race",
+    .symptom = "A transfer's host memory is reused before the transfer is complete",
+    .background =
+        "A non-blocking read or write owns its host memory until its command is complete. If "
+        "another "
+        "command that is not ordered after it uses the same bytes, and one of the two writes them, "
+        "the "
+        "result depends on timing: an upload may send what a download has half replaced.\n\n"
+        "Only commands are in the trace. The program's own loads and stores are not, so touching "
+        "the "
+        "memory from host code too early is the same mistake but goes unseen.",
+    .remedy = Remedy::order_commands,
+    .relation = Relation::races};
 
 void describe_host_memory_race(Inquiry& inquiry, Finding& finding, const Conflict& conflict) {
   const Model& model = inquiry.model;

@@ -3,13 +3,20 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule invalid_wait_list{
-    "invalid-wait-list", "A wait list's count and pointer disagree, or an entry is no usable event",
-    "An empty wait list is a count of 0 with a NULL pointer. Any other has a positive count, and "
-    "that many events of the queue's own context. Drivers differ widely on a bad one: some return "
-    "CL_INVALID_EVENT_WAIT_LIST without saying which entry is wrong, some accept it, and some "
-    "crash.\n\n"
-    "The usual causes are a fixed-size array passed with its full size while only some entries are "
-    "filled, and a wrapper that passes the position of the next free entry in place of the first."};
+    .id = "invalid-wait-list",
+    .symptom = "A wait list's count and pointer disagree, or an entry is no usable event",
+    .background =
+        "An empty wait list is a count of 0 with a NULL pointer. Any other has a positive count, "
+        "and "
+        "that many events of the queue's own context. Drivers differ widely on a bad one: some "
+        "return "
+        "CL_INVALID_EVENT_WAIT_LIST without saying which entry is wrong, some accept it, and some "
+        "crash.\n\n"
+        "The usual causes are a fixed-size array passed with its full size while only some entries "
+        "are "
+        "filled, and a wrapper that passes the position of the next free entry in place of the "
+        "first.",
+    .remedy = Remedy::correct_call};
 
 namespace {
 

@@ -6,14 +6,17 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule invalid_work_size{
-    "invalid-work-size", "A launch's global size, local size or offset breaks a rule",
-    "CL_INVALID_WORK_GROUP_SIZE and its neighbours stand for several separate rules. The local "
-    "size must divide the global size, unless the device supports non-uniform groups and the "
-    "program is built as OpenCL C 2.0 or later without -cl-uniform-work-group-size. It must be "
-    "within the device's limit for each dimension, the device's limit for a group, and the "
-    "kernel's own limit, which is often lower. It must equal a reqd_work_group_size, and the "
-    "group's local memory must fit. A global size of zero is an error before OpenCL 2.1.\n\n"
-    "Passing no local size avoids most of these, but is slow for sizes without good divisors."};
+    .id = "invalid-work-size",
+    .symptom = "A launch's global size, local size or offset breaks a rule",
+    .background =
+        "CL_INVALID_WORK_GROUP_SIZE and its neighbours stand for several separate rules. The local "
+        "size must divide the global size, unless the device supports non-uniform groups and the "
+        "program is built as OpenCL C 2.0 or later without -cl-uniform-work-group-size. It must be "
+        "within the device's limit for each dimension, the device's limit for a group, and the "
+        "kernel's own limit, which is often lower. It must equal a reqd_work_group_size, and the "
+        "group's local memory must fit. A global size of zero is an error before OpenCL 2.1.\n\n"
+        "Passing no local size avoids most of these, but is slow for sizes without good divisors.",
+    .remedy = Remedy::correct_call};
 
 namespace {
 
@@ -149,7 +152,7 @@ class LaunchChecker {
       if (const auto broken = check_launch(model_, launch)) known->second = broken->rule;
     if (!known->second && !is_work_size_error(status)) return;
     inquiry_.claim(call);
-    inquiry_.folder.add(
+    inquiry_.groups.add(
         invalid_work_size, {call, launch},
         [&model = model_](Finding& finding, const Occurrence& worst) {
           describe_work_size(model, finding, worst);

@@ -8,20 +8,31 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule leak{
-    "leak", "One line keeps creating objects that are never released",
-    "Every object that a call returns, events included, stays alive until the program releases it. "
-    "A loop that forgets to do so grows until an allocation fails, often hours later and at "
-    "another line.\n\n"
-    "A line leaks if the number of its live objects is still growing in the second half of its "
-    "calls, and the program has stopped using most of them. That is a warning from 32 like objects "
-    "or 16 MiB on. Objects that are made once and left to the process's exit are at most a note."};
+    .id = "leak",
+    .symptom = "One line keeps creating objects that are never released",
+    .background =
+        "Every object that a call returns, events included, stays alive until the program releases "
+        "it. "
+        "A loop that forgets to do so grows until an allocation fails, often hours later and at "
+        "another line.\n\n"
+        "A line leaks if the number of its live objects is still growing in the second half of its "
+        "calls, and the program has stopped using most of them. That is a warning from 32 like "
+        "objects "
+        "or 16 MiB on. Objects that are made once and left to the process's exit are at most a "
+        "note.",
+    .remedy = Remedy::release,
+    .pattern = true};
 
 namespace {
 
 constexpr uint64_t fewest_leaked = 8, many_leaked = 32, surely_leaked = 100, much_leaked = 16 << 20;
+// Objects are alike with this many of each kind; a count is steady if half way it had reached this
+// share of its last value.
+constexpr uint64_t min_of_a_kind = 4;
+constexpr double steady_share = 0.75;
 
 // The objects of one type that were made at one place.
-struct Brood {
+struct CreationSite {
   uint64_t made = 0, alive = 0, alive_bytes = 0;
   uint64_t most_in_first_half = 0, abandoned = 0, seen = 0;
   std::priority_queue<CallId, std::vector<CallId>, std::greater<>> releases;  // of those alive then
@@ -32,12 +43,12 @@ struct Brood {
   bool is_suspect() const { return alive >= fewest_leaked && !is_steady; }
 };
 
-class Broods {
+class CreationSites {
  public:
-  explicit Broods(const Model& model) : model_(model) {}
+  explicit CreationSites(const Model& model) : model_(model) {}
 
   // Null for an object that the program does not own.
-  Brood* of(const Object& object) {
+  CreationSite* of(const Object& object) {
     if (!object.created || object.type == Type::device) return nullptr;
     const Call& call = model_.calls[object.created];
     const Key key{model_.threads[call.thread].process, model_.sites[call.site].place, object.type};
@@ -52,12 +63,12 @@ class Broods {
   }
 
   using Key = std::tuple<ProcessId, SiteId, Type>;
-  std::map<Key, Brood> all;
+  std::map<Key, CreationSite> all;
 
  private:
   const Model& model_;
   Key latest_key_;
-  Brood* latest_ = nullptr;
+  CreationSite* latest_ = nullptr;
 };
 
 bool is_owned_at_end(const Object& object) { return !object.released && object.references > 0; }
@@ -126,19 +137,19 @@ uint64_t likeness(const Model& model, const Object& object) {
 }
 
 // Unlike objects from one helper function are a program's set-up, and so are a few small ones.
-std::optional<Severity> weigh_brood(const Brood& brood, Type type) {
-  if (!brood.is_suspect() || brood.abandoned * 2 <= brood.alive) return {};
-  if (brood.kinds.size() * 4 > brood.alive) {
-    if (type != Type::mem || brood.alive < many_leaked) return {};
-    return brood.alive >= surely_leaked || brood.alive_bytes >= much_leaked ? Severity::warning
-                                                                            : Severity::note;
+std::optional<Severity> weigh_site(const CreationSite& site, Type type) {
+  if (!site.is_suspect() || site.abandoned * 2 <= site.alive) return {};
+  if (site.kinds.size() * min_of_a_kind > site.alive) {
+    if (type != Type::mem || site.alive < many_leaked) return {};
+    return site.alive >= surely_leaked || site.alive_bytes >= much_leaked ? Severity::warning
+                                                                          : Severity::note;
   }
-  if (brood.alive >= many_leaked || brood.alive_bytes >= much_leaked) return Severity::warning;
-  return type == Type::mem || brood.alive * 2 >= many_leaked ? std::optional(Severity::note)
-                                                             : std::nullopt;
+  if (site.alive >= many_leaked || site.alive_bytes >= much_leaked) return Severity::warning;
+  return type == Type::mem || site.alive * 2 >= many_leaked ? std::optional(Severity::note)
+                                                            : std::nullopt;
 }
 
-Finding describe_leak(const Model& model, const Brood& brood, Type type, Severity severity,
+Finding describe_leak(const Model& model, const CreationSite& site, Type type, Severity severity,
                       uint64_t peak) {
   constexpr std::string_view releases[] = {"",
                                            "",
@@ -151,7 +162,7 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, Severit
                                            "clReleaseKernel",
                                            "clReleaseEvent",
                                            "clReleaseCommandBufferKHR"};
-  const Call& call = model.calls[brood.first_alive];
+  const Call& call = model.calls[site.first_alive];
   const std::string_view release = call.action() != Action::allocate
                                        ? releases[static_cast<size_t>(type)]
                                    : call.api == Api::clSVMAlloc ? "clSVMFree"
@@ -160,17 +171,17 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, Severit
   Finding finding{leak.id, severity,
                   exited && severity != Severity::note ? Confidence::likely : Confidence::possible};
   finding.minor = severity == Severity::note;
-  finding.call = brood.first_alive;
-  finding.count = brood.alive;
+  finding.call = site.first_alive;
+  finding.count = site.alive;
   finding.occurrences.push_back(occurrence_of(model, finding.call));
   finding.headline = fmt::format(
-      "{} from {} were never released{}", text::count(brood.alive, type_noun(type)), call.name(),
-      brood.alive_bytes ? ", holding " + text::bytes(brood.alive_bytes) : "");
+      "{} from {} were never released{}", text::count(site.alive, type_noun(type)), call.name(),
+      site.alive_bytes ? ", holding " + text::bytes(site.alive_bytes) : "");
   finding.explanation = fmt::format(
       "This line made {}, and the number alive kept growing: at most {} until half way, {} at the "
       "end. "
       "Device memory peaked at {}.",
-      text::count(brood.made), text::count(brood.most_in_first_half), text::count(brood.alive),
+      text::count(site.made), text::count(site.most_in_first_half), text::count(site.alive),
       text::bytes(peak));
   if (!exited)
     finding.explanation += " The program did not reach its end, where it may release them.";
@@ -180,61 +191,62 @@ Finding describe_leak(const Model& model, const Brood& brood, Type type, Severit
   if (const Function* function = call.command() ? model.function_of(call.command()) : nullptr)
     finding.kernels.push_back(function->name);
   finding.evidence = {{"type", std::string(type_noun(type))},
-                      {"created", whole(brood.made)},
-                      {"alive", whole(brood.alive)},
-                      {"alive_bytes", whole(brood.alive_bytes)},
+                      {"created", whole(site.made)},
+                      {"alive", whole(site.alive)},
+                      {"alive_bytes", whole(site.alive_bytes)},
                       {"peak_device_bytes", whole(peak)}};
   doubt_if_gaps(model, finding);
   return finding;
 }
 
-void count_survivors(const Model& model, Broods& broods) {
+void count_survivors(const Model& model, CreationSites& sites) {
   for (const Object& object : model.objects) {
-    Brood* brood = is_owned_at_end(object) ? broods.of(object) : nullptr;
-    if (!brood) continue;
-    if (!brood->alive++) brood->first_alive = object.created;
-    if (object.type == Type::mem) brood->alive_bytes += own_bytes(model.memories[object.detail]);
+    CreationSite* site = is_owned_at_end(object) ? sites.of(object) : nullptr;
+    if (!site) continue;
+    if (!site->alive++) site->first_alive = object.created;
+    if (object.type == Type::mem) site->alive_bytes += own_bytes(model.memories[object.detail]);
   }
 }
 
 template <class Visit>
-void for_each_suspect(const Model& model, Broods& broods, Visit visit) {
+void for_each_suspect(const Model& model, CreationSites& sites, Visit visit) {
   uint32_t types = 0;
-  for (const auto& [key, brood] : broods.all)
-    types |= uint32_t{brood.is_suspect()} << static_cast<int>(std::get<Type>(key));
+  for (const auto& [key, site] : sites.all)
+    types |= uint32_t{site.is_suspect()} << static_cast<int>(std::get<Type>(key));
   if (!types) return;
   for (const Object& object : model.objects) {
-    Brood* brood = types >> static_cast<int>(object.type) & 1 ? broods.of(object) : nullptr;
-    if (brood && brood->is_suspect()) visit(*brood, object);
+    CreationSite* site = types >> static_cast<int>(object.type) & 1 ? sites.of(object) : nullptr;
+    if (site && site->is_suspect()) visit(*site, object);
   }
 }
 
-void measure_growth(const Model& model, Broods& broods) {
-  for_each_suspect(model, broods, [](Brood& brood, const Object& object) {
-    brood.made++;
-    brood.last_made = object.created;
+void measure_growth(const Model& model, CreationSites& sites) {
+  for_each_suspect(model, sites, [](CreationSite& site, const Object& object) {
+    site.made++;
+    site.last_made = object.created;
   });
-  for_each_suspect(model, broods, [](Brood& brood, const Object& object) {
-    if (brood.seen++ >= brood.made / 2) return;
-    while (!brood.releases.empty() && brood.releases.top() < object.created) brood.releases.pop();
-    brood.releases.push(object.released);
-    brood.most_in_first_half = std::max<uint64_t>(brood.most_in_first_half, brood.releases.size());
+  for_each_suspect(model, sites, [](CreationSite& site, const Object& object) {
+    if (site.seen++ >= site.made / 2) return;
+    while (!site.releases.empty() && site.releases.top() < object.created) site.releases.pop();
+    site.releases.push(object.released);
+    site.most_in_first_half = std::max<uint64_t>(site.most_in_first_half, site.releases.size());
   });
-  for (auto& [key, brood] : broods.all)
-    brood.is_steady = brood.most_in_first_half * 4 > brood.alive * 3;
+  for (auto& [key, site] : sites.all)
+    site.is_steady = static_cast<double>(site.most_in_first_half) >
+                     steady_share * static_cast<double>(site.alive);
 }
 
-void study_survivors(const Model& model, Broods& broods) {
+void study_survivors(const Model& model, CreationSites& sites) {
   std::vector<CallId> uses;
-  for_each_suspect(model, broods, [&](Brood& brood, const Object& object) {
+  for_each_suspect(model, sites, [&](CreationSite& site, const Object& object) {
     if (!is_owned_at_end(object)) return;
-    brood.kinds.insert(likeness(model, object));
-    if (object.type == Type::event && brood.alive >= surely_leaked) {
-      brood.abandoned++;
+    site.kinds.insert(likeness(model, object));
+    if (object.type == Type::event && site.alive >= surely_leaked) {
+      site.abandoned++;
       return;
     }
-    if (uses.empty()) uses = last_uses(model, broods.suspects_events());
-    brood.abandoned += uses[model.objects.id_of(object).index()] < brood.last_made;
+    if (uses.empty()) uses = last_uses(model, sites.suspects_events());
+    site.abandoned += uses[model.objects.id_of(object).index()] < site.last_made;
   });
 }
 
@@ -242,14 +254,14 @@ void study_survivors(const Model& model, Broods& broods) {
 
 void find_leaks(Inquiry& inquiry) {
   const Model& model = inquiry.model;
-  Broods broods(model);
-  count_survivors(model, broods);
-  measure_growth(model, broods);
-  study_survivors(model, broods);
-  for (const auto& [key, brood] : broods.all) {
+  CreationSites sites(model);
+  count_survivors(model, sites);
+  measure_growth(model, sites);
+  study_survivors(model, sites);
+  for (const auto& [key, site] : sites.all) {
     const Type type = std::get<Type>(key);
-    if (const auto severity = weigh_brood(brood, type))
-      inquiry.findings.push_back(describe_leak(model, brood, type, *severity, peak_memory(model)));
+    if (const auto severity = weigh_site(site, type))
+      inquiry.findings.push_back(describe_leak(model, site, type, *severity, peak_memory(model)));
   }
 }
 

@@ -96,7 +96,7 @@ void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(const Mod
       finding.evidence.emplace_back("handle", fmt::format("{:#x}", misuse.handle));
     };
     // The high bit keeps these apart from the other causes of `call-failed`.
-    inquiry.folder.add(rule, occurrence_of(model, misuse.call), words,
+    inquiry.groups.add(rule, occurrence_of(model, misuse.call), words,
                        uint64_t{1} << 63 | static_cast<uint64_t>(misuse.problem) << 8 |
                            static_cast<uint8_t>(misuse.parameter));
   }

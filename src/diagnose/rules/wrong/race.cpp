@@ -8,17 +8,27 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule race{
-    "race", "Two commands touch the same memory, one of them writing, and nothing orders them",
-    "Commands on different queues, or on one out-of-order queue, may run in any order or at once. "
-    "They are ordered only by wait lists, barriers, user events, callbacks, and waits that return "
-    "before the later command is enqueued. A marker holds nothing back, a blocking call waits only "
-    "for its own command and that command's prerequisites, and polling an event's status orders "
-    "nothing. Many drivers run commands in order anyway, so a race can give right results for "
-    "years and fail on the next device.\n\n"
-    "A kernel is taken to write each argument that is not `const`, `__constant` or `read_only`, "
-    "unless the buffer is CL_MEM_READ_ONLY. The trace cannot show which part of a buffer a kernel "
-    "touches: where that matters, the finding is only `possible`. Sub-buffers make the parts "
-    "explicit."};
+    .id = "race",
+    .symptom = "Two commands touch the same memory, one of them writing, and nothing orders them",
+    .background =
+        "Commands on different queues, or on one out-of-order queue, may run in any order or at "
+        "once. "
+        "They are ordered only by wait lists, barriers, user events, callbacks, and waits that "
+        "return "
+        "before the later command is enqueued. A marker holds nothing back, a blocking call waits "
+        "only "
+        "for its own command and that command's prerequisites, and polling an event's status "
+        "orders "
+        "nothing. Many drivers run commands in order anyway, so a race can give right results for "
+        "years and fail on the next device.\n\n"
+        "A kernel is taken to write each argument that is not `const`, `__constant` or "
+        "`read_only`, "
+        "unless the buffer is CL_MEM_READ_ONLY. The trace cannot show which part of a buffer a "
+        "kernel "
+        "touches: where that matters, the finding is only `possible`. Sub-buffers make the parts "
+        "explicit.",
+    .remedy = Remedy::order_commands,
+    .relation = Relation::races};
 
 namespace {
 
@@ -78,7 +88,7 @@ class RaceReporter {
     if (!latest_ || latest_->first != places) latest_ = &*pairs_.try_emplace(places).first;
     Pair& pair = latest_->second;
     // A flood of conflicts between two places is sampled: it has nothing new to say.
-    if (++pair.seen > fully_judged && pair.seen % 64) {
+    if (++pair.seen > fully_judged && pair.seen % sampling_step) {
       sampled_ = true;
       return;
     }
@@ -112,7 +122,7 @@ class RaceReporter {
   bool left_some_out() const { return sampled_ && reported_any(); }
 
  private:
-  static constexpr uint64_t fully_judged = 100'000, most_pairs = 200;
+  static constexpr uint64_t fully_judged = 100'000, sampling_step = 64, most_pairs = 200;
   struct Pair {
     uint64_t seen = 0;
     CommandId counted;  // the latest command that counted as an occurrence
@@ -137,7 +147,7 @@ class RaceReporter {
       (in_host_memory ? describe_host_memory_race : describe_race)(inquiry, finding, one.conflict);
       finish_conflict(inquiry, finding, one.conflict, one.doubt);
     };
-    inquiry_.folder.add(in_host_memory ? host_memory_race : race,
+    inquiry_.groups.add(in_host_memory ? host_memory_race : race,
                         {model_.commands[later].call, later, earlier}, describe,
                         place_of(earlier) << 2 | (is_error(one.doubt) ? 0 : 2));
   }

@@ -84,7 +84,7 @@ class MapWatcher {
       if (found == open_.end()) continue;
       for (const OpenMap& map : found->second) {
         if (!collides(map, id, access)) continue;
-        inquiry_.folder.add(
+        inquiry_.groups.add(
             race, {model_.commands[id].call, id, map.command},
             [&model = model_](Finding& finding, const Occurrence& worst) {
               describe_use_while_mapped(model, finding, worst);

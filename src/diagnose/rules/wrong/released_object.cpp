@@ -6,14 +6,21 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule released_object{
-    "released-object", "An object is used, or released, after its last release",
-    "Once the program has dropped its last reference, a handle means nothing, even if the object "
-    "lives on inside the driver. No driver checks this reliably: the call may work, hang, crash, "
-    "or act on a new object that was given the same handle.\n\n"
-    "An event may be released as soon as the last command that names it has been enqueued, but not "
-    "before. A kernel does not keep its arguments alive, so a buffer must outlive the enqueue of "
-    "each launch that uses it. In C++, a wrapper that is copied without a retain is the usual "
-    "cause."};
+    .id = "released-object",
+    .symptom = "An object is used, or released, after its last release",
+    .background =
+        "Once the program has dropped its last reference, a handle means nothing, even if the "
+        "object "
+        "lives on inside the driver. No driver checks this reliably: the call may work, hang, "
+        "crash, "
+        "or act on a new object that was given the same handle.\n\n"
+        "An event may be released as soon as the last command that names it has been enqueued, but "
+        "not "
+        "before. A kernel does not keep its arguments alive, so a buffer must outlive the enqueue "
+        "of "
+        "each launch that uses it. In C++, a wrapper that is copied without a retain is the usual "
+        "cause.",
+    .remedy = Remedy::correct_call};
 
 namespace {
 
@@ -123,7 +130,7 @@ void find_early_frees(Inquiry& inquiry) {
       if (inquiry.order().observed(id) <= freed || model.commands[id].kind == CommandKind::unmap)
         return;
       if (!inquiry.claim(freed)) return;
-      inquiry.folder.add(released_object, {freed, id},
+      inquiry.groups.add(released_object, {freed, id},
                          [&model](Finding& finding, const Occurrence& worst) {
                            describe_early_free(model, finding, worst);
                          });

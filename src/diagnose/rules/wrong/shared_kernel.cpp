@@ -3,14 +3,19 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule shared_kernel{
-    "shared-kernel",
-    "Another thread sets a kernel's argument between one thread's set and its enqueue",
-    "Arguments are state of the kernel object, and an enqueue takes whatever they are at that "
-    "moment. If two threads set arguments on one object without a lock that spans both the sets "
-    "and the enqueue, one launches with the other's values. clSetKernelArg is also the one call "
-    "that is not thread-safe on a shared object.\n\n"
-    "One kernel object with several launches in flight is legal: each keeps the values that it was "
-    "enqueued with."};
+    .id = "shared-kernel",
+    .symptom = "Another thread sets a kernel's argument between one thread's set and its enqueue",
+    .background =
+        "Arguments are state of the kernel object, and an enqueue takes whatever they are at that "
+        "moment. If two threads set arguments on one object without a lock that spans both the "
+        "sets "
+        "and the enqueue, one launches with the other's values. clSetKernelArg is also the one "
+        "call "
+        "that is not thread-safe on a shared object.\n\n"
+        "One kernel object with several launches in flight is legal: each keeps the values that it "
+        "was "
+        "enqueued with.",
+    .remedy = Remedy::order_commands};
 
 namespace {
 
@@ -48,7 +53,7 @@ void describe_shared_kernel(Inquiry& inquiry, Finding& finding, const Overwrite&
 void find_shared_kernels(Inquiry& inquiry) {
   const Model& model = inquiry.model;
   for (const Overwrite& overwrite : model.overwrites)
-    inquiry.folder.add(
+    inquiry.groups.add(
         shared_kernel, occurrence_of(model, overwrite.launch),
         [&inquiry, &overwrite](Finding& finding, const Occurrence&) {
           describe_shared_kernel(inquiry, finding, overwrite);

@@ -3,12 +3,19 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule unflushed_dependency{
-    "unflushed-dependency", "A command waits for an event of another queue that was never flushed",
-    "A driver may keep commands to itself until their queue is flushed. A wait flushes only the "
-    "queues that it names, so if a command on one queue depends on an event of another, the "
-    "program must flush the other queue itself. Drivers that submit eagerly hide the mistake; on "
-    "one that batches, the wait never returns.\n\n"
-    "Any blocking call on the producing queue, or a wait for one of its events, flushes it too."};
+    .id = "unflushed-dependency",
+    .symptom = "A command waits for an event of another queue that was never flushed",
+    .background =
+        "A driver may keep commands to itself until their queue is flushed. A wait flushes only "
+        "the "
+        "queues that it names, so if a command on one queue depends on an event of another, the "
+        "program must flush the other queue itself. Drivers that submit eagerly hide the mistake; "
+        "on "
+        "one that batches, the wait never returns.\n\n"
+        "Any blocking call on the producing queue, or a wait for one of its events, flushes it "
+        "too.",
+    .remedy = Remedy::flush,
+    .relation = Relation::depends_on};
 
 namespace {
 
@@ -49,7 +56,7 @@ void find_unflushed_dependencies(Inquiry& inquiry) {
       const CallId waited = inquiry.order().observed(id);
       if (!waited || producer.flushed_by < waited) continue;
       if (inquiry.order().observed(awaited) <= consumer.call) continue;
-      inquiry.folder.add(unflushed_dependency, {consumer.call, id, awaited},
+      inquiry.groups.add(unflushed_dependency, {consumer.call, id, awaited},
                          [&model](Finding& finding, const Occurrence& worst) {
                            describe_unflushed(model, finding, worst);
                          });

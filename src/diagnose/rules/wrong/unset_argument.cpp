@@ -5,11 +5,16 @@
 namespace clwhy::diagnose::wrong {
 
 const Rule unset_argument{
-    "unset-argument", "A kernel is launched before all its arguments are set",
-    "Every argument must be set with clSetKernelArg before the first launch, `__local` ones "
-    "included. Arguments belong to a kernel object, not to the function: a second clCreateKernel "
-    "starts with none. A clSetKernelArg that fails sets nothing, and is the usual cause where the "
-    "code seems to set them all."};
+    .id = "unset-argument",
+    .symptom = "A kernel is launched before all its arguments are set",
+    .background =
+        "Every argument must be set with clSetKernelArg before the first launch, `__local` ones "
+        "included. Arguments belong to a kernel object, not to the function: a second "
+        "clCreateKernel "
+        "starts with none. A clSetKernelArg that fails sets nothing, and is the usual cause where "
+        "the "
+        "code seems to set them all.",
+    .remedy = Remedy::correct_call};
 
 namespace {
 
@@ -95,7 +100,7 @@ void find_unset_arguments(Inquiry& inquiry) {
         !(lacking && all_seen && call.status == CL_SUCCESS))
       continue;
     if (!inquiry.claim(command.call)) continue;
-    inquiry.folder.add(
+    inquiry.groups.add(
         unset_argument, {command.call, model.commands.id_of(command)},
         [&inquiry](Finding& finding, const Occurrence& worst) {
           describe_unset(inquiry, finding, worst);

@@ -1,0 +1,49 @@
+"""A rule lives in its own file, one list, its tests and its doc."""
+
+import re
+
+from support.harness import ROOT
+
+FOLDER = ROOT / "src/diagnose/rules"
+SOURCES = {path: path.read_text() for path in sorted(FOLDER.glob("*/*.?pp"))}
+RULES = [(path, name, rule_id) for path, text in SOURCES.items()
+         for name, rule_id in re.findall(r'const Rule (\w+)\{\s*\.id = "([\w-]+)"', text)]
+
+
+def code_of(text):
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"|//.*', "", text)
+
+
+def test_the_list_names_each_rule_once():
+    listed = re.findall(r"^  RULE\((\w+)\)", (FOLDER / "list.hpp").read_text(), re.MULTILINE)
+    assert len(listed) > 30
+    assert sorted(listed) == sorted(name for _, name, _ in RULES)
+    assert all(rule_id == name.replace("_", "-") for _, name, rule_id in RULES)
+
+
+def test_no_code_outside_the_rules_spells_an_id():
+    ids = re.compile("[\"'](?:" + "|".join(rule_id for _, _, rule_id in RULES) + ")[\"']")
+    for path in [*(ROOT / "src").rglob("*.?pp"), *(ROOT / "viewer/src").rglob("*.ts")]:
+        if path not in SOURCES:
+            assert not ids.findall(path.read_text()), path
+
+
+def test_each_rule_has_a_remedy_a_doc_and_a_test():
+    docs = "".join(page.read_text() for page in (ROOT / "docs/rules").glob("*.md"))
+    tests = "".join(path.read_text() for path in (ROOT / "tests").glob("*/*test*.[cp][py]*")
+                    if path.suffix in (".cpp", ".py"))
+    for path, name, rule_id in RULES:
+        assert re.search(rf"const Rule {name}\{{[^;]*\.remedy = ", code_of(SOURCES[path])), rule_id
+        assert re.search(rf"## {rule_id}\n|`{rule_id}`", docs), rule_id
+        assert rule_id in tests, rule_id
+
+
+def test_thresholds_are_named():
+    """Outside a constant's definition there is no time, and no comparison with a number over 2."""
+    number = r"(?:[3-9]|[1-9]\d+|\d+\.\d+)\b"
+    inline = re.compile(rf"\b(?!0|1ns)\d+(?:ns|us|ms|s)\b| [<>]=? [^;,?{{<>]*[*/] {number}"
+                        rf"|[*/] {number}[^;,?{{<>]* [<>]=? | [<>]=? (?!3\b){number}")
+    found = [f"{path.name}: {line.strip()}" for path, text in SOURCES.items()
+             for line in re.sub(r"constexpr [^;]*;", "", code_of(text)).splitlines()
+             if inline.search(line)]
+    assert not found
