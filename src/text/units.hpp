@@ -22,9 +22,11 @@ std::string percent(double fraction);                      // "12%", "0.4%"
 std::string bandwidth(uint64_t bytes, std::chrono::nanoseconds time);  // "11.2 GB/s"
 
 // These take any letter case, and space around the number and unit. They throw BadInput.
-std::chrono::nanoseconds parse_duration(std::string_view text);  // "18ms", "18 ms", "0.018s", "µs"
-uint64_t parse_bytes(std::string_view text);                     // "4096", "64M", "4 MiB", "1 GB"
-double parse_number(std::string_view text);                      // "2e9", "2G", "1.5k"
-double parse_percent(std::string_view text);                     // "10%" or "10" is 0.1
+// A time is like "18ms", "18 ms", "0.018s" or "5m"; a bare number needs a `usual_unit`, such as
+// "s".
+std::chrono::nanoseconds parse_duration(std::string_view text, std::string_view usual_unit = "");
+uint64_t parse_bytes(std::string_view text);  // "4096", "64M", "4 MiB", "1 GB"
+double parse_number(std::string_view text);   // "2e9", "2G", "1.5k"
+double parse_percent(std::string_view text);  // "10%" or "10" is 0.1
 
 }  // namespace clwhy::text

@@ -1,12 +1,12 @@
 #include "text/words.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cctype>
 #include <numeric>
 #include <utility>
+
+#include "text/secrets.hpp"
 
 namespace clwhy::text {
 namespace {
@@ -103,6 +103,9 @@ static size_t character_length(std::string_view text) {
 
 std::string printable(std::string_view text) {
   std::string shown;
+  const auto show_code = [&](unsigned char c) {
+    shown += {'\\', 'x', "0123456789abcdef"[c >> 4], "0123456789abcdef"[c & 15]};
+  };
   for (size_t i = 0; i < text.size(); i++) {
     const auto c = static_cast<unsigned char>(text[i]);
     const auto next = static_cast<unsigned char>(i + 1 < text.size() ? text[i + 1] : 0);
@@ -111,13 +114,24 @@ std::string printable(std::string_view text) {
     if (c == '\t')
       shown += ' ';
     else if (c == 0xC2 && next >= 0x80 && next < 0xA0)
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+      show_code(text[++i]);
     else if ((c < 0x20 && c != '\n') || c == 0x7F || !length)
-      shown += fmt::format("\\x{:02x}", c);
+      show_code(c);
     else
       shown += text.substr(std::exchange(i, i + length - 1), length);
   }
   return shown;
+}
+
+std::string masked(std::string text) {
+  text.resize(mask_secrets(text));
+  return text;
+}
+
+std::vector<std::string> masked(const std::vector<std::string>& command) {
+  std::string words;
+  for (const std::string& word : command) words += word + '\0';
+  return split(masked(words), '\0');
 }
 
 size_t width(std::string_view text) {

@@ -1,2 +1,2 @@
 find_library(ZSTD_LIBRARY zstd REQUIRED)
-clwhy_module(trace ${ZSTD_LIBRARY})
+clwhy_module(trace clwhy_os ${ZSTD_LIBRARY})

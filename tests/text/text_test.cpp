@@ -14,6 +14,21 @@ TEST(Durations, AreReadAsPeopleTypeThem) {
     EXPECT_EQ(parse_duration(typed), 18ms) << typed;
 }
 
+TEST(Durations, TakeMinutesAndAUsualUnit) {
+  for (const char* typed : {"5m", "5 M", "5min", "300"})
+    EXPECT_EQ(parse_duration(typed, "s"), 5min) << typed;
+  EXPECT_EQ(parse_duration("0"), 0ms);
+  for (const char* typed : {"", "s", ".", "1.2.3", "1 s 2", "1e"})
+    EXPECT_THROW(parse_duration(typed, "s"), BadInput) << typed;
+}
+
+TEST(Sizes, AreReadAsPeopleTypeThem) {
+  for (const char* typed : {"4194304", "4096k", "4M", "4 mib", "4 MB"})
+    EXPECT_EQ(parse_bytes(typed), 4U << 20) << typed;
+  for (const char* typed : {"", "M", "4 Mi B", "0x10"})
+    EXPECT_THROW(parse_bytes(typed), BadInput) << typed;
+}
+
 TEST(Durations, SayWhyTheyAreRefused) {
   const std::pair<const char*, const char*> cases[] = {
       {"18", "needs a unit"},  {"18,5ms", "comma"},      {"18 parsecs", "unknown unit"},

@@ -1,0 +1,1 @@
+clwhy_unit_tests(os clwhy_os)
