@@ -17,6 +17,7 @@
 // 6. The collector holds flock(LOCK_EX) on the pool's file. Each process holds a lock on the byte
 //    whose offset is its id, where the kernel has open-file-description locks. A mapping keeps
 //    such locks, so they outlast closed descriptors and end with exit or exec.
+// 7. Every process that has loaded the recorder shares a lock on byte 0, which its forks inherit.
 #pragma once
 
 #include <atomic>
@@ -54,7 +55,7 @@ struct alignas(64) Chunk {
 };
 
 struct alignas(64) PoolHeader {
-  static constexpr uint64_t current_magic = 0x01'6C'6F'6F'70'77'6C'63;  // the top byte is a version
+  static constexpr uint64_t current_magic = 0x02'6C'6F'6F'70'77'6C'63;  // the top byte is a version
 
   // Constant once `magic` is set.
   std::atomic<uint64_t> magic;
@@ -76,8 +77,14 @@ struct alignas(64) PoolHeader {
   // The collector's.
   uint64_t file_end, last_mark_ticks, unwritten_records;
   int32_t write_error;  // the errno that ended the trace early
+
+  // The latest processes to start a program. While one does so it has no mapping, and so no lock.
+  alignas(64) std::atomic<uint32_t> execs, exec_pids[63];
+  // Why a program that was started cannot be recorded. Only the first of them writes the text.
+  std::atomic<uint32_t> unrecordable_programs;
+  char unrecordable_reason[252];
 };
-static_assert(sizeof(Chunk) == 64 && sizeof(PoolHeader) == 4352);
+static_assert(sizeof(Chunk) == 64 && sizeof(PoolHeader) == 4864);
 static_assert(offsetof(PoolHeader, trace_path) == 96 && offsetof(PoolHeader, file_end) == 4272);
 
 // A thread may keep a chunk below the first bound for as long as it likes, and one below the second
