@@ -1,0 +1,10 @@
+// What the helper can be asked. Each task gets the request and its source, and gives the reply.
+#pragma once
+
+#include "kernel/protocol.hpp"
+
+namespace clwhy::kernel {
+
+Json facts_task(const Source& source, const Json& request);
+
+}  // namespace clwhy::kernel
