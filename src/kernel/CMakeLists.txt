@@ -5,7 +5,7 @@ file(GLOB_RECURSE helper_sources CONFIGURE_DEPENDS helper/*.cpp)
 list(REMOVE_ITEM sources ${helper_sources})
 add_library(clwhy_kernel STATIC ${sources})
 clwhy_defaults(clwhy_kernel)
-target_link_libraries(clwhy_kernel PUBLIC Threads::Threads)
+target_link_libraries(clwhy_kernel PUBLIC clwhy_os Threads::Threads)
 # The time goes in the helper's clang, and optimising the JSON library takes long.
 target_compile_options(clwhy_kernel PRIVATE -O0)
 
