@@ -76,10 +76,12 @@ struct alignas(64) PoolHeader {
 
   // The collector's.
   uint64_t file_end, last_mark_ticks, unwritten_records;
-  int32_t write_error;  // the errno that ended the trace early
+  int32_t write_error;   // the errno that ended the trace early
+  uint32_t ended_after;  // `processes` + 1 while the trace has an end that later calls may undo
 
   // The latest processes to start a program. While one does so it has no mapping, and so no lock.
-  alignas(64) std::atomic<uint32_t> execs, exec_pids[63];
+  alignas(64) std::atomic<uint32_t> execs;
+  std::atomic<uint32_t> exec_pids[63];
   // Why a program that was started cannot be recorded. Only the first of them writes the text.
   std::atomic<uint32_t> unrecordable_programs;
   char unrecordable_reason[252];

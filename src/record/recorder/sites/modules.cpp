@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 
-#include "record/drain/system.hpp"
+#include "os/process.hpp"
 #include "record/recorder/entry/dynamic_section.hpp"
 #include "record/recorder/entry/linker.hpp"
 #include "record/recorder/entry/module_list.hpp"
@@ -96,7 +97,7 @@ uint32_t module_id(Stream& stream, Module& module) {
   const Locked locked(modules_lock);
   if (module.id <= inherited_module_ids) {
     module.id = ++modules_on_record;
-    char* resolved = realpath(*module.path ? module.path : drain::own_executable(), nullptr);
+    char* resolved = realpath(*module.path ? module.path : os::own_executable(), nullptr);
     const char* path = resolved ? resolved : module.path;
     stream.write(slot::rare, trace::Kind::module, ticks(), {module.id - inherited_module_ids},
                  {{trace::module::path, path, std::strlen(path)},
