@@ -104,9 +104,21 @@ struct Memory {
 };
 
 struct Program {
+  // A file that a build may have included, as it was then.
+  struct Header {
+    std::string path;  // absolute, without "." or ".."; if embedded, the name that it was given
+    BlobId blob;
+    bool embedded = false;  // given to clCompileProgram
+  };
   struct Build {
     CallId call;
     std::string options;
+    std::string directory;  // the working directory
+    std::vector<Header> headers;
+    std::vector<std::string> missing_headers;  // why `headers` may lack some, a clause each
+    // False for code that is not source, and in traces from before headers were stored. `headers`
+    // then has only the embedded ones.
+    bool headers_recorded = false;
   };
   enum class Origin : uint8_t { source, binary, il, built_in, linked, unknown };
   ObjectId object;
@@ -114,11 +126,14 @@ struct Program {
   std::vector<BlobId> code;      // one source or IL, or a binary for each device
   std::vector<ObjectId> inputs;  // of a link
   std::vector<Build> builds;
+  // For a binary that the run itself read from a program: that program, and its build's call.
+  ObjectId built_from;
+  CallId built_by;
   Properties properties;  // qualified by a device's id: Model::build_log()
 };
 
 // A kernel function of one program, shared by the kernel objects made from it. A program that is
-// built again with other options has new functions, since their parameters and limits may differ.
+// built again with other options or headers has new functions, since their parameters may differ.
 struct Function {
   struct Parameter {
     std::string name, type;                  // empty if the driver would not say
@@ -129,6 +144,7 @@ struct Function {
   uint32_t name_index = 0;  // in Model::kernel_names, which joins functions of one name
   ObjectId program;
   std::string options;  // of the build that it comes from
+  CallId build;         // that build's call; see model/builds.hpp
   std::optional<uint32_t> parameter_count;
   std::vector<Parameter> parameters;  // may be shorter than the count
   Properties properties;              // work-group values: Model::work_group_value()

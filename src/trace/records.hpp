@@ -41,6 +41,9 @@ enum class Kind : uint16_t {
   range_end = 32,
   own_work = 33,
   content = 34,
+  build_directory = 35,
+  header = 36,
+  resumed = 37,
   first_call = 256,  // plus the Api id
 };
 constexpr Kind kind_of(Api api) {
@@ -112,6 +115,8 @@ enum Key : uint8_t { bytes };
 // CL_QUEUE_*, CL_MEM_*, CL_IMAGE_*, CL_PROGRAM_* or CL_KERNEL_* value, as the program would see it.
 // `qualifier` is the device's handle for build and work-group queries, and the argument's index
 // for CL_KERNEL_ARG_*. A kernel's answers hold for every kernel of that name and program.
+// CL_DEVICE_OPENCL_C_FEATURES is a text of names. CL_PROGRAM_BINARIES follows the program's own
+// query, and lists (hash low, hash high, size) for each binary.
 namespace property {
 enum Word { type /* a handle Type */, handle, name, qualifier, number };
 enum Key : uint8_t { text, list };
@@ -199,5 +204,26 @@ namespace content {
 enum Word { hash_low, hash_high, size, stored, direction, ticket, crc };
 enum class Direction : uint8_t { to_device, to_host };
 }  // namespace content
+
+// Comes before the entry of a call that builds or compiles `program` from source: the working
+// directory. A `header` record follows for each file that the build may include.
+namespace build_directory {
+enum Word { program };
+enum Key : uint8_t { path };
+}  // namespace build_directory
+
+// `path` is absolute, without "." or "..". The blob has the contents of a file that is `stored`.
+// For `unresolved`, the path is the operand of an #include whose macros could not all be expanded.
+namespace header {
+enum Word { program, state, hash_low, hash_high, size };
+enum Key : uint8_t { path };
+enum class State : uint8_t { stored, over_limit, unreadable, unresolved };
+}  // namespace header
+
+// Control left the thread's innermost `calls` open calls and `callbacks` callbacks at some earlier
+// time, by a jump, an exception or cancellation. They will not return.
+namespace resumed {
+enum Word { calls, callbacks };
+}
 
 }  // namespace clwhy::trace

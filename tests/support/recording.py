@@ -31,6 +31,9 @@ KINDS = {
     31: "range_begin",
     32: "range_end",
     33: "own_work duration_ns",
+    35: "build_directory program",
+    36: "header program state hash_low hash_high size",
+    37: "resumed calls callbacks",
 }
 
 

@@ -123,6 +123,8 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::stamps: return interpreter.add_stamps(record);
     case Kind::command_status: return interpreter.add_status(record);
     case Kind::property: return interpreter.creation().add_property(record);
+    case Kind::build_directory:
+    case Kind::header: return interpreter.creation().add_build_input(record);
     case Kind::module: return process.sites.add_module(record);
     case Kind::site: return process.sites.add_site(record);
     case Kind::blob: return catalog_.add_blob_part(record);

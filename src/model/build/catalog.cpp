@@ -1,5 +1,7 @@
 #include "model/build/catalog.hpp"
 
+#include "model/builds.hpp"
+
 namespace clwhy::model::build {
 namespace {
 
@@ -16,6 +18,12 @@ BlobId Catalog::blob(Hash hash, uint64_t size) {
   const auto [found, added] = blobs_.try_emplace(hash);
   if (added) found->second = model_.blobs.add({hash, size});
   return found->second;
+}
+
+BlobId Catalog::code(Hash hash, uint64_t size) {
+  const BlobId id = blob(hash, size);
+  model_.blobs[id].is_code = true;
+  return id;
 }
 
 void Catalog::add_blob_part(const trace::Record& record) {
@@ -43,11 +51,32 @@ FunctionId Catalog::function(ObjectId program, std::string_view name) {
   const auto [named, new_name] =
       names_.try_emplace(std::string(name), static_cast<uint32_t>(names_.size()));
   if (new_name) model_.kernel_names.emplace_back(name);
-  const std::string options = model_.options_of(program);
-  const auto [found, added] = functions_.try_emplace({program, named->second, options});
+  static const Program::Build unbuilt;
+  const Program::Build* latest = build_before(model_, program);
+  const Program::Build& build = latest ? *latest : unbuilt;
+  std::string inputs = build.options;
+  for (const Program::Header& header : build.headers)
+    inputs += '\0' + std::to_string(header.blob.index());
+  const auto [found, added] = functions_.try_emplace({program, named->second, inputs});
   if (added)
-    found->second = model_.functions.add({std::string(name), named->second, program, options});
+    found->second = model_.functions.add(
+        {std::string(name), named->second, program, build.options, build.call});
   return found->second;
+}
+
+void Catalog::add_binaries(ObjectId id, const std::vector<uint64_t>& blobs) {
+  const Program& program = model_.program(id);
+  const Program::Build* build = build_before(model_, id);
+  std::pair origin(program.built_from, program.built_by);
+  if (program.origin != Program::Origin::binary && build) origin = {id, build->call};
+  for (size_t i = 0; origin.first && i + 2 < blobs.size(); i += 3)
+    binaries_[{blobs[i], blobs[i + 1]}] = origin;
+}
+
+void Catalog::link_to_origin(Program& program) const {
+  for (const BlobId code : program.code)
+    if (const auto found = binaries_.find(model_.blobs[code].hash); found != binaries_.end())
+      std::tie(program.built_from, program.built_by) = found->second;
 }
 
 }  // namespace clwhy::model::build

@@ -188,18 +188,55 @@ void Creation::describe_memory(const OpenCall& call, Memory& memory) {
 void Creation::describe_program(const OpenCall& call, Program& program) {
   program.origin = origin_of(call.api());
   const trace::List code = call.list(Role::code);
-  for (size_t i = 0; i + 2 < code.size(); i += 3) {
-    program.code.push_back(catalog_.blob({code[i], code[i + 1]}, code[i + 2]));
-    model_.blobs[program.code.back()].is_code = true;
-  }
+  for (size_t i = 0; i + 2 < code.size(); i += 3)
+    program.code.push_back(catalog_.code({code[i], code[i + 1]}, code[i + 2]));
+  if (program.origin == Program::Origin::binary) catalog_.link_to_origin(program);
   call.for_each_listed(Role::inputs, [&](ObjectId input) { program.inputs.push_back(input); });
   if (call.api() == Api::clLinkProgram) add_build(call, program.object);
 }
 
 void Creation::add_build(const OpenCall& call, ObjectId program) {
-  if (program)
-    model_.programs[model_.objects[program].detail].builds.push_back(
-        {call.id, std::string(call.text(Role::options))});
+  auto prepared = next_builds_.extract(call[Role::program]);
+  if (!program) return;
+  Program::Build build = prepared ? std::move(prepared.mapped()) : Program::Build();
+  build.call = call.id;
+  build.options = call.text(Role::options);
+  const trace::List names = call.list(Role::header_names);
+  size_t at = 0;
+  for (const auto& [parameter, header] : call.listed) {
+    if (parameter != call.index(Role::headers)) continue;
+    const BlobId name = catalog_.code({names[at], names[at + 1]}, names[at + 2]);
+    at += 3;
+    if (header && !model_.program(header).code.empty())
+      build.headers.push_back({model_.blobs[name].bytes, model_.program(header).code[0], true});
+  }
+  model_.programs[model_.objects[program].detail].builds.push_back(std::move(build));
+}
+
+void Creation::add_build_input(const trace::Record& record) {
+  namespace header = trace::header;
+  Program::Build& build = next_builds_[record[header::program]];
+  const std::string path(record.payload.text(header::path));
+  if (record.kind == trace::Kind::build_directory) {
+    build = {.directory = path, .headers_recorded = true};
+    return;
+  }
+  switch (static_cast<header::State>(record[header::state])) {
+    case header::State::stored: {
+      const BlobId blob = catalog_.code({record[header::hash_low], record[header::hash_high]},
+                                        record[header::size]);
+      if (model_.blobs[blob].whole()) return build.headers.push_back({path, blob});
+      return build.missing_headers.push_back("the trace has lost the contents of " + path);
+    }
+    case header::State::over_limit:
+      return build.missing_headers.push_back(
+          path + " was past the limit of 4,096 headers and 64 MiB for one build");
+    case header::State::unresolved:
+      return build.missing_headers.push_back("clwhy could not tell which file `#include " + path +
+                                             "` names");
+    default:
+      build.missing_headers.push_back((path.empty() ? "a header" : path) + " could not be read");
+  }
 }
 
 }  // namespace clwhy::model::build

@@ -16,6 +16,7 @@ class Creation {
   // that it returned in an array are appended to `call.listed`.
   ObjectId add_results(OpenCall& call, const trace::Record& result);
   void add_build(const OpenCall& call, ObjectId program);
+  void add_build_input(const trace::Record& record);  // for the program's next build
   void set_queue_flags(ObjectId queue, uint64_t flags);
   void add_property(const trace::Record& record);
 
@@ -35,6 +36,7 @@ class Creation {
   Model& model_;
   Catalog& catalog_;
   Handles& handles_;
+  std::map<uint64_t, Program::Build> next_builds_;  // by the program's handle
   std::pair<ObjectId, std::string> scanned_build_;  // a program, and its options
   opencl::SourceScan scan_;
 };

@@ -20,7 +20,7 @@ namespace clwhy::model::build {
   X(dims) X(offset) X(global) X(local) X(index) X(value) X(name) X(status) X(found) X(enable) \
   X(format) X(desc) X(width) X(height) X(depth) X(row_pitch) X(slice_pitch) \
   X(code) X(options) X(inputs) X(devices) X(platform) X(packet_size) X(packets) \
-  X(pattern_size) X(notify)
+  X(pattern_size) X(notify) X(headers) X(header_names)
 // clang-format on
 
 enum class Role : uint8_t {

@@ -66,6 +66,8 @@ void Creation::add_property(const trace::Record& record) {
     if (name == CL_QUEUE_PROPERTIES) set_queue_flags(id, value.number);
   } else if (type == Type::mem) {
     add_memory_property(id, name, value.number);
+  } else if (type == Type::program && name == CL_PROGRAM_BINARIES) {
+    catalog_.add_binaries(id, value.list);
   } else if (type == Type::program) {
     const uint32_t device = qualifier ? handles_.adopt(qualifier, Type::device).index() : 0;
     model_.programs[row].properties.values[{name, device}] = std::move(value);

@@ -3,7 +3,7 @@
 #include "record/recorder/calls/own_cost.hpp"
 #include "record/recorder/calls/thread.hpp"
 #include "record/recorder/capture/capture.hpp"
-#include "record/recorder/properties/argument_info.hpp"
+#include "record/recorder/headers/headers.hpp"
 #include "record/recorder/properties/describe.hpp"
 #include "record/recorder/sites/modules.hpp"
 #include "record/recorder/sites/site_table.hpp"
@@ -23,7 +23,7 @@ void forked_child() {
   reset_sites_after_fork();
   reset_callbacks_after_fork();
   reset_descriptions_after_fork();
-  reset_programs_after_fork();
+  headers::reset_after_fork();
   reset_commands_after_fork();
   reset_watcher_after_fork();
   capture::reset_after_fork();

@@ -129,7 +129,6 @@ SCENE(buffer_ends) {
   std::printf("buffer ended: %d\n", ended.load());
 }
 
-// The recorder adds an option only where a source may include files.
 SCENE(build_options) {
   const char* source =
       "#ifdef NEVER\n#include <more.h>\n#endif\n"

@@ -1,6 +1,5 @@
 #include "record/recorder/calls/program_code.hpp"
 
-#include "record/recorder/support/heap_array.hpp"
 #include "record/recorder/support/own_work.hpp"
 
 namespace clwhy::recorder {
@@ -49,20 +48,19 @@ bool store_each_piece(Stream& stream, const CodePieces& code, uint64_t* list) {
   return true;
 }
 
-bool store_joined_pieces(Stream& stream, const CodePieces& code, uint64_t* list) {
-  if (!code.are_readable()) return false;
-  size_t size = 0;
-  for (size_t i = 0; i < code.count; i++) size += code.length(i);
-  const HeapArray<char> source(size);
-  if (!source.data()) return false;
-  char* end = source.data();
-  for (size_t i = 0; i < code.count; i++)
-    end = static_cast<char*>(mempcpy(end, code.pieces[i], code.length(i)));
-  store_code(stream, source.data(), size, true, list);
-  return true;
+CodePieces source_pieces(const Call& call) {
+  return {call.thread->readable, call.argument<size_t>(1), call.argument<const char* const*>(2),
+          call.argument<size_t*>(3), true};
 }
 
 }  // namespace
+
+String joined_source(const Call& call) {
+  const CodePieces code = source_pieces(call);
+  String source;
+  for (size_t i = 0; i < code.count; i++) source += {code.pieces[i], code.length(i)};
+  return source;
+}
 
 size_t blob_count(const Call& call) {
   const uint64_t count = call.api() == Api::clCreateProgramWithBinary ? call.given[1]
@@ -77,10 +75,12 @@ bool store_blobs(Call& call, int index, uint64_t* list) {
   Stream& stream = *call.stream;
   const auto* pieces = call.argument<const char* const*>(index);
   switch (call.api()) {
-    case Api::clCreateProgramWithSource:
-      return store_joined_pieces(
-          stream, {readable, call.argument<size_t>(1), pieces, call.argument<size_t*>(3), true},
-          list);
+    case Api::clCreateProgramWithSource: {
+      if (!source_pieces(call).are_readable()) return false;
+      const String source = joined_source(call);
+      if (!source.failed()) store_code(stream, source.c_str(), source.size(), true, list);
+      return !source.failed();
+    }
     case Api::clCreateProgramWithBinary:
       return store_each_piece(
           stream, {readable, blob_count(call), pieces, call.argument<size_t*>(3), false}, list);

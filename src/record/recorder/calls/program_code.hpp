@@ -2,10 +2,14 @@
 #pragma once
 
 #include "record/recorder/calls/call.hpp"
+#include "record/recorder/support/vector.hpp"
 
 namespace clwhy::recorder {
 
 inline constexpr size_t words_per_blob = 3;  // hash low, hash high, size
+
+// The strings that clCreateProgramWithSource was given, which must be readable.
+String joined_source(const Call& call);
 
 size_t blob_count(const Call& call);
 

@@ -2,7 +2,7 @@
 
 #include "record/recorder/calls/callbacks.hpp"
 #include "record/recorder/entry/thunks.hpp"
-#include "record/recorder/properties/argument_info.hpp"
+#include "record/recorder/headers/headers.hpp"
 #include "record/recorder/properties/describe.hpp"
 #include "record/recorder/timing/profiling_flag.hpp"
 #include "record/recorder/timing/timing.hpp"
@@ -25,6 +25,9 @@ void wrap_extension_function(Call& call) {
 
 void before_special_call(Call& call) {
   if (call.layout->notify != no_parameter) wrap_callback(call);
+  if (call.api() == Api::clReleaseProgram) headers::count_reference(call.given[0], -1);
+  if (call.recorded && (call.api() == Api::clBuildProgram || call.api() == Api::clCompileProgram))
+    headers::before_build(call);
   if (!enqueues(call.layout->action)) before_other_call(call);
 }
 
@@ -37,9 +40,6 @@ uint64_t forward_special(Call& call) {
     case Api::clSetCommandQueueProperty: return set_queue_property(call);
     case Api::clGetEventProfilingInfo: return get_profiling_info(call);
     case Api::clGetEventInfo: return get_event_info(call);
-    case Api::clBuildProgram: return build_with_argument_info(call);
-    case Api::clGetProgramBuildInfo: return get_build_info(call);
-    case Api::clGetKernelArgInfo: return get_argument_info(call);
     default: return call.forward();
   }
 }
@@ -47,7 +47,9 @@ uint64_t forward_special(Call& call) {
 void after_special_call(Call& call) {
   const Layout& layout = *call.layout;
   if (layout.notify != no_parameter) discard_unregistered_callback(call);
-  if (layout.result == Type::program && call.result) note_new_program(call);
+  if (layout.result == Type::program && call.result) headers::note_new_program(call);
+  if (layout.api == Api::clRetainProgram && call.status == CL_SUCCESS)
+    headers::count_reference(call.given[0], 1);
   if (layout.api == Api::clGetExtensionFunctionAddress ||
       layout.api == Api::clGetExtensionFunctionAddressForPlatform)
     wrap_extension_function(call);

@@ -9,7 +9,7 @@ namespace clwhy::recorder {
 void before_special_call(Call& call);
 void after_special_call(Call& call);
 
-// Forwards the call, hiding from the program what the recorder added to its queues and builds.
+// Forwards the call, hiding from the program what the recorder added to its queues and events.
 uint64_t forward_special(Call& call);
 
 }  // namespace clwhy::recorder

@@ -7,6 +7,7 @@
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/tables.hpp"
+#include "record/recorder/support/vector.hpp"
 #include "record/recorder/timing/profiling_flag.hpp"
 
 namespace clwhy::recorder {
@@ -49,6 +50,16 @@ class Facts {
       any = true;
     }
     return any;
+  }
+
+  // An array of cl_name_version, as one text with a space after each name.
+  void names(cl_uint name) const {
+    HeapArray<cl_name_version> entries;
+    if (!query.get(name, entries)) return;
+    String text;
+    for (const cl_name_version& entry : entries)
+      (text += {entry.name, strnlen(entry.name, sizeof entry.name)}) += " ";
+    write(name, 0, {{trace::property::text, text.c_str(), text.size()}});
   }
 
   template <class T>
@@ -121,9 +132,10 @@ void describe_new_device(const Describer& to, cl_device_id device) {
   if (version >= 11) facts.numbers({CL_DEVICE_HOST_UNIFIED_MEMORY});
   if (version >= 12) facts.numbers({CL_DEVICE_PARENT_DEVICE, CL_DEVICE_DOUBLE_FP_CONFIG});
   if (version >= 20) facts.numbers({CL_DEVICE_SVM_CAPABILITIES});
-  if (version >= 30)
-    facts.numbers(
-        {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE});
+  if (version < 30) return;
+  facts.numbers(
+      {CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE});
+  facts.names(CL_DEVICE_OPENCL_C_FEATURES);
 }
 
 void describe_device(const Describer& to, cl_device_id device) {
@@ -227,6 +239,25 @@ void describe_created(const Describer& to, const Call& call) {
   }
 }
 
+// So that a program which is later made from one of them can be traced to its source.
+void describe_binaries(const Describer& to, const Call& call) {
+  const auto* binaries = call.argument<const void* const*>(3);
+  if (call.given[1] != CL_PROGRAM_BINARIES || !binaries) return;
+  const OwnWork work("hashing a program's binaries");
+  const Facts facts(to, Api::clGetProgramInfo, call.argument<cl_program>(0));
+  HeapArray<size_t> sizes;
+  if (!facts.query.get(CL_PROGRAM_BINARY_SIZES, sizes)) return;
+  Vector<uint64_t> list;
+  for (size_t i = 0; i < std::min(sizes.size(), call.argument<size_t>(2) / sizeof(void*)); i++) {
+    const size_t size = sizes.data()[i];
+    if (!size || !call.thread->readable.has(binaries[i], size)) continue;
+    const Hash hash = hash_of(binaries[i], size);
+    for (const uint64_t word : {hash.low, hash.high, uint64_t{size}}) list.add(word);
+  }
+  facts.write(CL_PROGRAM_BINARIES, 0,
+              {{trace::property::list, list.begin(), list.size() * sizeof(uint64_t)}});
+}
+
 // Any other error may mean that the handle is no program.
 void describe_build(const Describer& to, const Call& call) {
   const bool failed =
@@ -253,6 +284,7 @@ void describe_results(const Call& call) {
   if (layout.action == Action::build) return describe_build(to, call);
   if (call.status != CL_SUCCESS) return;
   switch (layout.api) {
+    case Api::clGetProgramInfo: return describe_binaries(to, call);
     case Api::clGetPlatformIDs: return describe_listed(call, describe_platform);
     case Api::clGetDeviceIDs: return describe_listed(call, describe_device);
     case Api::clCreateSubDevices: return describe_listed(call, describe_new_device);

@@ -35,7 +35,7 @@ trace::Type Query::type() const {
 }
 
 DriverTraits traits_of(const Library& library, cl_device_id device) {
-  DriverTraits traits{10, false, DriverTraits::Names::unknown};
+  DriverTraits traits{10, false};
   if (!device) return traits;
   const Query about(library, Api::clGetDeviceInfo, device);
   HeapArray<char> text;
@@ -45,11 +45,7 @@ DriverTraits traits_of(const Library& library, cl_device_id device) {
   if (!platform || !Query(library, Api::clGetPlatformInfo, platform).get(CL_PLATFORM_NAME, text))
     return traits;
   const std::string_view name = text.data();
-  const bool is_pocl = name == "Portable Computing Language", is_oclgrind = name == "Oclgrind";
-  traits.status_is_passive = is_pocl || is_oclgrind;
-  if (is_pocl) traits.names_arguments = DriverTraits::Names::without_options;
-  if (is_oclgrind || name == "rusticl" || name == "Intel(R) OpenCL")
-    traits.names_arguments = DriverTraits::Names::always;
+  traits.status_is_passive = name == "Portable Computing Language" || name == "Oclgrind";
   return traits;
 }
 

@@ -46,8 +46,6 @@ struct DriverTraits {
   int version;  // 12 for OpenCL 1.2
   // Asking for a command's status is known not to flush its queue.
   bool status_is_passive;
-  // When clGetKernelArgInfo answers for a build without -cl-kernel-arg-info.
-  enum class Names : uint8_t { unknown, always, without_options } names_arguments;
 };
 DriverTraits traits_of(const Library& library, cl_device_id device);
 

@@ -2,7 +2,10 @@
 // cost only the pages that they touch.
 #pragma once
 
+#include <cstdlib>
 #include <cstring>
+#include <new>
+#include <utility>
 
 #include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/words.hpp"
@@ -73,6 +76,61 @@ class GrowingMap {
   };
   size_t used_ = 0;
   Cell cells_[size] = {};
+};
+
+// Values on the heap, for the handles of the program's live objects. Threads may share it.
+template <class Value, size_t size>
+class HandleMap {
+  struct Node {
+    Node* next;
+    uint64_t handle;
+    Value value;
+  };
+  struct Bucket {
+    SpinLock lock;
+    Node* first;
+  };
+
+ public:
+  // A handle's place in the map, which stays locked for as long as this lives.
+  class Place {
+   public:
+    Place(Bucket& bucket, uint64_t handle)
+        : locked_(bucket.lock), link_(&bucket.first), handle_(handle) {
+      while (*link_ && (*link_)->handle != handle) link_ = &(*link_)->next;
+    }
+    explicit operator bool() const { return *link_ && (*link_)->handle == handle_; }
+    Value* operator->() const { return &(*link_)->value; }
+    Value& operator*() const { return (*link_)->value; }
+
+    // Does nothing without memory.
+    void insert(Value value) {
+      erase();
+      if (void* memory = std::malloc(sizeof(Node)))
+        *link_ = new (memory) Node{*link_, handle_, std::move(value)};
+    }
+    void erase() {
+      if (!*this) return;
+      Node* node = std::exchange(*link_, (*link_)->next);
+      node->~Node();
+      std::free(node);
+    }
+
+   private:
+    Locked locked_;
+    Node** link_;
+    uint64_t handle_;
+  };
+
+  Place find(uint64_t handle) { return Place(buckets_[mix(0, handle) % size], handle); }
+
+  // For a forked child.
+  void unlock_all() {
+    for (Bucket& bucket : buckets_) bucket.lock.unlock();
+  }
+
+ private:
+  Bucket buckets_[size] = {};
 };
 
 }  // namespace clwhy::recorder
