@@ -15,6 +15,8 @@ namespace clwhy::model {
 using trace::Action;
 using trace::Api;
 
+struct Content;
+
 struct Process {
   uint64_t pid = 0, parent_pid = 0;
   unsigned pointer_bytes = 8;
@@ -24,7 +26,8 @@ struct Process {
   std::vector<std::string> command_line;
   double call_cost_ns = 0, timing_cost_ns = 0;  // the recorder's estimates of its own cost
   Time began;
-  std::optional<Time> ended;  // only for an orderly exit
+  std::optional<Time> ended;                  // only for an orderly exit
+  std::vector<Content> provisional_contents;  // see trace/provisional.hpp
 };
 
 struct Thread {
@@ -186,6 +189,7 @@ struct Content {
   BlobId blob;  // equal ids mean equal bytes
   trace::content::Direction direction{};
   std::optional<uint32_t> crc;  // of what a capture read back
+  uint64_t address = 0;         // of a provisional one
 };
 
 }  // namespace clwhy::model

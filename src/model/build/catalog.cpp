@@ -1,6 +1,7 @@
 #include "model/build/catalog.hpp"
 
 #include "model/builds.hpp"
+#include "trace/provisional.hpp"
 
 namespace clwhy::model::build {
 namespace {
@@ -41,10 +42,15 @@ void Catalog::add_content(const trace::Record& record, CallId call) {
       blob({record[content::hash_low], record[content::hash_high]}, record[content::size]);
   if (!keep_data_ && !model_.blobs[id].is_code) std::string().swap(model_.blobs[id].bytes);
   if (!call) return;
-  model_.contents.push_back(
-      {call, id, static_cast<content::Direction>(record[content::direction])});
-  if (record[content::crc] >> 32)
-    model_.contents.back().crc = static_cast<uint32_t>(record[content::crc]);
+  Content added{call,
+                id,
+                static_cast<content::Direction>(record[content::direction]),
+                {},
+                record[content::address]};
+  if (record[content::crc] >> 32) added.crc = static_cast<uint32_t>(record[content::crc]);
+  Process& process = model_.processes[model_.threads[model_.calls[call].thread].process];
+  (added.direction == content::provisional ? process.provisional_contents : model_.contents)
+      .push_back(added);
 }
 
 FunctionId Catalog::function(ObjectId program, std::string_view name) {

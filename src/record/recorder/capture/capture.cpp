@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "record/recorder/capture/arrivals.hpp"
+#include "record/recorder/capture/held_back.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/spin_lock.hpp"
 
@@ -80,11 +81,19 @@ Region copied_region(const Call& call, int pointer) {
   return {call.argument<uintptr_t>(pointer), call.argument<size_t>(4)};
 }
 
+// What a pending read is to fill, it fills in a replay too. The other bytes there are the host's.
+void send(const Call& call, const Region& region, bool is_held_unmap = false) {
+  if (!is_arriving(region) && !is_held_unmap)
+    write_content(*call.stream, region, Direction::to_device);
+  else if (settings().capture)
+    write_content(*call.stream, region, trace::content::provisional);
+}
+
 void before_unmap(const Call& call) {
   const bool is_svm = call.api() == Api::clEnqueueSVMUnmap;
   const uint64_t address = call.given[is_svm ? 1 : 2];
   const Region region = writable_mappings.take(is_svm ? 0 : call.given[1], address);
-  if (!is_arriving(region)) write_content(*call.stream, region, Direction::to_device);
+  send(call, region, settings().capture && note_source(call, region));
   abandon_arrivals({static_cast<uintptr_t>(address), 1});
 }
 
@@ -113,12 +122,6 @@ void receive(Call& call, const Region& region) {
   expect_arrival(*call.library, event, ticket, region);
 }
 
-// What an earlier command is still producing there, it will produce in a replay too.
-void send(const Call& call, const Region& region) {
-  if (region.bytes() && !is_arriving(region))
-    write_content(*call.stream, region, Direction::to_device);
-}
-
 void after_success(Call& call) {
   const Action action = call.layout->action;
   if (action == Action::allocate && call.result)
@@ -132,9 +135,12 @@ void after_success(Call& call) {
       call.given[3] && holds_event(call.argument<cl_event>(0)))
     --*call.argument<cl_uint*>(3);
 
-  if (action == Action::create || action == Action::write) send(call, host_region(call));
-  if (copies_pointers(call) && !shared_allocations.holds(call.given[3]))
-    send(call, copied_region(call, 3));
+  const Region source = action == Action::create || action == Action::write ? host_region(call)
+                        : copies_pointers(call) && !shared_allocations.holds(call.given[3])
+                            ? copied_region(call, 3)
+                            : Region();
+  if (source.bytes()) send(call, source);
+  if (source.bytes() && enqueues(action) && settings().capture) note_source(call, source);
   if (action == Action::map && map_flags(call) & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION))
     writable_mappings.add(call.api() == Api::clEnqueueSVMMap ? 0 : call.given[1],
                           host_region(call));
@@ -152,12 +158,17 @@ bool may_reveal_completion(const Call& call) {
 }  // namespace
 
 void before_call(Call& call) {
+  if (call.api() == Api::clSetUserEventStatus) release_held_back(*call.stream, call.given[0]);
   if (call.layout->action == Action::unmap) before_unmap(call);
   if (fills_host_memory(call) && !call.given[call.layout->blocking]) prepare_arrival(call);
 }
 
 void after_call(Call& call) {
   const Action action = call.layout->action;
+  if (settings().capture && call.status == CL_SUCCESS) {
+    if (call.api() == Api::clCreateUserEvent) add_user_event(call.result);
+    if (enqueues(action)) note_command(call);
+  }
   if (action == Action::set_argument || action == Action::launch) return;
   const OwnWork work("capturing a transfer's data");
   if (call.status == CL_SUCCESS) after_success(call);
@@ -172,6 +183,7 @@ void reset_after_fork() {
   writable_mappings.reset_after_fork();
   shared_allocations.reset_after_fork();
   reset_arrivals_after_fork();
+  reset_held_back_after_fork();
 }
 
 }  // namespace clwhy::recorder::capture

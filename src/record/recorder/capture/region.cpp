@@ -129,13 +129,14 @@ void write_content(Stream& stream, const Region& region, Direction direction, ui
     bytes = packed.data();
   }
   const Hash hash = hash_of(bytes, size);
-  const bool sent = direction == Direction::to_device;
+  const bool sent = direction != Direction::to_host;
   const bool stored = settings().capture && sent && stream.store_capture(hash, bytes, size);
   const uint64_t crc =
       settings().capture && !sent ? uint64_t{1} << 32 | trace::crc32_of(bytes, size) : 0;
   if (crc) store_sample(stream, hash, bytes, size);
   stream.write(slot::rare, trace::Kind::content, ticks(),
-               {hash.low, hash.high, size, stored, static_cast<uint64_t>(direction), ticket, crc});
+               {hash.low, hash.high, size, stored, static_cast<uint64_t>(direction), ticket, crc,
+                direction == trace::content::provisional ? region.address : 0});
 }
 
 }  // namespace clwhy::recorder::capture

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/recorder/calls/call.hpp"
+#include "trace/provisional.hpp"
 
 namespace clwhy::recorder::capture {
 
