@@ -10,8 +10,9 @@ namespace {
 int run_diff(const Arguments& arguments) {
   std::optional<double> threshold;
   if (arguments.has("--fail-above")) threshold = text::parse_percent(arguments.get("--fail-above"));
-  report::DiffSide before = report::diff_side(load_trace(arguments.get("BEFORE")));
-  report::DiffSide after = report::diff_side(load_trace(arguments.get("AFTER")));
+  const Incomplete incomplete = arguments.has("--json") ? Incomplete::say_so : Incomplete::in_page;
+  report::DiffSide before = report::diff_side(load_trace(arguments.get("BEFORE"), {}, incomplete));
+  report::DiffSide after = report::diff_side(load_trace(arguments.get("AFTER"), {}, incomplete));
   const report::Diff diff = report::make_diff(std::move(before), std::move(after), threshold);
   if (arguments.has("--json")) {
     fputs(report::diff_json_text(diff).c_str(), stdout);
@@ -20,7 +21,8 @@ int run_diff(const Arguments& arguments) {
     report::write_diff(page, diff);
     page.print();
   }
-  return threshold && !diff.regressions.empty() ? mismatch : success;
+  return threshold ? gate_status("--fail-above", !diff.regressions.empty(), diff.conclusive())
+                   : success;
 }
 
 }  // namespace
@@ -33,8 +35,8 @@ Command diff_command() {
           {{"BEFORE", "", "The trace to compare with"},
            {"AFTER", "", "The trace of the changed program"},
            {"--fail-above", "PERCENT",
-            "Exit 1 if a kernel or the whole run is slower by more than this, beyond noise, or if "
-            "the program now fails"},
+            "Exit 1 if a kernel or the whole run is slower by more than this, beyond noise, if "
+            "the program now fails, or if a trace is incomplete"},
            {"--json", "", "Print JSON instead"}},
           {"clwhy diff before.clwhy after.clwhy",
            "clwhy diff main.clwhy branch.clwhy --fail-above 10%"},

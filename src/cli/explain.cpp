@@ -43,10 +43,11 @@ std::optional<std::string> launched_kernel(const diagnose::Statistics& statistic
 int run_explain(const Arguments& arguments) {
   std::optional<model::Duration> value;
   if (arguments.has("--measured")) value = text::parse_duration(arguments.get("--measured"));
-  const model::Model model = load_trace(arguments.get("TRACE"));
+  const bool json = arguments.has("--json");
+  const model::Model model =
+      load_trace(arguments.get("TRACE"), {}, json ? Incomplete::say_so : Incomplete::in_page);
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   const std::string subject(text::trim(arguments.get("SUBJECT")));
-  const bool json = arguments.has("--json");
   report::Page page(stdout);
   if (!json) report::write_missing(page, model.run);
 

@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <map>
 
+#include <filesystem>
+#include <set>
 #include "cli/command.hpp"
 #include "cli/summary.hpp"
 #include "report/export/csv.hpp"
 #include "report/export/perfetto.hpp"
 #include "report/export/sqlite_file.hpp"
+#include "report/page.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -26,15 +29,21 @@ std::vector<std::string> exported_table_names() {
 }
 
 // Before the trace is loaded, so that a mistake shows at once.
-std::map<std::string_view, report::OutputFile> open_exports(const Arguments& arguments) {
-  std::map<std::string_view, report::OutputFile> files;
-  std::vector<std::string> paths;
+std::map<std::string_view, std::unique_ptr<report::OutputFile>> open_exports(
+    const Arguments& arguments) {
+  std::map<std::string_view, std::unique_ptr<report::OutputFile>> files;
+  std::set<std::filesystem::path> paths;
   for (const std::string_view format : {"--perfetto", "--sqlite", "--csv"}) {
     if (!arguments.has(format)) continue;
     const std::string path = arguments.get(format);
-    if (std::count(paths.begin(), paths.end(), path))
+    const auto& file = files[format] = open_output(arguments, path);
+    std::error_code nameless;  // such as a pipe
+    if (!paths.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path), nameless))
+             .second &&
+        !nameless)
       throw text::BadInput(fmt::format("{} is named for two formats", path));
-    files.try_emplace(format, paths.emplace_back(path));
+    if (format != "--csv" && file->is_terminal())
+      throw text::BadInput(fmt::format("{} is binary, and does not go to a terminal", format));
   }
   if (files.empty())
     throw text::BadInput("name a format and a file: --perfetto FILE, --sqlite FILE or --csv FILE");
@@ -58,23 +67,26 @@ std::string export_csv(const std::vector<report::DataTable>& tables, std::string
 int run_export(const Arguments& arguments) {
   auto files = open_exports(arguments);
   const model::Model model = load_trace(arguments.get("TRACE"));
-  warn_if_incomplete(model);
   report::TableSource source(model);
   const std::vector<report::DataTable> tables = report::data_tables(source);
+  std::map<std::string_view, std::string> remarks;
   for (auto& [format, file] : files) {
-    std::string remark;
     if (format == "--perfetto") {
-      report::write_perfetto(model, source.diagnosis(), file);
-      remark = "open it in Perfetto's viewer";
+      report::write_perfetto(model, source.diagnosis(), *file);
+      remarks[format] = "open it in Perfetto's viewer";
     } else if (format == "--sqlite") {
-      report::write_sqlite(tables, file);
-      remark = "its `.schema` describes the tables";
+      report::write_sqlite(tables, *file);
+      remarks[format] = "its `.schema` describes the tables";
     } else {
-      remark = export_csv(tables, arguments.get("--table", "calls"), file);
+      remarks[format] = export_csv(tables, arguments.get("--table", "calls"), *file);
     }
-    file.commit();
-    if (file.path() != "-")
-      fmt::print(stderr, "Wrote {}: {}\n", text::printable(file.path()), remark);
+    file->finish();
+  }
+  // Only now, so that a failure leaves all the earlier files.
+  for (auto& [format, file] : files) {
+    file->commit();
+    if (file->path() != "-")
+      report::say(fmt::format("Wrote {}: {}", file->path(), remarks[format]));
   }
   return success;
 }

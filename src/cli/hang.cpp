@@ -7,7 +7,7 @@ namespace clwhy::cli {
 
 void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit) {
   constexpr size_t most_shown = 5;
-  const model::Model model = load_trace(trace_path);
+  const model::Model model = load_trace(trace_path, {}, Incomplete::in_page);
   // The call that set this off may have returned since, and a younger one is no hang yet.
   const std::vector<diagnose::Finding> findings =
       diagnose::explain_blocked_calls(model, limit * 3 / 4);

@@ -2,26 +2,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
+#include <map>
 
 #include "cli/command.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "experiment/engine/other_data.hpp"
+#include "experiment/engine/trial.hpp"
 #include "experiment/engine/unwritten.hpp"
 #include "experiment/script/from_model.hpp"
+#include "experiment/script/headers.hpp"
 #include "model/describe.hpp"
 #include "opencl/names.hpp"
+#include "os/signals.hpp"
 #include "report/page.hpp"
-#include "repro/trial.hpp"
+#include "report/summary.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::cli {
 namespace {
 
-using replay::Outcome;
-using replay::Script;
-using replay::Step;
+using experiment::Outcome;
+using experiment::Script;
+using experiment::Step;
 
 constexpr size_t differences_shown = 10;
 
@@ -48,7 +51,7 @@ std::string describe_ending(const model::Model& model, const Script& script,
   const bool as_recorded = outcome.ending == script.ending;
   if (outcome.ending == Script::Ending::crash)
     return fmt::format("It crashed{} ({}){}.", where,
-                       outcome.signal ? strsignal(outcome.signal) : "the driver exited",
+                       outcome.signal ? os::signal_name(outcome.signal) : "the driver exited",
                        as_recorded ? ", as the recorded run did" : "");
   if (outcome.ending == Script::Ending::hang)
     return fmt::format("It hung{}{}.", where,
@@ -91,7 +94,7 @@ void write_tally(report::Page& page, const model::Model& model, const Script& sc
 struct FoldedDifference {
   std::string line;
   size_t times = 0;
-  std::optional<replay::Deviation> deviation;
+  std::optional<experiment::Deviation> deviation;
 };
 
 void write_causes_of_other_data(report::Page& page, const model::Model& model) {
@@ -108,7 +111,7 @@ void write_causes_of_other_data(report::Page& page, const model::Model& model) {
 
 void write_differences(report::Page& page, const model::Model& model, const Script& script,
                        const Outcome& outcome) {
-  const auto deviations = replay::deviations_of_reads(model, script, outcome);
+  const auto deviations = experiment::deviations_of_reads(model, script, outcome);
   size_t not_made = 0, unlisted = 0;
   bool unexplained_data = false, other_status = false;
   std::vector<FoldedDifference> lines;
@@ -128,7 +131,7 @@ void write_differences(report::Page& page, const model::Model& model, const Scri
     }
     same->times++;
     if (const auto found = deviations.find(i); found != deviations.end())
-      same->deviation = combined(same->deviation.value_or(replay::Deviation()), found->second);
+      same->deviation = combined(same->deviation.value_or(experiment::Deviation()), found->second);
   }
   for (const auto& [line, times, deviation] : lines) {
     page.paragraph(line + (times > 1 ? " (" + text::count(times, "time") + ")." : "."));
@@ -143,14 +146,51 @@ void write_differences(report::Page& page, const model::Model& model, const Scri
   if (unexplained_data && !other_status && !not_made) write_causes_of_other_data(page, model);
 }
 
-void write_emulation(report::Page& page, const replay::EmulationLog& log) {
+// Says what Oclgrind saw and what it did not. True if it ran all of the process's launches.
+bool write_coverage(report::Page& page, const model::Model& model, model::ProcessId process,
+                    const std::set<model::CallId>& finished, const experiment::Emulation& emulation,
+                    const experiment::EmulationLog& log) {
+  std::map<std::string, uint64_t> unchecked;
+  for (const model::CommandId id : model.commands.ids())
+    if (model.commands[id].kind == model::CommandKind::launch && model.function_of(id) &&
+        model.threads[model.call_of(id).thread].process == process &&
+        !finished.contains(model.commands[id].call))
+      unchecked[model.function_of(id)->name]++;
+  const std::string& no_races = emulation.why_races_are_unchecked();
+  const bool whole = unchecked.empty() && log.failures.empty();
   page.blank();
-  if (log.errors.empty())
-    page.paragraph("Oclgrind found no error in the kernels that ran.", "", report::Style::green);
-  for (const replay::KernelError& error : log.errors) {
+  if (finished.empty())
+    page.paragraph("Oclgrind ran no launch to its end.", "", report::Style::yellow);
+  else
+    page.paragraph(
+        fmt::format("Oclgrind checked {} for invalid accesses{} and divergent barriers{}.",
+                    text::count(finished.size(), "launch"),
+                    no_races.empty() ? ", races between work-items" : "",
+                    log.errors.empty() && whole ? ", and found no error" : ""),
+        "", log.errors.empty() && whole ? report::Style::green : report::Style::plain);
+  const auto not_checked = [&](const std::string& what) {
+    page.paragraph("Not checked: " + what + ".", "", report::Style::yellow);
+  };
+  for (const auto& [kernel, launches] : unchecked)
+    not_checked(fmt::format("`{}`, since {} of it did not run to the end", kernel,
+                            text::count(launches, "launch")));
+  for (const std::string& failure : log.failures)
+    not_checked("what Oclgrind failed at: " + failure);
+  if (!no_races.empty()) not_checked("races between work-items, since " + no_races);
+  if (!finished.empty())
+    page.paragraph(
+        "It does not look for reads of uninitialized memory. `clwhy report` finds races between "
+        "commands.",
+        "", report::Style::dim);
+  return whole;
+}
+
+void write_kernel_errors(report::Page& page, const experiment::EmulationLog& log) {
+  for (const experiment::KernelError& error : log.errors) {
     page.blank();
-    page.paragraph(fmt::format("{}: `{}`{}", error.what, error.kernel,
-                               error.line ? fmt::format(", line {}", error.line) : ""),
+    page.paragraph(fmt::format("{}: `{}`{}{}", error.what, error.kernel,
+                               error.line ? fmt::format(", line {}", error.line) : "",
+                               error.header.empty() ? "" : " of " + error.header),
                    "", report::Style::red);
     if (!error.code.empty()) page.line({{"    " + error.code}});
     page.paragraph(
@@ -163,9 +203,11 @@ void write_emulation(report::Page& page, const replay::EmulationLog& log) {
                    report::Style::yellow);
 }
 
-replay::PlaySettings play_settings(const Arguments& arguments, const model::Model& model,
-                                   const Script& script, const replay::Emulation* emulation) {
-  replay::PlaySettings settings = replay::settings_for(model, script, arguments.get("--device"));
+experiment::PlaySettings play_settings(const Arguments& arguments, const model::Model& model,
+                                       const Script& script,
+                                       const experiment::Emulation* emulation) {
+  experiment::PlaySettings settings =
+      experiment::settings_for(model, script, arguments.get("--device"));
   settings.emulation = emulation;
   if (emulation) settings.step_limit = std::chrono::hours(1);
   if (arguments.has("--timeout"))
@@ -175,8 +217,8 @@ replay::PlaySettings play_settings(const Arguments& arguments, const model::Mode
 
 // Takes the checks that prove nothing out of the outcome, and counts them.
 size_t excuse_unwritten_reads(const model::Model& model, const Script& script,
-                              const replay::PlaySettings& settings, Outcome& outcome) {
-  const auto excused = replay::checks_of_unwritten_memory(model, script, settings, outcome);
+                              const experiment::PlaySettings& settings, Outcome& outcome) {
+  const auto excused = experiment::checks_of_unwritten_memory(model, script, settings, outcome);
   for (const size_t check : excused) outcome.results[check].made = false;
   return std::erase_if(outcome.differences, [&](size_t step) {
     return std::binary_search(excused.begin(), excused.end(), step);
@@ -185,35 +227,38 @@ size_t excuse_unwritten_reads(const model::Model& model, const Script& script,
 
 // True if all of the run was replayed.
 bool write_caveats(report::Page& page, const model::Model& model, const Script& script) {
-  bool whole = true;
+  bool whole = model.run.complete();
   for (const Script::Caveat& caveat : script.caveats) {
-    page.paragraph(fmt::format("Not replayed: {}{}.", caveat.text,
-                               caveat.calls ? " (" + text::count(caveat.calls, "call") + ")" : ""),
-                   "", report::Style::yellow);
+    const std::string calls = caveat.calls ? " (" + text::count(caveat.calls, "call") + ")" : "";
+    page.paragraph(experiment::not_replayed(caveat.text + calls), "", report::Style::yellow);
     whole &= !caveat.calls;
   }
-  for (const std::string& missing : model.run.missing)
-    page.paragraph("The trace is incomplete: " + missing + ".");
+  report::write_missing(page, model.run);
   return whole;
 }
 
 // True if it matches in full.
 bool replay_process(const Arguments& arguments, const model::Model& model,
                     model::ProcessId process) {
-  const Script script = replay::make_script(model, process);
-  std::optional<replay::Emulation> emulation;
-  if (arguments.has("--emulate")) emulation.emplace();
-  const replay::PlaySettings settings =
+  Script script = experiment::with_recorded_headers(model, experiment::make_script(model, process));
+  std::optional<experiment::Emulation> emulation;
+  if (arguments.has("--emulate")) emulation.emplace(model, script);
+  // Oclgrind runs a command only when something waits for it.
+  if (emulation && script.ending != Script::Ending::hang) script = settled(std::move(script));
+  const experiment::PlaySettings settings =
       play_settings(arguments, model, script, emulation ? &*emulation : nullptr);
   StatusLine status;
-  Outcome outcome = replay::play(script, settings, [&](double done) {
+  Outcome outcome = experiment::play(script, settings, [&](double done) {
     status.show(fmt::format("replaying: {:.0f}%", done * 100));
   });
-  const replay::EmulationLog log = emulation ? emulation->log() : replay::EmulationLog();
+  const experiment::EmulationLog log =
+      emulation ? experiment::parse_emulation_log(outcome.errors) : experiment::EmulationLog();
   status.show("looking for reads of memory that nothing wrote");
   const size_t unwritten =
       log.errors.empty() ? excuse_unwritten_reads(model, script, settings, outcome) : 0;
   status.show("");
+  if (!emulation) fputs(text::printable(outcome.errors).c_str(), stderr);
+  fputs(text::printable(outcome.output).c_str(), stdout);
 
   report::Page page(stdout);
   page.heading(fmt::format("Replayed {} on {}",
@@ -231,22 +276,27 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
                                text::count(unwritten, "read")),
                    "", report::Style::yellow);
   const bool whole = write_caveats(page, model, script), matches = outcome.matches(script);
-  page.line({{!matches ? "The replay differs from the recording."
-              : whole  ? "The replay matches the recording."
-                       : "What could be replayed matches, but that is not the whole run.",
+  page.line({{!matches                          ? "The replay differs from the recording."
+              : whole && script.caveats.empty() ? "The replay matches the recording."
+              : whole                           ? "All that was compared matches the recording."
+                      : "What could be replayed matches, but that is not the whole run.",
               matches && whole ? report::Style::green : report::Style::red}});
-  if (emulation) write_emulation(page, log);
+  const bool checked =
+      !emulation ||
+      write_coverage(page, model, process, outcome.finished_launches(script), *emulation, log);
+  write_kernel_errors(page, log);
   page.print();
-  return matches && whole && log.errors.empty();
+  return matches && whole && checked && log.errors.empty();
 }
 
 int run_replay(const Arguments& arguments) {
-  if (replay::perform_trial_if_asked()) return success;
+  if (experiment::perform_trial_if_asked()) return success;
   if (arguments.has("--emulate") && arguments.has("--device"))
     throw text::BadInput("--emulate runs on Oclgrind, so --device does not go with it");
-  const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
-  std::vector<model::ProcessId> processes = replay::replayable_processes(model);
-  if (processes.empty()) throw text::BadInput(std::string(replay::nothing_to_replay));
+  const model::Model model =
+      load_trace(arguments.get("TRACE"), experiment::script_load_options(), Incomplete::in_page);
+  std::vector<model::ProcessId> processes = experiment::replayable_processes(model);
+  if (processes.empty()) throw text::BadInput(experiment::nothing_to_replay(model));
   std::sort(processes.begin(), processes.end());
   bool matches = true;
   for (const model::ProcessId process : processes)
@@ -264,9 +314,10 @@ Command replay_command() {
       "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
       "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
       {{"TRACE", "", "A trace from `clwhy run`"},
-       {"--device", "DEVICE", replay::device_option_help},
+       {"--device", "DEVICE", experiment::device_option_help},
        {"--emulate", "",
-        "Run on the Oclgrind simulator, which is slow, to see out-of-bounds accesses with their "
+        "Run on the Oclgrind simulator, which is slow, to see out-of-bounds accesses and races "
+        "with their "
         "kernel line"},
        {"--timeout", "TIME",
         "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest "

@@ -1,88 +1,156 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <charconv>
 
 #include "cli/command.hpp"
-#include "cli/html_report.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "cli/whole_trace.hpp"
+#include "report/html/html.hpp"
 #include "report/json.hpp"
-#include "report/ranks.hpp"
 #include "report/summary.hpp"
 #include "text/units.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::cli {
 namespace {
 
-bool trips_threshold(const Arguments& arguments, const std::vector<diagnose::Finding>& findings) {
-  if (!arguments.has("--fail-on")) return false;
-  const auto threshold = arguments.get("--fail-on") == "error" ? diagnose::Severity::error
-                                                               : diagnose::Severity::warning;
-  return std::any_of(findings.begin(), findings.end(), [&](const diagnose::Finding& finding) {
-    return finding.severity >= threshold;
-  });
+report::Source source_option(const Arguments& arguments) {
+  return arguments.has("--no-source") ? report::Source::left_out : report::Source::shown;
 }
 
-int run_job_report(const Arguments& arguments) {
+uint64_t parse_span_limit(const std::string& typed) {
+  const std::string_view digits = text::trim(typed);
+  uint64_t limit = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), limit);
+  if (error != std::errc() || end != digits.end() || limit < 1000)
+    throw text::BadInput(
+        fmt::format("--max-spans takes a number in digits alone, from 1000, not `{}`", typed));
+  return limit;
+}
+
+// Made before any trace is read, so that a mistake shows at once.
+class WebPage {
+ public:
+  explicit WebPage(const Arguments& arguments)
+      : options_{.tuning_paths = arguments.all("--tuning"), .source = source_option(arguments)} {
+    if (arguments.has("--max-spans"))
+      options_.span_limit = parse_span_limit(arguments.get("--max-spans"));
+    file_ = open_output(arguments, arguments.get("--html"));
+  }
+
+  void write(const model::Model& model, const diagnose::Diagnosis& diagnosis,
+             const report::JobReport* job = nullptr) {
+    options_.job = job;
+    const bool full = report::write_html(model, diagnosis, options_, *file_);
+    file_->commit();
+    if (file_->path() != "-")
+      report::say(fmt::format("Wrote {}: open it in a browser", file_->path()));
+    if (job)
+      report::say(fmt::format("It compares {}, and has the timeline of {}.",
+                              text::count(job->job.ranks.size(), "rank"), model.run.path));
+    if (!full)
+      report::say(fmt::format(
+          "The run has more than {} spans, so the timeline merges short ones, except around "
+          "findings; --max-spans raises the limit.",
+          text::count(options_.span_limit)));
+  }
+
+ private:
+  report::HtmlOptions options_;
+  std::unique_ptr<report::OutputFile> file_;
+};
+
+int report_status(const Arguments& arguments, const std::vector<diagnose::Finding>& findings,
+                  bool complete) {
+  if (!arguments.has("--fail-on")) return success;
+  const auto threshold = arguments.get("--fail-on") == "error" ? diagnose::Severity::error
+                                                               : diagnose::Severity::warning;
+  const auto trips = [&](const diagnose::Finding& finding) {
+    return finding.severity >= threshold;
+  };
+  return gate_status("--fail-on", std::ranges::any_of(findings, trips), complete);
+}
+
+int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
   const std::vector<std::string>& paths = arguments.all("TRACE");
   const report::LoadTrace load = [](const std::string& path) { return load_whole(path); };
   const report::JobReport merged = [&] {
     StatusLine status;
-    return report::read_job(paths, load, [&](size_t done) {
-      status.show("Read " + std::to_string(done) + " of " + std::to_string(paths.size()) +
-                  " traces");
+    return report::read_job(paths, load, source_option(arguments), [&](size_t done) {
+      status.show(fmt::format("Read {} of {} traces", done, paths.size()));
     });
   }();
-  if (arguments.has("--html")) {
-    write_html_report(arguments, &merged);
+  const model::Run job{.missing = report::job_missing(merged)};
+  report::Page page(web_page || arguments.has("--json") ? stderr : stdout);
+  if (web_page) {
+    model::Model drawn = load_trace(merged.job.ranks[report::rank_to_draw(merged.job)].path,
+                                    report::html_load_options(), Incomplete::in_page);
+    web_page->write(drawn, report::diagnose_for(merged.source, drawn), &merged);
   } else if (arguments.has("--json")) {
     fputs(report::job_json_text(merged, load).c_str(), stdout);
-  } else {
-    report::Page page(stdout);
-    report::write_job(page, merged);
-    page.print();
   }
+  if (web_page || arguments.has("--json"))
+    report::write_missing(page, job);
+  else
+    report::write_job(page, merged);
+  page.print();
   if (!merged.unreadable.empty()) throw text::BadInput(merged.unreadable[0]);
   std::vector<diagnose::Finding> findings;
   for (const diagnose::MergedFinding& finding : merged.job.findings)
     findings.push_back(finding.placed.finding);
-  return trips_threshold(arguments, findings) ? mismatch : success;
+  return report_status(arguments, findings, job.complete());
 }
 
 int run_report(const Arguments& arguments) {
-  const bool html = wants_html(arguments);
-  if (arguments.all("TRACE").size() > 1) return run_job_report(arguments);
-  if (html) return trips_threshold(arguments, write_html_report(arguments)) ? mismatch : success;
-  const model::Model model = load_trace(arguments.get("TRACE"));
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
-  if (arguments.has("--json")) {
+  const bool html = arguments.has("--html"), json = arguments.has("--json");
+  if (html && json) throw text::BadInput("choose one of --html and --json");
+  for (const std::string_view option : {"--tuning", "--max-spans"})
+    if (arguments.has(option) && !html)
+      throw text::BadInput(fmt::format("{} goes with --html FILE", option));
+  std::optional<WebPage> web_page;
+  if (html) web_page.emplace(arguments);
+  if (arguments.all("TRACE").size() > 1) return report_job(arguments, web_page);
+
+  model::Model model =
+      load_trace(arguments.get("TRACE"), html ? report::html_load_options() : model::LoadOptions(),
+                 html || json ? Incomplete::say_so : Incomplete::in_page);
+  const diagnose::Diagnosis diagnosis = report::diagnose_for(source_option(arguments), model);
+  if (web_page) {
+    web_page->write(model, diagnosis);
+  } else if (json) {
     fputs(report::report_json_text(model, diagnosis).c_str(), stdout);
   } else {
     report::Page page(stdout);
     report::write_full_summary(page, model, diagnosis);
     page.print();
   }
-  return trips_threshold(arguments, diagnosis.findings) ? mismatch : success;
+  return report_status(arguments, diagnosis.findings, model.run.complete());
 }
 
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "Print a trace's findings, with tables of its kernels and calls",
-          "",
-          {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
-           {"--json", "", "Print JSON instead"},
-           {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
-           {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
-            true},
-           {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
-           {.names = "--fail-on",
-            .value = "SEVERITY",
-            .help = "Exit 1 if there is a finding of this severity or worse",
-            .choices = {"warning", "error"}}},
-          {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
-           "clwhy report app.clwhy --json --fail-on error"},
-          run_report};
+  return {
+      "report",
+      "Print a trace's findings, with tables of its kernels and calls",
+      "",
+      {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
+       {"--json", "", "Print JSON instead"},
+       {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
+       {"--no-source", "",
+        "Leave out kernel source, headers, build logs and build options, for sharing"},
+       {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
+        true},
+       {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
+       {.names = "--fail-on",
+        .value = "SEVERITY",
+        .help = "Exit 1 if there is a finding of this severity or worse, or a trace is incomplete",
+        .choices = {"warning", "error"}}},
+      {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
+       "clwhy report app.clwhy --json --fail-on error"},
+      run_report};
 }
 
 }  // namespace clwhy::cli

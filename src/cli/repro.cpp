@@ -1,9 +1,7 @@
 // clwhy repro
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <charconv>
-#include <cstring>
 
 #include "cli/command.hpp"
 #include "cli/status_line.hpp"
@@ -11,7 +9,6 @@
 #include "diagnose/diagnosis.hpp"
 #include "experiment/engine/driver.hpp"
 #include "experiment/script/from_model.hpp"
-#include "record/collect/files.hpp"
 #include "report/page.hpp"
 #include "repro/archive.hpp"
 #include "text/units.hpp"
@@ -19,7 +16,7 @@
 namespace clwhy::cli {
 namespace {
 
-using ReproCheck = replay::Reduction::Check;
+using ReproCheck = repro::Reduction::Check;
 
 // By its number in the report, or as the worst of a rule.
 const diagnose::Finding& finding_to_reproduce(const std::vector<diagnose::Finding>& findings,
@@ -38,38 +35,28 @@ const diagnose::Finding& finding_to_reproduce(const std::vector<diagnose::Findin
                   text::count(findings.size(), "finding")));
 }
 
-// Refuses now what would otherwise fail after minutes of shrinking.
 std::string repro_output_path(const Arguments& arguments) {
   std::string path = arguments.get("--output", "repro.zip");
-  for (int number = 2; !arguments.has("--output") && access(path.c_str(), F_OK) == 0; number++)
+  for (int number = 2; !arguments.has("--output") && os::exists(path); number++)
     path = fmt::format("repro-{}.zip", number);
-  const auto refusal = [&](std::string_view cause) {
-    return text::BadInput(fmt::format("cannot write {}: {}", path, cause));
-  };
-  const std::string existing = collect::real_path(path);
-  if (!existing.empty() && existing == collect::real_path(arguments.get("TRACE")))
-    throw refusal("that is the trace");
-  if (path.empty() || (!existing.empty() && !collect::is_regular_file(path)))
-    throw refusal("it is no ordinary file");
-  if (access(collect::folder_of(path).c_str(), W_OK) != 0) throw refusal(strerror(errno));
   return path;
 }
 
-void print_repro_summary(const std::string& path, const replay::Reproducer& reproducer) {
-  const replay::Reduction& reduction = reproducer.reduction;
+void print_repro_summary(const std::string& path, const repro::Reproducer& reproducer) {
+  const repro::Reduction& reduction = reproducer.reduction;
   report::Page page(stdout);
   page.heading(fmt::format("Wrote {}: {} of the run's {}", path,
-                           text::count(reduction.script.count(replay::Step::Op::call)),
+                           text::count(reduction.script.count(experiment::Step::Op::call)),
                            text::count(reproducer.model.calls.size(), "call")));
   page.paragraph(
-      replay::describe_check(reproducer), "",
+      repro::describe_check(reproducer), "",
       reduction.check == ReproCheck::passed ? report::Style::green : report::Style::yellow);
   if (reduction.check == ReproCheck::no_device)
     page.paragraph(text::capitalized(reduction.detail) +
                    ". To shrink and check it, run this command on "
                    "the recording machine, or name another device with --device.");
   if (reduction.check == ReproCheck::not_tried && !reproducer.options.no_source &&
-      !reproducer.options.no_data && reproducer.goal.scope == replay::Goal::Scope::run)
+      !reproducer.options.no_data && reproducer.goal.scope == repro::Goal::Scope::run)
     page.paragraph("--check replays it first; --finding and --kernel make it small.");
   if (!reduction.lost_rules.empty())
     page.paragraph("With --finding, it keeps what that finding needs.");
@@ -77,12 +64,16 @@ void print_repro_summary(const std::string& path, const replay::Reproducer& repr
     page.paragraph(fmt::format(
         "It took {} on {}.{}", text::count(reduction.replays, "replay"), reduction.detail,
         reduction.out_of_time ? " A larger --budget may shrink it further." : ""));
-  for (const std::string& clause : replay::shortcomings(reproducer))
+  for (const std::string& clause : repro::shortcomings(reproducer))
     page.paragraph(text::capitalized(clause) + ".");
   page.blank();
   page.line({{"The zip reveals"}});
-  for (const std::string& clause : replay::revealed(reproducer)) page.paragraph(clause, "  ");
-  for (const std::string& file : reduction.included_files) page.line({{"    " + file}});
+  for (const std::string& clause : repro::revealed(reproducer)) page.paragraph(clause, "  ");
+  std::set<std::string> headers;
+  for (const repro::File& file : reproducer.program.files)
+    if (file.is_header())
+      headers.insert(file.path.substr(file.path.find('/', file.path.find('/') + 1)));
+  for (const std::string& header : headers) page.line({{"    " + header}});
   page.blank();
   page.line({{fmt::format("Try it: unzip {} -d repro && cmake -S repro -B repro/build && cmake "
                           "--build repro/build && repro/build/repro",
@@ -104,35 +95,39 @@ bool wants_check(const Arguments& arguments) {
 int run_repro(const Arguments& arguments) {
   if (arguments.has("--finding") && arguments.has("--kernel"))
     throw text::BadInput("give --finding or --kernel, not both");
-  replay::ReduceOptions options{arguments.has("--no-data"), arguments.has("--no-source"),
-                                wants_check(arguments), arguments.get("--device")};
+  repro::ReduceOptions options{arguments.has("--no-data"), arguments.has("--no-source"),
+                               wants_check(arguments), arguments.get("--device")};
   if (arguments.has("--budget")) options.budget = text::parse_duration(arguments.get("--budget"));
   const std::string path = repro_output_path(arguments);
-  const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
+  const auto file = open_output(arguments, path);  // now, and not after minutes of shrinking
+  if (file->temporary_path().empty())
+    throw text::BadInput(fmt::format("cannot write {}: it is no ordinary file", path));
+  const model::Model model = load_trace(arguments.get("TRACE"), experiment::script_load_options());
   const std::vector<diagnose::Finding> findings = diagnose::diagnose(model).findings;
-  replay::Goal goal = arguments.has("--finding")
-                          ? replay::goal_of_finding(
-                                model, finding_to_reproduce(findings, arguments.get("--finding")))
-                      : arguments.has("--kernel")
-                          ? replay::goal_of_kernel(model, arguments.get("--kernel"))
-                          : replay::goal_of_run(model, findings);
+  repro::Goal goal = arguments.has("--finding")
+                         ? repro::goal_of_finding(
+                               model, finding_to_reproduce(findings, arguments.get("--finding")))
+                     : arguments.has("--kernel")
+                         ? repro::goal_of_kernel(model, arguments.get("--kernel"))
+                         : repro::goal_of_run(model, findings);
 
   StatusLine status;
   options.progress = [&](const std::string& line) {
     status.show(line);
-    if (!isatty(STDERR_FILENO)) fmt::print(stderr, "{}\n", line);
+    if (!os::is_terminal(stderr)) report::say(line);
   };
-  replay::Parameters parameters(model);
-  const replay::Reduction reduction = replay::reduce(model, parameters, goal, options);
+  experiment::Parameters parameters(model);
+  const repro::Reduction reduction = repro::reduce(model, parameters, goal, options);
   status.show("");
-  const replay::Script& script = reduction.script;
-  const replay::Labels labels =
-      replay::make_labels(model, parameters, script, goal, options.no_source);
-  const replay::Reproducer reproducer{
+  const experiment::Script& script = reduction.script;
+  const repro::Labels labels =
+      repro::make_labels(model, parameters, script, goal, options.no_source);
+  const repro::Reproducer reproducer{
       model, goal, options, reduction,
-      replay::write_c_program(script, labels, goal,
-                              script.device ? model.device(script.device).name : "")};
-  replay::write_archive(path, reproducer);
+      repro::write_c_program(script, labels, goal,
+                             script.device ? model.device(script.device).name : "")};
+  repro::write_archive(reproducer, [&](std::string_view piece) { file->write(piece); });
+  file->commit();
   print_repro_summary(path, reproducer);
   return reduction.check == ReproCheck::failed ? mismatch : success;
 }
@@ -155,7 +150,7 @@ Command repro_command() {
        {"--no-data", "", "Leave out buffer contents, and scalar values that are not needed"},
        {"--no-source", "",
         "Use stand-in kernels, and leave out names, paths, options and arguments"},
-       {"--device", "DEVICE", replay::device_option_help},
+       {"--device", "DEVICE", experiment::device_option_help},
        {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
        {"--check", "", "Replay it also where nothing is cut or left out"},
        {"--no-check", "", "Slice from the trace alone, and run nothing"}},

@@ -28,7 +28,6 @@ int run_sql(const Arguments& arguments) {
   if (arguments.has("--csv") && arguments.has("--json"))
     throw text::BadInput("choose one of --csv and --json");
   const model::Model model = load_trace(arguments.get("TRACE"));
-  warn_if_incomplete(model);
   report::TableSource source(model);
   const std::vector<report::DataTable> tables = report::data_tables(source);
   using Format = report::ResultFormat;

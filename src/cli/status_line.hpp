@@ -1,10 +1,9 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <string>
 
+#include "os/terminal.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::cli {
@@ -18,9 +17,9 @@ class StatusLine {
   ~StatusLine() { show(""); }
 
   void show(const std::string& status) {
-    if (status == shown_ || !isatty(STDERR_FILENO)) return;
+    if (status == shown_ || !os::is_terminal(stderr)) return;
     fprintf(stderr, "\r%*s\r%s", static_cast<int>(shown_.size()), "",
-            text::capitalized(status).c_str());
+            text::capitalized(text::printable(status)).c_str());
     shown_ = status;
   }
 

@@ -4,15 +4,26 @@
 #include <chrono>
 #include <string>
 
+#include "cli/command.hpp"
 #include "model/load.hpp"
+#include "report/export/output_file.hpp"
 
 namespace clwhy::cli {
 
-// Shows progress on a terminal once the load proves long.
-model::Model load_trace(const std::string& path, model::LoadOptions options = {});
+// How every command reads a trace. Shows progress on a terminal once the load proves long, and
+// says on stderr what the trace lacks, unless the command's own page begins with that.
+enum class Incomplete { say_so, in_page };
+model::Model load_trace(const std::string& path, model::LoadOptions options = {},
+                        Incomplete incomplete = Incomplete::say_so);
+
+// The exit status of a gate such as --fail-on. It passes only on traces that lack nothing.
+int gate_status(std::string_view option, bool tripped, bool complete);
+
+// The file that an option names. Throws rather than replace a trace or another of the inputs.
+std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
+                                                const std::string& path);
 
 // These print on stderr.
-void warn_if_incomplete(const model::Model& model);
 void print_run_summary(const std::string& trace_path, uint64_t most_calls);
 // For a program that still runs: explains each call that is blocked at the end of the trace.
 void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit);

@@ -13,17 +13,16 @@
 namespace clwhy::cli {
 namespace {
 
-std::optional<replay::tune::Amount> amount_option(const Arguments& arguments,
-                                                  std::string_view key) {
+std::optional<tune::Amount> amount_option(const Arguments& arguments, std::string_view key) {
   if (!arguments.has(key)) return std::nullopt;
   const std::string typed = arguments.get(key);
   const size_t slash = typed.find('/');
   if (slash != std::string::npos && text::lower_case(text::trim(typed.substr(slash + 1))) != "item")
     throw text::BadInput(fmt::format("{} `{}` is not a value like 2e9 or 12/item", key, typed));
   const std::string number = typed.substr(0, slash);
-  return replay::tune::Amount{key == "--bytes" ? static_cast<double>(text::parse_bytes(number))
-                                               : text::parse_number(number),
-                              slash != std::string::npos};
+  return tune::Amount{key == "--bytes" ? static_cast<double>(text::parse_bytes(number))
+                                       : text::parse_number(number),
+                      slash != std::string::npos};
 }
 
 std::optional<uint64_t> launch_option(const Arguments& arguments) {
@@ -34,12 +33,12 @@ std::optional<uint64_t> launch_option(const Arguments& arguments) {
   return static_cast<uint64_t>(number);
 }
 
-replay::tune::Request tune_request(const Arguments& arguments) {
-  replay::tune::Request request;
+tune::Request tune_request(const Arguments& arguments) {
+  tune::Request request;
   request.trials = {arguments.get("--device"), text::parse_duration(arguments.get("--time", "60s")),
                     text::parse_number(arguments.get("--tolerance", "0"))};
   for (const std::string& typed : arguments.all("--define"))
-    request.choices.push_back(replay::tune::parse_choice(typed));
+    request.choices.push_back(tune::parse_choice(typed));
   request.flops = amount_option(arguments, "--flops");
   request.bytes = amount_option(arguments, "--bytes");
   request.recorded_only = arguments.has("--recorded");
@@ -53,14 +52,13 @@ replay::tune::Request tune_request(const Arguments& arguments) {
 }
 
 int run_tune(const Arguments& arguments) {
-  const replay::tune::Request request = tune_request(arguments);
+  const tune::Request request = tune_request(arguments);
   const std::optional<uint64_t> launch = launch_option(arguments);
-  const model::Model model = load_trace(arguments.get("TRACE"), replay::script_load_options());
-  const auto subject = replay::tune::find_subject(model, arguments.get("KERNEL"), launch);
-  const replay::tune::Tuning tuning = [&] {
+  const model::Model model = load_trace(arguments.get("TRACE"), experiment::script_load_options());
+  const auto subject = experiment::find_subject(model, arguments.get("KERNEL"), launch);
+  const tune::Tuning tuning = [&] {
     StatusLine status;
-    return replay::tune::tune(subject, request,
-                              [&](const std::string& text) { status.show(text); });
+    return tune::tune(subject, request, [&](const std::string& text) { status.show(text); });
   }();
   if (arguments.has("--json")) {
     fputs(tuning_json_text(subject, tuning).c_str(), stdout);
@@ -84,7 +82,7 @@ Command tune_command() {
       "This runs code from the trace: use it only on traces that you trust.",
       {{"TRACE", "", "A trace from `clwhy run --capture`"},
        {"KERNEL", "", "The kernel's name"},
-       {"--device", "D", replay::device_option_help},
+       {"--device", "D", experiment::device_option_help},
        {"--define", "NAME=1,2,4",
         "Also build with each of these values of a macro; may be repeated", true},
        {"--launch", "N",

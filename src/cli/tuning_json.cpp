@@ -7,9 +7,9 @@
 namespace clwhy::cli {
 namespace {
 
-using replay::tune::Estimate;
-using replay::tune::Roofline;
 using report::Json;
+using tune::Estimate;
+using tune::Roofline;
 
 Json ceilings_json(const probe::Ceilings& ceilings) {
   Json json = Json::object();
@@ -38,7 +38,7 @@ Json roofline_json(const std::optional<Roofline>& placed) {
   const Roofline& roofline = *placed;
   const double bytes = roofline.estimate ? roofline.estimate->counts.footprint_bytes : 0;
   Json points = Json::array();
-  for (const replay::tune::Point& point : roofline.points) {
+  for (const tune::Point& point : roofline.points) {
     const double seconds = std::max<double>(1, point.time.count()) / 1e9;
     points.push_back(
         {{"label", point.label},
@@ -61,18 +61,17 @@ Json roofline_json(const std::optional<Roofline>& placed) {
 
 }  // namespace
 
-std::string tuning_json_text(const replay::tune::Subject& subject,
-                             const replay::tune::Tuning& tuning) {
-  const replay::tune::Trials trials = tuning.trials.value_or(replay::tune::Trials{});
+std::string tuning_json_text(const experiment::Subject& subject, const tune::Tuning& tuning) {
+  const tune::Trials trials = tuning.trials.value_or(tune::Trials{});
   Json variants = Json::array();
-  for (const replay::tune::Variant& variant : trials.variants)
+  for (const tune::Variant& variant : trials.variants)
     variants.push_back({{"description", variant.description},
                         {"time_ns", variant.time ? Json(variant.time->count()) : Json()},
                         {"finalist", variant.finalist},
                         {"rejected", variant.time ? Json() : Json(variant.rejected)}});
-  return report::to_text(
-      {{"schema", report::json_schema},
-       {"kernel", subject.kernel},
+  Json json = report::json_head(subject.model.run);
+  json.update(
+      {{"kernel", subject.kernel},
        {"launch", subject.number},
        {"device", tuning.device},
        {"inputs", tuning.recorded_inputs ? "recorded" : "made-up"},
@@ -86,6 +85,7 @@ std::string tuning_json_text(const replay::tune::Subject& subject,
        {"roofline", roofline_json(tuning.roofline)},
        {"recorded_roofline", roofline_json(tuning.recorded_roofline)},
        {"notes", tuning.notes}});
+  return report::to_text(json);
 }
 
 }  // namespace clwhy::cli

@@ -12,7 +12,7 @@
 namespace clwhy::cli {
 namespace {
 
-namespace tune = replay::tune;
+namespace tune = tune;
 using report::Page;
 using report::Style;
 

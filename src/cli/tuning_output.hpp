@@ -6,9 +6,8 @@
 
 namespace clwhy::cli {
 
-void write_tuning(report::Page& page, const replay::tune::Subject& subject,
-                  const replay::tune::Tuning& tuning);
-std::string tuning_json_text(const replay::tune::Subject& subject,
-                             const replay::tune::Tuning& tuning);
+void write_tuning(report::Page& page, const experiment::Subject& subject,
+                  const tune::Tuning& tuning);
+std::string tuning_json_text(const experiment::Subject& subject, const tune::Tuning& tuning);
 
 }  // namespace clwhy::cli

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
-#include "record/collect/files.hpp"
+#include "os/paths.hpp"
 #include "record/collect/recovery.hpp"
+#include "report/page.hpp"
 #include "symbols/symbolize.hpp"
+#include "text/secrets.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"
@@ -16,9 +18,7 @@ namespace {
 
 std::vector<std::string> chosen_sysroots;
 
-void warn_while_loading(const std::string& message) {
-  fmt::print(stderr, "clwhy: {}\n", text::printable(message));
-}
+void warn_while_loading(const std::string& message) { report::say("clwhy: " + message); }
 
 // What is in the file is worth reading even if this fails.
 void recover_if_cut_off(const std::string& path) {
@@ -48,6 +48,23 @@ bool has_unnamed_sites(const model::Model& model) {
   });
 }
 
+// The recorder does this too, but did not always.
+model::Model load_masked(const std::string& path, const model::LoadOptions& options) {
+  model::Model model = model::load(path, options);
+  std::erase_if(model.run.facts, [](const auto& fact) {
+    return fact.first == "environment" && !text::is_known_variable(fact.second);
+  });
+  const std::vector<std::string> command = text::masked(model.run.all_facts("argument"));
+  size_t word = 0;
+  for (auto& [key, value] : model.run.facts) {
+    if (key == "argument") value = word < command.size() ? command[word++] : "";
+    if (key == "environment") value = text::masked(value);
+  }
+  for (const model::ProcessId id : model.processes.ids())
+    model.processes[id].command_line = text::masked(model.processes[id].command_line);
+  return model;
+}
+
 }  // namespace
 
 std::vector<Command> with_sysroot_option(std::vector<Command> commands) {
@@ -66,19 +83,19 @@ std::vector<Command> with_sysroot_option(std::vector<Command> commands) {
 void use_sysroots(const Arguments& arguments) {
   if (arguments.values.contains("--sysroot")) chosen_sysroots = arguments.all("--sysroot");
   for (const std::string& sysroot : chosen_sysroots)
-    if (!collect::is_folder(sysroot))
+    if (!os::is_folder(sysroot))
       throw text::BadInput(fmt::format("--sysroot takes a folder, and {} is not one", sysroot));
 }
 
 model::Model load_whole(const std::string& path, model::LoadOptions options) {
   recover_if_cut_off(path);
   if (chosen_sysroots.empty()) {
-    if (model::Model model = model::load(path, options); !has_unnamed_sites(model)) return model;
+    if (model::Model model = load_masked(path, options); !has_unnamed_sites(model)) return model;
     options.notes = symbols::symbolize(path).chunks;
   } else {
     options.notes = symbols_from_sysroots(path);
   }
-  return model::load(path, options);
+  return load_masked(path, options);
 }
 
 }  // namespace clwhy::cli

@@ -15,7 +15,7 @@ std::vector<Command> with_sysroot_option(std::vector<Command> commands);
 // For all later loads. Called once, before the command runs.
 void use_sysroots(const Arguments& arguments);
 
-// Changes the file only to recover records. Any thread may call it.
+// Masks secrets. Changes the file only to recover records. Any thread may call it.
 model::Model load_whole(const std::string& path, model::LoadOptions options = {});
 
 }  // namespace clwhy::cli

@@ -1,3 +1,2 @@
 find_package(Threads REQUIRED)
-clwhy_module(experiment clwhy_collect clwhy_model clwhy_opencl clwhy_text Threads::Threads
-             ${CMAKE_DL_LIBS})
+clwhy_module(experiment clwhy_collect clwhy_model clwhy_opencl clwhy_probe clwhy_text Threads::Threads)

@@ -136,7 +136,7 @@ Json profile_json(const Model& model, const diagnose::KernelProfile& profile) {
 std::string kernel_json_text(const Model& model, const diagnose::Diagnosis& diagnosis,
                              const diagnose::KernelProfile& profile,
                              const std::optional<diagnose::Measured>& measured) {
-  Json json = {{"schema", json_schema}};
+  Json json = json_head(model.run);
   json.update(profile_json(model, profile));
   Json& findings = json["findings"] = Json::array();
   for (const diagnose::Finding& finding : diagnosis.findings)

@@ -59,11 +59,19 @@ bool lacked_cores(const ComparedRow& row) {
          row.after.lacked_cores * 10.0 > row.after.elapsed;
 }
 
-std::vector<std::string> row_cells(const ComparedRow& row) {
+std::vector<std::string> row_cells(const ComparedRow& row, bool conclusive) {
   const Difference& difference = row.difference;
   const auto time = [](const diagnose::Measure& measure, model::Duration value) {
     return measure.timed ? text::duration(value) : "-";
   };
+  if (!conclusive)
+    return {row.name,
+            text::count(row.before.count) + " → " + text::count(row.after.count),
+            time(row.before, row.before.elapsed),
+            time(row.after, row.after.elapsed),
+            "",
+            "",
+            "unknown"};
   const bool compared = row.before.timed && row.after.timed;
   return {row.name + (lacked_cores(row) ? " *" : ""),
           text::count(row.before.count) +
@@ -78,7 +86,7 @@ std::vector<std::string> row_cells(const ComparedRow& row) {
 }
 
 void write_rows(Page& page, std::string_view noun, std::string_view counted,
-                const std::vector<ComparedRow>& all, bool only_changes) {
+                const std::vector<ComparedRow>& all, bool only_changes, bool conclusive = true) {
   std::vector<std::vector<std::string>> rows = {{text::capitalized(std::string(noun)),
                                                  std::string(counted), "Before", "After", "Change",
                                                  "Noise", ""}};
@@ -90,7 +98,7 @@ void write_rows(Page& page, std::string_view noun, std::string_view counted,
     if (rows.size() > most_diff_rows)
       unlisted++;
     else
-      rows.push_back(row_cells(row));
+      rows.push_back(row_cells(row, conclusive));
   }
   if (unlisted) rows.push_back({fmt::format("and {} more", text::count(unlisted))});
   if (rows.size() == 1) return;
@@ -135,6 +143,11 @@ void write_diff_verdict(Page& page, const Diff& diff) {
     return page.paragraph(
         fmt::format("Regression{}: {}.", above, text::join(diff.regressions, "; ")), "",
         Style::red);
+  if (!diff.conclusive())
+    return page.paragraph(
+        "No verdict: what an incomplete trace lacks would look like time saved. Record it again. "
+        "These figures cover only what the traces hold.",
+        "", Style::yellow);
   std::vector<std::string> news;
   for (const ComparedRow& kernel : diff.comparison.kernels)
     if (kernel.difference.verdict == Verdict::faster && news.size() < 3)
@@ -173,7 +186,12 @@ Diff make_diff(DiffSide before, DiffSide after, std::optional<double> threshold)
   diff.comparison = compare(diff.before.digest, diff.after.digest);
   diff.system = system_changes(diff.before, diff.after);
   diff.threshold = threshold;
-  diff.regressions = regressions(diff.comparison, threshold.value_or(0));
+  diagnose::Comparison certain;
+  certain.newly_fails = diff.comparison.newly_fails;
+  diff.regressions =
+      regressions(diff.conclusive() ? diff.comparison : certain, threshold.value_or(0));
+  if (!diff.before.digest.run.complete()) diff.comparison.came.clear();
+  if (!diff.after.digest.run.complete()) diff.comparison.went.clear();
   return diff;
 }
 
@@ -184,12 +202,14 @@ void write_diff(Page& page, const Diff& diff) {
     write_missing(page, side->digest.run);
   }
   write_diff_verdict(page, diff);
-  write_rows(page, "kernel", "Launches", diff.comparison.kernels, false);
-  if (std::any_of(diff.comparison.kernels.begin(), diff.comparison.kernels.end(), lacked_cores))
-    page.paragraph("* It got fewer cores than it could use; these are estimates for all of them.",
-                   "", Style::dim);
-  write_compared_parts(page, diff.comparison);
-  write_rows(page, "call", "Count", diff.comparison.calls, true);
+  write_rows(page, "kernel", "Launches", diff.comparison.kernels, false, diff.conclusive());
+  if (diff.conclusive()) {
+    if (std::ranges::any_of(diff.comparison.kernels, lacked_cores))
+      page.paragraph("* It got fewer cores than it could use; these are estimates for all of them.",
+                     "", Style::dim);
+    write_compared_parts(page, diff.comparison);
+    write_rows(page, "call", "Count", diff.comparison.calls, true);
+  }
   write_changed_findings(page, "New findings", Style::yellow, diff.comparison.came);
   write_changed_findings(page, "Findings that are gone", Style::green, diff.comparison.went);
   if (!diff.system.empty()) page.heading("What else differs");
@@ -199,6 +219,7 @@ void write_diff(Page& page, const Diff& diff) {
     page.line({{fmt::format("  {:>13} ", "→"), Style::dim},
                {change.after.empty() ? "(none)" : change.after}});
   }
+  if (!diff.conclusive()) return;
   page.blank();
   page.paragraph(
       "A change counts once it exceeds the noise. A kernel's times are totals, without outliers "

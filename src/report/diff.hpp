@@ -23,6 +23,9 @@ struct Diff {
   std::vector<SystemChange> system;
   std::optional<double> threshold;
   std::vector<std::string> regressions;  // above the threshold, or of any size without one
+
+  // An incomplete trace lacks calls and times, so no figure of it can be judged against another.
+  bool conclusive() const { return before.digest.run.complete() && after.digest.run.complete(); }
 };
 Diff make_diff(DiffSide before, DiffSide after, std::optional<double> threshold);
 

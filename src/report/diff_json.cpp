@@ -7,19 +7,19 @@
 namespace clwhy::report {
 namespace {
 
-Json difference_json(const diagnose::Difference& difference) {
-  const std::optional<double> fraction = difference.fraction();
-  return {{"verdict", name_of(difference.verdict)},
+Json difference_json(const diagnose::Difference& difference, bool conclusive) {
+  const std::optional<double> fraction = conclusive ? difference.fraction() : std::nullopt;
+  return {{"verdict", conclusive ? name_of(difference.verdict) : "unknown"},
           {"before_ns", difference.before.count()},
           {"after_ns", difference.after.count()},
           {"change", fraction ? Json(*fraction) : Json()}};
 }
 
-Json compared_rows_json(const std::vector<diagnose::ComparedRow>& rows) {
+Json compared_rows_json(const std::vector<diagnose::ComparedRow>& rows, bool conclusive) {
   Json all = Json::array();
   for (const diagnose::ComparedRow& row : rows) {
     Json json = {{"name", row.name}};
-    json.update(difference_json(row.difference));
+    json.update(difference_json(row.difference, conclusive));
     json.update({{"noise", row.difference.noise},
                  {"before_count", row.before.count},
                  {"after_count", row.after.count},
@@ -47,6 +47,7 @@ Json placed_findings_json(const std::vector<diagnose::PlacedFinding>& findings) 
 Json diff_side_json(const DiffSide& side) {
   return {{"trace", side.digest.run.path},
           {"complete", side.digest.run.complete()},
+          {"missing", side.digest.run.missing},
           {"run", run_json(side.digest.run)}};
 }
 
@@ -56,23 +57,25 @@ std::string diff_json_text(const Diff& diff) {
   const diagnose::Comparison& comparison = diff.comparison;
   Json parts = Json::object(), system = Json::array();
   for (const auto& [part, difference] : comparison.parts)
-    parts[std::string(key_of(part))] = difference_json(difference);
+    parts[std::string(key_of(part))] = difference_json(difference, diff.conclusive());
   for (const SystemChange& change : diff.system)
     system.push_back({{"name", change.label}, {"before", change.before}, {"after", change.after}});
-  return to_text(
-      {{"schema", json_schema},
-       {"regression", !diff.regressions.empty()},
-       {"regressions", diff.regressions},
-       {"threshold", diff.threshold ? Json(*diff.threshold) : Json()},
-       {"before", diff_side_json(diff.before)},
-       {"after", diff_side_json(diff.after)},
-       {"kernels", compared_rows_json(comparison.kernels)},
-       {"calls", compared_rows_json(comparison.calls)},
-       {"accounting", {{"wall", difference_json(comparison.wall)}, {"parts", std::move(parts)}}},
-       {"findings",
-        {{"came", placed_findings_json(comparison.came)},
-         {"went", placed_findings_json(comparison.went)}}},
-       {"system", std::move(system)}});
+  return to_text({{"schema", json_schema},
+                  {"complete", diff.conclusive()},
+                  {"regression", !diff.regressions.empty()},
+                  {"regressions", diff.regressions},
+                  {"threshold", diff.threshold ? Json(*diff.threshold) : Json()},
+                  {"before", diff_side_json(diff.before)},
+                  {"after", diff_side_json(diff.after)},
+                  {"kernels", compared_rows_json(comparison.kernels, diff.conclusive())},
+                  {"calls", compared_rows_json(comparison.calls, diff.conclusive())},
+                  {"accounting",
+                   {{"wall", difference_json(comparison.wall, diff.conclusive())},
+                    {"parts", std::move(parts)}}},
+                  {"findings",
+                   {{"came", placed_findings_json(comparison.came)},
+                    {"went", placed_findings_json(comparison.went)}}},
+                  {"system", std::move(system)}});
 }
 
 }  // namespace clwhy::report

@@ -205,11 +205,11 @@ void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagn
 
 std::string rule_json_text(const Model& model, const diagnose::Diagnosis& diagnosis,
                            const diagnose::Rule& rule) {
-  Json json = {{"schema", json_schema},
-               {"rule", rule.id},
+  Json json = json_head(model.run);
+  json.update({{"rule", rule.id},
                {"symptom", rule.symptom},
                {"background", rule.background},
-               {"findings", Json::array()}};
+               {"findings", Json::array()}});
   for (const Finding& finding : diagnosis.findings) {
     if (finding.rule != rule.id) continue;
     Json entry = finding_json(model, finding);

@@ -1,6 +1,8 @@
 #include "report/json.hpp"
 #include "diagnose/rule.hpp"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "model/describe.hpp"
@@ -24,7 +26,28 @@ Json evidence_json(const diagnose::EvidenceList& evidence) {
   return json;
 }
 
+// The library leaves DEL and the controls from U+0080 to U+009F as they are.
+std::string dumped(const Json& json, int indent) {
+  std::string text;
+  for (const unsigned char c : json.dump(indent, ' ', false, Json::error_handler_t::replace)) {
+    const bool is_c1 = c >= 0x80 && c < 0xA0 && text.ends_with('\xC2');
+    if (is_c1) text.pop_back();
+    if (is_c1 || c == 0x7F)
+      text += fmt::format("\\u{:04x}", c);
+    else
+      text += static_cast<char>(c);
+  }
+  return text;
+}
+
 }  // namespace
+
+Json json_head(const model::Run& run) {
+  return {{"schema", json_schema},
+          {"complete", run.complete()},
+          {"missing", run.missing},
+          {"dropped_records", run.dropped_records}};
+}
 
 Json frame_json(const model::Frame& frame) {
   return {{"file", frame.file},
@@ -115,17 +138,14 @@ Json system_json(const model::Model& model) {
 }
 
 Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
-  Json json = {{"schema", json_schema},
-               {"complete", model.run.complete()},
-               {"missing", model.run.missing},
-               {"dropped_records", model.run.dropped_records},
-               {"run", run_json(model.run)},
+  Json json = json_head(model.run);
+  json.update({{"run", run_json(model.run)},
                {"system", system_json(model)},
                {"estimated_overhead_ns", diagnosis.statistics.overhead.count()},
                {"calls", calls_json(diagnosis.statistics)},
                {"kernels", Json::array()},
                {"accounting", accounting_json(model, diagnosis.accounting)},
-               {"findings", Json::array()}};
+               {"findings", Json::array()}});
   for (const auto& kernel : diagnosis.statistics.kernels)
     json["kernels"].push_back(kernel_json(kernel));
   for (const auto& finding : diagnosis.findings)
@@ -133,9 +153,8 @@ Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis
   return json;
 }
 
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string to_text(const Json& json) { return dumped(json, 2) + "\n"; }
+std::string to_line(const Json& json) { return dumped(json, -1); }
 
 std::string report_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
   return to_text(report_json(model, diagnosis));

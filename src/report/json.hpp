@@ -11,6 +11,8 @@ namespace clwhy::report {
 using Json = nlohmann::ordered_json;
 inline constexpr int json_schema = 1;
 
+// What every document about one trace begins with: the schema, and what the trace lacks.
+Json json_head(const model::Run& run);
 Json frame_json(const model::Frame& frame);
 Json calls_json(const diagnose::Statistics& statistics);
 Json run_json(const model::Run& run);
@@ -20,8 +22,9 @@ Json kernel_json(const diagnose::KernelStatistics& kernel);
 Json system_json(const model::Model& model);
 Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis);
 
-// Indented, with a final newline. Bytes that are not UTF-8 become U+FFFD.
-std::string to_text(const Json& json);
+// Bytes that are not UTF-8 become U+FFFD, and every control character is escaped.
+std::string to_text(const Json& json);  // indented, with a final newline
+std::string to_line(const Json& json);
 std::string report_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis);
 
 }  // namespace clwhy::report

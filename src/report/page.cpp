@@ -1,23 +1,20 @@
 #include "report/page.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
+#include "os/terminal.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::report {
 
 Page::Page(FILE* stream) : stream_(stream) {
-  if (!isatty(fileno(stream))) return;
+  if (!os::is_terminal(stream)) return;
   const char* no_colour = getenv("NO_COLOR");
   const char* terminal = getenv("TERM");
   colour_ = !(no_colour && *no_colour) && !(terminal && std::string_view(terminal) == "dumb");
-  winsize size{};
-  if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col)
-    columns_ = std::clamp<size_t>(size.ws_col, 50, 110);
+  if (const size_t columns = os::terminal_columns(stream))
+    columns_ = std::clamp<size_t>(columns, 50, 110);
 }
 
 size_t Page::lines() const { return std::count(text_.begin(), text_.end(), '\n'); }
@@ -52,16 +49,22 @@ void Page::table(std::string_view alignment, const std::vector<std::vector<std::
   std::vector<size_t> widths(alignment.size());
   for (const auto& row : rows)
     for (size_t i = 0; i < row.size(); i++)
-      widths.at(i) = std::max(widths.at(i), text::width(row[i]));
+      widths.at(i) = std::max(widths.at(i), text::width(text::printable(row[i])));
   for (const auto& row : rows) {
     std::string cells(indent);
     for (size_t i = 0; i < row.size(); i++) {
-      const std::string padding(widths[i] - text::width(row[i]), ' ');
+      const std::string padding(widths[i] - text::width(text::printable(row[i])), ' ');
       cells += (alignment[i] == 'r' ? padding + row[i] : row[i] + padding) + "  ";
     }
     cells.erase(cells.find_last_not_of(' ') + 1);
     line({{cells, &row == rows.data() ? Style::dim : Style::plain}});
   }
+}
+
+void say(std::string_view message) {
+  Page page(stderr);
+  page.line({{std::string(message)}});
+  page.print();
 }
 
 void Page::print() {

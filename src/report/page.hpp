@@ -41,4 +41,6 @@ class Page {
   std::string text_;
 };
 
+void say(std::string_view message);  // one line, on stderr
+
 }  // namespace clwhy::report

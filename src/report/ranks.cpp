@@ -118,7 +118,10 @@ void write_merged_findings(Page& page, const MergedJob& job) {
     write_finding_at(page, finding, merged.placed.site, tags, number);
   }
   page.blank();
-  if (!number) page.paragraph("No findings that matter, in any rank.", "", Style::green);
+  if (!number && std::ranges::all_of(job.ranks, [](auto& rank) { return rank.missing.empty(); }))
+    page.paragraph("No findings that matter, in any rank.", "", Style::green);
+  else if (!number)
+    page.paragraph("No findings that matter, in what the traces hold.", "", Style::yellow);
   if (number > most_job_findings)
     page.paragraph(fmt::format("and {} more, which --json lists", number - most_job_findings), "",
                    Style::dim);
@@ -188,6 +191,14 @@ std::vector<std::string> job_troubles(const JobReport& report) {
   add_doubts_about_the_set(job, sentences);
   for (const std::string& message : report.unreadable) sentences.push_back("Left out: " + message);
   return sentences;
+}
+
+std::vector<std::string> job_missing(const JobReport& report) {
+  std::vector<std::string> missing = report.unreadable;
+  for (size_t i = 0; i < report.job.ranks.size(); i++)
+    for (const std::string& clause : report.job.ranks[i].missing)
+      missing.push_back(rank_name(report.job, i) + ": " + clause);
+  return missing;
 }
 
 std::string balance_text(const MergedJob& job) {

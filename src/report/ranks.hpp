@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/compare/job.hpp"
+#include "report/no_source.hpp"
 #include "report/page.hpp"
 
 namespace clwhy::report {
@@ -11,11 +12,12 @@ using LoadTrace = std::function<model::Model(const std::string& path)>;
 struct JobReport {
   diagnose::MergedJob job;
   std::vector<std::string> unreadable;  // a message for each trace that is left out
+  Source source{};
 };
 
 // Reads the traces on several threads, but only as many at once as fit in about a gigabyte. Throws
 // if none can be read. `progress` is told the number that are done, by one thread at a time.
-JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load,
+JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
                    const std::function<void(size_t)>& progress);
 
 // "rank 3"; the file's name where there is no rank, and both where two traces have the same one.
@@ -25,6 +27,8 @@ std::string ranks_text(const diagnose::MergedJob& job, const std::vector<size_t>
 std::string job_headline(const diagnose::MergedJob& job);
 // Sentences: which ranks failed or were left out, and which was the slowest.
 std::vector<std::string> job_troubles(const JobReport& report);
+// Why the job's traces are incomplete, a clause each.
+std::vector<std::string> job_missing(const JobReport& report);
 std::string balance_text(const diagnose::MergedJob& job);
 
 void write_job(Page& page, const JobReport& report);

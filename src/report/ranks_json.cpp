@@ -62,12 +62,10 @@ std::string finding_json_text(const model::Model& model, const diagnose::Finding
 
 std::string job_json_text(const JobReport& report, const LoadTrace& load) {
   const MergedJob& job = report.job;
-  std::vector<std::string> missing = report.unreadable;
+  const std::vector<std::string> missing = job_missing(report);
   uint64_t dropped = 0;
   Json ranks = Json::array(), kernels = Json::array(), findings = Json::array();
   for (size_t i = 0; i < job.ranks.size(); i++) {
-    for (const std::string& clause : job.ranks[i].missing)
-      missing.push_back(rank_name(job, i) + ": " + clause);
     dropped += job.ranks[i].dropped_records;
     ranks.push_back(rank_json(job, i));
   }
@@ -78,8 +76,8 @@ std::string job_json_text(const JobReport& report, const LoadTrace& load) {
   for (const diagnose::MergedFinding& merged : job.findings)
     findings.push_back(merged_finding_json(job, merged));
 
-  const model::Model slowest = load(job.ranks[job.slowest].path);
-  Json json = report_json(slowest, diagnose::diagnose(slowest));
+  model::Model slowest = load(job.ranks[job.slowest].path);
+  Json json = report_json(slowest, diagnose_for(report.source, slowest));
   json.update({{"complete", missing.empty()},
                {"missing", missing},
                {"dropped_records", dropped},

@@ -1,11 +1,10 @@
-#include <sched.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
+#include "os/file.hpp"
+#include "os/machine.hpp"
 #include "report/ranks.hpp"
 
 namespace clwhy::report {
@@ -16,22 +15,14 @@ constexpr uint64_t model_bytes_per_file_byte = 40;  // of a tight loop, which co
 constexpr size_t most_job_readers = 16;
 
 uint64_t memory_to_load(const std::string& path) {
-  struct stat file {};
-  stat(path.c_str(), &file);
-  return std::min(job_memory_budget,
-                  static_cast<uint64_t>(file.st_size) * model_bytes_per_file_byte);
-}
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return std::min(job_memory_budget, os::status_of(path.c_str()).size * model_bytes_per_file_byte);
 }
 
 class JobReader {
  public:
-  JobReader(const std::vector<std::string>& paths, const LoadTrace& load,
+  JobReader(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
             const std::function<void(size_t)>& progress)
-      : paths_(paths), load_(load), progress_(progress) {}
+      : paths_(paths), load_(load), source_(source), progress_(progress) {}
 
   void read_until_done() {
     std::unique_lock lock(mutex_);
@@ -51,7 +42,7 @@ class JobReader {
 
   JobReport finish() const {
     if (job_.empty()) throw std::runtime_error(failures_.begin()->second);
-    JobReport report{job_.finish()};
+    JobReport report{job_.finish(), {}, source_};
     for (const auto& [position, message] : failures_) report.unreadable.push_back(message);
     return report;
   }
@@ -59,8 +50,8 @@ class JobReader {
  private:
   void read_one(size_t position) {
     try {
-      const model::Model model = load_(paths_[position]);
-      const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+      model::Model model = load_(paths_[position]);
+      const diagnose::Diagnosis diagnosis = diagnose_for(source_, model);
       const std::lock_guard lock(mutex_);
       job_.add(position, model, diagnosis,
                [&](auto& finding) { return finding_json_text(model, finding); });
@@ -73,6 +64,7 @@ class JobReader {
 
   const std::vector<std::string>& paths_;
   const LoadTrace& load_;
+  Source source_;
   const std::function<void(size_t)>& progress_;
   std::mutex mutex_;
   std::condition_variable room_;
@@ -84,10 +76,10 @@ class JobReader {
 
 }  // namespace
 
-JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load,
+JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
                    const std::function<void(size_t)>& progress) {
-  JobReader reader(paths, load, progress);
-  std::vector<std::jthread> threads(std::min({usable_cores(), most_job_readers, paths.size()}));
+  JobReader reader(paths, load, source, progress);
+  std::vector<std::jthread> threads(std::min({os::usable_cores(), most_job_readers, paths.size()}));
   for (std::jthread& thread : threads) thread = std::jthread([&] { reader.read_until_done(); });
   threads.clear();
   return reader.finish();

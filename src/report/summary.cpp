@@ -32,6 +32,18 @@ void write_head(Page& page, const Model& model, const Diagnosis& diagnosis) {
   for (const std::string& hint : hints) page.paragraph(hint, "", Style::yellow);
 }
 
+std::string not_looked_at(const Model& model, const Diagnosis& diagnosis) {
+  std::vector<std::string> parts;
+  if (diagnosis.statistics.launches) parts.emplace_back("the inside of kernels (`clwhy check`)");
+  if (diagnosis.statistics.launches && !diagnosis.statistics.timed_launches)
+    parts.emplace_back("how long they ran (--timing)");
+  if (model.contents.empty() && !model.transfer_rows.empty())
+    parts.emplace_back("data sent twice (--hash-transfers)");
+  if (std::ranges::any_of(model.processes, &model::Process::mid_run))
+    parts.emplace_back("the time before the recording");
+  return parts.empty() ? "" : "Not looked at: " + text::join_and(parts) + ".";
+}
+
 void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
                     SummaryLimits limits, size_t max_lines) {
   size_t shown = 0, unlisted = 0, minor = 0;
@@ -53,10 +65,14 @@ void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
     page.paragraph(fmt::format("and {} more", text::count(unlisted)), "   ", Style::dim);
   if (shown || model.calls.empty()) return;
   page.blank();
+  if (!model.run.complete())
+    return page.paragraph("No findings that matter, in what the trace holds.", "", Style::yellow);
   page.paragraph(minor ? fmt::format("No findings that matter; `report --json` lists {}.",
                                      text::count(minor, "minor one"))
                        : "No findings: no stalled call, mistake or wasteful pattern.",
                  "", Style::green);
+  if (const std::string rest = not_looked_at(model, diagnosis); !rest.empty())
+    page.paragraph(rest, "", Style::dim);
 }
 
 void write_system(Page& page, const Model& model) {

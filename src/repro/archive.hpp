@@ -3,9 +3,10 @@
 
 #include "repro/readme.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
-// An earlier file of that name is replaced only by a whole new one. Throws text::BadInput.
-void write_archive(const std::string& path, const Reproducer& reproducer);
+// Gives the zip in pieces. Unpacked, its files are private too.
+void write_archive(const Reproducer& reproducer,
+                   const std::function<void(std::string_view)>& write);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

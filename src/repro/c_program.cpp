@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "experiment/engine/trial.hpp"
 #include "experiment/script/support.hpp"
 #include "opencl/cl.hpp"
 #include "repro/c_support.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using Op = Step::Op;
@@ -47,7 +48,7 @@ class CWriter {
     std::vector<Code> main;
     if (goal_.needs_cold_caches()) {
       main.emplace_back("// The delay is a compilation, which a driver's cache would hide.");
-      for (const auto& [name, value] : cold_cache_settings)
+      for (const auto& [name, value] : experiment::cold_cache_settings)
         main.emplace_back(fmt::format(R"(setenv("{}", "{}", 1);)", name, value));
     }
     main.emplace_back("choose_device(argc, argv, " + c_string(text::trim(device_name)) + ");");
@@ -138,18 +139,21 @@ class CWriter {
   Code host_action(const Step& step) {
     const std::vector<Value>& arguments = step.arguments;
     if (step.op == Op::pause) return "usleep(" + Code::number(arguments[0].number / 1000) + ");";
+    if (step.op == Op::enter_folder) return values_.enter_folder(step);
     const Code subject = values_.pointer(arguments[0]);
     if (step.op == Op::poll) return "poll_until_complete(" + subject + ");";
     if (step.op == Op::await_callback) return "while (!" + subject + ") usleep(100);";
 
-    const bool plain = arguments[region::rows].number == 1 && arguments[region::slices].number == 1;
-    Code layout = (plain ? "BYTES(" : "ROWS(") + Code::number(arguments[region::row_bytes].number);
-    for (size_t i = region::rows; !plain && i <= region::slice_pitch; i++)
+    const bool plain = arguments[experiment::region::rows].number == 1 &&
+                       arguments[experiment::region::slices].number == 1;
+    Code layout = (plain ? "BYTES(" : "ROWS(") +
+                  Code::number(arguments[experiment::region::row_bytes].number);
+    for (size_t i = experiment::region::rows; !plain && i <= experiment::region::slice_pitch; i++)
       layout += ", " + (arguments[i].names_variable() ? values_.variable(arguments[i].index)
                                                       : Code::number(arguments[i].number));
-    const Value& contents = arguments[region::contents];
+    const Value& contents = arguments[experiment::region::contents];
     if (step.op == Op::store)
-      return "store(" + subject + ", " + layout + "), " + values_.file(contents.index) + ");";
+      return "store(" + subject + ", " + layout + "), " + values_.item(contents) + ");";
     return "CHECK_DATA(" + subject + ", " + layout + "), " +
            Code::number(contents.number, Code::hexadecimal) + ");";
   }
@@ -157,7 +161,8 @@ class CWriter {
   Code checked_call(const Step& step) {
     const trace::Signature& signature = signature_of(step.api);
     const std::string name(signature.name);
-    Code code = is_replayed_extension(step.api) ? "EXTENSION(" + name + ")(" : name + "(";
+    Code code =
+        experiment::is_replayed_extension(step.api) ? "EXTENSION(" + name + ")(" : name + "(";
     for (size_t i = 0; i < signature.count; i++)
       code += Code(i ? ", " : "") + values_.argument(step, i);
     code += ")";
@@ -175,6 +180,11 @@ class CWriter {
     if (const auto note = labels_.notes.find(step.origin);
         note != labels_.notes.end() && !note->second.empty())
       code += "  // " + note->second;
+    if (step.does(trace::Action::allocate) && step.result != no_variable && may_hold_pointers_) {
+      const Variable& made = script_.variables[step.result];
+      code += "\nallocated(" + values_.variable(step.result) + ", /* recorded at */ " +
+              Code::number(made.address, Code::hexadecimal) + ", " + Code::number(made.size) + ");";
+    }
     const int32_t status = step.status.value_or(CL_SUCCESS);
     if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE)
       if (const uint32_t program = step.variable("program"); program != no_variable)
@@ -201,6 +211,8 @@ class CWriter {
   const Script& script_;
   const Labels& labels_;
   const Goal& goal_;
+  // What is read back may hold pointers that a kernel stored.
+  const bool may_hold_pointers_ = script_.holds_pointers() || script_.count(Op::check);
   CValues values_;
   LoopFolder folder_;
   std::vector<std::vector<Code>> lanes_;
@@ -222,4 +234,4 @@ CProgram write_c_program(const Script& script, const Labels& labels, const Goal&
   return CWriter(script, labels, goal).write(device_name);
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -3,7 +3,7 @@
 
 #include "repro/c_values.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 inline constexpr int repro_hang_seconds = 3;
 
@@ -18,4 +18,4 @@ CProgram write_c_program(const Script& script, const Labels& labels, const Goal&
 // "clFinish", "clEnqueueNDRangeKernel, START to END".
 std::string describe_watch(const Step& step, const Watch& watch);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 constexpr std::string_view support_base =
@@ -30,6 +30,7 @@ static cl_device_id device;
 static _Thread_local cl_int status;
 static _Atomic int differences;
 static double started;
+static const char* folder;  // which holds this program's files
 
 static inline double now_ms(void) {
   struct timespec now;
@@ -77,6 +78,7 @@ static inline int find_device(cl_device_type type, const char* wanted) {
 // The one that the first argument names; else the recorded one, a GPU, or any.
 static inline void choose_device(int argc, char** argv, const char* recorded) {
   setvbuf(stdout, NULL, _IOLBF, 0);
+  folder = realpath(access(FOLDER "/repro.c", F_OK) == 0 ? FOLDER : ".", NULL);
   if (!find_device(CL_DEVICE_TYPE_ALL, argc > 1 ? argv[1] : recorded) &&
       (argc > 1 || (!find_device(CL_DEVICE_TYPE_GPU, "") && !find_device(CL_DEVICE_TYPE_ALL, "")))) {
     fprintf(stderr, "found no OpenCL device%s\n", argc > 1 ? " with that in its name" : "");
@@ -92,12 +94,11 @@ struct SupportPart {
 };
 
 const SupportPart support_parts[] = {
-    {{"load(", "store("}, R"c(
+    {{"load("}, R"c(
 static inline void* load(const char* name) {
   char path[4200];
-  snprintf(path, sizeof path, "%s/%s", FOLDER, name);
+  snprintf(path, sizeof path, "%s/%s", folder, name);
   FILE* file = fopen(path, "rb");
-  if (!file) file = fopen(name, "rb");
   const long size = file && fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
   char* bytes = size < 0 ? NULL : calloc(size + 1, 1);
   if (!bytes || fseek(file, 0, SEEK_SET) != 0 || fread(bytes, 1, size, file) != (size_t)size) {
@@ -107,6 +108,46 @@ static inline void* load(const char* name) {
   fclose(file);
   return bytes;
 }
+)c"},
+    {{"enter_folder("}, R"c(
+// The folder under headers/ stands for the one in which the recorded program built its kernels.
+static inline void enter_folder(const char* path) {
+  if ((chdir(folder) == 0 && chdir(path) == 0) || path[0] == '/') return;
+  perror(path);
+  exit(2);
+}
+)c"},
+    {{"allocated("}, R"c(
+// SVM lies elsewhere in each run, so the pointers that data holds must follow it.
+enum { RECORDED, HERE };
+static struct Allocation {
+  uint64_t at[2], size;
+  struct Allocation* earlier;
+}* _Atomic allocations;
+
+static inline void allocated(char* here, uint64_t recorded, uint64_t size) {
+  struct Allocation* added = malloc(sizeof *added);
+  if (!added) exit(2);
+  *added = (struct Allocation){{recorded, (uintptr_t)here}, size, allocations};
+  allocations = added;
+}
+
+static inline void* move_pointers(void* bytes, size_t size, int from, int to) {
+  for (char* at = bytes; size >= 8; at += 8, size -= 8) {
+    uint64_t word;
+    memcpy(&word, at, 8);
+    const struct Allocation* found = NULL;
+    for (const struct Allocation* it = allocations; it; it = it->earlier) {
+      if (word - it->at[from] > it->size) continue;
+      found = it;
+      if (word - it->at[from] < it->size) break;  // or else it may be the start of another
+    }
+    if (found) word += found->at[to] - found->at[from];
+    memcpy(at, &word, 8);
+  }
+  return bytes;
+}
+#define RELOCATED(size, ...) move_pointers(__VA_ARGS__, size, RECORDED, HERE)
 )c"},
     {{"numbered("}, R"c(
 static inline const char* numbered(const char* pattern, int number) {
@@ -138,26 +179,36 @@ static inline char* row_at(char* memory, Layout layout, size_t row) {
 }
 )c"},
     {{"store("}, R"c(
-static inline void store(char* memory, Layout layout, const char* file) {
-  char* bytes = load(file);
+static inline void store(char* memory, Layout layout, char* bytes) {
   for (size_t row = 0; row < layout.rows * layout.slices; row++)
     memcpy(row_at(memory, layout, row), bytes + row * layout.row_bytes, layout.row_bytes);
   free(bytes);
 }
 )c"},
     {{"CHECK_DATA("}, R"c(
-static inline void check_data(char* memory, Layout layout, uint32_t recorded, int line) {
+static inline uint32_t crc_of(const unsigned char* bytes, size_t size) {
   uint32_t table[256], crc = ~0u;
   for (uint32_t i = 0; i < 256; i++) {
     table[i] = i;
     for (int bit = 0; bit < 8; bit++) table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xEDB88320 : 0);
   }
-  for (size_t row = 0; row < layout.rows * layout.slices; row++) {
-    const unsigned char* bytes = (unsigned char*)row_at(memory, layout, row);
-    for (size_t i = 0; i < layout.row_bytes; i++) crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 255];
-  }
-  if (~crc == recorded) return;
-  printf("repro.c:%d: the data's CRC-32 is %#x (recorded: %#x)\n", line, ~crc, recorded);
+  for (size_t i = 0; i < size; i++) crc = crc >> 8 ^ table[(crc ^ bytes[i]) & 255];
+  return ~crc;
+}
+
+static inline void check_data(char* memory, Layout layout, uint32_t recorded, int line) {
+  const size_t size = layout.row_bytes * layout.rows * layout.slices;
+  unsigned char* packed = malloc(size);
+  if (!packed) exit(2);
+  for (size_t row = 0; row < layout.rows * layout.slices; row++)
+    memcpy(packed + row * layout.row_bytes, row_at(memory, layout, row), layout.row_bytes);
+  uint32_t crc = crc_of(packed, size);
+#ifdef RELOCATED
+  if (crc != recorded) crc = crc_of(move_pointers(packed, size, HERE, RECORDED), size);
+#endif
+  free(packed);
+  if (crc == recorded) return;
+  printf("repro.c:%d: the data's CRC-32 is %#x (recorded: %#x)\n", line, crc, recorded);
   if (!differences++) puts("Memory that nothing wrote, or another device's rounding, may be why.");
 }
 #define CHECK_DATA(memory, layout, recorded) check_data(memory, layout, recorded, __LINE__)
@@ -296,4 +347,4 @@ target_compile_definitions(repro PRIVATE "FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"
 target_link_libraries(repro PRIVATE OpenCL::OpenCL Threads::Threads)
 )cmake";
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -5,7 +5,7 @@
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using Form = Value::Form;
@@ -66,8 +66,8 @@ CValues::CValues(const Script& script, const Labels& labels)
                         variable.type == Type::event;
       last_use_[index] = ends && !step.overlaps ? i : SIZE_MAX;
     };
-    for_each_definition(step, touch);
-    for_each_use(step, touch);
+    experiment::for_each_definition(step, touch);
+    experiment::for_each_use(step, touch);
     if (step.result != no_variable)
       populations_[{labels.names[step.result].stem, labels.names[step.result].kin}]++;
   }
@@ -90,7 +90,8 @@ std::string CValues::array_of(uint32_t index) const {
 }
 
 Code CValues::variable(uint32_t index) {
-  if (index <= device_variable) return index == device_variable ? "device" : "platform";
+  if (index <= experiment::device_variable)
+    return index == experiment::device_variable ? "device" : "platform";
   const Variable& variable = script_.variables[index];
   const std::string array = array_of(index);
   const Labels::Name& name = labels_.names[index];
@@ -119,8 +120,8 @@ void CValues::finish_step(size_t index) {
     if (slot != slots_.end() && last_use_[variable] == index)
       free_[slot->second.pool].insert(slot->second.position);
   };
-  for_each_definition(script_.steps[index], retire);
-  for_each_use(script_.steps[index], retire);
+  experiment::for_each_definition(script_.steps[index], retire);
+  experiment::for_each_use(script_.steps[index], retire);
 }
 
 std::string CValues::declarations() const {
@@ -156,6 +157,15 @@ Code CValues::file(uint32_t index) {
     files_.push_back({file_path(style, std::to_string(number->second)), data.bytes});
   }
   return Code::number(number->second, style);
+}
+
+Code CValues::enter_folder(const Step& step) {
+  const auto bytes = [&](const Value& value) { return script_.data[value.index].bytes; };
+  const std::vector<Value>& files = step.arguments[1].items;
+  for (size_t i = 0; i + 1 < files.size(); i += 2)
+    if (header_paths_.insert(bytes(files[i])).second)
+      files_.push_back({std::string(bytes(files[i])), bytes(files[i + 1])});
+  return "enter_folder(" + c_string(bytes(step.arguments[0])) + ");";
 }
 
 Code CValues::data(uint32_t index) {
@@ -212,6 +222,9 @@ Code CValues::integer(const Step& step, const trace::Parameter& parameter, uint6
 
 Code CValues::item(const Value& value) {
   if (value.form == Form::variable) return pointer(value);
+  if (value.holds_pointers())
+    return "RELOCATED(" + Code::number(script_.data[value.index].bytes.size()) + ", " +
+           data(value.index) + ")";
   if (value.form == Form::data) return data(value.index);
   return value.form == Form::junk ? "NOT_AN_OBJECT" : Code::number(value.number);
 }
@@ -275,4 +288,4 @@ Code CValues::argument(const Step& step, size_t index) {
   }
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -1,4 +1,4 @@
-// Spells a script's variables and arguments in C.
+// Writes a script's variables and arguments in C.
 #pragma once
 
 #include <map>
@@ -7,11 +7,13 @@
 #include "repro/fold.hpp"
 #include "repro/labels.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 struct File {
-  std::string path;  // made of our own words and numbers alone
+  std::string path;  // our own words and numbers, or a staged header's; a folder's ends with /
   std::string_view bytes;
+
+  bool is_header() const { return path.starts_with("headers/") && !path.ends_with('/'); }
 };
 
 // Steps must be given in order, since a variable is named when it is first met.
@@ -22,7 +24,8 @@ class CValues {
   Code variable(uint32_t index);
   Code pointer(const Value& value);
   Code argument(const Step& step, size_t index);
-  Code file(uint32_t data);  // its path, for load()
+  Code item(const Value& value);
+  Code enter_folder(const Step& step);
   // Lets later objects take the names of those that no step after this one uses.
   void finish_step(size_t index);
   void keep_to_the_end(uint32_t variable) { last_use_[variable] = SIZE_MAX; }
@@ -42,7 +45,7 @@ class CValues {
     size_t size = 0;
   };
   std::string array_of(uint32_t index) const;  // empty for a variable with a name of its own
-  Code item(const Value& value);
+  Code file(uint32_t data);                    // its path, for load()
   Code integer(const Step& step, const trace::Parameter& parameter, uint64_t value) const;
   Code list(const Step& step, const trace::Parameter& parameter, const std::vector<Value>& items);
   Code scalar(const Step& step, const Value& value) const;
@@ -61,9 +64,10 @@ class CValues {
   std::map<uint32_t, size_t> file_numbers_;
   std::map<Data::Role, size_t> file_counts_;
   std::vector<File> files_;
+  std::set<std::string_view> header_paths_;
 };
 
 // "CL_INVALID_VALUE", or the number where <CL/cl.h> has no name for it.
 std::string c_status(int32_t status);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <unordered_map>
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 constexpr char number_marker = '\1';
@@ -202,4 +202,4 @@ std::string c_comment_text(std::string_view text) {
   return safe;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 // C text whose numbers are kept apart from it.
 class Code {
@@ -65,4 +65,4 @@ std::string c_string(std::string_view text);
 // Letters, digits and harmless punctuation alone: fit for a comment.
 std::string c_comment_text(std::string_view text);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

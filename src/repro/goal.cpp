@@ -8,7 +8,7 @@
 #include "experiment/script/kernel_name.hpp"
 #include "text/units.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using Measure = Watch::Measure;
@@ -55,8 +55,8 @@ bool Goal::pins(const Step& step) const {
 }
 
 Goal goal_of_run(const model::Model& model, const std::vector<Finding>& findings) {
-  const std::vector<model::ProcessId> processes = replayable_processes(model);
-  if (processes.empty()) throw text::BadInput(std::string(nothing_to_replay));
+  const std::vector<model::ProcessId> processes = experiment::replayable_processes(model);
+  if (processes.empty()) throw text::BadInput(experiment::nothing_to_replay(model));
   Goal goal{.process = processes[0]};
   for (const Finding& finding : findings) {
     if (finding.minor || (finding.call && process_of_call(model, finding.call) != goal.process))
@@ -102,7 +102,7 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
 }
 
 Goal goal_of_kernel(const model::Model& model, std::string_view typed) {
-  const std::string name = kernel_meant(model, typed);
+  const std::string name = experiment::kernel_meant(model, typed);
   std::vector<model::CommandId> launches;
   std::vector<model::Duration> times;
   for (const model::CommandId id : model.commands.ids()) {
@@ -125,4 +125,4 @@ Goal goal_of_kernel(const model::Model& model, std::string_view typed) {
   return goal;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "diagnose/rule.hpp"
-#include "experiment/script/script.hpp"
 #include "model/model.hpp"
+#include "repro/names.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 // A time that the reproducer measures and prints.
 struct Watch {
@@ -57,4 +57,4 @@ Goal goal_of_run(const model::Model& model, const std::vector<diagnose::Finding>
 Goal goal_of_finding(const model::Model& model, const diagnose::Finding& finding);
 Goal goal_of_kernel(const model::Model& model, std::string_view typed);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -3,7 +3,7 @@
 #include "model/describe.hpp"
 #include "repro/fold.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 std::string stem_of(const model::Model& model, const Variable& variable) {
@@ -35,7 +35,7 @@ Labels make_labels(const model::Model& model, Parameters& parameters, const Scri
   for (uint32_t i = 0; i < script.variables.size(); i++) {
     const Variable& variable = script.variables[i];
     Labels::Name& name = labels.names.emplace_back(Labels::Name{stem_of(model, variable)});
-    if (const model::FunctionId function = function_in(model, script, i)) {
+    if (const model::FunctionId function = experiment::function_in(model, script, i)) {
       name.kin = function.index();
       if (anonymous) continue;
       name.stem = identifier_part(model.functions[function].name) + "_kernel";
@@ -47,10 +47,11 @@ Labels make_labels(const model::Model& model, Parameters& parameters, const Scri
   }
   for (const Step& step : script.steps) {
     if (step.does(trace::Action::set_argument)) {
-      const opencl::Parameter parameter = parameters.at(
-          function_in(model, script, step.variable("kernel")), step.argument("index")->number);
+      const opencl::Parameter parameter =
+          parameters.at(experiment::function_in(model, script, step.variable("kernel")),
+                        step.argument("index")->number);
       if (parameter.kind == opencl::Parameter::Kind::value)
-        labels.scalars[step.origin] = built_in_number_type(parameter.type);
+        labels.scalars[step.origin] = experiment::built_in_number_type(parameter.type);
       if (!anonymous) labels.notes[step.origin] = c_comment_text(parameter.name);
     }
     if (!anonymous && goal.pins(step))
@@ -59,4 +60,4 @@ Labels make_labels(const model::Model& model, Parameters& parameters, const Scri
   return labels;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -8,7 +8,7 @@
 #include "experiment/script/parameters.hpp"
 #include "repro/goal.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 struct Labels {
   struct Name {
@@ -24,4 +24,4 @@ struct Labels {
 Labels make_labels(const model::Model& model, Parameters& parameters, const Script& script,
                    const Goal& goal, bool anonymous);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -1,4 +1,4 @@
-// Text from a trace appears only in indented blocks, where Markdown gives nothing a meaning.
+// Text from a trace is escaped, or in indented blocks, where Markdown gives nothing a meaning.
 #include "repro/readme.hpp"
 
 #include <fmt/core.h>
@@ -7,7 +7,6 @@
 
 #include "diagnose/rule.hpp"
 #include "experiment/script/from_model.hpp"
-#include "experiment/script/includes.hpp"
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
@@ -15,7 +14,7 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using Check = Reduction::Check;
@@ -29,7 +28,14 @@ std::string indented_block(std::string_view text) {
 
 std::string bullet_list(const std::vector<std::string>& clauses) {
   std::string list = "\n";
-  for (const std::string& clause : clauses) list += "- " + text::capitalized(clause) + "\n";
+  for (const std::string& clause : clauses) {
+    list += "- ";
+    for (const char c : text::capitalized(text::printable(clause)))  // it may name a header
+      list += std::string_view("<[*_\\&").find(c) != std::string_view::npos
+                  ? std::string{'\\', c}
+                  : std::string{c == '\n' ? ' ' : c};
+    list += "\n";
+  }
   return list + "\n";
 }
 
@@ -178,8 +184,9 @@ std::vector<std::string> revealed(const Reproducer& reproducer) {
     clauses.emplace_back(
         "kernel sources or binaries, names, build options, file names, OpenCL's "
         "environment variables and the command line");
-  if (const size_t files = reproducer.reduction.included_files.size())
-    clauses.push_back("the text of " + text::count(files, "file") + " that the kernels include");
+  if (const size_t files = std::ranges::count_if(reproducer.program.files, &File::is_header))
+    clauses.push_back("the paths and text of " + text::count(files, "file") +
+                      " that the kernels may include");
   if (const uint64_t bytes = bytes_in_folder(reproducer.program, "data/"))
     clauses.push_back(text::bytes(bytes) + " of buffer contents");
   if (script.count(Step::Op::check)) clauses.emplace_back("checksums of what was read back");
@@ -195,6 +202,9 @@ std::vector<std::string> shortcomings(const Reproducer& reproducer) {
   const Script& script = reproducer.reduction.script;
   const ReduceOptions& options = reproducer.options;
   std::vector<std::string> clauses;
+  // The reasons may name files.
+  if (!reproducer.model.run.complete())
+    clauses.emplace_back("the trace is incomplete, so some of the run's calls may be missing");
   for (const Script::Caveat& caveat : script.caveats)
     clauses.push_back("not replayed: " + caveat.text);
   if (reproducer.reduction.has_stand_ins)
@@ -206,15 +216,10 @@ std::vector<std::string> shortcomings(const Reproducer& reproducer) {
     clauses.emplace_back("the run was recorded without `--capture`, so it works on zeros");
   const auto& files = reproducer.program.files;
   if (std::any_of(files.begin(), files.end(), [](const File& file) {
-        return file.path.ends_with(".cl") && includes_a_file(file.bytes);
-      }))
-    clauses.emplace_back(
-        "a kernel includes a file that is not here, since traces do not hold them");
-  if (std::any_of(files.begin(), files.end(), [](const File& file) {
         return file.path.starts_with("kernels/") && file.path.ends_with(".bin");
       }))
     clauses.emplace_back("a program comes as a binary or as IL, which another driver may refuse");
-  if (replayable_processes(reproducer.model).size() > 1)
+  if (experiment::replayable_processes(reproducer.model).size() > 1)
     clauses.emplace_back("the run had several processes, and this is one of them");
   return clauses;
 }
@@ -250,4 +255,4 @@ is not, and 2 if it cannot run.
   return text;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

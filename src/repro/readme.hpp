@@ -7,7 +7,7 @@
 #include "repro/c_program.hpp"
 #include "repro/reduce.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 struct Reproducer {
   const model::Model& model;
@@ -28,4 +28,4 @@ std::vector<std::string> revealed(const Reproducer& reproducer);
 // Where it falls short of the recorded run, a clause each.
 std::vector<std::string> shortcomings(const Reproducer& reproducer);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

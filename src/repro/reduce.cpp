@@ -8,17 +8,17 @@
 #include <algorithm>
 
 #include "diagnose/diagnosis.hpp"
+#include "experiment/engine/trial.hpp"
 #include "experiment/engine/unwritten.hpp"
 #include "experiment/script/from_model.hpp"
-#include "experiment/script/includes.hpp"
+#include "experiment/script/headers.hpp"
 #include "opencl/names.hpp"
 #include "repro/scrub.hpp"
 #include "repro/select.hpp"
 #include "repro/stand_ins.hpp"
-#include "repro/trial.hpp"
 #include "text/units.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using model::Duration;
@@ -58,7 +58,7 @@ std::optional<Duration> cost_of_finding(const Goal& goal, const Script& script,
   return cost;
 }
 
-Duration replayed_time(const Watch& watch, const Script& script, const Trial& trial) {
+Duration replayed_time(const Watch& watch, const Script& script, const experiment::Trial& trial) {
   const auto step = script.step_of(watch.call);
   if (!step) return {};
   if (watch.measure == Watch::Measure::call) return trial.outcome.results[*step].time;
@@ -67,10 +67,10 @@ Duration replayed_time(const Watch& watch, const Script& script, const Trial& tr
 }
 
 // It goes into the README, so it names nothing of the program's.
-std::string first_difference(const Script& script, const Outcome& outcome) {
+std::string first_difference(const Script& script, const experiment::Outcome& outcome) {
   if (!outcome.differences.empty()) {
     const Step& step = script.steps[outcome.differences[0]];
-    const Outcome::Result& result = outcome.results[outcome.differences[0]];
+    const experiment::Outcome::Result& result = outcome.results[outcome.differences[0]];
     if (step.op == Step::Op::check) return "a read gave other data";
     if (!result.made) return fmt::format("{} could not be called", name_of(step.api));
     return fmt::format("{} returned {}", name_of(step.api), opencl::error_name(result.status));
@@ -90,7 +90,7 @@ class Reducer {
         whole_(std::move(whole)),
         selections_(candidate_selections(model, parameters, whole_, goal)),
         stand_ins_(model, parameters, goal, whole_.device),
-        settings_(settings_for(model, whole_, options.device)) {
+        settings_(experiment::settings_for(model, whole_, options.device)) {
     settings_.hang_limit = 1200ms;
   }
 
@@ -106,7 +106,6 @@ class Reducer {
         draft = history_.back();
       }
     }
-    result_.included_files.clear();
     result_.script = shipped(draft);
     return std::move(result_);
   }
@@ -119,9 +118,8 @@ class Reducer {
 
   Script shipped(const Draft& draft) {
     result_.has_stand_ins = options_.no_source || lacks_code(draft.script);
-    Script script = result_.has_stand_ins
-                        ? stand_ins_.apply(draft.script)
-                        : with_included_files(model_, draft.script, result_.included_files);
+    Script script = result_.has_stand_ins ? stand_ins_.apply(draft.script)
+                                          : experiment::with_recorded_headers(model_, draft.script);
     std::erase_if(script.steps, [&](const Step& step) {
       return step.op == Step::Op::check && unwritten_.contains(step.origin);
     });
@@ -132,11 +130,11 @@ class Reducer {
 
   bool find_device() {
     try {
-      result_.detail = name_of_device(settings_.target);
+      result_.detail = experiment::name_of_device(settings_.target);
       if (!options_.device.empty() || result_.detail == settings_.target.recorded_device)
         return true;
       result_.detail = "this machine lacks the recorded device";
-    } catch (const text::BadInput& problem) {
+    } catch (const std::runtime_error& problem) {
       if (!options_.device.empty()) throw;
       result_.detail = problem.what();
     }
@@ -145,13 +143,14 @@ class Reducer {
   }
 
   bool has_time() {
-    result_.out_of_time |= steady_now() > deadline_;
+    result_.out_of_time |= experiment::steady_now() > deadline_;
     return !result_.out_of_time;
   }
 
-  bool forget_unwritten_reads(const Script& script, const Outcome& outcome) {
+  bool forget_unwritten_reads(const Script& script, const experiment::Outcome& outcome) {
     const size_t before = unwritten_.size();
-    for (const size_t check : checks_of_unwritten_memory(model_, script, settings_, outcome))
+    for (const size_t check :
+         experiment::checks_of_unwritten_memory(model_, script, settings_, outcome))
       unwritten_.insert(script.steps[check].origin);
     return unwritten_.size() > before;
   }
@@ -176,7 +175,8 @@ class Reducer {
     if (options_.progress)
       options_.progress(fmt::format("Replay {}: {}", result_.replays + 1,
                                     text::count(script.count(Step::Op::call), "call")));
-    const Trial trial = run_trial(script, settings_, goal_.needs_cold_caches());
+    const experiment::Trial trial =
+        experiment::run_trial(script, settings_, goal_.needs_cold_caches());
     if (result_.replays++ == 0 && result_.has_stand_ins && stand_ins_.calibrate(trial.recording))
       return try_out(draft, sets_standard);
     if (history_.empty() && forget_unwritten_reads(script, trial.outcome))
@@ -198,7 +198,7 @@ class Reducer {
     if (!matches) return Check::ends_otherwise;
     // Once something works, a variant that loops for ever need not be waited for long.
     Duration longest{};
-    for (const Outcome::Result& step : trial.outcome.results)
+    for (const experiment::Outcome::Result& step : trial.outcome.results)
       longest = std::max(longest, step.time);
     settings_.step_limit = std::min(settings_.step_limit, 5s + 5 * longest);
     return Check::passed;
@@ -300,8 +300,8 @@ class Reducer {
   Script whole_;
   std::vector<Selection> selections_;
   StandIns stand_ins_;
-  PlaySettings settings_;
-  Duration deadline_ = steady_now() + options_.budget;
+  experiment::PlaySettings settings_;
+  Duration deadline_ = experiment::steady_now() + options_.budget;
   std::vector<Draft> history_;  // each passed, and is smaller than the one before
   std::set<size_t> tried_;
   std::set<model::CallId> unwritten_;  // reads whose checksums mean nothing
@@ -313,8 +313,8 @@ class Reducer {
 Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
                  const ReduceOptions& options) {
   // In a whole run, short gaps are mostly noise, and would keep its loops from folding.
-  const ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};
-  Script whole = tidied(make_script(model, goal.process, gaps), goal);
+  const experiment::ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};
+  Script whole = tidied(experiment::make_script(model, goal.process, gaps), goal);
   if (goal.scope != Goal::Scope::pattern && goal.focus && !whole.step_of(goal.focus))
     throw text::BadInput(fmt::format("this {} cannot be replayed{}", model.calls[goal.focus].name(),
                                      whole.caveats.empty()
@@ -326,4 +326,4 @@ Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
   return Reducer(model, parameters, goal, options, std::move(whole)).run();
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

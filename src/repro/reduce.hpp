@@ -7,7 +7,7 @@
 #include "experiment/script/parameters.hpp"
 #include "repro/goal.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 struct ReduceOptions {
   bool no_data = false, no_source = false;
@@ -33,11 +33,10 @@ struct Reduction {
   bool out_of_time = false;
   bool has_stand_ins = false;
   std::set<std::string_view> lost_rules;  // of the goal's: the last replay that passed lacks them
-  std::set<std::string> included_files;
 };
 
 // Fits the goal's watches to what the replays show.
 Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
                  const ReduceOptions& options);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

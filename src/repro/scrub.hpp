@@ -3,10 +3,10 @@
 
 #include <set>
 
-#include "experiment/script/script.hpp"
 #include "model/model.hpp"
+#include "repro/names.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 using ScalarSlots = std::set<std::pair<model::FunctionId, uint64_t>>;  // a parameter's index
 
@@ -19,4 +19,4 @@ Script without_contents(Script script);
 // Zeros for every fill pattern, specialization constant and scalar argument but those `kept`.
 Script with_zeros(const model::Model& model, Script script, const ScalarSlots& kept);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

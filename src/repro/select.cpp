@@ -6,7 +6,7 @@
 
 #include "opencl/cl.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using model::CallId;
@@ -19,9 +19,14 @@ constexpr int longest_wait_chain = 64;
 
 class Selector {
  public:
-  Selector(const model::Model& model, Parameters& parameters, const Goal& goal)
+  Selector(const model::Model& model, Parameters& parameters, const Script& script,
+           const Goal& goal)
       : model_(model), parameters_(parameters), goal_(goal) {
     for (const CallId call : goal.pinned) add(call);
+    const auto declares = [](const Step& step) { return step.is(Api::clSetKernelExecInfo); };
+    if (!script.holds_pointers() && std::ranges::none_of(script.steps, declares)) return;
+    for (const Variable& variable : script.variables)
+      if (variable.kind == Variable::Kind::allocation) pointed_at_.push_back(variable.object);
   }
 
   // What the device and the other threads were doing during the call in question.
@@ -94,6 +99,7 @@ class Selector {
       if (!needed) continue;
       add(model_.commands[id].call);
       model_.for_each_memory(id, [&](ObjectId memory) { used.insert(model_.root_of(memory)); });
+      if (model_.commands[id].is_launch) used.insert(pointed_at_.begin(), pointed_at_.end());
     }
   }
 
@@ -164,6 +170,7 @@ class Selector {
         visit(model_.root_of(transfer->src.memory));
     }
     if (command.kind != CommandKind::launch) return;
+    std::ranges::for_each(pointed_at_, visit);
     const auto arguments = model_.arguments_of(id);
     for (size_t i = 0; i < arguments.size(); i++) {
       const ObjectId memory = arguments[i].object;
@@ -178,6 +185,7 @@ class Selector {
   Parameters& parameters_;
   const Goal& goal_;
   std::set<CallId> calls_, checked_;
+  std::vector<ObjectId> pointed_at_;  // which any launch may read and write
 };
 
 // Checksums hold only where all that wrote the data is there too.
@@ -206,7 +214,7 @@ std::vector<Selection> candidate_selections(const model::Model& model, Parameter
             steps_between(script, start, end)};
   }
 
-  Selector selector(model, parameters, goal);
+  Selector selector(model, parameters, script, goal);
   if (goal.scope == Goal::Scope::launch) {
     selector.add_read_of_result();
     selector.add_data_flow();
@@ -226,4 +234,4 @@ std::vector<Selection> candidate_selections(const model::Model& model, Parameter
   return candidates;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

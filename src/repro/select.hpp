@@ -4,10 +4,10 @@
 #include "experiment/script/parameters.hpp"
 #include "repro/slice.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 // The smallest guess first; each later one holds more. Never empty.
 std::vector<Selection> candidate_selections(const model::Model& model, Parameters& parameters,
                                             const Script& script, const Goal& goal);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -8,7 +8,7 @@
 
 #include "opencl/cl.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 using Op = Step::Op;
@@ -53,7 +53,8 @@ class Needs {
     if (step.is(Api::clSetProgramSpecializationConstant))
       return step.variable("program") != no_variable && needed_[step.variable("program")];
     bool required = false;
-    for_each_definition(step, [&](uint32_t variable) { required |= needed_[variable]; });
+    experiment::for_each_definition(step,
+                                    [&](uint32_t variable) { required |= needed_[variable]; });
     return required;
   }
 
@@ -64,7 +65,7 @@ class Needs {
              std::any_of(waits->items.begin(), waits->items.end(),
                          [&](const Value& item) { return item.index == variable; });
     };
-    for_each_use(step, [&](uint32_t variable) {
+    experiment::for_each_use(step, [&](uint32_t variable) {
       if (!needed_[variable] && !only_awaited(variable)) needed_[variable] = true;
     });
     if (step.does(Action::launch) || step.is(Api::clCloneKernel))
@@ -87,7 +88,8 @@ class SliceWriter {
  public:
   explicit SliceWriter(const Script& script) {
     for (const Variable& variable : script.variables)
-      exists_.push_back(variable.kind == Variable::Kind::host || exists_.size() <= device_variable);
+      exists_.push_back(variable.kind == Variable::Kind::host ||
+                        exists_.size() <= experiment::device_variable);
   }
 
   // False if an object of the step's is missing, or if it would change nothing.
@@ -101,16 +103,21 @@ class SliceWriter {
       if (waits->items.empty() && !step.argument("event")) return false;
     }
     bool possible = true;
-    for_each_use(step, [&](uint32_t variable) { possible &= exists_[variable]; });
+    experiment::for_each_use(step, [&](uint32_t variable) { possible &= exists_[variable]; });
     if (step.op == Op::check || step.op == Op::rejoin) possible &= calls_.contains(step.origin);
     if (possible && step.does(Action::set_argument) && step.status == 0) return changes(step);
     return possible;
   }
 
   void add(Step step) {
-    for_each_definition(step, [&](uint32_t variable) { exists_[variable] = true; });
+    experiment::for_each_definition(step, [&](uint32_t variable) { exists_[variable] = true; });
     if (step.op == Op::call) calls_.insert(step.origin);
     steps.push_back(std::move(step));
+  }
+
+  void drop_idle_stores() {
+    std::erase_if(
+        steps, [&](const Step& it) { return it.op == Op::store && !calls_.contains(it.origin); });
   }
 
   std::vector<Step> steps;
@@ -219,12 +226,15 @@ Script sliced(const Script& script, const Selection& wanted, const Goal& goal) {
   const size_t count = script.steps.size();
   Selection taken(count);
   Needs needs(script);
+  std::unordered_multimap<model::CallId, const Step*> stores;  // by the call that they serve
+  for (const Step& step : script.steps)
+    if (step.op == Op::store) stores.emplace(step.origin, &step);
   for (size_t i = count; i--;) {
     const Step& step = script.steps[i];
-    const bool serves_next = step.op == Op::store && i + 1 < count && taken[i + 1];
-    taken[i] = needs.requires_step(step) || goal.pins(step) || serves_next ||
-               (wanted[i] && stands_alone(step));
-    if (taken[i]) needs.take(step);
+    taken[i] = needs.requires_step(step) || goal.pins(step) || (wanted[i] && stands_alone(step));
+    if (!taken[i]) continue;
+    needs.take(step);
+    for (auto [at, end] = stores.equal_range(step.origin); at != end; ++at) needs.take(*at->second);
   }
 
   SliceWriter writer(script);
@@ -232,15 +242,14 @@ Script sliced(const Script& script, const Selection& wanted, const Goal& goal) {
     const Step& original = script.steps[i];
     const bool follows = follows_its_object(original) || original.op == Op::rejoin ||
                          original.op == Op::await_callback;
-    if (original.op == Op::store ||
-        !(taken[i] || follows || (wanted[i] && !prepares_kernel(original))))
+    if (!taken[i] && !follows && original.op != Op::store &&
+        !(wanted[i] && !prepares_kernel(original)))
       continue;
     Step step = original;
     if (!writer.adapt(step) && !(goal.pins(step) && prepares_kernel(step))) continue;
-    if (i && script.steps[i - 1].op == Op::store)
-      if (Step store = script.steps[i - 1]; writer.adapt(store)) writer.add(std::move(store));
     writer.add(std::move(step));
   }
+  writer.drop_idle_stores();
   close_up_lanes(writer.steps);
 
   Script slice{std::move(writer.steps), script.variables, script.data,  script.owned,
@@ -268,8 +277,8 @@ Script completed(Script script, const Goal& goal) {
   if (!unset_events.empty()) return script;
   busy_queues.erase(no_variable);  // a driver may accept what is no queue
   for (const uint32_t queue : busy_queues)
-    script.steps.push_back(make_call(Api::clFinish, {{"queue", Value::in(queue)}}));
+    script.steps.push_back(experiment::make_call(Api::clFinish, {{"queue", Value::in(queue)}}));
   return script;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -3,7 +3,7 @@
 
 #include "repro/goal.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 using Selection = std::vector<bool>;  // by step
 
@@ -20,4 +20,4 @@ bool is_optional(const Step& step, const Goal& goal);
 // Lets the goal's commands be timed, and waits for the work that is left at the end.
 Script completed(Script script, const Goal& goal);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -8,7 +8,7 @@
 #include "opencl/cl.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 // What a script passes for one parameter.
 struct Passed {
@@ -152,8 +152,8 @@ std::map<FunctionId, StandIns::Use> StandIns::survey(const Script& script) const
   std::map<FunctionId, Use> uses;
   for (const Step& step : script.steps) {
     const bool creates = step.is(Api::clCreateKernel);
-    const FunctionId function =
-        first_like(function_in(model_, script, creates ? step.result : step.variable("kernel")));
+    const FunctionId function = first_like(
+        experiment::function_in(model_, script, creates ? step.result : step.variable("kernel")));
     if (!function) continue;
     Use& use = uses[function];
     if (use.name.empty()) use.name = fmt::format("stand_in_{}", uses.size());
@@ -195,7 +195,7 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
   for (size_t i = 0; i < count; i++) {
     const opencl::Parameter parameter = parameters_.at(id, i);
     const Passed passed = i < use.passed.size() ? use.passed[i] : Passed();
-    const std::string known = built_in_number_type(parameter.type);
+    const std::string known = experiment::built_in_number_type(parameter.type);
     const std::string element = known.empty() ? "uchar" : known;
     const bool read_only = parameter.read_only || passed.read_only;
     const bool constant = i < function.parameters.size() &&
@@ -295,10 +295,11 @@ Script StandIns::apply(Script script) {
 #define ITEM (AXIS(0) + get_global_size(0) * (AXIS(1) + get_global_size(1) * AXIS(2)))
 #define ITEMS (get_global_size(0) * get_global_size(1) * get_global_size(2))
 )");
-    Step step = make_call(Api::clCreateProgramWithSource,
-                          {{"context", *original.argument("context")},
-                           {"count", Value::of(1)},
-                           {"code", Value::list({text_value(Data::Role::source, source)})}});
+    Step step =
+        experiment::make_call(Api::clCreateProgramWithSource,
+                              {{"context", *original.argument("context")},
+                               {"count", Value::of(1)},
+                               {"code", Value::list({text_value(Data::Role::source, source)})}});
     step.result = original.result;
     return in_place_of(original, step);
   };
@@ -307,8 +308,9 @@ Script StandIns::apply(Script script) {
     std::string kept =
         options.form == Value::Form::data ? harmless_options(script.data[options.index].bytes) : "";
     if (fails_to_build(original)) kept = "-DFAIL";
-    Step step = make_call(Api::clBuildProgram,
-                          {{"program", program}, {"options", text_value(Data::Role::text, kept)}});
+    Step step = experiment::make_call(
+        Api::clBuildProgram,
+        {{"program", program}, {"options", text_value(Data::Role::text, kept)}});
     step.overlaps = original.overlaps;
     step.unreturned = original.unreturned;
     if (!original.status) step.status.reset();
@@ -327,7 +329,7 @@ Script StandIns::apply(Script script) {
                (step.is(Api::clCompileProgram) && fails_to_build(step))) {
       steps.push_back(build(step, *step.argument("program")));
     } else if (step.is(Api::clCreateKernel)) {
-      const auto use = uses.find(first_like(function_in(model_, script, step.result)));
+      const auto use = uses.find(first_like(experiment::function_in(model_, script, step.result)));
       *step.argument("name") =
           text_value(Data::Role::text, use == uses.end() ? "missing" : use->second.name);
       steps.push_back(std::move(step));
@@ -358,4 +360,4 @@ bool StandIns::calibrate(const model::Model& replayed) {
   return true;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

@@ -5,7 +5,7 @@
 #include "experiment/script/parameters.hpp"
 #include "repro/goal.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 
 // Whether the script has a program from a binary or IL that the trace did not store.
 bool lacks_code(const Script& script);
@@ -41,4 +41,4 @@ class StandIns {
   std::map<std::string, uint64_t> rounds_;  // of the latest stand-ins, by name
 };
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

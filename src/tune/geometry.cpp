@@ -8,7 +8,7 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 using opencl::Sizes;
@@ -183,4 +183,4 @@ std::vector<std::string> describe_change(const Subject& subject, const Recipe& r
   return steps;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -6,7 +6,7 @@
 #include "opencl/work_size.hpp"
 #include "tune/recipe.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 
 struct Geometry {
   opencl::WorkSize size;
@@ -28,4 +28,4 @@ std::string describe_variant(const Subject& subject, const Recipe& recipe,
 std::vector<std::string> describe_change(const Subject& subject, const Recipe& recipe,
                                          const Geometry& geometry);
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

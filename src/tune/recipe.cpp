@@ -9,7 +9,7 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 const std::string block_macro = "BLOCK_LEN";
@@ -131,13 +131,22 @@ Choice parse_choice(std::string_view typed) {
 BuildInput apply_definitions(BuildInput input, const std::vector<Definition>& definitions) {
   for (const Definition& definition : definitions) {
     const std::string& name = definition.name;
-    input.code = redefine(input.code, name, fmt::format("#define {} {}", name, definition.value));
+    const std::string line = fmt::format("#define {} {}", name, definition.value);
+    input.code = redefine(input.code, name, line);
+    for (experiment::Header& header : input.headers)
+      header.text = redefine(header.text, name, line);
     std::vector<std::string> words = opencl::split_options(input.options);
     if (std::erase_if(words, [&](auto& word) { return value_in_option(word, name).has_value(); }))
       input.options = text::join(words, " ");
     input.options += fmt::format(" -D{}={}", name, definition.value);
   }
   return input;
+}
+
+std::vector<BuildInput> units_for(const Subject& subject, const Recipe& recipe) {
+  std::vector<BuildInput> units = subject.units;
+  for (BuildInput& unit : units) unit = apply_definitions(std::move(unit), recipe.definitions);
+  return units;
 }
 
 std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> choices) {
@@ -177,4 +186,4 @@ std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> cho
   return recipes;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -4,10 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "experiment/launch/inputs.hpp"
+#include "experiment/launch/subject.hpp"
 #include "opencl/source_scan.hpp"
-#include "tune/subject.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
+
+using experiment::BuildInput;
+using experiment::Inputs;
+using experiment::Subject;
 
 // What --define gives.
 struct Choice {
@@ -34,5 +39,6 @@ inline constexpr size_t max_recipes = 512;
 std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> choices);
 
 BuildInput apply_definitions(BuildInput input, const std::vector<Definition>& definitions);
+std::vector<BuildInput> units_for(const Subject& subject, const Recipe& recipe);
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -7,7 +7,7 @@
 
 #include "text/units.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 std::string ns_text(double ns) {
@@ -150,4 +150,4 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
   return roofline;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -9,7 +9,7 @@
 #include "oclgrind/counts.hpp"
 #include "probe/ceilings.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 
 struct Estimate {
   counting::Counts counts;
@@ -48,4 +48,4 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
 // "2.00 million".
 std::string large_number(double value);
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "text/units.hpp"
-#include "tune/contest.hpp"
+#include "tune/search.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 model::Duration time_of(const Trial& trial) {
@@ -15,22 +15,22 @@ model::Duration time_of(const Trial& trial) {
 }
 
 std::vector<Variant> list_variants(const Subject& subject, const std::vector<Recipe>& recipes,
-                                   const Ledger& ledger) {
+                                   const SearchState& state) {
   std::vector<uint32_t> order;
-  for (uint32_t i = 0; i < ledger.count; i++)
-    if (ledger.trials[i].state != Trial::State::untried) order.push_back(i);
+  for (uint32_t i = 0; i < state.count; i++)
+    if (state.trials[i].state != Trial::State::untried) order.push_back(i);
   const auto place = [&](uint32_t i) {
-    const bool rejected = ledger.trials[i].state == Trial::State::rejected;
-    return std::tuple(i != 0, i != ledger.winner, rejected, rejected ? 0 : ledger.trials[i].ns, i);
+    const bool rejected = state.trials[i].state == Trial::State::rejected;
+    return std::tuple(i != 0, i != state.winner, rejected, rejected ? 0 : state.trials[i].ns, i);
   };
   std::sort(order.begin(), order.end(),
             [&](uint32_t a, uint32_t b) { return place(a) < place(b); });
   std::vector<Variant> variants;
   for (const uint32_t i : order) {
-    const Trial& trial = ledger.trials[i];
+    const Trial& trial = state.trials[i];
     Variant& variant = variants.emplace_back();
     variant.description = describe_variant(subject, recipes[trial.recipe], trial.geometry);
-    variant.finalist = i == 0 || i == ledger.winner;
+    variant.finalist = i == 0 || i == state.winner;
     if (trial.state == Trial::State::rejected)
       variant.rejected = trial.reason.get();
     else
@@ -40,15 +40,15 @@ std::vector<Variant> list_variants(const Subject& subject, const std::vector<Rec
 }
 
 std::vector<std::string> notes_on(const Subject& subject, const std::vector<Recipe>& recipes,
-                                  const Ledger& ledger, size_t tried) {
+                                  const SearchState& state, size_t tried) {
   std::vector<std::string> notes;
-  if (!ledger.unsteady.get().empty())
+  if (!state.unsteady.get().empty())
     return {fmt::format("No variant was tried, since two runs of the recorded launch disagree: {}.",
-                        ledger.unsteady.get())};
-  if (const size_t untried = ledger.count - tried + recipes.size() - ledger.planned_recipes)
+                        state.unsteady.get())};
+  if (const size_t untried = state.count - tried + recipes.size() - state.planned_recipes)
     notes.push_back(fmt::format("Time ran out with at least {} untried; --time allows more.",
                                 text::count(untried, "variant")));
-  if (ledger.changes_nothing)
+  if (state.changes_nothing)
     notes.emplace_back(
         "This launch changes no memory, so outputs say nothing about a variant. "
         "--launch picks another.");
@@ -67,34 +67,34 @@ std::vector<std::string> notes_on(const Subject& subject, const std::vector<Reci
 
 Trials run_trials(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
                   const TrialOptions& options, const Progress& progress) {
-  const SharedMemory shared(sizeof(Ledger));
-  Ledger& ledger = *shared.as<Ledger>();
-  const model::Duration stop_at = steady_now() + options.budget;
-  while (!ledger.finished) {
-    ledger.active = 0;
-    ledger.allow(std::chrono::minutes(3));
-    const ChildEnd end = run_quietly(
-        [&] { run_contest(subject, inputs, recipes, options, stop_at, ledger); },
-        [&] {
-          progress(ledger.confirming ? "confirming the fastest variants"
-                                     : fmt::format("trying variant {}", ledger.tried + 1));
-          return steady_now().count() < ledger.deadline_ns;
-        });
-    if (ledger.finished) break;
-    if (!ledger.active)
-      throw text::BadInput(fmt::format(
+  const os::SharedMemory shared(sizeof(SearchState));
+  SearchState& state = *shared.as<SearchState>();
+  const model::Duration stop_at = experiment::steady_now() + options.budget;
+  while (!state.finished) {
+    state.active = 0;
+    state.allow(std::chrono::minutes(3));
+    const os::ChildResult end = experiment::run_quietly(
+        [&] { run_search(subject, inputs, recipes, options, stop_at, state); },
+        {.keep_waiting = [&] {
+          progress(state.confirming ? "confirming the fastest variants"
+                                    : fmt::format("trying variant {}", state.tried + 1));
+          return experiment::steady_now().count() < state.deadline_ns;
+        }});
+    if (state.finished) break;
+    if (!state.active)
+      throw std::runtime_error(fmt::format(
           "`{}`, launched as it was recorded, {}; `clwhy replay --emulate` may show why",
-          subject.kernel, failure_of(end)));
-    Trial& culprit = ledger.trials[ledger.active];
-    if (culprit.state != Trial::State::rejected) culprit.reject(failure_of(end));
+          subject.kernel, end.describe()));
+    Trial& culprit = state.trials[state.active];
+    if (culprit.state != Trial::State::rejected) culprit.reject(end.describe());
   }
 
-  const Trial& winner = ledger.trials[ledger.winner];
-  Trials trials{list_variants(subject, recipes, ledger), time_of(ledger.trials[0]), time_of(winner),
-                ledger.speedup};
+  const Trial& winner = state.trials[state.winner];
+  Trials trials{list_variants(subject, recipes, state), time_of(state.trials[0]), time_of(winner),
+                state.speedup};
   trials.change = describe_change(subject, recipes[winner.recipe], winner.geometry);
-  trials.notes = notes_on(subject, recipes, ledger, trials.variants.size());
+  trials.notes = notes_on(subject, recipes, state, trials.variants.size());
   return trials;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

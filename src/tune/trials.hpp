@@ -1,10 +1,10 @@
 // Tries variants of a launch, and confirms the fastest against the recorded one.
 #pragma once
 
+#include "experiment/launch/inputs.hpp"
 #include "tune/geometry.hpp"
-#include "tune/inputs.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 
 // Told often what is going on.
 using Progress = std::function<void(const std::string&)>;
@@ -30,8 +30,8 @@ struct Trials {
   std::vector<std::string> notes;
 };
 
-// A variant that crashes or hangs is rejected. Throws text::BadInput if the recorded launch does.
+// A variant that crashes or hangs is rejected. Throws if the recorded launch does.
 Trials run_trials(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
                   const TrialOptions& options, const Progress& progress);
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

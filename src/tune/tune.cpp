@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include "probe/measure.hpp"
 #include "text/units.hpp"
 #include "tune/count.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 probe::DeviceIdentity recorded_identity(const Subject& subject) {
@@ -19,8 +20,9 @@ probe::DeviceIdentity recorded_identity(const Subject& subject) {
 // `only`, if given, is the one device that is worth measuring.
 std::optional<probe::Ceilings> local_ceilings(const Subject& subject, const Request& request,
                                               const probe::DeviceIdentity* only = nullptr) {
-  return probe::parse_ceilings(
-      ask_device(subject.target(request.trials.device), [&](const Cl& cl, const Device& device) {
+  return probe::parse_ceilings(experiment::ask_device(
+      subject.target(request.trials.device),
+      [&](const experiment::Cl& cl, const experiment::Device& device) {
         const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
         if (only && !only->matches(identity)) return std::string();
         auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);
@@ -44,7 +46,7 @@ probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Reques
   try {
     if (!ceilings || request.remeasure)
       if (auto measured = local_ceilings(subject, request, &identity)) ceilings = measured;
-  } catch (const text::BadInput&) {  // a machine that only reads traces may have no device
+  } catch (const std::runtime_error&) {  // a machine that only reads traces may have no device
   }
   if (ceilings) return *ceilings;
   throw text::BadInput(fmt::format(
@@ -62,7 +64,7 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
       estimate.counts = count_work(subject, inputs, recorded);
       estimate.simulated = true;
     }
-  } catch (const text::BadInput& error) {
+  } catch (const std::runtime_error& error) {
     notes.push_back(fmt::format("{} were not counted: {}.",
                                 request.flops   ? "Bytes"
                                 : request.bytes ? "Operations"
@@ -89,7 +91,7 @@ void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
   try {
     if (const auto ceilings = local_ceilings(subject, request))
       tuning.roofline = place(*ceilings, estimate, std::move(points));
-  } catch (const text::BadInput& error) {
+  } catch (const std::runtime_error& error) {
     tuning.notes.push_back(fmt::format("The device's ceilings are unknown: {}.", error.what()));
   }
   if (tuning.roofline && tuning.roofline->ceilings.disturbed())
@@ -101,7 +103,7 @@ void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
 
 Tuning tune(const Subject& subject, const Request& request, const Progress& progress) {
   const std::vector<Recipe> recipes = plan_recipes(subject, request.choices);
-  const Target target = subject.target(request.trials.device);
+  const experiment::Target target = subject.target(request.trials.device);
   Tuning tuning{target.recorded_device};
   std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject);
   if (request.recorded_only) {
@@ -112,12 +114,16 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
     progress("finding the device's ceilings");
     recorded_ceilings = ceilings_of_recorded_device(subject, request);
   } else {
-    tuning.device = name_of_device(target);
+    tuning.device = experiment::name_of_device(target);
   }
 
   progress("replaying the run up to the launch");
   Inputs inputs(subject);
-  const std::optional<std::string> no_inputs = inputs.replay(request.trials.device);
+  const std::optional<std::string> no_inputs = inputs.replay(request.trials.device, tuning.notes);
+  for (const BuildInput& unit : subject.units)
+    for (const std::string& caveat : unit.caveats)
+      if (!std::ranges::count(tuning.notes, experiment::not_replayed(caveat)))
+        tuning.notes.push_back(experiment::not_replayed(caveat));
   tuning.recorded_inputs = !no_inputs;
   if (no_inputs) {
     inputs.make_up();
@@ -129,10 +135,13 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
   if (!request.recorded_only) {
     try {
       tuning.trials = run_trials(subject, inputs, recipes, request.trials, progress);
-    } catch (const text::BadInput& error) {
-      if (!no_inputs) throw;
-      throw text::BadInput(
-          fmt::format("{} (its inputs were made up, since {})", error.what(), *no_inputs));
+    } catch (const std::runtime_error& error) {
+      std::string message = error.what();
+      if (no_inputs) message += fmt::format(" (its inputs were made up, since {})", *no_inputs);
+      for (const BuildInput& unit : subject.units)
+        if (!unit.caveats.empty())
+          throw std::runtime_error(message + ". " + experiment::not_replayed(unit.caveats[0]));
+      throw std::runtime_error(message);
     }
     tuning.notes.insert(tuning.notes.end(), tuning.trials->notes.begin(),
                         tuning.trials->notes.end());
@@ -150,4 +159,4 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
   return tuning;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

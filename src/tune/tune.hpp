@@ -4,7 +4,7 @@
 #include "tune/roofline.hpp"
 #include "tune/trials.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 
 // A count from the user, for the whole launch or for each work-item.
 struct Amount {
@@ -30,7 +30,7 @@ struct Tuning {
   std::vector<std::string> notes;
 };
 
-// Throws text::BadInput.
+// Throws if the launch cannot be run as it was recorded.
 Tuning tune(const Subject& subject, const Request& request, const Progress& progress);
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

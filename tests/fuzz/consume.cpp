@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "diagnose/rules/wrong/hang.hpp"
+#include "experiment/launch/subject.hpp"
 #include "experiment/script/from_model.hpp"
 #include "memory_file.hpp"
 #include "report/diff.hpp"
@@ -19,7 +20,6 @@
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
 #include "trace/file.hpp"
-#include "tune/subject.hpp"
 
 namespace clwhy::fuzz {
 namespace {
@@ -62,7 +62,7 @@ void explain(const Analysis& run) {
     const auto measured = match_measured(profile, std::chrono::milliseconds(18));
     report::write_kernel(run.page, run.model, run.diagnosis, profile, measured);
     report::kernel_json_text(run.model, run.diagnosis, profile, measured);
-    unless_refused([&] { replay::tune::find_subject(run.model, profile.name, std::nullopt); });
+    unless_refused([&] { experiment::find_subject(run.model, profile.name, std::nullopt); });
   }
 }
 
@@ -76,7 +76,8 @@ void compare(const Analysis& run) {
 
 void merge_ranks(const Analysis& run) {
   const report::LoadTrace load = [](const std::string& path) { return model::load(path); };
-  const auto job = report::read_job({run.model.run.path, run.model.run.path}, load, [](size_t) {});
+  const auto job = report::read_job({run.model.run.path, run.model.run.path}, load,
+                                    report::Source::left_out, [](size_t) {});
   report::write_job(run.page, job);
   report::job_json_text(job, load);
 }
@@ -99,29 +100,29 @@ void export_tables(const Analysis& run) {
   report::write_sqlite(tables, never_committed);
 }
 
-void reproduce_goal(const Analysis& run, replay::Goal goal) {
-  const replay::ReduceOptions options{
+void reproduce_goal(const Analysis& run, repro::Goal goal) {
+  const repro::ReduceOptions options{
       .no_data = (run.choice & 1) != 0, .no_source = (run.choice & 2) != 0, .check = false};
-  replay::Parameters parameters(run.model);
-  const replay::Reduction reduction = replay::reduce(run.model, parameters, goal, options);
-  const replay::Labels labels =
-      replay::make_labels(run.model, parameters, reduction.script, goal, options.no_source);
-  replay::write_readme({run.model, goal, options, reduction,
-                        replay::write_c_program(reduction.script, labels, goal, "device")});
+  experiment::Parameters parameters(run.model);
+  const repro::Reduction reduction = repro::reduce(run.model, parameters, goal, options);
+  const repro::Labels labels =
+      repro::make_labels(run.model, parameters, reduction.script, goal, options.no_source);
+  repro::write_readme({run.model, goal, options, reduction,
+                       repro::write_c_program(reduction.script, labels, goal, "device")});
 }
 
 void reproduce(const Analysis& run) {
   const auto& findings = run.diagnosis.findings;
   const auto& kernels = run.diagnosis.statistics.kernels;
   const size_t which = run.choice / 4;
-  unless_refused([&] { reproduce_goal(run, replay::goal_of_run(run.model, findings)); });
+  unless_refused([&] { reproduce_goal(run, repro::goal_of_run(run.model, findings)); });
   unless_refused([&] {
     if (findings.empty()) return;
-    reproduce_goal(run, replay::goal_of_finding(run.model, findings[which % findings.size()]));
+    reproduce_goal(run, repro::goal_of_finding(run.model, findings[which % findings.size()]));
   });
   unless_refused([&] {
     if (kernels.empty()) return;
-    reproduce_goal(run, replay::goal_of_kernel(run.model, kernels[which % kernels.size()].name));
+    reproduce_goal(run, repro::goal_of_kernel(run.model, kernels[which % kernels.size()].name));
   });
 }
 
@@ -157,8 +158,8 @@ void consume(std::string_view trace) {
   const Use& use = uses[checksum % std::size(uses)];
   model::Model model;
   try {
-    model = model::load(file.path(),
-                        use.keeps_details ? replay::script_load_options() : model::LoadOptions());
+    model = model::load(
+        file.path(), use.keeps_details ? experiment::script_load_options() : model::LoadOptions());
   } catch (const trace::Unreadable&) {
     return;
   }

@@ -21,6 +21,7 @@ cl_mem filled(Rig& rig, cl_uint seed);
 Launch scrambler(Rig& rig, cl_mem data, size_t count = items);
 void read_back(Rig& rig, cl_mem data, size_t size = bytes);
 
+std::vector<Case> awkward_cases();
 std::vector<Case> data_cases();
 std::vector<Case> object_cases();
 

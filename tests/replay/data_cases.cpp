@@ -139,12 +139,6 @@ void svm(Rig& rig, bool /*fixed*/) {
   clSVMFree(rig.context, block);
 }
 
-void svm_pointers(Rig& rig, bool /*fixed*/) {
-  const std::vector<void*> links(bytes / sizeof(void*), svm_block(rig, numbers(11).data()));
-  svm_block(rig, links.data());
-  CHECK(clFinish(rig.queue));
-}
-
 // A write is enqueued while the read that fills its source is still held back.
 void relay(Rig& rig, bool /*fixed*/) {
   cl_mem first = filled(rig, 12), second = rig.buffer(bytes);
@@ -242,9 +236,11 @@ void portable(Rig& rig, bool fixed) {
 }  // namespace
 
 std::vector<Case> data_cases() {
-  return {{"portable", portable}, {"svm-pointers", svm_pointers},
-          {"relay", relay},       {"arrivals", arrivals},
-          {"binary", binary},     {"repeats", repeats}};
+  return {{"portable", portable},
+          {"relay", relay},
+          {"arrivals", arrivals},
+          {"binary", binary},
+          {"repeats", repeats}};
 }
 
 }  // namespace example

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace clwhy::replay {
+namespace clwhy::repro {
 namespace {
 
 std::string folded_text(LoopFolder& folder, std::vector<Code> lines) {
@@ -79,4 +79,4 @@ TEST(Fold, TextStaysText) {
 }
 
 }  // namespace
-}  // namespace clwhy::replay
+}  // namespace clwhy::repro

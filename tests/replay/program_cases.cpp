@@ -47,14 +47,14 @@ void chains(Rig& rig, bool /*fixed*/) {
   read_back(rig, wanted);
 }
 
-// The result depends on something that no trace holds.
+// The result depends on a header.
 void environment(Rig& rig, bool /*fixed*/) {
   cl_mem data = rig.buffer(bytes, CL_MEM_COPY_HOST_PTR, numbers(4).data());
   const Launch launch{
       rig.kernel(
           rig.build(
               "#include \"key.h\"\nkernel void add(global uint* x) { x[get_global_id(0)] += KEY; }",
-              "-I."),
+              getenv("OPTIONS") ? getenv("OPTIONS") : "-I."),
           "add"),
       items, 64};
   set_arguments(launch.kernel, data);
@@ -172,6 +172,7 @@ int main(int argc, char** argv) {
   using namespace example;
   std::vector<Case> cases = data_cases();
   for (const Case& more : object_cases()) cases.push_back(more);
+  for (const Case& more : awkward_cases()) cases.push_back(more);
   cases.insert(cases.end(), {{"loops", loops},
                              {"chains", chains},
                              {"environment", environment},

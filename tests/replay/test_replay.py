@@ -1,5 +1,6 @@
 """clwhy run --capture and clwhy replay."""
 
+import json
 import re
 import shutil
 
@@ -57,10 +58,10 @@ def test_other_data_is_told_from_rounding(clwhy_on):
     clwhy = clwhy_on("oclgrind")
 
     def said_with(key):
-        (clwhy.folder / "key.h").write_text(f"#define KEY {key}f\n")
-        return " ".join(clwhy("replay", trace, expect=1).stdout.split())
+        env = {"OCLGRIND_BUILD_OPTIONS": f"-DKEY={key}f"}
+        return " ".join(clwhy("replay", trace, env=env, expect=1).stdout.split())
 
-    (clwhy.folder / "key.h").write_text("#define KEY 1.0f\n")
+    (clwhy.folder / "key.h").write_text("#ifndef KEY\n#define KEY 1.0f\n#endif\n")
     trace = record_case(clwhy, "scaled")
     rounded = said_with("0.9999999")
     assert "(2 times). Of 2,048 sampled floats, 2,048 differ" in rounded
@@ -72,10 +73,6 @@ def test_other_data_is_told_from_rounding(clwhy_on):
     byte, here, recorded = re.search(r"byte ([\d,]+), is (\S+) here and (\S+)", wrong).groups()
     assert int(byte.replace(",", "")) / 4 + 1 == float(recorded) == float(here) / 1.5
 
-    # The source starts with a byte order mark, and then an #include.
-    source = Reproducer(clwhy, trace).files["kernels/program_1.cl"]
-    assert source.isascii() and b"#define KEY" in source and b"#include" not in source
-
 
 def test_non_blocking_reads_are_checked_without_timing(clwhy):
     trace = record_case(clwhy, "arrivals", flags=("--capture", "--timing=off"))
@@ -84,23 +81,96 @@ def test_non_blocking_reads_are_checked_without_timing(clwhy):
 
 def test_other_data_another_status_and_a_hang_are_mismatches(clwhy_on):
     clwhy = clwhy_on("oclgrind")
-    key = clwhy.folder / "key.h"
-    key.write_text("#define KEY 1\n")
+    (clwhy.folder / "key.h").write_text(
+        "#if FAULT == 1\n#define KEY 2\n#elif FAULT == 2\n#error gone\n#elif FAULT == 3\n"
+        "#define KEY 1; for (;;) *(volatile global uint*)x = 1\n#else\n#define KEY 1\n#endif\n")
     trace = record_case(clwhy, "environment")
-    clwhy.folder = clwhy.folder.parent  # the include is still found
 
-    key.write_text("#define KEY 2\n")
-    replayed = clwhy("replay", trace, expect=1)
+    def replay(fault, *flags):
+        env = {"OCLGRIND_BUILD_OPTIONS": f"-DFAULT={fault}"}
+        return clwhy("replay", trace, *flags, env=env, expect=1)
+
+    replayed = replay(1)
     assert checksums(replayed) == (0, 1)
     assert "data_cases.cpp" in replayed.stdout
 
-    key.write_text("#error gone\n")
-    replayed = clwhy("replay", trace, expect=1)
+    replayed = replay(2)
     assert "CL_BUILD_PROGRAM_FAILURE" in replayed.stdout
     assert "gone" in replayed.stderr
+    assert "It hung" in replay(3, "--timeout", "300 ms").stdout
 
-    key.write_text("#define KEY 1; for (;;) *(volatile global uint*)x = 1\n")
-    assert "It hung" in clwhy("replay", trace, "--timeout", "300 ms", expect=1).stdout
+
+def test_late_data_big_queries_and_stored_pointers(clwhy):
+    trace = record_case(clwhy, "awkward")
+    assert checksums(clwhy("replay", trace)) == (6, 6)
+    reproducer = Reproducer(clwhy, trace).build()
+    assert reproducer.source.count("CHECK_DATA") == 6
+    reproducer.run()
+
+
+def test_one_launch_keeps_what_its_pointers_lead_to(clwhy):
+    trace = record_case(clwhy, "pointers")
+    reproducer = Reproducer(clwhy, trace, "--kernel", "follow", "--no-check").build()
+    assert "CHECK_DATA" in reproducer.source
+    reproducer.run()
+    tuning = json.loads(
+        clwhy("tune", trace, "follow", "--json", "--no-roofline", "--time", "1ms").stdout)
+    assert tuning["inputs"] == "recorded" and tuning["baseline_ns"] > 0
+
+
+@pytest.mark.parametrize("options", ["-I.", '-I "{folder}/é"', "-I é/../é -DOTHER={folder}/é/in.h"])
+def test_recorded_headers_are_used_and_not_todays(clwhy, options):
+    """Each header is found another way: by -I, from its includer, and by its full path."""
+    folder = clwhy.folder / ("" if options == "-I." else "é")
+    folder.mkdir(exist_ok=True)
+    inner = "STR(OTHER)" if "OTHER" in options else '"in.h"'
+    headers = {
+        folder / "key.h": f"#pragma once\n#define S(x) #x\n#define STR(x) S(x)\n#include {inner}\n",
+        folder / "in.h": f'\ufeff#include "{clwhy.folder}/far.h"\r\n#define KEY (FAR + 1)\r\n',
+        clwhy.folder / "far.h": "#define FAR 5\n"}
+    for path, text in headers.items():
+        path.write_text(text)
+    trace = record_case(clwhy, "environment", env={"OPTIONS": options.format(folder=clwhy.folder)})
+    for path in headers:
+        path.write_text("#error this is the header of today\n")
+
+    temporary = clwhy.folder / "tmp"
+    temporary.mkdir()
+    clwhy.env["TMPDIR"] = str(temporary)
+    assert checksums(clwhy("replay", trace)) == (1, 1)
+    tuning = json.loads(clwhy("tune", trace, "add", "--json", "--no-roofline", "--time", "1ms",
+                              "--define", "FAR=5,6").stdout)
+    assert tuning["inputs"] == "recorded"
+    reproducer = Reproducer(clwhy, trace, "--check").build()
+    assert "Verified" in reproducer.said and "far.h" in reproducer.said
+    assert not list(temporary.glob("clwhy-*"))
+    reproducer.run()
+
+
+def emulated(clwhy, trace, expect, **options):
+    return " ".join(clwhy("replay", trace, "--emulate", expect=expect, **options).stdout.split())
+
+
+def test_emulation_runs_kernels_that_nothing_waited_for(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    said = emulated(clwhy, record_case(clwhy, "unawaited"), 1)
+    assert "Invalid write of size 4 in global memory: `faulty`, line 2" in said
+    said = emulated(clwhy, record_case(clwhy, "unawaited-fixed"), 0)
+    assert "checked 1 launch" in said and "found no error" in said
+
+
+def test_emulation_finds_races_or_says_that_it_did_not_look(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    trace = record_case(clwhy, "item-race")
+    said = emulated(clwhy, trace, 1)
+    assert "data race in global memory: `faulty`, line 2" in said and "no error" not in said
+    assert "Not checked: races" in emulated(clwhy, trace, None, env={"OCLGRIND_DATA_RACES": "0"})
+    assert "found no error" in emulated(clwhy, record_case(clwhy, "item-race-fixed"), 0)
+
+
+def test_emulation_gives_no_all_clear_for_a_refused_binary(clwhy):
+    said = emulated(clwhy, record_case(clwhy, "binary"), 1)
+    assert "Not checked: `scramble`" in said and "no error" not in said
 
 
 def test_a_read_of_memory_that_nothing_wrote_is_no_mismatch(clwhy):
@@ -134,10 +204,8 @@ def test_the_limit_ends_capture_cleanly(clwhy):
     assert "past the capture limit" in replayed.stdout
 
 
-@pytest.mark.parametrize("case, words, status", [
-    ("native", "native kernels", 1), ("svm-pointers", "pointers stored inside SVM", 0)])
-def test_what_cannot_be_replayed_is_named(clwhy, case, words, status):
-    assert words in clwhy("replay", record_case(clwhy, case), expect=status).stdout
+def test_what_cannot_be_replayed_is_named(clwhy):
+    assert "native kernels" in clwhy("replay", record_case(clwhy, "native"), expect=1).stdout
 
 
 def test_a_crash_is_reported_and_matches_its_recording(clwhy):

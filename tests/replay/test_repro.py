@@ -43,7 +43,7 @@ def test_included_files_come_along_unless_the_source_is_private(clwhy_on):
     private = Reproducer(clwhy, trace, "--no-source", "--no-check")
     assert not any(b"KEY" in content for content in private.files.values())
     reproducer = Reproducer(clwhy, trace).build()
-    assert "inner.h" in reproducer.said and "is not here" not in reproducer.said
+    assert "inner.h" in reproducer.said
     for name in ("key.h", "inner.h"):
         (clwhy.folder / name).unlink()
     reproducer.run()

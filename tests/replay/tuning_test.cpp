@@ -6,7 +6,7 @@
 #include "tune/geometry.hpp"
 #include "tune/roofline.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 using namespace std::chrono_literals;
@@ -58,4 +58,4 @@ TEST(Change, SpellsOutAMainLaunchAndItsTail) {
 }
 
 }  // namespace
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -44,6 +44,11 @@ void script_stall(ScriptedRun& run) {
 
 void script_odd_names(ScriptedRun& run) {
   run.fact("argument", "</title><script>document.title='ran'</script>");
+  // As the first release kept them.
+  for (const char* word : {"--token", "hunter2", "https://me:hunter2@example.org"})
+    run.fact("argument", word);
+  for (const char* setting : {"GPU_password=hunter2", "POCL_DEBUG=all"})
+    run.fact("environment", setting);
   for (const char* name :
        {"</script><img src=x onerror=\"document.title='ran'\">", "=1+1", " @SUM(A1)",
         "-2,\"3\"\nnext", "\x1b[31mcafé \xff", "__proto__", "a/b%"}) {

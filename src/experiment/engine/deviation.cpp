@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 template <class T>
@@ -70,4 +70,4 @@ Deviation deviation_between(Element element, std::string_view expected, std::str
   }
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

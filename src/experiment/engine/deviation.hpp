@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 struct Element {
   enum class Kind : uint8_t { unsigned_integer, signed_integer, real };
@@ -28,4 +28,4 @@ struct Deviation {
 // The two are equally long. Bytes after the last whole element are ignored.
 Deviation deviation_between(Element element, std::string_view expected, std::string_view found);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

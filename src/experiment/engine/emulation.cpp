@@ -1,19 +1,36 @@
 #include "experiment/engine/emulation.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <system_error>
 #include <utility>
 
+#include "os/paths.hpp"
+#include "os/process.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 constexpr char most_emulation_errors[] = "100000";
-constexpr size_t most_log_bytes = size_t{128} << 20;
+constexpr size_t most_failures = 5;
+// Oclgrind's race detector keeps about 100 bytes for each byte of global memory.
+constexpr uint64_t most_bytes_for_races = 32 << 20;
+
+// The most that the script's buffers and images hold at one time.
+uint64_t peak_device_bytes(const model::Model& model, const Script& script) {
+  uint64_t held = 0, peak = 0;
+  for (const Step& step : script.steps) {
+    const model::ObjectId object = step.op == Step::Op::call && step.origin
+                                       ? model.calls[step.origin].object()
+                                       : model::ObjectId();
+    if (!object || model.objects[object].type != Type::mem || model.memory(object).parent) continue;
+    if (model.objects[object].created == step.origin) held += model.memory(object).size;
+    if (model.objects[object].released == step.origin)
+      held -= std::min(held, model.memory(object).size);
+    peak = std::max(peak, held);
+  }
+  return peak;
+}
 
 // "Invalid read of size 4 at global memory address 0x2000000000fa0": without the address, or the
 // index of a static array, repeats fold.
@@ -27,23 +44,30 @@ std::string without_particulars(std::string what) {
 }
 
 void fold_error(std::vector<KernelError>& errors, KernelError error) {
-  if (error.kernel.empty()) return;
+  if (error.kernel.empty() || error.what.find("FATAL ERROR") != std::string::npos) return;
   auto same = std::find_if(errors.begin(), errors.end(), [&](const KernelError& other) {
-    return other.line == error.line && other.what == error.what && other.kernel == error.kernel;
+    return other.line == error.line && other.header == error.header && other.what == error.what &&
+           other.kernel == error.kernel;
   });
   if (same == errors.end()) same = errors.insert(same, std::move(error));
   same->count++;
 }
 
+}  // namespace
+
 // A message is a line at the margin, and then indented ones.
 EmulationLog parse_emulation_log(const std::string& log) {
   EmulationLog parsed;
   KernelError error;
-  bool code_follows = false;
+  bool code_follows = false, failure_follows = false;
   for (const std::string& raw : text::split(log, '\n')) {
     const std::string line(text::trim(raw));
     if (line.empty()) continue;
-    if (!raw.starts_with('\t')) {
+    if (std::exchange(failure_follows, line.find("FATAL ERROR") != std::string::npos) ||
+        (!raw.starts_with('\t') && line.find(" error: ") != std::string::npos)) {
+      if (parsed.failures.size() < most_failures && !std::ranges::count(parsed.failures, line))
+        parsed.failures.push_back(line);
+    } else if (!raw.starts_with('\t')) {
       fold_error(parsed.errors, std::exchange(error, {without_particulars(line)}));
       parsed.cut_short |= line.find("suppressing further errors") != std::string::npos;
       code_follows = false;
@@ -51,10 +75,13 @@ EmulationLog parse_emulation_log(const std::string& log) {
       error.code = line;
     } else if (line.starts_with("Kernel:")) {
       error.kernel = text::trim(std::string_view(line).substr(7));
-    } else if (line.starts_with("Entity: Global")) {
-      error.work_item = line.substr(14, line.find(')') - 13);
+    } else if (const size_t id = line.find("Global("); id != std::string::npos) {
+      if (error.work_item.empty()) error.work_item = line.substr(id + 6, line.find(')') - id - 5);
     } else if (line.starts_with("At line ") && !error.line) {
       error.line = strtoul(line.c_str() + 8, nullptr, 10);
+      const std::string_view file =
+          text::base_name(std::string_view(line).substr(line.find(" of ") + 4));
+      if (file != "input.cl:") error.header = file.substr(0, file.size() - 1);
       code_follows = true;
     }
   }
@@ -62,47 +89,39 @@ EmulationLog parse_emulation_log(const std::string& log) {
   return parsed;
 }
 
-}  // namespace
-
 std::string find_oclgrind() {
-  const char* path = getenv("PATH");
-  for (const std::string& folder : text::split(path ? path : "", ':')) {
-    if (access((folder + "/oclgrind").c_str(), X_OK) != 0) continue;
+  if (const std::string program = os::find_on_path("oclgrind"); !program.empty())
     for (const char* libraries : {"/../lib/oclgrind", "/../lib", "/../lib64"})
-      if (std::string library = folder + libraries + "/liboclgrind-rt.so";
-          access(library.c_str(), R_OK) == 0)
+      if (std::string library = os::folder_of(program) + libraries + "/liboclgrind-rt.so";
+          os::is_regular_file(library))
         return library;
-  }
-  throw text::BadInput("Oclgrind is not installed (on Debian: apt install oclgrind)");
+  throw std::runtime_error("Oclgrind is not installed (on Debian: apt install oclgrind)");
 }
 
 Cl open_oclgrind(const std::string& library) {
-  setenv("OCLGRIND_MAX_WGSIZE", "8192", 0);
-  setenv("OCLGRIND_LOCAL_MEM_SIZE", "4194304", 0);
-  setenv("OCLGRIND_CONSTANT_MEM_SIZE", "1073741824", 0);
-  setenv("OCLGRIND_GLOBAL_MEM_SIZE", "2147483647", 0);
-  unsetenv("OCLGRIND_INTERACTIVE");
-  unsetenv("OCLGRIND_LOG");
+  os::set_variable("OCLGRIND_MAX_WGSIZE", "8192", false);
+  os::set_variable("OCLGRIND_LOCAL_MEM_SIZE", "4194304", false);
+  os::set_variable("OCLGRIND_CONSTANT_MEM_SIZE", "1073741824", false);
+  os::set_variable("OCLGRIND_GLOBAL_MEM_SIZE", "2147483647", false);
+  os::set_variable("OCLGRIND_INTERACTIVE", nullptr);
+  os::set_variable("OCLGRIND_LOG", nullptr);  // each new context would empty it
   return open_opencl(library);
 }
 
-Emulation::Emulation() : library_(find_oclgrind()), log_(tmpfile(), fclose) {
-  if (!log_) throw std::system_error(errno, std::generic_category(), "cannot keep Oclgrind's log");
+Emulation::Emulation(const model::Model& model, const Script& script) : library_(find_oclgrind()) {
+  if (const char* asked = getenv("OCLGRIND_DATA_RACES")) {
+    if (asked != std::string_view("1")) races_unchecked_ = "OCLGRIND_DATA_RACES is not 1";
+  } else if (const uint64_t bytes = peak_device_bytes(model, script);
+             bytes > most_bytes_for_races) {
+    races_unchecked_ = "the check needs about 100 times the run's " + text::bytes(bytes) +
+                       " of buffers; record a smaller input, or set OCLGRIND_DATA_RACES=1";
+  }
 }
 
 Cl Emulation::open() const {
-  // Oclgrind's own log file would be emptied by each new context.
-  dup2(fileno(log_.get()), STDERR_FILENO);
-  setenv("OCLGRIND_MAX_ERRORS", most_emulation_errors, 0);
+  os::set_variable("OCLGRIND_MAX_ERRORS", most_emulation_errors, false);
+  if (races_unchecked_.empty()) os::set_variable("OCLGRIND_DATA_RACES", "1");
   return open_oclgrind(library_);
 }
 
-EmulationLog Emulation::log() const {
-  fseek(log_.get(), 0, SEEK_END);
-  std::string text(std::min<size_t>(ftell(log_.get()), most_log_bytes), '\0');
-  fseek(log_.get(), 0, SEEK_SET);
-  text.resize(fread(text.data(), 1, text.size(), log_.get()));
-  return parse_emulation_log(text);
-}
-
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -1,18 +1,17 @@
 #include "experiment/engine/engine.hpp"
 
-#include <sys/mman.h>
-
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
 #include <thread>
 
 #include "experiment/engine/invoke.hpp"
+#include "experiment/script/relocation.hpp"
+#include "os/memory.hpp"
 #include "text/units.hpp"
-#include "text/words.hpp"
 #include "trace/file.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 using std::chrono::microseconds;
@@ -36,10 +35,16 @@ void let_enter(const StepResult& call) {
     std::this_thread::sleep_for(microseconds(20));
 }
 
+// An allocation may be made while another lane moves data.
+struct SharedAddresses : AddressMap {
+  std::mutex mutex;
+};
+
 // Holds what the arguments of one call point at.
 class Marshal {
  public:
-  Marshal(const Script& script, uint64_t* values) : script_(script), values_(values) {}
+  Marshal(const Script& script, uint64_t* values, SharedAddresses& addresses)
+      : script_(script), values_(values), addresses_(addresses) {}
 
   uint64_t word(const Value& value, Type type = Type::nothing) {
     static const uint64_t junk[512] = {};
@@ -48,8 +53,7 @@ class Marshal {
       case Value::Form::variable: return values_[value.index] + value.number;
       case Value::Form::address_of: return word_of(&values_[value.index]);
       case Value::Form::scalar: return keep(&value.number, sizeof value.number);
-      case Value::Form::data:
-        return keep(script_.data[value.index].bytes.data(), script_.data[value.index].bytes.size());
+      case Value::Form::data: return data(value);
       case Value::Form::list: return list(value.items, type);
       case Value::Form::scratch: return keep(nullptr, value.number);
       case Value::Form::junk: return word_of(junk);
@@ -64,6 +68,15 @@ class Marshal {
     std::string& kept = kept_.emplace_back(size + 128, '\0');
     if (bytes) std::memcpy(kept.data(), bytes, size);
     return word_of(kept.data());
+  }
+
+  uint64_t data(const Value& value) {
+    const std::string_view bytes = script_.data[value.index].bytes;
+    const uint64_t copy = keep(bytes.data(), bytes.size());
+    if (!value.holds_pointers()) return copy;
+    const std::lock_guard lock(addresses_.mutex);
+    addresses_.to_replay.apply({pointer_in<char>(copy), bytes.size()});
+    return copy;
   }
 
   template <class T>
@@ -88,6 +101,7 @@ class Marshal {
 
   const Script& script_;
   uint64_t* values_;
+  SharedAddresses& addresses_;
   std::vector<std::string> kept_;  // too long to be stored inline, so their bytes never move
 };
 
@@ -96,11 +110,13 @@ class Marshal {
 struct Engine::State {
   const Script& script;
   Cl cl;
+  Target target;
   Device device;
   OtherData other_data;
   std::unique_ptr<StepResult[]> own_results;
   StepResult* results = nullptr;
   std::vector<uint64_t> values;
+  SharedAddresses addresses;
 
   size_t lanes = 1, turn = 0, end = 0;
   bool lanes_started = false;
@@ -109,8 +125,9 @@ struct Engine::State {
 
   int32_t perform(const Step& step);
   int32_t call(const Step& step, Marshal& marshal);
-  int32_t move_region(const Step& step, Marshal& marshal) const;
+  int32_t move_region(const Step& step, Marshal& marshal);
   void poll(cl_event event) const;
+  void enter(const Step& step) const;
   void take_step(size_t index);
   void run_lane(size_t lane);
 };
@@ -128,19 +145,24 @@ int32_t Engine::State::call(const Step& step, Marshal& marshal) {
   if (signature.result == Type::status) error = static_cast<cl_int>(*returned);
   if (step.result != no_variable) values[step.result] = *returned;
   if (step.result != no_variable && !*returned && !error) error = CL_OUT_OF_RESOURCES;
+  if (step.result != no_variable && step.does(trace::Action::allocate) && !error) {
+    const std::lock_guard lock(addresses.mutex);
+    const Variable& allocation = script.variables[step.result];
+    addresses.add(allocation.address, allocation.size, *returned);
+  }
   if ((error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE) &&
       step.status == 0)
-    fprintf(stderr, "%s\n",
-            text::printable(build_log(cl, pointer_in<_cl_program>(words[0]), device.id)).c_str());
+    fprintf(stderr, "%s\n", build_log(cl, pointer_in<_cl_program>(words[0]), device.id).c_str());
   return error;
 }
 
-int32_t Engine::State::move_region(const Step& step, Marshal& marshal) const {
+int32_t Engine::State::move_region(const Step& step, Marshal& marshal) {
   const auto number = [&](region::Argument which) { return marshal.word(step.arguments[which]); };
   const size_t row_bytes = number(region::row_bytes);
   const Value& contents = step.arguments[region::contents];
   const bool stores = step.op == Step::Op::store;
   const char* from = stores ? script.data[contents.index].bytes.data() : nullptr;
+  if (contents.holds_pointers()) from = pointer_in<char>(marshal.word(contents));
   std::string packed;
   for (size_t slice = 0; slice < number(region::slices); slice++) {
     for (size_t row = 0; row < number(region::rows); row++) {
@@ -153,7 +175,12 @@ int32_t Engine::State::move_region(const Step& step, Marshal& marshal) const {
     }
   }
   if (stores) return 0;
-  const uint32_t other_bits = trace::crc32_of(packed.data(), packed.size()) ^ contents.number;
+  const auto compare = [&] {
+    return trace::crc32_of(packed.data(), packed.size()) ^ contents.number;
+  };
+  uint32_t other_bits = compare();
+  const std::lock_guard lock(addresses.mutex);
+  if (other_bits && addresses.to_recording.apply(packed)) other_bits = compare();
   if (other_bits && other_data) other_data(&step - script.steps.data(), packed);
   return static_cast<int32_t>(other_bits);
 }
@@ -166,13 +193,21 @@ void Engine::State::poll(cl_event event) const {
     std::this_thread::sleep_for(microseconds(100));
 }
 
+void Engine::State::enter(const Step& step) const {
+  const auto bytes = [&](const Value& value) { return script.data[value.index].bytes; };
+  const std::vector<Value>& files = step.arguments[1].items;
+  for (size_t i = 0; i + 1 < files.size(); i += 2)
+    write_header(target, bytes(files[i]), bytes(files[i + 1]));
+  enter_folder(target, bytes(step.arguments[0]));
+}
+
 int32_t Engine::State::perform(const Step& step) {
   bool possible = true;
   for_each_use(step, [&](uint32_t variable) {
     const Variable::Kind kind = script.variables[variable].kind;
     possible &= kind == Variable::Kind::flag || kind == Variable::Kind::pitch || values[variable];
   });
-  Marshal marshal(script, values.data());
+  Marshal marshal(script, values.data(), addresses);
   if (step.op == Step::Op::call) {
     const int32_t status = possible ? call(step, marshal) : not_made;
     if (status && step.is(Api::clSetEventCallback))  // or its await would never end
@@ -184,6 +219,7 @@ int32_t Engine::State::perform(const Step& step) {
     case Step::Op::store:
     case Step::Op::check: return move_region(step, marshal);
     case Step::Op::poll: poll(pointer_in<_cl_event>(marshal.word(step.arguments[0]))); break;
+    case Step::Op::enter_folder: enter(step); break;
     case Step::Op::pause:
       std::this_thread::sleep_for(std::chrono::nanoseconds(step.arguments[0].number));
       break;
@@ -225,24 +261,23 @@ void Engine::State::run_lane(size_t lane) {
   }
 }
 
-Engine::Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results,
+Engine::Engine(const Script& script, const Cl& cl, const Target& target, StepResult* results,
                OtherData other_data)
-    : state_(new State{script, cl, device, std::move(other_data)}) {
+    : state_(new State{script, cl, target, choose_device(cl, target), std::move(other_data)}) {
   if (!results) state_->own_results = std::make_unique<StepResult[]>(script.steps.size());
   state_->results = results ? results : state_->own_results.get();
   std::vector<uint64_t>& values = state_->values;
   values.resize(script.variables.size());
-  values[platform_variable] = word_of(device.platform);
-  values[device_variable] = word_of(device.id);
+  values[platform_variable] = word_of(device().platform);
+  values[device_variable] = word_of(device().id);
   for (const Step& step : script.steps) {
     state_->lanes = std::max<size_t>(state_->lanes, step.lane + 1);
     for_each_use(step, [&](uint32_t index) {
       const Variable& variable = script.variables[index];
       if (variable.kind != Variable::Kind::host || values[index]) return;
-      void* block = mmap(nullptr, variable.size, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-      if (block == MAP_FAILED)
-        throw text::BadInput("cannot get " + text::bytes(variable.size) + " of host memory");
+      void* block = os::allocate_pages(variable.size);
+      if (!block)
+        throw std::runtime_error("cannot get " + text::bytes(variable.size) + " of host memory");
       values[index] = word_of(block);
     });
   }
@@ -264,7 +299,14 @@ void Engine::run(size_t end) {
   state.turn_changed.wait(lock, [&] { return state.turn == state.end; });
 }
 
+const Device& Engine::device() const { return state_->device; }
+
 const StepResult& Engine::result(size_t step) const { return state_->results[step]; }
+
+void Engine::restore_pointers(std::span<char> bytes) const {
+  const std::lock_guard lock(state_->addresses.mutex);
+  state_->addresses.to_recording.apply(bytes);
+}
 
 void* Engine::find_handle(model::ObjectId object) const {
   const std::vector<Variable>& variables = state_->script.variables;
@@ -273,4 +315,4 @@ void* Engine::find_handle(model::ObjectId object) const {
   return nullptr;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

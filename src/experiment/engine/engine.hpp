@@ -5,10 +5,10 @@
 #include <functional>
 #include <memory>
 
-#include "experiment/engine/driver.hpp"
+#include "experiment/engine/target.hpp"
 #include "experiment/script/script.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // What became of a step. All zeros is a step that was not reached.
 struct StepResult {
@@ -34,14 +34,17 @@ class Engine {
 
   // `results`, if given, has a zeroed entry for each step, and is filled in as they happen.
   // `other_data` is shown what each failing check found.
-  Engine(const Script& script, const Cl& cl, const Device& device, StepResult* results = nullptr,
+  Engine(const Script& script, const Cl& cl, const Target& target, StepResult* results = nullptr,
          OtherData other_data = {});
 
   // Goes on from where it stopped, up to but not including step `end`. Commands may still be
   // running afterwards.
   void run(size_t end);
 
+  const Device& device() const;
   const StepResult& result(size_t step) const;
+  // Turns the SVM and USM pointers in data from this replay into those of the recording.
+  void restore_pointers(std::span<char> bytes) const;
 
   // What stands for a recorded object now: handle<cl_mem>(id), or handle<void*>(id) for SVM. Null
   // if it has not been created.
@@ -56,4 +59,4 @@ class Engine {
   std::shared_ptr<State> state_;  // shared with threads that are stuck in the driver
 };
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -5,7 +5,7 @@
 
 #include "experiment/script/support.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 template <class T>
@@ -57,4 +57,4 @@ std::optional<uint64_t> invoke(const Cl& cl, cl_platform_id platform, trace::Api
   }
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -7,10 +7,10 @@
 #include "experiment/engine/driver.hpp"
 #include "trace/api.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // What the function returned; empty if the library or the platform lacks it.
 std::optional<uint64_t> invoke(const Cl& cl, cl_platform_id platform, trace::Api api,
                                const uint64_t* arguments);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -9,7 +9,7 @@
 #include "text/units.hpp"
 #include "trace/read_sample.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 using ElementKind = Element::Kind;
@@ -83,7 +83,7 @@ Deviation deviation_of_unknown(std::string_view recorded, std::string_view repla
   return of_bytes;
 }
 
-std::string spell_element(Element element, double value) {
+std::string format_element(Element element, double value) {
   if (!element.is_real()) return fmt::format("{:.0f}", value);
   return element.bytes == 4 ? fmt::format("{}", static_cast<float>(value))
                             : fmt::format("{}", value);
@@ -137,11 +137,11 @@ std::string describe_deviation(const Deviation& deviation) {
   const std::string figures = fmt::format(
       "Of {}, {} {}. The furthest off, at byte {}, is {} here and {} in the recording.", values,
       text::count(deviation.differing), deviation.differing == 1 ? "differs" : "differ",
-      text::count(deviation.at), spell_element(element, deviation.found),
-      spell_element(element, deviation.expected));
+      text::count(deviation.at), format_element(element, deviation.found),
+      format_element(element, deviation.expected));
   if (!deviation.within_rounding()) return figures + " That is more than rounding.";
   return figures + (element.is_real() ? " Rounding can explain that."
                                       : " Rounding can explain that, if they come from floats.");
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -6,7 +6,7 @@
 #include "experiment/engine/deviation.hpp"
 #include "experiment/engine/playback.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // By step, for the differing checks that have a sample. `at` counts from the start of the read.
 std::map<size_t, Deviation> deviations_of_reads(const model::Model& model, const Script& script,
@@ -18,4 +18,4 @@ Deviation combined(const Deviation& one, const Deviation& other);
 // A sentence or two, which say whether rounding explains it.
 std::string describe_deviation(const Deviation& deviation);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

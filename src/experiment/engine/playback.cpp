@@ -1,14 +1,14 @@
 #include "experiment/engine/playback.hpp"
 
-#include <unistd.h>
-
-#include <csignal>
 #include <thread>
 
 #include "experiment/engine/engine.hpp"
+#include "os/signals.hpp"
 #include "trace/read_sample.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
+
+using namespace std::chrono_literals;
 
 constexpr model::Duration loading_limit = std::chrono::seconds(60);  // for the driver
 
@@ -50,6 +50,21 @@ std::optional<size_t> Outcome::last_open_step() const {
   return std::nullopt;
 }
 
+std::set<model::CallId> Outcome::finished_launches(const Script& script) const {
+  std::set<uint32_t> finished_queues;
+  std::set<model::CallId> launches;
+  for (size_t i = results.size(); i--;) {
+    const Step& step = script.steps[i];
+    if (step.op != Step::Op::call || !results[i].done || results[i].status) continue;
+    // Oclgrind also finishes a queue that is released.
+    if (step.is(Api::clFinish) || step.is(Api::clReleaseCommandQueue))
+      finished_queues.insert(step.variable("queue"));
+    if (step.does(trace::Action::launch) && finished_queues.contains(step.variable("queue")))
+      launches.insert(step.origin);
+  }
+  return launches;
+}
+
 Journal::Journal(const Script& script, const std::string& file)
     : script_(script), memory_(sizeof(Head) + script.steps.size() * sizeof(StepResult), file) {}
 
@@ -63,7 +78,7 @@ void Journal::perform(const PlaySettings& settings) {
   Head& head = *memory_.as<Head>();
   std::jthread watchdog([&](const std::stop_token& stop) {
     size_t seen = 0;
-    for (auto since = steady_now(); !stop.stop_requested(); usleep(20'000)) {
+    for (auto since = steady_now(); !stop.stop_requested(); std::this_thread::sleep_for(20ms)) {
       if (steps_begun() != seen) seen = begun_, since = steady_now();
       const bool expected = script_.ending == Script::Ending::hang && seen == script_.steps.size();
       const model::Duration limit = !seen      ? loading_limit
@@ -71,17 +86,16 @@ void Journal::perform(const PlaySettings& settings) {
                                                : settings.step_limit;
       if (steady_now() - since < limit) continue;
       head.hung = true;
-      kill(getpid(), SIGKILL);
+      os::kill_self();
     }
   });
-  if (settings.quiet) discard_output();
   const Cl cl = settings.emulation ? settings.emulation->open() : open_opencl();
-  const Device device = enter_target(cl, settings.target);
-  snprintf(head.device, sizeof head.device, "%s", device.name.c_str());
-  Engine(script_, cl, device, head.results(), std::bind_front(&Head::add_sample, &head))
-      .run(script_.steps.size());
+  Engine engine(script_, cl, settings.target, head.results(),
+                std::bind_front(&Head::add_sample, &head));
+  snprintf(head.device, sizeof head.device, "%s", engine.device().name.c_str());
+  engine.run(script_.steps.size());
   for (size_t i = 0; script_.ending != Script::Ending::normal && i < script_.steps.size(); i++)
-    while (head.results()[i].state != StepResult::done) usleep(1000);
+    while (head.results()[i].state != StepResult::done) std::this_thread::sleep_for(1ms);
   head.finished = true;
 }
 
@@ -106,16 +120,20 @@ Outcome Journal::outcome(int signal) const {
 Outcome play(const Script& script, const PlaySettings& settings,
              const std::function<void(double)>& progress) {
   Journal journal(script);
-  const ChildEnd end = run_in_child(
-      [&] {
-        journal.perform(settings);
-        return 0;
-      },
-      [&] {
-        if (progress) progress(journal.steps_begun() / (script.steps.size() + 1.0));
-        return true;
-      });
-  return journal.outcome(end.how == ChildEnd::How::signalled ? end.code : 0);
+  const auto show_progress = [&] {
+    if (progress) progress(journal.steps_begun() / (script.steps.size() + 1.0));
+    return true;
+  };
+  os::ChildResult child =
+      os::run_function([&] { journal.perform(settings); }, {.output = os::Output::capture,
+                                                            .errors = os::Output::capture,
+                                                            .keep_waiting = show_progress});
+  if (child.how == os::Ending::How::stopped)
+    throw std::runtime_error("the replay was stopped, since its kernels print too much");
+  Outcome outcome = journal.outcome(child.how == os::Ending::How::signalled ? child.code : 0);
+  outcome.output = std::move(child.output);
+  outcome.errors = std::move(child.errors);
+  return outcome;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

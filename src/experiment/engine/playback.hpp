@@ -4,17 +4,17 @@
 #include <functional>
 #include <map>
 
+#include <set>
 #include "experiment/engine/child.hpp"
 #include "experiment/engine/emulation.hpp"
 #include "experiment/engine/target.hpp"
 #include "experiment/script/script.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 struct PlaySettings {
   Target target;
   const Emulation* emulation = nullptr;  // in the place of the target's device
-  bool quiet = false;                    // what kernels and compilers print is thrown away
   // A step that takes longer is a hang. The second applies where the recording hung.
   model::Duration step_limit = std::chrono::seconds(60), hang_limit = std::chrono::seconds(3);
 };
@@ -33,10 +33,13 @@ struct Outcome {
   std::vector<size_t> differences;        // steps whose status or checksum is not the recorded one
   std::map<size_t, std::string> samples;  // of the first differing checks, by step
   Script::Ending ending{};
-  int signal = 0;      // of a crash
-  std::string device;  // empty if it ended before it had one
+  int signal = 0;              // of a crash
+  std::string device;          // empty if it ended before it had one
+  std::string output, errors;  // what kernels and the driver printed
 
   std::optional<size_t> last_open_step() const;
+  // The recorded launches that were enqueued, and whose queue was then seen to finish.
+  std::set<model::CallId> finished_launches(const Script& script) const;
   bool matches(const Script& script) const {
     return differences.empty() && ending == script.ending;
   }
@@ -57,11 +60,11 @@ class Journal {
  private:
   struct Head;
   const Script& script_;
-  SharedMemory memory_;
+  os::SharedMemory memory_;
   size_t begun_ = 0;
 };
 
 Outcome play(const Script& script, const PlaySettings& settings,
              const std::function<void(double fraction)>& progress = {});
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

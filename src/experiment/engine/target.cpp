@@ -1,40 +1,62 @@
 #include "experiment/engine/target.hpp"
 
-#include <unistd.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <random>
 
 #include "experiment/engine/child.hpp"
-#include "text/units.hpp"
+#include "os/paths.hpp"
+#include "os/process.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 Target target_of(const model::Model& model, model::ObjectId recorded, std::string typed) {
-  return {std::move(typed), recorded ? std::string(text::trim(model.device(recorded).name)) : "",
-          model.run.fact("directory")};
+  std::random_device random;
+  const std::string workspace = std::filesystem::absolute(os::environment_value("TMPDIR", "/tmp")) /
+                                fmt::format("clwhy-{:08x}{:08x}", random(), random());
+  const auto remove = [](const std::string* folder) {
+    std::error_code ignored;
+    std::filesystem::remove_all(*std::unique_ptr<const std::string>(folder), ignored);
+  };
+  return {std::move(typed),
+          recorded ? std::string(text::trim(model.device(recorded).name)) : "",
+          {new std::string(workspace), remove}};
 }
 
-Device enter_target(const Cl& cl, const Target& target) {
-  Device device = choose_device(cl, target.device, target.recorded_device);
-  [[maybe_unused]] const int elsewhere = chdir(target.folder.c_str());
-  return device;
+Device choose_device(const Cl& cl, const Target& target) {
+  return choose_device(cl, target.device, target.recorded_device);
+}
+
+void write_header(const Target& target, std::string_view path, std::string_view text) {
+  const std::string file = fmt::format("{}/{}", *target.workspace, path);
+  if (os::exists(file)) return;  // its tree is named for its contents
+  if (!(path.ends_with('/') ? os::make_folders(file) : os::replace_file(file, text)))
+    os::fail("cannot write a recorded header to " + file);
+}
+
+void enter_folder(const Target& target, std::string_view folder) {
+  const std::string path = std::filesystem::path(*target.workspace) / folder;
+  // An absolute one is the recorded folder itself, which this machine may lack.
+  if (!os::change_folder(path.c_str()) && !folder.starts_with('/'))
+    os::fail("cannot enter " + path);
 }
 
 std::string ask_device(const Target& target,
                        const std::function<std::string(const Cl&, const Device&)>& ask) {
-  using Answer = SharedText<4096>;
-  const SharedMemory shared(sizeof(Answer));
-  const ChildEnd end = run_quietly(
+  const os::ChildResult child = run_quietly(
       [&] {
         const Cl cl = open_opencl();
-        shared.as<Answer>()->set(ask(cl, choose_device(cl, target.device, target.recorded_device)));
+        os::reply(ask(cl, choose_device(cl, target)));
       },
-      std::chrono::minutes(10));
-  if (!succeeded(end)) throw text::BadInput("the driver " + failure_of(end));
-  return shared.as<Answer>()->get();
+      {.time_limit = std::chrono::minutes(10)});
+  if (!child.succeeded()) throw std::runtime_error("the driver " + child.describe());
+  return child.reply;
 }
 
 std::string name_of_device(const Target& target) {
   return ask_device(target, [](const Cl&, const Device& device) { return device.name; });
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

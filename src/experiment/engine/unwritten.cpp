@@ -4,7 +4,7 @@
 
 #include "opencl/cl.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 Step store_of(uint32_t variable, const Value& bytes, uint64_t size, uint16_t lane) {
@@ -58,10 +58,8 @@ std::vector<size_t> checks_of_unwritten_memory(const model::Model& model, const 
   });
   const auto play_with = [&](char byte) {
     if (suspects.empty()) return std::vector<Outcome::Result>();
-    PlaySettings quiet = settings;
-    quiet.quiet = true;
     const Script preset = with_memory_preset(model, script, byte);
-    const Outcome played = play(preset, quiet);
+    const Outcome played = play(preset, settings);
     std::vector<Outcome::Result> results;
     for (size_t i = 0; i < preset.steps.size(); i++)
       if (preset.steps[i].op != Step::Op::store || preset.steps[i].origin)
@@ -80,4 +78,4 @@ std::vector<size_t> checks_of_unwritten_memory(const model::Model& model, const 
   return suspects;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -3,7 +3,7 @@
 
 #include "experiment/engine/playback.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // Those of the outcome's differing checks whose data depends on what new memory happens to hold.
 // Plays the script up to three more times, if any check differs.
@@ -11,4 +11,4 @@ std::vector<size_t> checks_of_unwritten_memory(const model::Model& model, const 
                                                const PlaySettings& settings,
                                                const Outcome& outcome);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

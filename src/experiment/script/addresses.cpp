@@ -1,17 +1,17 @@
 #include "experiment/script/addresses.hpp"
 
 #include <algorithm>
+#include <set>
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
-void Addresses::add_allocation(uint64_t address, uint64_t size, uint32_t variable) {
-  allocations_[address] = {address, address + size, variable};
-}
-
-const Addresses::Range* Addresses::allocation_at(uint64_t address) const {
-  auto found = allocations_.upper_bound(address);
-  if (found == allocations_.begin()) return nullptr;
-  return address < (--found)->second.end ? &found->second : nullptr;
+std::vector<Value> Addresses::pointed_into(std::string_view bytes) const {
+  std::set<uint32_t> seen;
+  std::vector<Value> variables;
+  allocations_.for_each_pointer(bytes, [&](size_t, uint64_t, const Relocation::Range& range) {
+    if (seen.insert(range.to).second) variables.push_back(Value::in(range.to));
+  });
+  return variables;
 }
 
 const Addresses::Mapping* Addresses::mapping_of(model::ObjectId memory, uint64_t address) const {
@@ -33,8 +33,9 @@ Value Addresses::pointer(uint64_t address, uint64_t size, bool aligned) {
   for (auto mapping = mappings_.rbegin(); mapping != mappings_.rend(); ++mapping)
     if (address >= mapping->address && address + size <= mapping->address + mapping->size)
       return Value::in(mapping->variable, address - mapping->address);
-  if (const Range* allocation = allocation_at(address))
-    return Value::in(allocation->variable, address - allocation->begin);
+  if (const auto* allocation = allocations_.find(address);
+      allocation && address - allocation->from < allocation->size)
+    return Value::in(allocation->to, address - allocation->from);
   Range& range = host_[address];
   range = {address, std::max(range.end, address + std::max<uint64_t>(size, 1)), no_variable,
            range.aligned || aligned};
@@ -67,4 +68,4 @@ void Addresses::finish(Script& script) {
   }
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

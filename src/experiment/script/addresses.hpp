@@ -5,16 +5,19 @@
 #include <map>
 #include <vector>
 
+#include "experiment/script/relocation.hpp"
 #include "experiment/script/script.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 class Addresses {
  public:
-  void add_allocation(uint64_t address, uint64_t size, uint32_t variable);
-  void remove_allocation(uint64_t address) { allocations_.erase(address); }
-  bool in_allocation(uint64_t address) const { return allocation_at(address) != nullptr; }
-  bool has_allocations() const { return !allocations_.empty(); }
+  void add_allocation(uint64_t address, uint64_t size, uint32_t variable) {
+    allocations_.add({address, size, variable});
+  }
+  void remove_allocation(uint64_t address) { allocations_.remove(address); }
+  // The allocations that the bytes hold pointers into: the `items` of a Value that names data.
+  std::vector<Value> pointed_into(std::string_view bytes) const;
 
   struct Mapping {
     uint64_t address = 0, size = 0;
@@ -40,10 +43,10 @@ class Addresses {
     uint32_t variable = no_variable;
     bool aligned = false;
   };
-  const Range* allocation_at(uint64_t address) const;
 
-  std::map<uint64_t, Range> allocations_, host_;  // by where they begin
+  Relocation allocations_;          // whose `to` is a variable
+  std::map<uint64_t, Range> host_;  // by where they begin
   std::vector<Mapping> mappings_;
 };
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

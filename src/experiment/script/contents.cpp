@@ -1,18 +1,48 @@
 #include "experiment/script/contents.hpp"
 
+#include <algorithm>
 #include "opencl/cl.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
+
+namespace {
 
 using trace::Action;
 
-Contents::Contents(const model::Model& model, Script& script, Addresses& addresses,
-                   Translator& translator)
-    : model_(model),
-      script_(script),
-      addresses_(addresses),
-      translator_(translator),
-      written_(model.objects.size()) {
+constexpr size_t most_recent_transfers = 8192;
+
+struct Run {
+  uint64_t begin = 0, end = 0;
+};
+
+// The addresses of a region's rows, in the order in which they are packed. A mapped image, whose
+// pitches are the driver's, counts as one.
+std::vector<Run> rows_of(uint64_t address, uint64_t span, const std::vector<Value>& layout) {
+  const auto number = [&](region::Argument which) { return layout[which].number; };
+  if (layout[region::row_pitch].names_variable()) return {{address, address + span}};
+  std::vector<Run> rows;
+  for (uint64_t i = 0; i < number(region::rows) * number(region::slices); i++) {
+    const uint64_t begin = address + i / number(region::rows) * number(region::slice_pitch) +
+                           i % number(region::rows) * number(region::row_pitch);
+    rows.push_back({begin, begin + number(region::row_bytes)});
+  }
+  return rows;
+}
+
+std::vector<Value> plain_layout(Value pointer, uint64_t offset, uint64_t size) {
+  pointer.number += offset;
+  return {pointer, {}, Value::of(size), Value::of(1), Value::of(1), {}, {}};
+}
+
+}  // namespace
+
+Contents::Contents(const model::Model& model, Script& script, Addresses& addresses)
+    : model_(model), script_(script), addresses_(addresses), written_(model.objects.size()) {
+  for (const model::Process& process : model.processes)
+    for (const model::Content& content : process.provisional_contents) {
+      provisional_.emplace(content.call, &content);
+      captured_ = true;
+    }
   for (const model::Content& content : model.contents) {
     const bool sent = content.direction == trace::content::Direction::to_device;
     if (content.blob) (sent ? sent_ : received_)[content.call] = &content;
@@ -68,63 +98,175 @@ Contents::Region Contents::transfer_region(const Step& step, const model::Transf
   return made;
 }
 
-std::optional<Step> Contents::before(const Step& step) {
+std::vector<Step> Contents::before(const Step& step) {
   const model::Call& call = model_.calls[step.origin];
-  if (call.status) return std::nullopt;
+  if (call.status) return {};
+  if (step.is(Api::clSetUserEventStatus)) {
+    std::vector<Step> stores;
+    for (auto [at, end] = provisional_.equal_range(step.origin); at != end; ++at)
+      std::ranges::move(send_again(step.origin, *at->second), std::back_inserter(stores));
+    return stores;
+  }
   const auto mark_written = [&](model::ObjectId memory) {
     if (memory) written_[model_.root_of(memory).index()] = true;
   };
   if (const Value* host = step.argument("host"); host && host->form == Value::Form::variable) {
     if (step.result != no_variable) mark_written(call.object());
     const auto sent = sent_.find(step.origin);
-    if (sent == sent_.end()) return std::nullopt;
+    if (sent == sent_.end()) return {};
     const uint64_t address = model_.detail(step.origin)->argument("host");
     const uint64_t size = model_.blobs[sent->second->blob].size;
-    const Value one = Value::of(1), pointer = addresses_.pointer(address, size);
-    return store(step, {address, size, size, {pointer, {}, Value::of(size), one, one, {}, {}}});
+    return send(step,
+                {address, size, size, plain_layout(addresses_.pointer(address, size), 0, size)});
   }
   const model::CommandId command = call.command();
-  if (!command) return std::nullopt;
+  if (!command) return {};
   if (step.does(Action::launch)) model_.for_each_memory(command, mark_written);
   const auto transfer = model_.transfer_of(command);
-  if (!transfer) return std::nullopt;
+  if (!transfer) return {};
 
   const bool unmaps = step.does(Action::unmap), maps = step.does(Action::map);
   if (!maps && (!unmaps || transfer->map_flags != CL_MAP_READ)) mark_written(transfer->dst.memory);
   if (unmaps || (transfer->src.present() && !transfer->src.memory))
-    return store(step, transfer_region(step, *transfer, false));
-  if (!maps && transfer->dst.memory) return std::nullopt;
+    return send(step, transfer_region(step, *transfer, false));
+  if (!maps && transfer->dst.memory) return {};
   const Region landing = transfer_region(step, *transfer, true);
   forget_checks_in(landing);
+  remember({command, landing, true});
   if (transfer->src.memory && written_[model_.root_of(transfer->src.memory).index()])
     await(command, landing);
+  return {};
+}
+
+void Contents::remember(Transfer transfer) {
+  if (recent_.size() == most_recent_transfers) recent_.pop_front();
+  recent_.push_back(std::move(transfer));
+}
+
+bool Contents::is_pending(const Transfer& transfer, model::CallId now) const {
+  return !transfer.called_back && model_.commands[transfer.command].completed_by >= now;
+}
+
+// The host could not yet use the mapping, and held the unmap back.
+bool Contents::is_filled_late(model::CommandId unmap, const Region& region) const {
+  const model::CallId now = model_.commands[unmap].call;
+  const auto holds_back = [&](model::CommandId id) {
+    const model::Command& event = model_.commands[id];
+    return event.kind == model::CommandKind::user_event && event.completed_by > now;
+  };
+  return std::ranges::any_of(model_.wait_list(unmap), holds_back) &&
+         std::ranges::any_of(recent_, [&](const Transfer& map) {
+           return map.to_host && map.region.address == region.address && is_pending(map, now);
+         });
+}
+
+std::vector<Step> Contents::send(const Step& step, const Region& region) {
+  const model::CommandId command = model_.calls[step.origin].command();
+  const auto sent = sent_.find(step.origin);
+  if (sent != sent_.end() || step.does(Action::unmap)) forget_checks_in(region);
+  Transfer transfer{command, region};
+  std::vector<Step> stores;
+  if (const auto early = provisional_.find(step.origin); early != provisional_.end()) {
+    stores = store_around_reads(step.origin, transfer, early->second->blob);
+  } else if (sent != sent_.end() && step.does(Action::unmap) && is_filled_late(command, region)) {
+    script_.note(
+        "what the host wrote into a mapping after it enqueued the unmap, which this older "
+        "trace lacks; no later checksum is compared");
+    data_lost_ = true;
+  } else if (const auto bytes =
+                 sent == sent_.end() ? std::nullopt : bytes_of(sent->second->blob, region)) {
+    transfer.stored = sent->second->blob;
+    stores.push_back(store(step.origin, region.arguments, *bytes));
+  }
+  if (command) remember(std::move(transfer));
+  return stores;
+}
+
+// A user event is about to let a command read its source, which may have been filled meanwhile.
+std::vector<Step> Contents::send_again(model::CallId now, const model::Content& content) {
+  const auto held = std::find_if(recent_.rbegin(), recent_.rend(), [&](const Transfer& transfer) {
+    return !transfer.to_host && transfer.region.address == content.address &&
+           transfer.region.bytes == model_.blobs[content.blob].size;
+  });
+  if (held == recent_.rend() || held->stored == content.blob) return {};
+  return store_around_reads(now, *held, content.blob);
+}
+
+// What a pending read or map is to fill, the replay's own fills too. The host gave the rest.
+std::vector<Step> Contents::store_around_reads(model::CallId now, Transfer& transfer,
+                                               model::BlobId blob) {
+  const Region& region = transfer.region;
+  const auto bytes = bytes_of(blob, region);
+  if (!bytes) return {};
+  const model::CallId origin = transfer.command ? model_.commands[transfer.command].call : now;
+  std::vector<std::pair<Run, const Transfer*>> holes;
+  for (const Transfer& read : recent_)
+    if (const Region& it = read.region; read.to_host && it.address < region.address + region.span &&
+                                        region.address < it.address + it.span &&
+                                        is_pending(read, now))
+      for (const Run row : rows_of(it.address, it.span, it.arguments))
+        holes.emplace_back(row, &read);
+  transfer.stored = holes.empty() ? blob : model::BlobId();
+  if (holes.empty()) return {store(origin, region.arguments, *bytes)};
+  if (region.arguments[region::row_pitch].names_variable()) return {};
+  std::ranges::stable_sort(holes, {}, [](const auto& hole) { return hole.first.begin; });
+
+  const bool sees_old_bytes =
+      now == origin && !(transfer.command && model_.commands[transfer.command].blocking);
+  std::vector<Step> stores;
+  uint64_t packed = 0;
+  for (const Run row : rows_of(region.address, region.span, region.arguments)) {
+    const auto part = [&](model::CallId serves, uint64_t begin, uint64_t end) {
+      return store(
+          serves,
+          plain_layout(region.arguments[region::pointer], begin - region.address, end - begin),
+          bytes->substr(packed + begin - row.begin, end - begin));
+    };
+    uint64_t at = row.begin;
+    for (const auto& [hole, read] : holes) {
+      const uint64_t begin = std::max(hole.begin, at), end = std::min(hole.end, row.end);
+      if (begin >= end) continue;
+      if (at < begin) stores.push_back(part(origin, at, begin));
+      if (sees_old_bytes)
+        store_before(*read, begin, end, part(model_.commands[read->command].call, begin, end));
+      at = end;
+    }
+    if (at < row.end) stores.push_back(part(origin, at, row.end));
+    packed += row.end - row.begin;
+  }
+  return stores;
+}
+
+// Some drivers copy a write's source at once, and so send what it held before the read landed.
+void Contents::store_before(const Transfer& read, uint64_t begin, uint64_t end, Step store) {
+  const model::Command& command = model_.commands[read.command];
+  const bool in_use = std::ranges::any_of(recent_, [&](const Transfer& earlier) {
+    return earlier.command < read.command && earlier.region.address < end &&
+           begin < earlier.region.address + earlier.region.span &&
+           model_.commands[earlier.command].completed_by >= command.call;
+  });
+  if (in_use || command.kind == model::CommandKind::map) return;
+  const auto step = std::find_if(script_.steps.rbegin(), script_.steps.rend(), [&](const Step& it) {
+    return it.op == Step::Op::call && it.origin == command.call;
+  });
+  store.lane = step->lane;
+  script_.steps.insert(std::prev(step.base()), std::move(store));
+}
+
+std::optional<std::string_view> Contents::bytes_of(model::BlobId id, const Region& region) {
+  const model::Blob& blob = model_.blobs[id];
+  if (blob.whole() && blob.size == region.bytes) return blob.bytes;
+  if (captured_) script_.note("data past the capture limit; no later checksum is compared");
+  data_lost_ = true;
   return std::nullopt;
 }
 
-std::optional<Step> Contents::store(const Step& step, Region region) {
-  const auto sent = sent_.find(step.origin);
-  if (sent != sent_.end() || step.does(Action::unmap)) forget_checks_in(region);
-  if (sent == sent_.end()) return std::nullopt;
-  const model::Blob& blob = model_.blobs[sent->second->blob];
-  if (!blob.whole() || blob.size != region.bytes) {
-    if (captured_) translator_.note("data past the capture limit; no later checksum is compared");
-    data_lost_ = true;
-    return std::nullopt;
-  }
-  const auto [known, fresh] = data_.try_emplace(sent->second->blob, script_.data.size());
-  if (fresh) {
-    script_.data.push_back({Data::Role::contents, blob.bytes});
-    look_for_pointers(blob.bytes);
-  }
-  region.arguments[region::contents] = {Value::Form::data, known->second};
-  return Step{.op = Step::Op::store, .origin = step.origin, .arguments = region.arguments};
-}
-
-void Contents::look_for_pointers(std::string_view bytes) {
-  const trace::List words(bytes);
-  for (size_t i = 0; addresses_.has_allocations() && i < words.size(); i++)
-    if (addresses_.in_allocation(words[i]))
-      return translator_.note("pointers stored inside SVM, which keep their recorded addresses");
+Step Contents::store(model::CallId origin, std::vector<Value> arguments, std::string_view bytes) {
+  const auto [known, fresh] = data_.try_emplace({bytes.data(), bytes.size()}, script_.data.size());
+  if (fresh) script_.data.push_back({Data::Role::contents, bytes});
+  arguments[region::contents] = {Value::Form::data, known->second, 0,
+                                 addresses_.pointed_into(bytes)};
+  return {.op = Step::Op::store, .origin = origin, .arguments = std::move(arguments)};
 }
 
 void Contents::await(model::CommandId command, Region region) {
@@ -165,15 +307,18 @@ std::vector<Step> Contents::checks_after(model::CallId call) {
 std::vector<Step> Contents::checks_after(model::CommandId command) {
   const model::ObjectId queue = model_.commands[command].queue;
   const bool in_order = queue && !model_.queue(queue).out_of_order;
+  const auto shown_complete = [&](model::CommandId other) {
+    return other == command ||
+           (in_order && other < command && model_.commands[other].queue == queue);
+  };
+  for (Transfer& transfer : recent_) transfer.called_back |= shown_complete(transfer.command);
   std::vector<Step> checks;
   std::erase_if(awaited_, [&](const auto& entry) {
-    const model::CommandId read = entry.second.command;
-    const bool complete =
-        read == command || (in_order && read < command && model_.commands[read].queue == queue);
+    const bool complete = shown_complete(entry.second.command);
     if (complete) checks.push_back(entry.second.check);
     return complete;
   });
   return checks;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -13,7 +13,7 @@
 #include "opencl/cl.hpp"
 #include "text/units.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 using model::CallId;
@@ -32,7 +32,7 @@ class Sequencer {
         options_(options),
         script_(script),
         translator_(model, process, script, addresses_),
-        contents_(model, script, addresses_, translator_),
+        contents_(model, script, addresses_),
         last_call_(model.threads.size()) {}
 
   void run() {
@@ -183,7 +183,7 @@ class Sequencer {
 
     const uint16_t lane = lane_of(id);
     pause_before(id, lane);
-    if (auto store = contents_.before(steps[0])) add(std::move(*store), lane);
+    add(contents_.before(steps[0]), lane);
     if (steps[0].is(Api::clSetEventCallback) && !call.status)
       flags_.emplace(
           std::pair(call.object(), static_cast<int>(steps[0].argument("status")->number)),
@@ -240,8 +240,7 @@ void choose_recorded_device(const model::Model& model, model::ProcessId process,
   size_t most = 0;
   for (const auto& [device, count] : commands)
     if (device && count > most) script.device = device, most = count;
-  if (commands.size() > 1)
-    script.caveats.push_back({"several devices: one does the work of them all"});
+  if (commands.size() > 1) script.note("several devices: one does the work of them all");
 }
 
 Script::Ending ending_of(const model::Model& model, model::ProcessId process) {
@@ -274,6 +273,11 @@ Script make_script(const model::Model& model, model::ProcessId process,
   return script;
 }
 
+std::string nothing_to_replay(const model::Model& model) {
+  return "the trace shows no OpenCL context being made, so it has nothing to run again" +
+         (model.run.complete() ? "" : "; it is incomplete: " + model.run.missing[0]);
+}
+
 std::vector<model::ProcessId> replayable_processes(const model::Model& model) {
   std::vector<size_t> calls(model.processes.size());
   std::vector<model::ProcessId> found;
@@ -291,4 +295,4 @@ std::vector<model::ProcessId> replayable_processes(const model::Model& model) {
   return found;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

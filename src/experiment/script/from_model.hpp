@@ -4,7 +4,7 @@
 #include "experiment/script/script.hpp"
 #include "model/load.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 inline constexpr size_t max_calls = 4'000'000;
 
@@ -22,10 +22,10 @@ struct ScriptOptions {
 Script make_script(const model::Model& model, model::ProcessId process,
                    const ScriptOptions& options = {});
 
-inline constexpr std::string_view nothing_to_replay =
-    "the trace shows no OpenCL context being made, so it has nothing to run again";
+std::string nothing_to_replay(
+    const model::Model& model);  // a message, for a run with no such process
 
 // Those that made a context, the one with most calls first.
 std::vector<model::ProcessId> replayable_processes(const model::Model& model);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -7,7 +7,7 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 std::string kernel_meant(const model::Model& model, std::string_view typed) {
   // The first name stands for kernels whose creation was not recorded.
@@ -28,4 +28,4 @@ std::string kernel_meant(const model::Model& model, std::string_view typed) {
       fmt::format("the trace has no kernel `{}`; it has {}", typed, text::join_and(listed)));
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -2,7 +2,7 @@
 
 #include "opencl/cl.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 opencl::ScannedKernel Parameters::scanned(model::FunctionId id) {
   const model::Function& function = model_.functions[id];
@@ -46,4 +46,4 @@ model::FunctionId function_in(const model::Model& model, const Script& script, u
   return model.function_of_kernel(script.variables[variable].object);
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

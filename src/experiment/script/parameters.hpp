@@ -7,7 +7,7 @@
 #include "model/model.hpp"
 #include "opencl/source_scan.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 class Parameters {
  public:
@@ -28,4 +28,4 @@ std::string built_in_number_type(std::string_view type);
 // Of the kernel in this variable; none for any other variable, or no_variable.
 model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

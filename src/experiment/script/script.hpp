@@ -13,7 +13,7 @@
 #include "model/ids.hpp"
 #include "trace/api.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 using trace::Api;
 using trace::Type;
@@ -32,11 +32,12 @@ struct Variable {
   Kind kind{};
   Type type = Type::nothing;  // of a handle
   model::ObjectId object;
-  uint64_t size = 0;  // of a host block
+  uint64_t size = 0;     // of a host block or an allocation
+  uint64_t address = 0;  // of an allocation, in the recording
 };
 
 struct Data {
-  enum class Role : uint8_t { text, bytes, source, binary, contents };
+  enum class Role : uint8_t { text, bytes, source, header, binary, contents };
   Role role{};
   std::string_view bytes;
 };
@@ -48,7 +49,7 @@ struct Value {
     variable,    // what variable `index` holds, plus `number`
     address_of,  // variable `index` itself
     scalar,      // points at the `index` low bytes of `number`
-    data,        // points at Script::data[index]
+    data,        // points at Script::data[index], which has pointers into the allocations `items`
     list,        // points at `items`, laid out as the parameter's type asks
     scratch,     // points at `number` bytes that nobody reads
     junk,        // a handle that never was one
@@ -66,6 +67,7 @@ struct Value {
   static Value at(uint32_t variable) { return {Form::address_of, variable}; }
   static Value list(std::vector<Value> items) { return {Form::list, 0, 0, std::move(items)}; }
   bool names_variable() const { return form == Form::variable || form == Form::address_of; }
+  bool holds_pointers() const { return form == Form::data && !items.empty(); }
 };
 
 // The arguments of `store` and `check`. Contents are packed; the pitches are the memory's.
@@ -83,6 +85,7 @@ struct Step {
     poll,            // until the event in arguments[0] is complete
     await_callback,  // until the flag in arguments[0] is raised
     rejoin,          // the lane's overlapping call has returned
+    enter_folder,    // arguments[0], which has the files in arguments[1]: each a path and contents
   };
   Op op{};
   Api api{};
@@ -124,7 +127,16 @@ struct Script {
   Value add(Data::Role role, std::string bytes);
   std::optional<size_t> step_of(model::CallId call) const;
   size_t count(Step::Op op) const;
+  bool holds_pointers() const;                             // in any data that a step uses
+  void note(std::string_view caveat, uint64_t calls = 0);  // states it once
 };
+
+inline std::string not_replayed(const std::string& caveat) {
+  return "Not replayed: " + caveat + ".";
+}
+
+// The first `end` steps, and then ones that let all that they enqueued run to its end.
+Script settled(Script script, size_t end = SIZE_MAX);
 
 // A call that is expected to succeed. Parameters that are not named are zero.
 Step make_call(Api api, std::initializer_list<std::pair<std::string_view, Value>> arguments);
@@ -150,4 +162,4 @@ void for_each_use(const Step& step, const Visit& visit) {
   }
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

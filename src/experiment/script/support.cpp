@@ -1,6 +1,6 @@
 #include "experiment/script/support.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 using trace::Api;
 
@@ -48,4 +48,4 @@ std::string_view obstacle_in(Api api) {
   return {};
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

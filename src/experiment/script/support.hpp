@@ -19,7 +19,7 @@
   X(clEnqueueMemAdviseINTEL)         \
   X(clEnqueueMigrateMemINTEL)
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // The core function that does the same as an extension's, or else `api` itself.
 trace::Api core_equivalent(trace::Api api);
@@ -32,4 +32,4 @@ bool has_no_effect(trace::Api api);
 // What the call uses that cannot be replayed, or empty.
 std::string_view obstacle_in(trace::Api api);
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

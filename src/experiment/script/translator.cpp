@@ -7,13 +7,14 @@
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 using model::ObjectId;
 using trace::Action;
 
 constexpr uint64_t max_failed_extent = 64 << 20;  // a rejected call's sizes may be nonsense
+constexpr uint64_t max_answer = 64 << 10;         // and a query may offer any room
 constexpr uint64_t unreadable_address = 8;
 constexpr std::string_view needs_missing_object =
     "calls on objects that were left out, or made before the recording began";
@@ -75,15 +76,6 @@ Translator::Translator(const model::Model& model, model::ProcessId process, Scri
   for (const model::BlobId id : model.blobs.ids()) blobs_[model.blobs[id].hash] = id;
 }
 
-void Translator::note(std::string_view text, uint64_t calls) {
-  for (Script::Caveat& caveat : script_.caveats) {
-    if (caveat.text != text) continue;
-    caveat.calls += calls;
-    return;
-  }
-  script_.caveats.push_back({std::string(text), calls});
-}
-
 std::vector<Step> Translator::translate(model::CallId call) {
   const model::CallDetail* detail = model_.detail(call);
   if (!detail) return {};
@@ -100,7 +92,8 @@ std::vector<Step> Translator::translate(model::CallId call) {
     return steps;
   } catch (const LeftOut& left_out) {
     if (sets) lost_arguments_.insert(argument);
-    if (!left_out.reason.empty() && source.call.action() != Action::query) note(left_out.reason, 1);
+    if (!left_out.reason.empty() && source.call.action() != Action::query)
+      script_.note(left_out.reason, 1);
     return {};
   }
 }
@@ -193,6 +186,8 @@ Step Translator::generic_step(const Source& source) {
   for (size_t i = 0; i < signature.count; i++)
     if (signature.parameters[i].output)
       step.arguments[i] = output(source, signature.parameters[i], detail.arguments[i]);
+  if (Value* room = step.does(Action::query) ? step.argument("size") : nullptr)
+    room->number = std::min(room->number, max_answer);
   if (step.is(Api::clSetEventCallback)) {
     *step.argument("notify") = detail.argument("notify") ? Value{Value::Form::callback} : Value();
     *step.argument("user_data") = Value::at(script_.add({Variable::Kind::flag}));
@@ -226,7 +221,7 @@ Value Translator::output(const Source& source, const trace::Parameter& parameter
   if (source.call.api == Api::clEnqueueMapImage && parameter.type == Type::size)
     return Value::at(script_.add({Variable::Kind::pitch}));
   const uint64_t size = parameter.type == Type::info ? source.detail.argument("size") : 8;
-  return {Value::Form::scratch, 0, std::min(size, max_failed_extent)};
+  return {Value::Form::scratch, 0, std::min(size, max_answer)};
 }
 
 Value Translator::handle(Type type, ObjectId object, uint64_t word) {
@@ -241,7 +236,7 @@ Value Translator::handle(Type type, ObjectId object, uint64_t word) {
 Value Translator::array(const Source& source, const trace::Parameter& parameter) {
   const auto bytes = source.detail.input(parameter.name);
   if (parameter.type == Type::string) return data(Data::Role::text, bytes.value_or(""));
-  if (parameter.type == Type::bytes && bytes) return data(Data::Role::bytes, *bytes);
+  if (parameter.type == Type::bytes && bytes) return plain_bytes(*bytes);
   const trace::List words = source.detail.list(parameter.name);
   if (words.empty() && parameter.type != Type::properties) {
     const bool uncounted = parameter.counted_by != trace::no_parameter &&
@@ -304,6 +299,12 @@ Value Translator::data(Data::Role role, std::string_view bytes) {
   return {Value::Form::data, static_cast<uint32_t>(script_.data.size() - 1)};
 }
 
+Value Translator::plain_bytes(std::string_view bytes) {
+  Value value = data(Data::Role::bytes, bytes);
+  value.items = addresses_.pointed_into(bytes);
+  return value;
+}
+
 void Translator::set_code(const Source& source, Step& step) {
   const bool names = step.is(Api::clCompileProgram);
   const trace::List hashes = source.detail.list(names ? "header_names" : "code");
@@ -313,7 +314,7 @@ void Translator::set_code(const Source& source, Step& step) {
     const bool whole = found != blobs_.end() && model_.blobs[found->second].whole();
     parts.push_back(whole ? std::string_view(model_.blobs[found->second].bytes) : "");
     if (!whole && hashes[i + 2])
-      note("programs made from a binary or IL, which only `clwhy run --capture` stores");
+      script_.note("programs made from a binary or IL, which only `clwhy run --capture` stores");
   }
   if (parts.empty()) return;
   if (names) {
@@ -364,6 +365,8 @@ void Translator::set_kernel_argument(const Source& source, Step& step) {
   } else if (is_memory) {
     value.index = sizeof(void*);
   } else {
+    const std::string_view bytes(reinterpret_cast<const char*>(&detail.small_value), size);
+    if (!addresses_.pointed_into(bytes).empty()) value = plain_bytes(bytes);
     return;
   }
   *step.argument("size") = Value::of(sizeof(void*));
@@ -398,10 +401,13 @@ void Translator::define_result(const Source& source, Step& step) {
   step.result = define(
       made, step.does(Action::allocate) ? Variable::Kind::allocation : Variable::Kind::handle);
   if (!step.does(Action::allocate)) return;
-  addresses_.add_allocation(detail.value, detail.argument("size"), step.result);
+  Variable& allocation = script_.variables[step.result];
+  allocation.address = detail.value;
+  allocation.size = detail.argument("size");
+  addresses_.add_allocation(allocation.address, allocation.size, step.result);
   if (step.is(Api::clSVMAlloc) ? detail.argument("flags") & CL_MEM_SVM_FINE_GRAIN_BUFFER
                                : !step.is(Api::clDeviceMemAllocINTEL))
-    note("what the host wrote straight into fine-grained SVM or USM, which no call shows");
+    script_.note("what the host wrote straight into fine-grained SVM or USM, which no call shows");
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -8,7 +8,7 @@
 #include "experiment/script/script.hpp"
 #include "model/model.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 // The bytes from the start of a transfer's first row to the end of its last.
 uint64_t span_of(const model::Endpoint& side, const model::Transfer& transfer);
@@ -24,8 +24,6 @@ class Translator {
   uint32_t variable_of(model::ObjectId object) const {
     return object ? variables_[object.index()] : no_variable;
   }
-  // States a caveat, once.
-  void note(std::string_view text, uint64_t calls = 0);
 
  private:
   struct Source {
@@ -47,6 +45,7 @@ class Translator {
   Value array(const Source& source, const trace::Parameter& parameter);
   Value pointer(const Source& source, std::string_view name, uint64_t address);
   Value data(Data::Role role, std::string_view bytes);
+  Value plain_bytes(std::string_view bytes);
   void set_code(const Source& source, Step& step);
   void set_kernel_argument(const Source& source, Step& step);
   void set_exec_info(const Source& source, Step& step);
@@ -66,4 +65,4 @@ class Translator {
   std::map<model::Hash, model::BlobId> blobs_;
 };
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

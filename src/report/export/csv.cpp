@@ -1,6 +1,7 @@
 #include "report/export/csv.hpp"
 
 #include <algorithm>
+#include "text/words.hpp"
 
 namespace clwhy::report {
 namespace {
@@ -16,7 +17,8 @@ bool looks_like_formula(std::string_view text) {
 
 }  // namespace
 
-void append_csv_text(std::string& line, std::string_view text) {
+void append_csv_text(std::string& line, std::string_view text, bool may_be_shown) {
+  if (may_be_shown) return append_csv_text(line, text::printable(text), false);
   const bool quoted = std::any_of(text.begin(), text.end(), [](unsigned char c) {
     return c < ' ' || c == '"' || c == ',' || c == ';';
   });
@@ -32,7 +34,8 @@ void append_csv_text(std::string& line, std::string_view text) {
 
 void write_csv(const DataTable& table, OutputFile& file) {
   // Without a byte order mark, Excel reads UTF-8 as the local code page.
-  std::string lines = file.temporary_path().empty() ? "" : "\uFEFF";
+  const bool is_stream = file.temporary_path().empty();
+  std::string lines = is_stream ? "" : "\uFEFF";
   const auto end_line = [&lines] { lines.replace(lines.size() - 1, 1, "\r\n"); };
   for (const Column& column : table.columns) lines.append(column.name) += ',';
   end_line();
@@ -40,7 +43,7 @@ void write_csv(const DataTable& table, OutputFile& file) {
     for (const Column& column : table.columns) {
       const Cell cell = column.get(row);
       if (const auto* number = std::get_if<int64_t>(&cell)) lines += std::to_string(*number);
-      if (const auto text = text_of(cell)) append_csv_text(lines, *text);
+      if (const auto text = text_of(cell)) append_csv_text(lines, *text, is_stream);
       lines += ',';
     }
     end_line();

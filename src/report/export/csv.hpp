@@ -10,7 +10,8 @@
 namespace clwhy::report {
 
 // Quotes `text` if need be, and puts an apostrophe before what would be taken for a formula.
-void append_csv_text(std::string& line, std::string_view text);
+// What `may_be_shown` on a terminal, at the end of any pipe, has its control characters escaped.
+void append_csv_text(std::string& line, std::string_view text, bool may_be_shown);
 
 void write_csv(const DataTable& table, OutputFile& file);
 

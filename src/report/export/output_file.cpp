@@ -1,16 +1,10 @@
 #include "report/export/output_file.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <climits>
 #include <cstring>
-#include <memory>
-#include <system_error>
-#include <utility>
 
+#include "os/terminal.hpp"
 #include "text/units.hpp"
 #include "trace/file.hpp"
 
@@ -18,58 +12,47 @@ namespace clwhy::report {
 namespace {
 
 bool holds_a_trace(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), "rb"), fclose);
   const trace::FileHeader header;
-  char magic[sizeof header.magic];
-  return file && fread(magic, sizeof magic, 1, file.get()) == 1 &&
-         memcmp(magic, header.magic, sizeof magic) == 0;
+  const auto front = os::read_file(path, sizeof header.magic);
+  return front && front->size() == sizeof header.magic &&
+         memcmp(front->data(), header.magic, sizeof header.magic) == 0;
 }
 
 }  // namespace
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_) {
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) throw text::BadInput("the name of the output file is empty");
-  struct stat status {};
-  const bool exists = stat(path_.c_str(), &status) == 0;
-  if (path_ == "-" || (exists && !S_ISREG(status.st_mode))) {
-    stream_ = path_ == "-" ? fdopen(dup(STDOUT_FILENO), "wb") : fopen(path_.c_str(), "wb");
-    if (!stream_) fail();
+  if (path_ == "-") {
+    stream_ = {stdout, fflush};
     return;
   }
-  if (exists) {
+  const bool exists = os::exists(path_);
+  if (!exists || os::is_regular_file(path_)) {
     if (holds_a_trace(path_))
       throw text::BadInput(
           fmt::format("{} is a trace, and would be lost: name another file to write", path_));
-    char resolved[PATH_MAX];  // a link stays a link
-    if (access(path_.c_str(), W_OK) != 0 || !realpath(path_.c_str(), resolved)) fail();
-    target_ = resolved;
+    if (exists && !os::may(os::Access::write, path_.c_str())) fail();
+    if (!draft_.emplace(path_).file()) fail();
   }
-  std::string name = target_.substr(0, target_.rfind('/') + 1) + ".clwhy-XXXXXX";
-  const int descriptor = mkstemp(name.data());  // readable by the user alone
-  if (descriptor < 0) fail();
-  temporary_ = std::move(name);
-  stream_ = fdopen(descriptor, "wb");
+  stream_.reset(fopen(draft_ ? draft_->path().c_str() : path_.c_str(), "wb"));
   if (!stream_) fail();
 }
 
-OutputFile::~OutputFile() {
-  if (stream_) fclose(stream_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
+bool OutputFile::is_terminal() const { return os::is_terminal(stream_.get()); }
 
 void OutputFile::write(std::string_view bytes) {
-  if (fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) fail();
+  if (fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size()) fail();
+}
+
+void OutputFile::finish() {
+  if (stream_ && stream_.get_deleter()(stream_.release()) != 0) fail();
 }
 
 void OutputFile::commit() {
-  if (fclose(std::exchange(stream_, nullptr)) != 0) fail();
-  if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) fail();
-  temporary_.clear();
+  finish();
+  if (draft_ && !draft_->commit()) fail();
 }
 
-void OutputFile::fail() const {
-  const int cause = errno;
-  throw std::system_error(cause, std::generic_category(), "cannot write " + path_);
-}
+void OutputFile::fail() const { os::fail("cannot write " + path_); }
 
 }  // namespace clwhy::report

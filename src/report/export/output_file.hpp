@@ -2,8 +2,11 @@
 #pragma once
 
 #include <cstdio>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include "os/paths.hpp"
 
 namespace clwhy::report {
 
@@ -14,20 +17,22 @@ class OutputFile {
   explicit OutputFile(std::string path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void write(std::string_view bytes);
+  void finish();  // all that can fail for lack of room
   void commit();
 
   // For a library that opens the file itself. Empty if the output is no regular file.
-  const std::string& temporary_path() const { return temporary_; }
+  std::string temporary_path() const { return draft_ ? draft_->path() : ""; }
   const std::string& path() const { return path_; }
+  bool is_terminal() const;
 
  private:
   [[noreturn]] void fail() const;
 
-  std::string path_, target_, temporary_;
-  FILE* stream_ = nullptr;
+  std::string path_;
+  std::optional<os::Draft> draft_;
+  std::unique_ptr<FILE, int (*)(FILE*)> stream_{nullptr, fclose};
 };
 
 }  // namespace clwhy::report

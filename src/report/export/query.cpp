@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -20,7 +19,8 @@ constexpr const char* only_reads =
 
 // sqlite3_stmt_readonly() lets ATTACH and most pragmas pass, and some pragmas act when prepared.
 int authorize_reading(void*, int action, const char* name, const char*, const char*, const char*) {
-  if (action == SQLITE_PRAGMA) return strncasecmp(name, "table_", 6) == 0 ? SQLITE_OK : SQLITE_DENY;
+  if (action == SQLITE_PRAGMA)
+    return text::lower_case(name).starts_with("table_") ? SQLITE_OK : SQLITE_DENY;
   return action == SQLITE_ATTACH ? SQLITE_DENY : SQLITE_OK;
 }
 
@@ -52,7 +52,7 @@ class QueryResult {
 
   void print_csv() {
     std::string line;
-    for (const std::string& name : names_) append_csv_text(line += ',', name);
+    for (const std::string& name : names_) append_csv_text(line += ',', name, true);
     for (print(line.substr(1)); next(); print(line.substr(1))) {
       line.clear();
       for (int i = 0; i < columns(); i++) {
@@ -60,7 +60,7 @@ class QueryResult {
         if (is_number(i))
           line += text_at(i);
         else
-          append_csv_text(line, text_at(i));
+          append_csv_text(line, text_at(i), true);
       }
     }
   }
@@ -75,7 +75,7 @@ class QueryResult {
       print(first ? held : held + ",");
       Json row = Json::object();
       for (int i = 0; i < columns(); i++) row[names_[i]] = json_at(i);
-      held = "  " + row.dump(-1, ' ', false, Json::error_handler_t::replace);
+      held = "  " + to_line(row);
     }
     print(held + "\n]");
   }

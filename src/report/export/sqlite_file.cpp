@@ -36,7 +36,7 @@ void store_table(const Database& database, const DataTable& table) {
 }  // namespace
 
 void write_sqlite(std::span<const DataTable> tables, OutputFile& file) {
-  const std::string& path = file.temporary_path();
+  const std::string path = file.temporary_path();
   if (path.empty())
     throw text::BadInput(fmt::format("SQLite needs a regular file, and {} is none", file.path()));
   // SQLite would take a name that starts with `file:` for a URI.

@@ -21,7 +21,7 @@ bool write_html(const model::Model& model, const diagnose::Diagnosis& diagnosis,
   const Detail detail(model, diagnosis, options.span_limit);
   const std::string content = page_content(model, diagnosis, detail, options);
   Pack pack;
-  pack_timeline(model, diagnosis, detail, pack);
+  pack_timeline(model, diagnosis, detail, options.source, pack);
 
   file.write(R"html(<!DOCTYPE html>
 <html lang="en">

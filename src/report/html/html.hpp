@@ -16,6 +16,7 @@ struct HtmlOptions {
   uint64_t span_limit = Detail::default_limit;
   std::vector<std::string> tuning_paths;  // of what `clwhy tune --json` printed
   const JobReport* job = nullptr;         // if the run is its rank_to_draw()
+  Source source{};
 };
 
 // A job's page draws one rank: the one with the worst error, or else the slowest.

@@ -51,11 +51,11 @@ class Lanes {
 
   Pack& pack_;
   const Detail& detail_;
-  PackedTable tracks_ = pack_.table("tracks", "name note");
-  PackedTable lanes_ = pack_.table("lanes", "track role");
-  PackedTable marks_ = pack_.table("marks", "lane +begin duration name style merged busy");
-  PackedTable counters_ = pack_.table("counters", "track unit estimated first");
-  PackedTable steps_ = pack_.table("steps", "+time +value");
+  PackedTable tracks_ = pack_.table(viewer::tables::tracks);
+  PackedTable lanes_ = pack_.table(viewer::tables::lanes);
+  PackedTable marks_ = pack_.table(viewer::tables::marks);
+  PackedTable counters_ = pack_.table(viewer::tables::counters);
+  PackedTable steps_ = pack_.table(viewer::tables::steps);
   std::map<std::pair<Track, Role>, Group> groups_;
   std::vector<Block> blocks_;  // the open one of each lane
 };

@@ -58,11 +58,12 @@ void PackedColumn::add(int64_t value) {
   count_++;
 }
 
-PackedTable Pack::table(std::string_view name, std::string_view columns) {
+PackedTable Pack::table(const TableLayout& layout) {
   std::vector<PackedColumn*> made;
-  for (const std::string& column : text::split(columns, ' ')) {
+  for (const std::string& column : text::split(layout.columns, ' ')) {
     const bool steps = column.starts_with('+');
-    made.push_back(&columns_[fmt::format("{}{}.{}", steps ? "+" : "", name, column.substr(steps))]);
+    made.push_back(
+        &columns_[fmt::format("{}{}.{}", steps ? "+" : "", layout.name, column.substr(steps))]);
     made.back()->steps_ = steps;
   }
   return PackedTable(std::move(made));

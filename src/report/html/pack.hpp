@@ -18,6 +18,13 @@
 
 namespace clwhy::report {
 
+struct TableLayout {
+  std::string_view name, columns;
+};
+namespace viewer::tables {
+#include <viewer/tables.hpp>
+}
+
 class PackedColumn {
  public:
   void add(int64_t value);
@@ -56,8 +63,7 @@ class PackedTable {
 class Pack {
  public:
   Pack() { string(""); }  // so 0 is no text
-  // `columns` are separated by spaces; those that mostly rise start with +.
-  PackedTable table(std::string_view name, std::string_view columns);
+  PackedTable table(const TableLayout& layout);
   uint32_t string(std::string_view text);
 
   // Deflated, in base64.

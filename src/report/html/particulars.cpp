@@ -63,8 +63,9 @@ std::string call_argument_text(const model::Model& model, const model::CallDetai
 
 }  // namespace
 
-Particulars::Particulars(const model::Model& model, Pack& pack)
+Particulars::Particulars(const model::Model& model, Source source, Pack& pack)
     : model_(model),
+      source_(source),
       pack_(pack),
       objects_(model.objects.size()),
       shapes_(model.shapes.size()),
@@ -74,7 +75,7 @@ Particulars::Particulars(const model::Model& model, Pack& pack)
 }
 
 void Particulars::pack_sites() {
-  PackedTable sites = pack_.table("sites", "name stack");
+  PackedTable sites = pack_.table(viewer::tables::sites);
   for (const model::SiteId id : model_.sites.ids()) {
     std::vector<std::string> stack;
     for (const model::Frame& frame : model_.sites[id].frames) stack.push_back(frame_line(frame));
@@ -85,11 +86,15 @@ void Particulars::pack_sites() {
 }
 
 void Particulars::pack_functions() {
-  PackedTable functions = pack_.table("functions", "name source options");
+  PackedTable functions = pack_.table(viewer::tables::functions);
   std::map<model::ObjectId, uint32_t> sources;
   size_t bytes = 0;
   uint32_t newest = 0;
   for (const model::Function& function : model_.functions) {
+    if (source_ == Source::left_out) {
+      functions.add(pack_.string(function.name), 0, 0);
+      continue;
+    }
     const auto [source, is_new] = sources.try_emplace(function.program, 0);
     if (is_new && function.program) {
       const std::string text = model_.source_of(function.program);
@@ -159,8 +164,9 @@ void Particulars::add_notes(model::CallId id) {
   if (!detail) return;
   const trace::Signature& signature = trace::signature_of(call.api);
   for (size_t i = 0; i < signature.count; i++)
-    note(signature.parameters[i].name,
-         call_argument_text(model_, *detail, signature.parameters[i]));
+    if (source_ == Source::shown || signature.parameters[i].name != "options")
+      note(signature.parameters[i].name,
+           call_argument_text(model_, *detail, signature.parameters[i]));
 }
 
 }  // namespace clwhy::report

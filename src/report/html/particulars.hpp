@@ -5,13 +5,14 @@
 
 #include "model/model.hpp"
 #include "report/html/pack.hpp"
+#include "report/no_source.hpp"
 
 namespace clwhy::report {
 
 class Particulars {
  public:
   // Packs every site, and every function with its source.
-  Particulars(const model::Model& model, Pack& pack);
+  Particulars(const model::Model& model, Source source, Pack& pack);
 
   // These give strings of the pack.
   uint32_t subject(const model::Call& call);
@@ -28,9 +29,10 @@ class Particulars {
   void pack_functions();
 
   const model::Model& model_;
+  Source source_;
   Pack& pack_;
-  PackedTable notes_ = pack_.table("notes", "+call name value");
-  PackedTable arguments_ = pack_.table("arguments", "+set name value");
+  PackedTable notes_ = pack_.table(viewer::tables::notes);
+  PackedTable arguments_ = pack_.table(viewer::tables::arguments);
   std::vector<uint32_t> objects_, shapes_;  // strings, or 0 until they are needed
   std::vector<int32_t> sets_;               // by ArgumentsId
   int32_t set_count_ = 0;

@@ -31,8 +31,12 @@ std::string_view command_style(model::CommandKind kind) {
 class TimelinePacker {
  public:
   TimelinePacker(const model::Model& model, const diagnose::Diagnosis& diagnosis,
-                 const Detail& detail, Pack& pack)
-      : model_(model), diagnosis_(diagnosis), detail_(detail), pack_(pack) {}
+                 const Detail& detail, Source source, Pack& pack)
+      : model_(model),
+        diagnosis_(diagnosis),
+        detail_(detail),
+        pack_(pack),
+        particulars_(model, source, pack) {}
 
   void pack() {
     pack_path();
@@ -64,8 +68,7 @@ class TimelinePacker {
   }
 
   void pack_path() {
-    PackedTable path = pack_.table(
-        "path", "lane +begin duration name style +call +command track owner estimated merged");
+    PackedTable path = pack_.table(viewer::tables::path);
     for (const diagnose::Segment& step : diagnosis_.accounting.path) {
       Owner owner = queue_of(step.command);
       if (!owner.track && step.thread) owner = thread_of(step.thread);
@@ -77,8 +80,7 @@ class TimelinePacker {
   }
 
   void pack_calls() {
-    PackedTable calls =
-        pack_.table("calls", "+id lane +begin duration name style site subject outcome owner");
+    PackedTable calls = pack_.table(viewer::tables::calls);
     for (const model::CallId id : model_.calls.ids()) {
       const model::Call& call = model_.calls[id];
       const Lanes::Lane lane =
@@ -160,11 +162,8 @@ class TimelinePacker {
   }
 
   void pack_commands() {
-    PackedTable commands =
-        pack_.table("commands",
-                    "+id +call name style lane waitLane timing +queued toSubmit +begin duration "
-                    "work function +arguments +previous +completedBy bytes owner");
-    PackedTable waits = pack_.table("waits", "+command +on");
+    PackedTable commands = pack_.table(viewer::tables::commands);
+    PackedTable waits = pack_.table(viewer::tables::waits);
     for (const model::CommandId id : model_.commands.ids()) {
       if (!detail_.keeps(id)) continue;
       const model::Command& command = model_.commands[id];
@@ -186,7 +185,7 @@ class TimelinePacker {
   const Detail& detail_;
   Pack& pack_;
   Lanes lanes_{pack_, detail_};
-  Particulars particulars_{model_, pack_};
+  Particulars particulars_;
   Lanes::Track path_ = lanes_.track("Critical path", "");
   Owners owners_ = make_owners(model_, diagnosis_.schedule, pack_, lanes_);
   std::vector<int32_t> run_lanes_, wait_lanes_;  // by command; -1 for none
@@ -195,8 +194,8 @@ class TimelinePacker {
 }  // namespace
 
 void pack_timeline(const model::Model& model, const diagnose::Diagnosis& diagnosis,
-                   const Detail& detail, Pack& pack) {
-  TimelinePacker(model, diagnosis, detail, pack).pack();
+                   const Detail& detail, Source source, Pack& pack) {
+  TimelinePacker(model, diagnosis, detail, source, pack).pack();
 }
 
 }  // namespace clwhy::report

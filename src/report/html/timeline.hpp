@@ -4,10 +4,11 @@
 #include "diagnose/diagnosis.hpp"
 #include "report/html/detail.hpp"
 #include "report/html/pack.hpp"
+#include "report/no_source.hpp"
 
 namespace clwhy::report {
 
 void pack_timeline(const model::Model& model, const diagnose::Diagnosis& diagnosis,
-                   const Detail& detail, Pack& pack);
+                   const Detail& detail, Source source, Pack& pack);
 
 }  // namespace clwhy::report

@@ -20,45 +20,53 @@ T tuning_value(const Json& object, const char* key) {
   return value.is_null() ? T() : value.get<T>();
 }
 
-Json checked_roofline(const Json& roofline) {
-  Json points = Json::array();
+viewer::Roofline checked_roofline(const Json& roofline) {
+  std::vector<viewer::RooflinePoint> points;
   for (const Json& point : tuning_field(roofline, "points"))
-    points.push_back({{"label", tuning_value<std::string>(point, "label")},
-                      {"ns", tuning_value<double>(point, "time_ns")},
-                      {"rate", tuning_value<double>(point, "operations_per_second")},
-                      {"fraction", tuning_value<double>(point, "fraction_of_limit")}});
+    points.push_back({.label = tuning_value<std::string>(point, "label"),
+                      .ns = tuning_value<double>(point, "time_ns"),
+                      .rate = tuning_value<double>(point, "operations_per_second"),
+                      .fraction = tuning_value<double>(point, "fraction_of_limit")});
   const Json ceilings = tuning_field(roofline, "ceilings");
-  return {
-      {"device", tuning_value<std::string>(roofline, "device")},
-      {"verdict", tuning_value<std::string>(roofline, "verdict")},
-      {"bandwidth", ceilings.is_null() ? 0 : tuning_value<double>(ceilings, "bytes_per_second")},
-      {"peak", tuning_value<double>(roofline, "operations_per_second_limit")},
-      {"intensity", tuning_value<double>(roofline, "intensity")},
-      {"points", points}};
+  return {.device = tuning_value<std::string>(roofline, "device"),
+          .verdict = tuning_value<std::string>(roofline, "verdict"),
+          .bandwidth = ceilings.is_null() ? 0 : tuning_value<double>(ceilings, "bytes_per_second"),
+          .peak = tuning_value<double>(roofline, "operations_per_second_limit"),
+          .intensity = tuning_value<double>(roofline, "intensity"),
+          .points = points};
 }
 
-Json checked_tuning(const Json& tuning) {
-  Json variants = Json::array(), rooflines = Json::array();
+viewer::Tuning checked_tuning(const Json& tuning, Source source) {
+  auto change = tuning_value<std::vector<std::string>>(tuning, "change");
+  const auto rejection = [&](const Json& variant) {
+    const auto reason = tuning_value<std::string>(variant, "rejected");
+    return source == Source::shown ? reason : reason.substr(0, reason.find(':'));  // then a log
+  };
+  if (source == Source::left_out)
+    std::erase_if(change,
+                  [](const std::string& step) { return step.find("#define") != step.npos; });
+  std::vector<viewer::Variant> variants;
+  std::vector<viewer::Roofline> rooflines;
   for (const Json& variant : tuning_field(tuning, "variants"))
-    variants.push_back({{"description", tuning_value<std::string>(variant, "description")},
-                        {"ns", tuning_value<double>(variant, "time_ns")},
-                        {"rejected", tuning_value<std::string>(variant, "rejected")}});
+    variants.push_back({.description = tuning_value<std::string>(variant, "description"),
+                        .ns = tuning_value<double>(variant, "time_ns"),
+                        .rejected = rejection(variant)});
   for (const char* key : {"roofline", "recorded_roofline"})
     if (const Json roofline = tuning_field(tuning, key); !roofline.is_null())
       rooflines.push_back(checked_roofline(roofline));
-  return {{"kernel", tuning.at("kernel").get<std::string>()},
-          {"device", tuning_value<std::string>(tuning, "device")},
-          {"speedup", tuning_value<double>(tuning, "speedup")},
-          {"baseline", tuning_value<double>(tuning, "baseline_ns")},
-          {"best", tuning_value<double>(tuning, "best_ns")},
-          {"change", tuning_value<std::vector<std::string>>(tuning, "change")},
-          {"variants", variants},
-          {"rooflines", rooflines}};
+  return {.kernel = tuning.at("kernel").get<std::string>(),
+          .device = tuning_value<std::string>(tuning, "device"),
+          .speedup = tuning_value<double>(tuning, "speedup"),
+          .baseline = tuning_value<double>(tuning, "baseline_ns"),
+          .best = tuning_value<double>(tuning, "best_ns"),
+          .change = change,
+          .variants = variants,
+          .rooflines = rooflines};
 }
 
 }  // namespace
 
-Json read_tuning(const model::Model& model, const std::string& path) {
+viewer::Tuning read_tuning(const model::Model& model, const std::string& path, Source source) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), "rb"), fclose);
   if (!file) throw text::BadInput(fmt::format("cannot read {}: {}", path, strerror(errno)));
   const auto refuse = [&path](std::string_view why) {
@@ -77,7 +85,7 @@ Json read_tuning(const model::Model& model, const std::string& path) {
     const auto kernel = tuning.at("kernel").get<std::string>();
     if (!std::count(model.kernel_names.begin(), model.kernel_names.end(), kernel))
       throw text::BadInput(fmt::format("{} tunes `{}`, which is not in this trace", path, kernel));
-    return checked_tuning(tuning);
+    return checked_tuning(tuning, source);
   } catch (const Json::parse_error& error) {
     throw refuse(fmt::format("it is not JSON in UTF-8, at byte {}", error.byte));
   } catch (const Json::exception& error) {

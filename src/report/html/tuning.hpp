@@ -4,11 +4,12 @@
 #include <string>
 
 #include "model/model.hpp"
-#include "report/json.hpp"
+#include "report/html/viewer_types.hpp"
+#include "report/no_source.hpp"
 
 namespace clwhy::report {
 
 // Gives the keys that the page shows, with their types checked. Throws text::BadInput.
-Json read_tuning(const model::Model& model, const std::string& path);
+viewer::Tuning read_tuning(const model::Model& model, const std::string& path, Source source);
 
 }  // namespace clwhy::report

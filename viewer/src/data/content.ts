@@ -1,4 +1,6 @@
-// What src/report/html/content.cpp writes. Times are nanoseconds, and an id of -1 is none.
+// The one definition of the page's data. The build turns it into the C++ types that
+// src/report/html fills in (see viewer/CMakeLists.txt), so keep to one field on a line, and define a
+// type before its use. Times are nanoseconds, and an id of -1 is none.
 
 export interface Part {
   key: string;
@@ -75,11 +77,19 @@ export interface CallTotals {
   max: number;
 }
 
+export interface Spread {
+  total: number;
+  min: number;
+  median: number;
+  p99: number;
+  max: number;
+}
+
 export interface Kernel {
   name: string;
   launches: number;
   timed_launches: number;
-  device_ns: Record<'total'|'min'|'median'|'p99'|'max', number>;
+  device_ns: Spread;
   estimated: boolean;
   estimated_total_ns: number;
 }
@@ -200,7 +210,12 @@ export interface Rank {
   parts: Part[];
 }
 
-export interface JobFinding extends Pick<Finding, 'severity'|'headline'|'explanation'|'remedy'|'place'> {
+export interface JobFinding {
+  severity: Finding['severity'];
+  headline: string;
+  explanation: string;
+  remedy: string;
+  place: string;
   ranks: string;
   worst: number;
 }
@@ -236,4 +251,21 @@ export interface Content {
   kernels: Kernel[];
   profiles: Profile[];
   tunings: Tuning[];
+}
+
+/** The packed tables' columns, in the order in which a row is added. Those that mostly rise start with +. */
+export interface Tables {
+  tracks: 'name note';
+  lanes: 'track role';
+  counters: 'track unit estimated first';
+  steps: '+time +value';
+  calls: '+id lane +begin duration name style site subject outcome owner';
+  commands: '+id +call name style lane waitLane timing +queued toSubmit +begin duration work function +arguments +previous +completedBy bytes owner';
+  marks: 'lane +begin duration name style merged busy';
+  path: 'lane +begin duration name style +call +command track owner estimated merged';
+  waits: '+command +on';
+  notes: '+call name value';
+  arguments: '+set name value';
+  sites: 'name stack';
+  functions: 'name source options';
 }

@@ -1,9 +1,16 @@
 // Reads what src/report/html/pack.hpp writes.
 
+import type {Tables} from './content';
+
 // Every current browser has it, but the DOM types of TypeScript 4.8 do not.
 declare const DecompressionStream: new (format: 'deflate') => TransformStream;
 
 export type Column = Float64Array;
+
+type AllTables = Tables&{strings: '+end'};
+type Names<List extends string> = List extends `${infer First} ${infer Rest}` ? Names<First>|Names<Rest> :
+    List extends `+${infer Name}` ? Name : List;
+type Table<Name extends keyof AllTables> = Record<Names<AllTables[Name]>, Column>;
 
 const utf8 = new TextDecoder('utf-8', {ignoreBOM: true});
 
@@ -57,7 +64,7 @@ export class Pack {
   readonly json: unknown;
   private readonly stored = new Map<string, Stored>();
   private readonly strings = new Map<number, string>();
-  private readonly stringEnds = this.table<'end'>('strings');
+  private readonly stringEnds = this.table('strings');
 
   static async inflate(base64: string): Promise<Pack> {
     const binary = atob(base64);
@@ -78,8 +85,8 @@ export class Pack {
   }
 
   /** Each column is decoded when it is first read: opening the page needs only a few. */
-  table<Name extends string>(table: string): Record<Name, Column> {
-    const columns = {} as Record<Name, Column>;
+  table<Name extends keyof AllTables>(table: Name): Table<Name> {
+    const columns = {} as Table<Name>;
     const load = (name: string): Column => {
       const value = decode(this.stored.get(`${table}.${name}`)!);
       Object.defineProperty(columns, name, {value});

@@ -37,20 +37,19 @@ export class Run {
 
   constructor(readonly pack: Pack) {
     this.content = pack.json as Content;
-    this.tracks = pack.table<'name'|'note'>('tracks');
-    this.lanes = pack.table<'track'|'role'>('lanes');
-    this.counters = pack.table<'track'|'unit'|'estimated'|'first'>('counters');
-    this.steps = pack.table<'time'|'value'>('steps');
-    this.calls = pack.table<Shared|'id'|'site'|'subject'|'outcome'|'owner'>('calls');
-    this.commands = pack.table<Shared|'id'|'call'|'waitLane'|'timing'|'queued'|'toSubmit'|'work'|
-                               'function'|'arguments'|'previous'|'completedBy'|'bytes'|'owner'>('commands');
-    this.marks = pack.table<Shared|'merged'|'busy'>('marks');
-    this.path = pack.table<Shared|'call'|'command'|'track'|'owner'|'estimated'|'merged'>('path');
-    this.waits = pack.table<'command'|'on'>('waits');
-    this.notes = pack.table<'call'|'name'|'value'>('notes');
-    this.arguments = pack.table<'set'|'name'|'value'>('arguments');
-    this.sites = pack.table<'name'|'stack'>('sites');
-    this.functions = pack.table<'name'|'source'|'options'>('functions');
+    this.tracks = pack.table('tracks');
+    this.lanes = pack.table('lanes');
+    this.counters = pack.table('counters');
+    this.steps = pack.table('steps');
+    this.calls = pack.table('calls');
+    this.commands = pack.table('commands');
+    this.marks = pack.table('marks');
+    this.path = pack.table('path');
+    this.waits = pack.table('waits');
+    this.notes = pack.table('notes');
+    this.arguments = pack.table('arguments');
+    this.sites = pack.table('sites');
+    this.functions = pack.table('functions');
     this.tables = [this.calls, this.commands, this.marks, this.path];
   }
 

@@ -18,7 +18,7 @@ function definition(source: string, kernel: string): number {
 export function sourceView(run: Run, id: number): HTMLElement {
   const source = run.text(run.functions.source[id]);
   if (!source) {
-    return h('p', 'muted', 'No source: the program came from a binary, or is too large for this page.');
+    return h('p', 'muted', 'No source: it was left out, came from a binary, or is too large.');
   }
   const lines = source.trimEnd().split(/\r?\n/);
   const marked = definition(source, run.text(run.functions.name[id]));

@@ -4,17 +4,17 @@
 #include <deque>
 
 #include "experiment/engine/child.hpp"
-#include "tune/subject.hpp"
+#include "experiment/launch/subject.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 
 class Inputs {
  public:
   explicit Inputs(const Subject& subject);
 
   // Replays the run up to the launch, on the device that `device` names. Returns why that gave no
-  // inputs, or nothing if it did.
-  std::optional<std::string> replay(const std::string& device);
+  // inputs, or nothing if it did. Adds a sentence to `notes` for each thing that it cannot repeat.
+  std::optional<std::string> replay(const std::string& device, std::vector<std::string>& notes);
   // Floats from 0.5 to 1.5, and zeros elsewhere, since integers may be indexes.
   void make_up();
 
@@ -24,7 +24,7 @@ class Inputs {
 
  private:
   const Subject& subject_;
-  std::deque<SharedMemory> contents_;  // by store; an image is tightly packed
+  std::deque<os::SharedMemory> contents_;  // by store; an image is tightly packed
 };
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

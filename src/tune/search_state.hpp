@@ -7,7 +7,7 @@
 #include "experiment/engine/child.hpp"
 #include "tune/geometry.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 
 struct Trial {
   enum class State : uint8_t { untried, passed, rejected };
@@ -15,7 +15,7 @@ struct Trial {
   Geometry geometry;
   State state;
   double ns;
-  SharedText<200> reason;
+  experiment::SharedText<200> reason;
 
   void reject(std::string_view why) {
     state = State::rejected;
@@ -24,7 +24,7 @@ struct Trial {
 };
 
 // All zeros at first. Trial 0 is the recorded launch.
-struct Ledger {
+struct SearchState {
   static constexpr uint32_t capacity = 8192;
 
   uint32_t count, planned_recipes;
@@ -33,13 +33,13 @@ struct Ledger {
   std::atomic<uint32_t> tried;
   std::atomic<bool> confirming;
   bool finished;
-  bool changes_nothing;      // the recorded launch leaves all memory as it was
-  SharedText<200> unsteady;  // how two runs of the recorded launch differ
+  bool changes_nothing;                  // the recorded launch leaves all memory as it was
+  experiment::SharedText<200> unsteady;  // how two runs of the recorded launch differ
   uint32_t winner;
   double speedup;
   Trial trials[capacity];
 
-  void allow(model::Duration time) { deadline_ns = (steady_now() + time).count(); }
+  void allow(model::Duration time) { deadline_ns = (experiment::steady_now() + time).count(); }
 };
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -6,16 +6,20 @@
 
 #include "experiment/engine/playback.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 
 struct Trial {
   Outcome outcome;
   model::Model recording;
 };
 
+// The environment in which no driver keeps compiled kernels.
+inline constexpr std::pair<const char*, const char*> cold_cache_settings[] = {
+    {"POCL_KERNEL_CACHE", "0"}, {"CUDA_CACHE_DISABLE", "1"}, {"MESA_SHADER_CACHE_DISABLE", "true"}};
+
 Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_caches);
 
 // `clwhy replay` asks this first. In a trial's process it runs the script, and gives true.
 bool perform_trial_if_asked();
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

@@ -1,17 +1,15 @@
-#include "repro/trial.hpp"
-
-#include <unistd.h>
+#include "experiment/engine/trial.hpp"
 
 #include <cstdlib>
 #include <system_error>
 
 #include "model/load.hpp"
-#include "record/collect/files.hpp"
+#include "os/paths.hpp"
+#include "os/process.hpp"
 #include "record/collect/recording.hpp"
-#include "repro/c_support.hpp"
 #include "trace/pool.hpp"
 
-namespace clwhy::replay {
+namespace clwhy::experiment {
 namespace {
 
 constexpr const char* trial_variable = "CLWHY_TRIAL";
@@ -22,15 +20,14 @@ class NamelessFile {
   NamelessFile() : file_(std::tmpfile(), fclose) {
     if (!file_)
       throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+    path_ = os::path_of_stream(stream());
   }
   FILE* stream() const { return file_.get(); }
-  std::string path() const {
-    return "/proc/" + std::to_string(owner_) + "/fd/" + std::to_string(fileno(stream()));
-  }
+  const std::string& path() const { return path_; }
 
  private:
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
-  pid_t owner_ = getpid();
+  std::string path_;
 };
 
 // Writes or reads, by the same code. Both ends are one executable, so the layout needs no version.
@@ -39,8 +36,11 @@ class ScriptArchive {
   ScriptArchive(FILE* file, bool reading) : file_(file), reading_(reading) {}
 
   void pass(Script& script, PlaySettings& settings, std::string& journal) {
-    each(journal, settings.target.device, settings.target.recorded_device, settings.target.folder,
-         settings.step_limit, settings.hang_limit, script.ending, script.variables, script.steps);
+    std::string workspace = reading_ ? "" : *settings.target.workspace;
+    each(workspace);
+    if (reading_) settings.target.workspace = std::make_shared<std::string>(workspace);
+    each(journal, settings.target.device, settings.target.recorded_device, settings.step_limit,
+         settings.hang_limit, script.ending, script.variables, script.steps);
     std::vector<bool> used(script.data.size());
     const auto mark = [&](const Value& value) {
       if (value.form != Value::Form::data) return;
@@ -97,18 +97,18 @@ class ScriptArchive {
   bool reading_;
 };
 
-int record_trial(const NamelessFile& script, const NamelessFile& trace, bool cold_caches) {
-  setenv(trial_variable, script.path().c_str(), 1);
+// Replies with the exit status.
+void record_trial(const NamelessFile& script, const NamelessFile& trace, bool cold_caches) {
+  os::set_variable(trial_variable, script.path().c_str());
   if (cold_caches)
-    for (const auto& [name, value] : cold_cache_settings) setenv(name, value, 1);
-  discard_output();
-  collect::RunOptions options{{collect::real_path("/proc/self/exe"), "replay", "trial"},
+    for (const auto& [name, value] : cold_cache_settings) os::set_variable(name, value);
+  collect::RunOptions options{{os::real_path(os::own_executable()), "replay", "trial"},
                               trace.path()};
   options.settings.hash_transfers = true;
   options.settings.hang_after_ns = 500'000'000;
   collect::Recording recording(options, nullptr);
   recording.drain_to_end([] {});
-  return recording.wait_for_exit();
+  os::reply(std::to_string(recording.wait_for_exit()));
 }
 
 }  // namespace
@@ -120,10 +120,12 @@ Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_ca
   Script written = script;
   PlaySettings passed = settings;
   ScriptArchive(script_file.stream(), false).pass(written, passed, journal_path);
+  if (fflush(script_file.stream()) != 0) os::fail("cannot hand a script to its replay");
   // The replay watches over itself: see Journal::perform().
-  const ChildEnd end = run_in_child(
-      [&] { return record_trial(script_file, trace_file, cold_caches); }, [] { return true; });
-  return {journal.outcome(end.code > 128 ? end.code - 128 : 0), model::load(trace_file.path())};
+  const os::ChildResult child =
+      run_quietly([&] { record_trial(script_file, trace_file, cold_caches); }, {});
+  const int status = child.reply.empty() ? 0 : std::stoi(child.reply);
+  return {journal.outcome(status > 128 ? status - 128 : 0), model::load(trace_file.path())};
 }
 
 bool perform_trial_if_asked() {
@@ -140,4 +142,4 @@ bool perform_trial_if_asked() {
   return true;
 }
 
-}  // namespace clwhy::replay
+}  // namespace clwhy::experiment

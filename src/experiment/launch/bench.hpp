@@ -1,10 +1,10 @@
 // Builds and times variants of one launch, in a context of its own. Failures throw DriverRefused.
 #pragma once
 
-#include "tune/device_memory.hpp"
-#include "tune/geometry.hpp"
+#include "experiment/launch/device_memory.hpp"
+#include "opencl/work_size.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 
 struct Built {
   Owned<cl_kernel> kernel;
@@ -20,14 +20,18 @@ class Bench {
  public:
   Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs);
 
-  Built build(const Recipe& recipe);
-  LaunchTime run(const Built& built, const Geometry& geometry);
+  // From the subject's units, changed or not.
+  Built build(const std::vector<BuildInput>& units);
+  // Enqueues each of the sizes. Local-memory arguments grow by `local_scale`.
+  LaunchTime run(const Built& built, const std::vector<opencl::WorkSize>& launches,
+                 uint64_t local_scale = 1);
   DeviceMemory& memory() { return memory_; }
 
  private:
   Owned<cl_program> make_program(const std::string& code);
-  Owned<cl_program> build_whole(const Recipe& recipe);
-  Owned<cl_program> compile_and_link(const Recipe& recipe);
+  BuildInput prepare(const BuildInput& unit) const;
+  Owned<cl_program> build_whole(const BuildInput& unit);
+  Owned<cl_program> compile_and_link(const std::vector<BuildInput>& units);
   void require_built(cl_int status, cl_program program) const;
   opencl::Limits limits_of(cl_kernel kernel) const;
   void set_arguments(cl_kernel kernel, uint64_t local_scale);
@@ -40,4 +44,4 @@ class Bench {
   DeviceMemory memory_;
 };
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

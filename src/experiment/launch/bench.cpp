@@ -1,11 +1,11 @@
-#include "tune/bench.hpp"
+#include "experiment/launch/bench.hpp"
 
 #include <algorithm>
 
 #include "experiment/engine/child.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 namespace {
 
 Owned<cl_context> context_on(const Cl& cl, const Device& device) {
@@ -51,8 +51,16 @@ void Bench::require_built(cl_int status, cl_program program) const {
   throw DriverRefused("does not build: " + opencl::error_name(status));
 }
 
-Owned<cl_program> Bench::build_whole(const Recipe& recipe) {
-  const BuildInput input = apply_definitions({subject_.code, subject_.options}, recipe.definitions);
+BuildInput Bench::prepare(const BuildInput& unit) const {
+  BuildInput input = staged(unit);
+  for (const Header& header : input.headers)
+    if (!header.embedded) write_header(subject_.recorded_target, header.path, header.text);
+  if (!input.folder.empty()) enter_folder(subject_.recorded_target, input.folder);
+  return input;
+}
+
+Owned<cl_program> Bench::build_whole(const BuildInput& unit) {
+  const BuildInput input = prepare(unit);
   Owned<cl_program> program = make_program(input.code);
   for (const auto& [id, value] : subject_.constants)
     require(cl_.clSetProgramSpecializationConstant(program.get(), id, value.size(), value.data()),
@@ -63,14 +71,21 @@ Owned<cl_program> Bench::build_whole(const Recipe& recipe) {
   return program;
 }
 
-Owned<cl_program> Bench::compile_and_link(const Recipe& recipe) {
+Owned<cl_program> Bench::compile_and_link(const std::vector<BuildInput>& units) {
   std::vector<Owned<cl_program>> owned;
   std::vector<cl_program> parts;
-  for (const BuildInput& unit : subject_.units) {
-    const BuildInput input = apply_definitions(unit, recipe.definitions);
+  for (const BuildInput& unit : units) {
+    const BuildInput input = prepare(unit);
+    std::vector<cl_program> headers;
+    std::vector<const char*> names;
+    for (const Header& header : input.headers) {
+      if (!header.embedded) continue;
+      headers.push_back(owned.emplace_back(make_program(header.text)).get());
+      names.push_back(header.path.c_str());
+    }
     cl_program part = parts.emplace_back(owned.emplace_back(make_program(input.code)).get());
-    require_built(cl_.clCompileProgram(part, 1, &device_.id, input.options.c_str(), 0, nullptr,
-                                       nullptr, nullptr, nullptr),
+    require_built(cl_.clCompileProgram(part, 1, &device_.id, input.options.c_str(), headers.size(),
+                                       headers.data(), names.data(), nullptr, nullptr),
                   part);
   }
   return create("clLinkProgram", cl_.clReleaseProgram, cl_.clLinkProgram, context_.get(), 1,
@@ -94,9 +109,10 @@ opencl::Limits Bench::limits_of(cl_kernel kernel) const {
   return limits;
 }
 
-Built Bench::build(const Recipe& recipe) {
-  const Owned<cl_program> program =
-      subject_.units.empty() ? build_whole(recipe) : compile_and_link(recipe);
+Built Bench::build(const std::vector<BuildInput>& units) {
+  const Owned<cl_program> program = subject_.origin != model::Program::Origin::linked
+                                        ? build_whole(units.at(0))
+                                        : compile_and_link(units);
   Owned<cl_kernel> kernel = create("clCreateKernel", cl_.clReleaseKernel, cl_.clCreateKernel,
                                    program.get(), subject_.kernel.c_str());
   const opencl::Limits limits = limits_of(kernel.get());
@@ -114,18 +130,23 @@ void Bench::set_arguments(cl_kernel kernel, uint64_t local_scale) {
     void* handle = memory_.handle_of(argument);
     std::pair<size_t, const void*> value{sizeof handle, &handle};
     if (argument.form == Form::local) value = {argument.size * local_scale, nullptr};
+    std::string bytes;
     if (argument.form == Form::scalar) {
-      const std::string_view bytes = subject_.model.scalar_bytes(argument);
+      bytes = memory_.relocated(subject_.model.scalar_bytes(argument));
       value = {bytes.size(), bytes.data()};
     }
     require(cl_.clSetKernelArg(kernel, i, value.first, value.second), "clSetKernelArg");
   }
+  if (const std::vector<void*> blocks = memory_.allocations(); subject_.follows_pointers)
+    require(cl_.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                    blocks.size() * sizeof(void*), blocks.data()),
+            "clSetKernelExecInfo");
 }
 
-LaunchTime Bench::run(const Built& built, const Geometry& geometry) {
-  set_arguments(built.kernel.get(), geometry.local_scale);
+LaunchTime Bench::run(const Built& built, const std::vector<opencl::WorkSize>& launches,
+                      uint64_t local_scale) {
+  set_arguments(built.kernel.get(), local_scale);
   require(cl_.clFinish(queue_.get()), "clFinish");
-  const std::vector<opencl::WorkSize> launches = geometry.launches();
   std::vector<Owned<cl_event>> events;
   const model::Duration began = steady_now();
   for (const opencl::WorkSize& size : launches) {
@@ -156,4 +177,4 @@ LaunchTime Bench::run(const Built& built, const Geometry& geometry) {
   return plausible ? time : LaunchTime{host_ns, host_ns};
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

@@ -1,13 +1,13 @@
-#include "tune/inputs.hpp"
+#include "experiment/launch/inputs.hpp"
 
 #include <algorithm>
 
 #include "experiment/engine/child.hpp"
 #include "experiment/engine/engine.hpp"
+#include "experiment/launch/handles.hpp"
 #include "experiment/script/from_model.hpp"
-#include "tune/handles.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 namespace {
 
 std::optional<std::string> why_not_captured(const model::Model& model, model::CallId launch) {
@@ -17,24 +17,6 @@ std::optional<std::string> why_not_captured(const model::Model& model, model::Ca
         !(content.blob && model.blobs[content.blob].whole()))
       return "the capture reached its size limit before this launch";
   return std::nullopt;
-}
-
-// Lets all that was enqueued before `call` run to its end.
-void settle_queues(const model::Model& model, model::CallId call, const Cl& cl,
-                   const Engine& engine) {
-  const auto alive = [&](model::ObjectId id) { return !(model.objects[id].released < call); };
-  for (const model::ObjectId id : model.objects.ids()) {
-    const model::Object& object = model.objects[id];
-    const bool is_user_event =
-        object.created && model.calls[object.created].api == Api::clCreateUserEvent;
-    // An event that is already set refuses, which does no harm.
-    if (is_user_event && alive(id) && engine.handle<cl_event>(id))
-      cl.clSetUserEventStatus(engine.handle<cl_event>(id), CL_COMPLETE);
-  }
-  for (const auto settle : {cl.clFlush, cl.clFinish})
-    for (const model::Queue& queue : model.queues)
-      if (alive(queue.object) && engine.handle<cl_command_queue>(queue.object))
-        settle(engine.handle<cl_command_queue>(queue.object));
 }
 
 void read_replayed(const model::Memory& memory, uint64_t size, void* handle, const Cl& cl,
@@ -76,35 +58,39 @@ Inputs::Inputs(const Subject& subject) : subject_(subject) {
   for (const Store& store : subject.stores) contents_.emplace_back(store.size);
 }
 
-std::optional<std::string> Inputs::replay(const std::string& device) {
+std::optional<std::string> Inputs::replay(const std::string& device,
+                                          std::vector<std::string>& notes) {
   const model::Model& model = subject_.model;
   const model::Command& launch = model.commands[subject_.launch];
   if (auto reason = why_not_captured(model, launch.call)) return reason;
   const model::Call& call = model.calls[launch.call];
+  Script script =
+      with_recorded_headers(model, make_script(model, model.threads[call.thread].process));
+  for (const Script::Caveat& caveat : script.caveats) notes.push_back(not_replayed(caveat.text));
+  const std::optional<size_t> step = script.step_of(launch.call);
+  if (!step) return "the launch cannot be replayed";
+  script = settled(std::move(script), *step);
   const auto replay_and_read = [&] {
-    const Script script = make_script(model, model.threads[call.thread].process);
-    const std::optional<size_t> step = script.step_of(launch.call);
-    if (!step) throw DriverRefused("the launch cannot be replayed");
     const Cl cl = open_opencl();
-    const Device chosen = enter_target(cl, subject_.target(device));
-    Engine engine(script, cl, chosen);
-    engine.run(*step);
+    Engine engine(script, cl, subject_.target(device));
+    engine.run(script.steps.size());
     for (size_t i = 0; i < *step; i++)
       if (script.steps[i].enqueues() && differs(script.steps[i], engine.result(i)))
         throw DriverRefused(fmt::format("an earlier {} ended otherwise than in the recording",
                                         trace::name_of(script.steps[i].api)));
-    settle_queues(model, launch.call, cl, engine);
     for (size_t i = 0; i < contents_.size(); i++) {
       const Store& store = subject_.stores[i];
       read_replayed(model.memory(store.root), store.size, engine.handle<void*>(store.root), cl,
                     engine.handle<cl_command_queue>(launch.queue), contents_[i].as<char>());
+      engine.restore_pointers({contents_[i].as<char>(), store.size});
     }
   };
   try {
-    const ChildEnd end =
-        run_quietly(replay_and_read, std::chrono::minutes(2) + 20 * call.begin.time_since_epoch());
-    if (succeeded(end)) return std::nullopt;
-    return "the replay up to this launch " + failure_of(end);
+    const os::ChildResult child =
+        run_quietly(replay_and_read,
+                    {.time_limit = std::chrono::minutes(2) + 20 * call.begin.time_since_epoch()});
+    if (child.succeeded()) return std::nullopt;
+    return "the replay up to this launch " + child.describe();
   } catch (const std::runtime_error& error) {
     return fmt::format("the replay up to this launch failed: {}", error.what());
   }
@@ -119,4 +105,4 @@ void Inputs::make_up() {
   }
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

@@ -1,6 +1,6 @@
-#include "tune/device_memory.hpp"
+#include "experiment/launch/device_memory.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 namespace {
 
 constexpr cl_mem_flags access_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
@@ -20,21 +20,41 @@ DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context contex
       probe::DeviceQueries{{cl.library}, device.id}.number<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES);
   for (const Store& store : subject.stores) {
     const bool allocated = subject.model.memory(store.root).form >= model::Memory::Form::svm;
-    const size_t index = guarded_.size();
-    guarded_.push_back((allocated && has_svm && allocate(store)) || make_store(store));
+    const bool shared = allocated && has_svm && allocate(store);
+    if (allocated && !shared && subject.follows_pointers)
+      throw DriverRefused("the kernel may follow pointers, and the device has no SVM for them");
+    guarded_.push_back(shared || make_store(store));
+  }
+  for (size_t index = 0; index < guarded_.size(); index++) {
     restore(index);
     if (guarded_[index])
-      move_bytes(index, store.size, guard_pattern().size(), guard_pattern().data(), nullptr);
+      move_bytes(index, subject.stores[index].size, guard_pattern().size(), guard_pattern().data(),
+                 nullptr);
   }
 }
 
 // With a guard. False if the driver refuses.
 bool DeviceMemory::allocate(const Store& store) {
   void* block = cl_.clSVMAlloc(context_, CL_MEM_READ_WRITE, store.size + guard_pattern().size(), 0);
-  if (block)
-    allocations_[store.root].reset(static_cast<char*>(block),
-                                   [this](char* it) { cl_.clSVMFree(context_, it); });
-  return block;
+  if (!block) return false;
+  allocations_[store.root].reset(static_cast<char*>(block),
+                                 [this](char* it) { cl_.clSVMFree(context_, it); });
+  addresses_.add(subject_.model.objects[store.root].handle, store.size,
+                 reinterpret_cast<uintptr_t>(block));
+  return true;
+}
+
+std::string DeviceMemory::relocated(std::string_view recorded) const {
+  std::string bytes(recorded);
+  addresses_.to_replay.apply(bytes);
+  return bytes;
+}
+
+std::vector<void*> DeviceMemory::allocations() const {
+  std::vector<void*> blocks;
+  blocks.reserve(allocations_.size());
+  for (const auto& [object, block] : allocations_) blocks.push_back(block.get());
+  return blocks;
 }
 
 // As a buffer or an image. True if it has a guard.
@@ -156,12 +176,15 @@ void DeviceMemory::move_bytes(size_t store, size_t offset, size_t size, const ch
 }
 
 void DeviceMemory::restore(size_t store) {
-  move_bytes(store, 0, inputs_.of(store).size(), inputs_.of(store).data(), nullptr);
+  const std::string_view recorded = inputs_.of(store);
+  move_bytes(store, 0, recorded.size(),
+             allocations_.empty() ? recorded.data() : relocated(recorded).c_str(), nullptr);
 }
 
 void DeviceMemory::read(size_t store, std::string& bytes) {
   bytes.resize(subject_.stores[store].size);
   move_bytes(store, 0, bytes.size(), nullptr, bytes.data());
+  addresses_.to_recording.apply(bytes);
 }
 
 bool DeviceMemory::overran(size_t store) {
@@ -171,4 +194,4 @@ bool DeviceMemory::overran(size_t store) {
   return found != guard_pattern();
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

@@ -9,7 +9,7 @@
 #include "opencl/names.hpp"
 #include "probe/session.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 
 using probe::Owned;
 
@@ -33,4 +33,4 @@ Owned<Handle> create(std::string_view what, cl_int(CL_API_CALL* release)(Handle)
   return made;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

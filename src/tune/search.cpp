@@ -1,16 +1,15 @@
-#include "tune/contest.hpp"
-
-#include <unistd.h>
+#include "tune/search.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include <cstdlib>
+#include "experiment/launch/bench.hpp"
 #include "opencl/search.hpp"
-#include "tune/bench.hpp"
 #include "tune/difference.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::tune {
 namespace {
 
 using State = Trial::State;
@@ -20,61 +19,61 @@ constexpr auto launch_allowance = std::chrono::seconds(20);  // a launch may com
 constexpr size_t most_finalists = 7;
 constexpr double least_gain = 1.1, least_gain_ns = 1000, first_run_doubt_ns = 20e6;
 
-class Contest {
+class Search {
  public:
-  Contest(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
-          const TrialOptions& options, Bench& bench, Ledger& ledger)
+  Search(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
+         const TrialOptions& options, experiment::Bench& bench, SearchState& state)
       : subject_(subject),
         inputs_(inputs),
         recipes_(recipes),
         options_(options),
         bench_(bench),
-        ledger_(ledger) {}
+        state_(state) {}
 
   // Runs the recorded launch, whose output every variant must match.
   void set_standard() {
-    if (!ledger_.planned_recipes) plan_next_recipe();
-    Trial& recorded = ledger_.trials[0];
-    if (recorded.state == State::rejected) throw DriverRefused(recorded.reason.get());
-    const Built& built = built_for(0);
-    ledger_.allow(compile_allowance + options_.budget +
-                  50 * subject_.recorded_time.value_or(model::Duration()));
-    recorded.ns = bench_.run(built, recorded.geometry).running_ns;
+    if (!state_.planned_recipes) plan_next_recipe();
+    Trial& recorded = state_.trials[0];
+    if (recorded.state == State::rejected) throw experiment::DriverRefused(recorded.reason.get());
+    const experiment::Built& built = built_for(0);
+    state_.allow(compile_allowance + options_.budget +
+                 50 * subject_.recorded_time.value_or(model::Duration()));
+    recorded.ns = bench_.run(built, recorded.geometry.launches()).running_ns;
     expected_.resize(subject_.stores.size());
     for (size_t i = 0; i < expected_.size(); i++) {
       if (bench_.memory().overran(i))
-        throw DriverRefused(
+        throw experiment::DriverRefused(
             fmt::format("writes past the end of {}; `clwhy replay --emulate` shows where",
                         subject_.stores[i].name));
       bench_.memory().read(i, expected_[i]);
       if (expected_[i] == inputs_.of(i)) std::string().swap(expected_[i]);
       dirty_.push_back(!expected_[i].empty());
     }
-    ledger_.changes_nothing = std::count(dirty_.begin(), dirty_.end(), true) == 0;
+    state_.changes_nothing = std::count(dirty_.begin(), dirty_.end(), true) == 0;
     screen(0);
     if (recorded.state != State::rejected) return;
-    ledger_.unsteady = recorded.reason;
+    state_.unsteady = recorded.reason;
     recorded.state = State::passed;
   }
 
   void screen_all(model::Duration stop_at) {
-    while (!ledger_.unsteady.bytes[0] && steady_now() < stop_at) {
+    while (!state_.unsteady.bytes[0] && experiment::steady_now() < stop_at) {
       // Each build gets one trial before any gets a second.
       const uint32_t next =
-          ledger_.planned_recipes < recipes_.size() && ledger_.count < Ledger::capacity
+          state_.planned_recipes < recipes_.size() && state_.count < SearchState::capacity
               ? plan_next_recipe()
               : most_promising();
       if (!next) return;
-      if (ledger_.trials[next].state == State::untried) screen(next);
+      if (state_.trials[next].state == State::untried) screen(next);
     }
   }
 
   void confirm() {
-    ledger_.confirming = true;
+    state_.confirming = true;
     const std::vector<uint32_t> field = finalists();
     opencl::SearchOptions plan{
         .screening_rounds = 2, .finalists = 3, .final_rounds = 5, .least_gain = least_gain};
-    if (20 * ledger_.trials[0].ns > static_cast<double>(options_.budget.count()))
+    if (20 * state_.trials[0].ns > static_cast<double>(options_.budget.count()))
       plan = {
           .screening_rounds = 1, .finalists = 1, .confirming_rounds = 5, .least_gain = least_gain};
     else if (field.size() == 1)
@@ -87,32 +86,35 @@ class Contest {
         },
         plan);
     for (size_t i = 0; i < field.size(); i++)
-      if (const auto time = result.times[i]) ledger_.trials[field[i]].ns = *time;
+      if (const auto time = result.times[i]) state_.trials[field[i]].ns = *time;
     const bool gains =
-        ledger_.trials[0].ns - ledger_.trials[field[result.winner]].ns >= least_gain_ns;
-    ledger_.winner = gains ? field[result.winner] : 0;
-    ledger_.speedup = gains ? result.speedup : 1;
+        state_.trials[0].ns - state_.trials[field[result.winner]].ns >= least_gain_ns;
+    state_.winner = gains ? field[result.winner] : 0;
+    state_.speedup = gains ? result.speedup : 1;
   }
 
  private:
-  const Built& built_for(uint32_t recipe) {
+  const experiment::Built& built_for(uint32_t recipe) {
     if (const auto known = built_.find(recipe); known != built_.end()) return known->second;
-    ledger_.allow(compile_allowance);
-    return built_.emplace(recipe, bench_.build(recipes_[recipe])).first->second;
+    state_.allow(compile_allowance);
+    return built_.emplace(recipe, bench_.build(units_for(subject_, recipes_[recipe])))
+        .first->second;
   }
 
   // Returns the recipe's first trial.
   uint32_t plan_next_recipe() {
-    const uint32_t recipe = ledger_.planned_recipes++, first = ledger_.active = ledger_.count++;
-    ledger_.trials[first] = {recipe, {subject_.size}};
+    const uint32_t recipe = state_.planned_recipes++, first = state_.active = state_.count++;
+    state_.trials[first] = {recipe, {subject_.size}};
     try {
       const auto geometries = plan_geometries(subject_, recipes_[recipe], built_for(recipe).limits);
-      if (geometries.empty()) throw DriverRefused("allows no local size that fits the launch");
-      ledger_.count--;
+      if (geometries.empty())
+        throw experiment::DriverRefused("allows no local size that fits the launch");
+      state_.count--;
       for (const Geometry& geometry : geometries)
-        if (ledger_.count < Ledger::capacity) ledger_.trials[ledger_.count++] = {recipe, geometry};
-    } catch (const DriverRefused& error) {
-      ledger_.trials[first].reject(error.what());
+        if (state_.count < SearchState::capacity)
+          state_.trials[state_.count++] = {recipe, geometry};
+    } catch (const experiment::DriverRefused& error) {
+      state_.trials[first].reject(error.what());
     }
     return first;
   }
@@ -120,21 +122,21 @@ class Contest {
   // An untried variant of the build that has done best; 0 if there is none.
   uint32_t most_promising() const {
     std::vector<double> best(recipes_.size(), HUGE_VAL);
-    for (const Trial& trial : std::span(ledger_.trials, ledger_.count))
+    for (const Trial& trial : std::span(state_.trials, state_.count))
       if (trial.state == State::passed) best[trial.recipe] = std::min(best[trial.recipe], trial.ns);
     uint32_t found = 0;
-    for (uint32_t i = 1; i < ledger_.count; i++)
-      if (ledger_.trials[i].state == State::untried &&
-          (!found || best[ledger_.trials[i].recipe] < best[ledger_.trials[found].recipe]))
+    for (uint32_t i = 1; i < state_.count; i++)
+      if (state_.trials[i].state == State::untried &&
+          (!found || best[state_.trials[i].recipe] < best[state_.trials[found].recipe]))
         found = i;
     return found;
   }
 
   void screen(uint32_t index) {
-    Trial& trial = ledger_.trials[index];
+    Trial& trial = state_.trials[index];
     const Recipe& recipe = recipes_[trial.recipe];
-    ledger_.tried++;
-    if (index && ledger_.changes_nothing && (trial.recipe || recipe.traits.sees_groups()))
+    state_.tried++;
+    if (index && state_.changes_nothing && (trial.recipe || recipe.traits.sees_groups()))
       return trial.reject("cannot be checked, since this launch changes no memory");
     const auto first = attempt(index, true);
     if (!first) return;
@@ -153,49 +155,50 @@ class Contest {
 
   std::vector<uint32_t> finalists() const {
     std::vector<uint32_t> field;
-    for (uint32_t i = 1; i < ledger_.count; i++)
-      if (ledger_.trials[i].state == State::passed &&
-          ledger_.trials[i].ns < 1.2 * ledger_.trials[0].ns)
+    for (uint32_t i = 1; i < state_.count; i++)
+      if (state_.trials[i].state == State::passed &&
+          state_.trials[i].ns < 1.2 * state_.trials[0].ns)
         field.push_back(i);
     std::sort(field.begin(), field.end(),
-              [&](uint32_t a, uint32_t b) { return ledger_.trials[a].ns < ledger_.trials[b].ns; });
+              [&](uint32_t a, uint32_t b) { return state_.trials[a].ns < state_.trials[b].ns; });
     field.resize(std::min(field.size(), most_finalists));
     field.insert(field.begin(), 0);
     return field;
   }
 
   // One run from the recorded inputs. Empty if that rejected the variant.
-  std::optional<LaunchTime> attempt(uint32_t index, bool check) {
-    Trial& trial = ledger_.trials[ledger_.active = index];
+  std::optional<experiment::LaunchTime> attempt(uint32_t index, bool check) {
+    Trial& trial = state_.trials[state_.active = index];
     try {
-      const Built& built = built_for(trial.recipe);
-      ledger_.allow(compile_allowance);
+      const experiment::Built& built = built_for(trial.recipe);
+      state_.allow(compile_allowance);
       for (size_t i = 0; i < dirty_.size(); i++) {
         if (dirty_[i]) bench_.memory().restore(i);
         dirty_[i] = !expected_[i].empty();
       }
-      ledger_.allow(launch_allowance +
-                    model::Duration(static_cast<int64_t>(50 * ledger_.trials[0].ns)));
-      const LaunchTime time = bench_.run(built, trial.geometry);
-      ledger_.allow(compile_allowance);
+      state_.allow(launch_allowance +
+                   model::Duration(static_cast<int64_t>(50 * state_.trials[0].ns)));
+      const experiment::LaunchTime time =
+          bench_.run(built, trial.geometry.launches(), trial.geometry.local_scale);
+      state_.allow(compile_allowance);
       // Also for the baseline, so that it meets the caches in the state that the others do.
       const auto problem = check_output();
       if (!problem || !check) return time;
       trial.reject(*problem);
       return std::nullopt;
-    } catch (const DriverRefused& error) {
+    } catch (const experiment::DriverRefused& error) {
       if (!index) throw;
       trial.reject(error.what());
-      _exit(0);  // releasing anything in a damaged process could crash it
+      std::_Exit(0);  // releasing anything in a damaged process could crash it
     }
   }
 
   std::optional<std::string> check_output() {
     for (size_t i = 0; i < expected_.size(); i++)
       if (bench_.memory().overran(i))
-        throw DriverRefused("writes past the end of " + subject_.stores[i].name);
+        throw experiment::DriverRefused("writes past the end of " + subject_.stores[i].name);
     for (size_t i = 0; i < expected_.size(); i++) {
-      const Store& store = subject_.stores[i];
+      const experiment::Store& store = subject_.stores[i];
       if (store.read_only && expected_[i].empty()) continue;
       bench_.memory().read(i, found_);
       const std::string_view expected = expected_[i].empty() ? inputs_.of(i) : expected_[i];
@@ -211,9 +214,9 @@ class Contest {
   const Inputs& inputs_;
   const std::vector<Recipe>& recipes_;
   const TrialOptions& options_;
-  Bench& bench_;
-  Ledger& ledger_;
-  std::map<uint32_t, Built> built_;
+  experiment::Bench& bench_;
+  SearchState& state_;
+  std::map<uint32_t, experiment::Built> built_;
   std::vector<std::string> expected_;  // by store; empty for one that the launch leaves as it was
   std::vector<bool> dirty_;
   std::string found_;
@@ -222,21 +225,21 @@ class Contest {
 
 }  // namespace
 
-void run_contest(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
-                 const TrialOptions& options, model::Duration stop_at, Ledger& ledger) {
-  const Cl cl = open_opencl();
-  const Device device = enter_target(cl, subject.target(options.device));
+void run_search(const Subject& subject, const Inputs& inputs, const std::vector<Recipe>& recipes,
+                const TrialOptions& options, model::Duration stop_at, SearchState& state) {
+  const experiment::Cl cl = experiment::open_opencl();
+  const experiment::Device device = experiment::choose_device(cl, subject.target(options.device));
   try {
-    Bench bench(cl, device, subject, inputs);
-    Contest contest(subject, inputs, recipes, options, bench, ledger);
-    contest.set_standard();
-    contest.screen_all(stop_at);
-    contest.confirm();
-    ledger.finished = true;
-  } catch (const DriverRefused& error) {
-    throw DriverRefused(fmt::format("cannot run `{}` as it was recorded, on {}: {}", subject.kernel,
-                                    device.name, error.what()));
+    experiment::Bench bench(cl, device, subject, inputs);
+    Search search(subject, inputs, recipes, options, bench, state);
+    search.set_standard();
+    search.screen_all(stop_at);
+    search.confirm();
+    state.finished = true;
+  } catch (const experiment::DriverRefused& error) {
+    throw experiment::DriverRefused(fmt::format("cannot run `{}` as it was recorded, on {}: {}",
+                                                subject.kernel, device.name, error.what()));
   }
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::tune

@@ -1,19 +1,18 @@
-#include "tune/subject.hpp"
+#include "experiment/launch/subject.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "diagnose/statistics.hpp"
-#include "experiment/script/includes.hpp"
 #include "experiment/script/kernel_name.hpp"
+#include "experiment/script/relocation.hpp"
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 namespace {
 
 using model::CommandId;
@@ -49,7 +48,8 @@ void choose_launch(Subject& subject, std::optional<uint64_t> number) {
     throw text::BadInput(fmt::format("`{}` was never launched successfully", subject.kernel));
   const ShapeUse* heaviest = &uses.begin()->second;
   for (auto& [shape, use] : uses) {
-    if (!use.times.empty()) use.median = diagnose::spread_of(use.times).median;
+    std::ranges::sort(use.times);
+    if (!use.times.empty()) use.median = use.times[use.times.size() / 2];
     if (use.weight() > heaviest->weight()) heaviest = &use;
   }
   if (!number) subject.launch = heaviest->first;
@@ -63,24 +63,21 @@ void choose_launch(Subject& subject, std::optional<uint64_t> number) {
   subject.recorded_time = uses[model.commands[subject.launch].shape()].median;
 }
 
-std::string options_at(const model::Program& program, model::CallId call) {
-  std::string options;
-  for (const model::Program::Build& build : program.builds)
-    if (build.call < call) options = build.options;
-  return options;
-}
-
-// Follows libraries down to their sources. False if a part has none.
-bool add_units(const Model& model, model::ObjectId id, model::CallId call,
-               std::vector<BuildInput>& units) {
-  const model::Program& program = model.program(id);
-  if (program.origin == Origin::linked)
-    return std::all_of(program.inputs.begin(), program.inputs.end(), [&](model::ObjectId input) {
-      return input && input < id && add_units(model, input, call, units);
-    });
-  std::set<std::string> files;
-  units.push_back({source_with_includes(model, id, files), options_at(program, call)});
-  return !units.back().code.empty();
+// False if a part has no code.
+bool add_units(Subject& subject, const model::Function& function) {
+  const Model& model = subject.model;
+  for (const model::Compilation& part :
+       model::compilations_of(model, function.program, function.build)) {
+    BuildInput& unit = subject.units.emplace_back(recorded_input(model, part));
+    const std::vector<model::BlobId>& code = model.program(part.program).code;
+    if (!subject.has_source() && !code.empty() && code[0] && model.blobs[code[0]].whole())
+      unit.code = model.blobs[code[0]].bytes;
+    if (unit.code.empty()) return false;
+    for (const Header& header : unit.headers) subject.code += header.text + "\n";
+    subject.code += unit.code + "\n";
+    subject.options += (subject.options.empty() ? "" : " ") + unit.options;
+  }
+  return !subject.units.empty();
 }
 
 void find_constants(Subject& subject, model::ObjectId program, model::CallId launch) {
@@ -96,28 +93,13 @@ void find_constants(Subject& subject, model::ObjectId program, model::CallId lau
 
 void find_code(Subject& subject) {
   const Model& model = subject.model;
-  const model::ObjectId id = model.function_of(subject.launch)->program;
-  const model::CallId call = model.commands[subject.launch].call;
-  if (id) {
-    const model::Program& program = model.program(id);
-    subject.origin = program.origin;
-    if (!subject.has_source()) {
-      subject.options = options_at(program, call);
-      if (!program.code.empty() && program.code[0] && model.blobs[program.code[0]].whole())
-        subject.code = model.blobs[program.code[0]].bytes;
-      find_constants(subject, id, call);
-    } else if (std::vector<BuildInput> units; add_units(model, id, call, units)) {
-      for (const BuildInput& unit : units) {
-        subject.code += unit.code + "\n";
-        subject.options += (subject.options.empty() ? "" : " ") + unit.options;
-      }
-      if (program.origin == Origin::linked) {
-        subject.units = std::move(units);
-        subject.link_options = options_at(program, call);
-      }
-    }
+  const model::Function& function = *model.function_of(subject.launch);
+  if (function.program) {
+    subject.origin = model.program(function.program).origin;
+    subject.link_options = function.options;
+    find_constants(subject, function.program, model.commands[subject.launch].call);
+    if (add_units(subject, function)) return;
   }
-  if (!subject.code.empty()) return;
   throw text::BadInput(fmt::format(
       "the trace lacks the code of `{}`: {}", subject.kernel,
       subject.origin == Origin::built_in ? "it is built into the driver"
@@ -149,8 +131,8 @@ void add_store(Subject& subject, size_t index, model::Function function,
   store.read_only = parameter.read_only || (model.memory(object).flags & CL_MEM_READ_ONLY) ||
                     known.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
   if (memory.form == model::Memory::Form::pipe || !store.size)
-    throw text::BadInput(fmt::format("cannot tune `{}`: {} is {}", subject.kernel, store.name,
-                                     store.size ? "a pipe" : "memory of unknown size"));
+    throw text::BadInput(fmt::format("cannot run `{}` by itself: {} is {}", subject.kernel,
+                                     store.name, store.size ? "a pipe" : "memory of unknown size"));
   for (Store& other : subject.stores) {
     if (other.root != root) continue;
     other.read_only &= store.read_only;
@@ -158,6 +140,39 @@ void add_store(Subject& subject, size_t index, model::Function function,
     return;
   }
   subject.stores.push_back(store);
+}
+
+// A kernel may reach any live allocation through pointers in its arguments or its data.
+void add_indirect_stores(Subject& subject) {
+  const Model& model = subject.model;
+  const model::CallId launch = model.commands[subject.launch].call;
+  const model::ObjectId queue = model.commands[subject.launch].queue;
+  Relocation live;
+  std::vector<Store> others;
+  for (const model::Memory& memory : model.memories) {
+    const model::Object& object = model.objects[memory.object];
+    if (memory.form < model::Memory::Form::svm || !memory.size || object.created > launch ||
+        object.released < launch || !queue || object.context != model.objects[queue].context)
+      continue;
+    live.add({object.handle, memory.size});
+    if (!std::ranges::count(subject.stores, memory.object, &Store::root))
+      others.push_back(
+          {memory.object, memory.size, model::name_object(model, memory.object), false, false});
+  }
+  const auto look_in = [&](std::string_view bytes) {
+    live.for_each_pointer(bytes, [&](auto...) { subject.follows_pointers = true; });
+  };
+  for (const model::Argument& argument : subject.arguments)
+    if (argument.form == model::Argument::Form::scalar) look_in(model.scalar_bytes(argument));
+  for (const model::Blob& blob : model.blobs) look_in(blob.bytes);
+  for (model::CallId id(0); id < launch && !others.empty(); id = id.next())
+    subject.follows_pointers |=
+        model.calls[id].api == Api::clSetKernelExecInfo && !model.calls[id].status &&
+        model.calls[id].object() &&
+        &model.functions[model.function_of_kernel(model.calls[id].object())] ==
+            model.function_of(subject.launch);
+  if (subject.follows_pointers)
+    subject.stores.insert(subject.stores.end(), others.begin(), others.end());
 }
 
 void find_stores(Subject& subject) {
@@ -174,14 +189,16 @@ void find_stores(Subject& subject) {
     if (is_memory && argument.object) {
       add_store(subject, i, function, parameters[i]);
     } else if (argument.form == Form::unset || (is_memory && argument.value)) {
-      throw text::BadInput(fmt::format("cannot tune `{}`: the trace does not say what {} was",
-                                       subject.kernel, model::name_parameter(function, i)));
+      throw text::BadInput(
+          fmt::format("cannot run `{}` by itself: the trace does not say what {} was",
+                      subject.kernel, model::name_parameter(function, i)));
     }
   }
+  add_indirect_stores(subject);
   double total = 0;
   for (const Store& store : subject.stores) total += static_cast<double>(store.size);
   if (total > max_store_bytes)
-    throw text::BadInput(fmt::format("cannot tune `{}`: its arguments hold more than {}",
+    throw text::BadInput(fmt::format("cannot run `{}` by itself: its arguments hold more than {}",
                                      subject.kernel, text::bytes(max_store_bytes)));
 }
 
@@ -200,9 +217,11 @@ Subject find_subject(const Model& model, const std::string& kernel,
         fmt::format("launch {} of `{}` has no work-items", subject.number, subject.kernel));
   subject.arguments = model.arguments_of(subject.launch);
   subject.device = model.device_of(subject.launch);
+  subject.recorded_target =
+      target_of(model, subject.device ? subject.device->object : model::ObjectId(), "");
   find_code(subject);
   find_stores(subject);
   return subject;
 }
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

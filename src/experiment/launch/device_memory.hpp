@@ -4,10 +4,11 @@
 #include <map>
 #include <memory>
 
-#include "tune/handles.hpp"
-#include "tune/inputs.hpp"
+#include "experiment/launch/handles.hpp"
+#include "experiment/launch/inputs.hpp"
+#include "experiment/script/relocation.hpp"
 
-namespace clwhy::replay::tune {
+namespace clwhy::experiment {
 
 // A writable buffer is followed by a guard, which shows a write past its end. USM becomes
 // SVM, and both become buffers on a device without it.
@@ -16,9 +17,13 @@ class DeviceMemory {
   DeviceMemory(const Cl& cl, const Device& device, cl_context context, cl_command_queue queue,
                const Subject& subject, const Inputs& inputs);
 
+  // Pointers in the inputs, and in what is read, are the recording's.
   void restore(size_t store);
   void read(size_t store, std::string& bytes);
   bool overran(size_t store);
+
+  std::string relocated(std::string_view recorded) const;
+  std::vector<void*> allocations() const;
 
   // Null unless the argument lies in SVM here.
   void* pointer_of(const model::Argument& argument) const;
@@ -42,9 +47,10 @@ class DeviceMemory {
   const Inputs& inputs_;
   std::vector<Owned<cl_mem>> memories_;
   std::map<model::ObjectId, std::shared_ptr<char>> allocations_;
+  AddressMap addresses_;
   std::vector<Owned<cl_sampler>> samplers_;
   std::map<std::pair<model::ObjectId, uint64_t>, void*> handles_;  // by object and offset in it
   std::vector<bool> guarded_;                                      // by store
 };
 
-}  // namespace clwhy::replay::tune
+}  // namespace clwhy::experiment

@@ -1,0 +1,105 @@
+// Any rule may quote code, so quotations are known by their text and not by who made them.
+#include "report/no_source.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_set>
+
+#include "opencl/cl.hpp"
+#include "text/words.hpp"
+
+namespace clwhy::report {
+namespace {
+
+constexpr std::string_view left_out_mark = "(left out)";
+constexpr size_t shortest_telling_line = 8;
+
+class Quotations {
+ public:
+  explicit Quotations(const model::Model& model) {
+    for (const model::Blob& blob : model.blobs) {
+      if (!blob.is_code) continue;
+      sources_.push_back(blob.bytes);
+      for (std::string_view rest = blob.bytes; !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        if (text::trim(line).size() >= shortest_telling_line) lines_.insert(text::trim(line));
+      }
+    }
+    for (const model::Program& program : model.programs)
+      for (const model::Program::Build& build : program.builds) add_options(build.options);
+    for (const auto& [call, detail] : model.details)
+      add_options(detail.input("options").value_or(""));
+  }
+
+  void remove_from(std::string& words) const {
+    for (const std::string_view options : options_)
+      for (size_t at = 0; (at = words.find(options, at)) != std::string::npos;
+           at += left_out_mark.size())
+        words.replace(at, options.size(), left_out_mark);
+    std::vector<std::string> lines = text::split(words, '\n');
+    for (std::string& line : lines) line = without_fragments(without_source_line(line));
+    words = text::join(lines, "\n");
+  }
+
+ private:
+  // Macros are code, and folders tell where it is kept.
+  void add_options(std::string_view options) {
+    if (options.find("-D") != options.npos || options.find("-I") != options.npos)
+      options_.insert(text::trim(options));
+  }
+
+  // A line of code ends the line that quotes it, which is set off unless it is all there is.
+  std::string without_source_line(const std::string& line) const {
+    if (lines_.contains(text::trim(line)) && line.find_first_of(";={(#") != std::string::npos)
+      return (line.starts_with("  ") ? "  " : "") + std::string(left_out_mark);
+    for (size_t at = 0; line.starts_with("  ") && at < line.size(); at++)
+      if (line[at] != ' ' && lines_.contains(text::trim(std::string_view(line).substr(at))))
+        return line.substr(0, at) + std::string(left_out_mark);
+    return line;
+  }
+
+  // What stands between backticks, is more than a name, and is found in the code.
+  std::string without_fragments(std::string line) const {
+    for (size_t open = 0, close = 0; (open = line.find('`', open)) != std::string::npos &&
+                                     (close = line.find('`', open + 1)) != std::string::npos;) {
+      const std::string fragment = line.substr(open + 1, close - open - 1);
+      const bool quotes = fragment.find_first_of(";=[(#") != std::string::npos &&
+                          std::ranges::any_of(sources_, [&](std::string_view source) {
+                            return source.find(fragment) != std::string_view::npos;
+                          });
+      if (quotes) line.replace(open, close + 1 - open, left_out_mark);
+      open = quotes ? open + left_out_mark.size() : close + 1;
+    }
+    return line;
+  }
+
+  std::vector<std::string_view> sources_;
+  std::unordered_set<std::string_view> lines_;
+  std::set<std::string_view, std::greater<>> options_;  // each before those that begin it
+};
+
+}  // namespace
+
+diagnose::Diagnosis diagnose_for(Source source, model::Model& model) {
+  if (source == Source::shown) return diagnose::diagnose(model);
+  for (model::Program& program : model.programs)
+    for (auto& [key, value] : program.properties.values)
+      if (key.first == CL_PROGRAM_BUILD_LOG && !text::trim(value.text).empty())
+        value.text = "The build log is left out, since it quotes the source.";
+  diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+  const Quotations quotations(model);
+  for (diagnose::Finding& finding : diagnosis.findings) {
+    for (std::string* words :
+         {&finding.headline, &finding.explanation, &finding.remedy, &finding.gain})
+      quotations.remove_from(*words);
+    for (auto& [key, value] : finding.evidence) {
+      if (auto* words = std::get_if<std::string>(&value)) quotations.remove_from(*words);
+      if (auto* list = std::get_if<std::vector<std::string>>(&value))
+        for (std::string& words : *list) quotations.remove_from(words);
+    }
+  }
+  return diagnosis;
+}
+
+}  // namespace clwhy::report
