@@ -10,9 +10,10 @@
 
 namespace clwhy {
 
-/// With `on`, on a CPU, a kernel that uses BLOCK_LEN gets one work-item for each block of elements.
-/// In every other case BLOCK_LEN is 1 and the work size is as given. With `on` and no local size, a
-/// size that has no usable divisor runs as a main launch and a tail, if the kernel cannot tell.
+/// `off` is one launch, exactly as given. `on` declares that a kernel that scales by BLOCK_LEN
+/// takes a block of elements in each work-item, so on a CPU it gets one work-item for each block.
+/// With `on` and no local size, a size that has no usable divisor gets a tail, if the kernel cannot
+/// tell.
 enum class CpuAdjust { off, on };
 
 /// One way to run an automatic launch.
@@ -59,7 +60,7 @@ class Launchable : public detail::Shared<detail::KernelState> {
   void submit(const Queue& queue, const Range& work_size, const EventList& conditions = {}) const;
 
   /// Finds the fastest variant for this size now, unless it is already known, and remembers it. It
-  /// finishes `queue`, then runs on copies of whatever the kernel can write.
+  /// finishes `queue`, then runs on copies of every buffer and image.
   Variant tune(const Queue& queue, const Range& work_size) const;
 
   /// What an automatic launch of this size uses at present.
@@ -81,14 +82,17 @@ class Kernel : public Launchable<Kernel> {
  public:
   /// Retains `kernel`: the caller keeps its own reference. Its work size is never reduced.
   static Kernel wrap(const Context& context, cl_kernel kernel);
-  /// The build with BLOCK_LEN 1, with the arguments set so far. It is the only one that this
+  /// The first build, with the arguments set so far. It is the only one that this
   /// kernel launches from now on, since arguments may be set on it directly.
   cl_kernel get() const;
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_kernel release();
 
-  /// Declares that work-items past the work size do nothing, so that automatic launches may pad.
+  /// Declares that work-items past the work size do nothing, so that automatic launches may pad,
+  /// if the kernel cannot tell.
   Kernel& bounds_checked(bool declared = true);
+  /// Declares what CpuAdjust::on does, for automatic launches: they may choose BLOCK_LEN.
+  Kernel& blocked(bool declared = true);
 
   using Launchable::enqueue;
   using Launchable::submit;
@@ -111,7 +115,7 @@ class Elementwise : public Launchable<Elementwise> {
  public:
   /// The generated OpenCL C.
   const std::string& source() const;
-  /// Whether the body could be rewritten with vector types.
+  /// Whether the body could be rewritten with vector types, with the same results on this device.
   bool vectorized() const;
 };
 

@@ -7,14 +7,15 @@
 
 namespace clwhy {
 
-/// The block length of CpuAdjust::on, unless a program is built with `-D BLOCK_LEN=n`.
+/// The block length of CpuAdjust::on, unless a program is built with `-D OPENCL_BLOCKLEN=n`
+/// or `-D BLOCK_LEN=n`.
 inline constexpr std::size_t OPENCL_BLOCKLEN = 128;
 
 class Program : public detail::Shared<detail::ProgramState> {
  public:
   /// Retains `program`, which must be built: the caller keeps its own reference.
   static Program wrap(const Context& context, cl_program program);
-  /// The build with BLOCK_LEN 1.
+  /// The build as it was asked for, with BLOCK_LEN 1 if the source needs that defined.
   cl_program get() const noexcept;
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_program release();

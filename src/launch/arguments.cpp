@@ -10,7 +10,7 @@ namespace {
 
 using Kind = ArgumentView::Kind;
 using Number = ValueType::Kind;
-using ParameterKind = opencl::Parameter::Kind;
+using ParameterKind = Parameter::Kind;
 
 constexpr std::pair<std::string_view, ValueType> scalar_types[] = {
     {"char", {Number::signed_integer, 1}},  {"uchar", {Number::unsigned_integer, 1}},
@@ -232,17 +232,13 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
 
 }  // namespace
 
-KernelParameter describe_parameter(const opencl::Parameter& parameter, const TypeAliases& aliases) {
+KernelParameter describe_parameter(const Parameter& parameter) {
   KernelParameter described{parameter};
-  if (const auto alias = aliases.find(parameter.type); alias != aliases.end()) {
-    described.type = alias->second;
-    if (described.kind == ParameterKind::unknown) described.kind = ParameterKind::value;
-  }
+  if (kind_of_type(parameter.type) != ParameterKind::value) return described;
   const std::size_t digits = described.type.find_last_not_of("0123456789") + 1;
   for (const auto& [name, type] : scalar_types) {
     if (described.type.compare(0, digits, name) != 0) continue;
     const std::size_t lanes = std::strtoul(described.type.c_str() + digits, nullptr, 10);
-    if (lanes > 16) continue;  // A typedef, such as float32.
     described.scalar = type;
     described.lanes = lanes == 0 ? 1 : lanes == 3 ? 4 : lanes;
   }

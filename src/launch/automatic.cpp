@@ -31,6 +31,14 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
     return run_variant(request, tuner.choice());
   }
   const std::chrono::nanoseconds building = std::chrono::steady_clock::now() - begin;
+  // Another command between the two empty ones would run beside the launch, and not before or
+  // after.
+  std::unique_lock<std::recursive_mutex> alone;
+  if (!queue->out_of_order) alone = queue->users.reserve();
+  if (!queue->out_of_order && !queue->profiling && !alone) {
+    tuner.skip_trial();
+    return run_variant(request, tuner.choice());
+  }
   try {
     timed =
         queue->profiling
@@ -51,8 +59,9 @@ Event run_trial(const Request& request, Tuner& tuner, const Variant& variant) {
 }
 
 bool can_time(const QueueState& queue) {
+  if (queue.profiling) return true;
   // In OpenCL 1.1 a marker with conditions is a barrier, which could deadlock such a queue.
-  return queue.profiling || !queue.out_of_order || queue.context->device.has_1_2;
+  return queue.out_of_order ? queue.context->device.has_1_2 : !queue.users.shared();
 }
 
 }  // namespace
@@ -65,10 +74,14 @@ Tuner& tuner_for(KernelState& kernel, const Range& work) {
   if (!tuner) {
     ContextState& context = kernel.context();
     const ProgramState& program = *kernel.program;
+    std::string options;
+    for (const std::string& option : split_options(program.recipe.options)) {
+      if (!starts_with(option, "-DBLOCK_LEN=")) options += " " + option;
+    }
     const std::string key =
         context.device.identity + counted(context.device.compute_units, "compute unit") + "\n" +
-        fingerprint(program.options + "\n" + std::to_string(program.block_length) +
-                    (program.block_length_chosen ? "!" : "") + program.source) +
+        fingerprint(options + "\n" + std::to_string(program.block_length) +
+                    (program.block_length_chosen ? "!" : "") + program.recipe.source) +
         " " + kernel.name + "\n" + sizes + "\n";
     tuner = std::make_shared<Tuner>(context.cache, key, candidate_variants(kernel, work));
     const std::lock_guard lock(context.mutex);

@@ -1,60 +1,47 @@
 // Builds, through the context's memory and the cache on disk.
 
-#include "launch/program_state.hpp"
-
 #include <algorithm>
 #include <cstdlib>
+#include <random>
 
+#include "launch/probe.hpp"
 #include "opencl/names.hpp"
-#include "opencl/tokens.hpp"
+
+#ifdef _WIN32
+#define CLWHY_ENVIRONMENT _environ
+#else
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): some systems lack it.
+#define CLWHY_ENVIRONMENT environ
+#endif
 
 namespace clwhy::detail {
 namespace {
 
 constexpr std::size_t most_kept_programs = 256;
-constexpr std::size_t longest_block = 1 << 20;
 
-std::size_t parse_block_length(const std::string& option) {
-  const std::size_t equals = option.find('=');
-  const char* const digits = equals == std::string::npos ? "" : option.c_str() + equals + 1;
-  char* end = nullptr;
-  const unsigned long long length = std::strtoull(digits, &end, 0);
-  if (length >= 1 && length <= longest_block && *end == '\0')
-    return static_cast<std::size_t>(length);
-  fail(CL_INVALID_BUILD_OPTIONS, "cannot build with " + option,
-       "the block length must be a number from 1 to " + std::to_string(longest_block));
+bool configures_a_driver(std::string_view name) {
+  if (contains(name, "CACHE")) return false;
+  for (const char* start : {"POCL_", "CL_", "OCLGRIND_", "AMD_OCL", "IGC_", "RUSTICL_", "CLOVER_",
+                            "CLVK_", "CLC_", "VOLCANO_", "NEO_", "MALI_", "VIV_", "VC_OPTION"}) {
+    if (starts_with(name, start)) return true;
+  }
+  return contains(name, "BuildOptions");
+}
+
+// Empty for a build that may differ next time. A driver may read its settings once, so after they
+// change there is no telling which ones it uses.
+std::optional<std::string> cache_key(const ContextState& context, const Recipe& recipe) {
+  const std::string settings = driver_settings();
+  if (settings != first_driver_settings() ||
+      reads_outside(recipe.source, recipe.options + " " + settings))
+    return std::nullopt;
+  return context.device.identity + "settings " + fingerprint(settings) + "\n" +
+         std::to_string(recipe.options.size()) + " " + recipe.options + "\n" + recipe.source;
 }
 
 cl_int compile(const ContextState& context, BuiltProgram& built, const std::string& options) {
   return clBuildProgram(built.handle.get(), 1, &context.device.id, options.c_str(), nullptr,
                         nullptr);
-}
-
-std::shared_ptr<BuiltProgram> build_from_source(const ProgramState& program,
-                                                const std::string& source,
-                                                const std::string& options) {
-  const ContextState& context = *program.context;
-  auto built = std::make_shared<BuiltProgram>();
-  // The driver would stop there, and blame the code.
-  if (source.find('\0') != std::string::npos) {
-    fail(CL_INVALID_VALUE, "cannot build " + program.label,
-         "the source has a zero byte; save it as UTF-8 text, not UTF-16");
-  }
-  const char* text = source.c_str();
-  cl_int status = CL_SUCCESS;
-  built->handle =
-      Handle(clCreateProgramWithSource(context.handle.get(), 1, &text, nullptr, &status));
-  if (status != CL_SUCCESS) fail(status, "cannot build " + program.label);
-  status = compile(context, *built, options);
-  built->log = query_text(clGetProgramBuildInfo, built->handle.get(), context.device.id,
-                          CL_PROGRAM_BUILD_LOG);
-  if (status == CL_SUCCESS) return built;
-  throw BuildError(status,
-                   "cannot build " + program.label + " for " +
-                       Device::wrap(context.device.id).name() + " with options \"" +
-                       options.substr(options.rfind(' ', 0) + 1) +
-                       "\": " + opencl::error_name(status),
-                   built->log);
 }
 
 // A stored build is its log, a zero byte, and the driver's binary.
@@ -89,87 +76,174 @@ void store_build(const ContextState& context, const std::string& key, const Buil
   context.cache.store("programs", key, stored);
 }
 
-std::shared_ptr<BuiltProgram> recall_build(ContextState& context, const std::string& key) {
+template <class Value>
+using Kept = std::deque<std::pair<std::string, Value>>;
+
+template <class Value>
+std::optional<Value> recall(ContextState& context, const Kept<Value>& kept,
+                            const std::string& key) {
   const std::lock_guard lock(context.mutex);
-  const auto found = std::find_if(context.programs.begin(), context.programs.end(),
-                                  [&](const auto& kept) { return kept.first == key; });
-  return found == context.programs.end() ? nullptr : found->second;
+  const auto found =
+      std::find_if(kept.begin(), kept.end(), [&](const auto& entry) { return entry.first == key; });
+  return found == kept.end() ? std::nullopt : std::optional(found->second);
 }
 
 // Keeping a program also spares its release, which on some drivers waits for the device.
-void keep_build(ContextState& context, const std::string& key,
-                const std::shared_ptr<BuiltProgram>& built) {
-  std::shared_ptr<BuiltProgram> evicted;  // Released after the lock.
+template <class Value>
+void retain(ContextState& context, Kept<Value>& kept, const std::string& key, const Value& value) {
+  Value evicted;  // Released after the lock.
   const std::lock_guard lock(context.mutex);
-  context.programs.emplace_back(key, built);
-  if (context.programs.size() <= most_kept_programs) return;
-  evicted = std::move(context.programs.front().second);
-  context.programs.pop_front();
+  kept.emplace_back(key, value);
+  if (kept.size() <= most_kept_programs) return;
+  evicted = std::move(kept.front().second);
+  kept.pop_front();
 }
 
 }  // namespace
 
-ProgramState::ProgramState(std::shared_ptr<ContextState> owner, std::string text,
-                           std::string_view user_options)
-    : context(std::move(owner)), source(std::move(text)) {
-  source = std::string(opencl::without_bom(source));
-  // A character array brings its terminator along.
-  source.erase(source.find_last_not_of('\0') + 1);
-  for (const std::string& option : opencl::split_options(user_options)) {
-    const std::string name = option.substr(0, option.find('='));
-    if (name == "-DBLOCK_LEN" || name == "-DOPENCL_BLOCKLEN") {
-      block_length = parse_block_length(option);
-      block_length_chosen = true;
-    }
-    if (name != "-DBLOCK_LEN") options += " " + option;
+std::string driver_settings() {
+  std::set<std::string> found;
+  for (char** entry = CLWHY_ENVIRONMENT; entry && *entry; ++entry) {
+    std::string text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string::npos && configures_a_driver(text.substr(0, equals)))
+      found.insert(text.insert(equals + 1, " "));
   }
-  read_source(options_with(1));
-  if (context->device.cpu) blocked_scan = opencl::scan_source(source, options_with(block_length));
+  std::string settings;
+  for (const std::string& setting : found) settings += setting + " ";
+  return settings;
 }
 
-std::string ProgramState::options_with(std::size_t length) const {
-  return options + " -DBLOCK_LEN=" + std::to_string(length);
+const std::string& first_driver_settings() {
+  static const std::string settings = driver_settings();
+  return settings;
 }
 
-void ProgramState::read_source(const std::string& build_options) {
-  scan = opencl::scan_source(source, build_options);
-  // An included file could define a macro that decides a typedef.
-  if (scan.self_contained && source.find("typedef") != std::string::npos)
-    aliases = find_type_aliases(opencl::preprocess(source, build_options).tokens);
-}
-
-opencl::ScannedKernel ProgramState::scan_kernel(const std::string& name, std::size_t length) const {
-  if (length == 1) return scan.kernel(name);
-  if (length == block_length) return blocked_scan.kernel(name);
-  return opencl::scan_source(source, options_with(length)).kernel(name);
-}
-
-std::shared_ptr<BuiltProgram> ProgramState::build(Flavor flavor, Keep keep) const {
-  if (primary && flavor == primary_flavor) return primary;
-  if (blocked && flavor == Flavor{block_length}) return blocked;
-  std::string all_options = scan.defines_block_len ? options : options_with(flavor.block_length);
-  if (flavor.vector_width > 1)
-    all_options += " -DCLWHY_WIDTH=" + std::to_string(flavor.vector_width);
-
-  // Included files can change, so such a source is never cached; nor can they be scanned.
-  if (!scan.self_contained) {
-    if (context->device.has_1_2) all_options += " -cl-kernel-arg-info";
-    const std::string guard =
-        "\n#if BLOCK_LEN != " + std::to_string(flavor.block_length) +
-        "\n#error an included file redefines BLOCK_LEN: set it with -D instead\n#endif\n";
-    return build_from_source(*this, flavor.block_length <= 1 ? source : source + guard,
-                             all_options);
+bool may_have_variables(ContextState& context, cl_program program, const std::string& options) {
+  const cl_device_id device = context.device.id;
+  std::size_t most = 0;
+  std::size_t used = 0;
+  const bool counts =
+      context.device.limits.version >= 200 &&
+      clGetDeviceInfo(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof most, &most, nullptr) ==
+          CL_SUCCESS &&
+      most != 0 &&
+      clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                            sizeof used, &used, nullptr) == CL_SUCCESS;
+  if (counts && used == 0) return false;
+  // A compiler may take them although the device does not count them.
+  for (const std::string& word : split_options(options + " " + driver_settings())) {
+    if (starts_with(word, "-cl-std=") && !starts_with(normalized(word), "-cl-std=cl1")) return true;
   }
+  if (!counts) return false;
+  // Some drivers count constants too, which are all that there can be before OpenCL C 2.0.
+  if (contains(options, "-cl-std=")) return false;
+  const Recipe language{
+      "#if __OPENCL_C_VERSION__ >= 200\n__kernel void later(void) {}\n#endif\n"
+      "__kernel void any_version(void) {}\n",
+      ""};
+  return remembered(context, language, [&] {
+           return std::to_string(
+               kernels_in(compile_source(context, language)->handle.get()).size());
+         }) != "1";
+}
 
-  const std::string key = context->device.identity + all_options + "\n" + source;
-  if (auto recalled = recall_build(*context, key)) return recalled;
-  std::shared_ptr<BuiltProgram> built = load_build(*context, key, all_options);
-  if (!built) {
-    built = build_from_source(*this, source, all_options);
-    if (keep == Keep::on_disk && context->cache.enabled()) store_build(*context, key, *built);
+std::shared_ptr<BuiltProgram> compile_source(const ContextState& context, const Recipe& recipe) {
+  // The driver would stop there, and blame the code.
+  if (recipe.source.find('\0') != std::string::npos) {
+    fail(CL_INVALID_VALUE, "cannot build " + recipe.label,
+         "the source has a zero byte; save it as UTF-8 text, not UTF-16");
   }
-  keep_build(*context, key, built);
+  std::string source = recipe.source;
+  // NVIDIA's own cache goes by the text alone, whatever has become of the files that it includes.
+  if (reads_outside(source, recipe.options)) {
+    std::random_device random;
+    source += "\n\n// " + std::to_string(random()) + " " + std::to_string(random()) + "\n";
+  }
+  const char* text = source.c_str();
+  cl_int status = CL_SUCCESS;
+  auto built = std::make_shared<BuiltProgram>();
+  built->handle =
+      Handle(clCreateProgramWithSource(context.handle.get(), 1, &text, nullptr, &status));
+  if (status != CL_SUCCESS) fail(status, "cannot build " + recipe.label);
+  status = compile(context, *built,
+                   (context.device.has_1_2 ? "-cl-kernel-arg-info " : "") + recipe.options);
+  built->log = query_text(clGetProgramBuildInfo, built->handle.get(), context.device.id,
+                          CL_PROGRAM_BUILD_LOG);
+  if (status != CL_SUCCESS) {
+    throw BuildError(status,
+                     "cannot build " + recipe.label + " for " +
+                         Device::wrap(context.device.id).name() + " with options \"" +
+                         recipe.options + "\": " + opencl::error_name(status),
+                     built->log);
+  }
   return built;
+}
+
+std::shared_ptr<BuiltProgram> build_cached(ContextState& context, const Recipe& recipe, Keep keep,
+                                           std::optional<std::size_t> probed_length) {
+  std::optional<std::string> key = cache_key(context, recipe);
+  if (key && probed_length) key->insert(0, "probed " + std::to_string(*probed_length) + "\n");
+  if (const auto recalled = key ? recall(context, context.programs, *key) : std::nullopt)
+    return *recalled;
+
+  // A binary need not tell its parameters, so it is of no use without its facts.
+  const auto facts = key && probed_length ? context.cache.load("facts", *key) : std::nullopt;
+  std::shared_ptr<BuiltProgram> built;
+  if (key && (facts || !probed_length)) built = load_build(context, *key, recipe.options);
+  if (!built) {
+    built = compile_source(context, recipe);
+    built->has_variables = may_have_variables(context, built->handle.get(), recipe.options);
+  }
+  if (facts) {
+    built->facts = facts_from_text(*facts);
+  } else if (probed_length) {
+    built->facts = probe_program(context, recipe, built->handle.get(), *probed_length);
+    if (key) context.cache.store("facts", *key, to_text(built->facts));
+  }
+  // Each build of a program with variables starts with its own.
+  if (!key || built->has_variables) return built;
+  if (!built->from_cache && keep == Keep::on_disk && context.cache.enabled())
+    store_build(context, *key, *built);
+  retain(context, context.programs, *key, built);
+  return built;
+}
+
+std::string remembered(ContextState& context, const Recipe& recipe,
+                       const std::function<std::string()>& find) {
+  const std::optional<std::string> key = cache_key(context, recipe);
+  if (!key) return find();
+  if (auto recalled = recall(context, context.answers, *key)) return *recalled;
+  std::optional<std::string> answer = context.cache.load("facts", *key);
+  if (!answer) {
+    answer = find();
+    context.cache.store("facts", *key, *answer);
+  }
+  retain(context, context.answers, *key, *answer);
+  return *answer;
+}
+
+std::string run_on_bytes(ContextState& context, const Recipe& recipe, std::string bytes,
+                         std::size_t items) {
+  constexpr const char* action = "cannot run a test of the device";
+  const auto built = compile_source(context, {recipe.source, recipe.options + " -w", recipe.label});
+  const Handle<cl_kernel> kernel = create_kernel(*built, "clwhy_run");
+  const Handle<cl_command_queue> queue = context.create_queue(0);
+  cl_int status = CL_SUCCESS;
+  const cl_mem raw = clCreateBuffer(context.handle.get(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                    bytes.size(), bytes.data(), &status);
+  Handle memory(raw);
+  check(status, action);
+  const std::size_t one = 1;
+  check(clSetKernelArg(kernel.get(), 0, sizeof(cl_mem), &raw), action);
+  check(clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &items, &one, 0, nullptr,
+                               nullptr),
+        action);
+  check(clEnqueueReadBuffer(queue.get(), raw, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr,
+                            nullptr),
+        action);
+  context.release_when_idle(std::move(memory), bytes.size());
+  return bytes;
 }
 
 Handle<cl_kernel> create_kernel(const BuiltProgram& program, const std::string& name) {
@@ -177,6 +251,27 @@ Handle<cl_kernel> create_kernel(const BuiltProgram& program, const std::string& 
   Handle kernel(clCreateKernel(program.handle.get(), name.c_str(), &status));
   if (status != CL_SUCCESS) fail(status, "cannot create kernel `" + name + "`");
   return kernel;
+}
+
+std::map<std::string, Handle<cl_kernel>> kernels_in(cl_program program) {
+  constexpr const char* action = "cannot list a program's kernels";
+  cl_uint count = 0;
+  check(clCreateKernelsInProgram(program, 0, nullptr, &count), action);
+  std::vector<cl_kernel> raw(count);
+  if (count) check(clCreateKernelsInProgram(program, count, raw.data(), nullptr), action);
+  std::vector<Handle<cl_kernel>> owned(raw.begin(), raw.end());
+  std::map<std::string, Handle<cl_kernel>> kernels;
+  for (Handle<cl_kernel>& kernel : owned) {
+    const std::string name = query_text(clGetKernelInfo, kernel.get(), CL_KERNEL_FUNCTION_NAME);
+    kernels[name] = std::move(kernel);
+  }
+  return kernels;
+}
+
+std::string undefine(const Names& macros) {
+  std::string text;
+  for (const std::string& name : macros) text += "#undef " + name + "\n";
+  return text;
 }
 
 }  // namespace clwhy::detail

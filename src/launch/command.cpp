@@ -31,6 +31,7 @@ Event make_event(const std::shared_ptr<QueueState>& queue, Handle<cl_event> even
 Command::Command(const std::shared_ptr<QueueState>& queue, const EventList& conditions,
                  const char* action)
     : queue_(queue), conditions_(conditions), action_(action), follows_(queue->progress->ahead()) {
+  queue->users.enter();
   if (const auto reason = foreign_condition(*queue, conditions))
     refuse(CL_INVALID_CONTEXT, *reason);
   if (conditions.size() > few_.size()) many_.resize(conditions.size());

@@ -1,4 +1,4 @@
-#include "launch/state.hpp"
+#include "launch/program_state.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -28,7 +28,9 @@ ContextState::ContextState(Handle<cl_context> context, cl_device_id id)
     : handle(std::move(context)),
       device(id),
       cache(DiskCache::from_environment()),
-      tuning(tuning_from_environment()) {}
+      tuning(tuning_from_environment()) {
+  first_driver_settings();
+}
 
 Handle<cl_command_queue> ContextState::create_queue(cl_command_queue_properties properties) const {
   cl_int status = CL_SUCCESS;

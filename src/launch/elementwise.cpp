@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "launch/agreement.hpp"
 #include "launch/automatic.hpp"
+#include "launch/expansion.hpp"
+#include "launch/probe.hpp"
 #include "launch/vector_math.hpp"
-#include "launch/vector_value.hpp"
-#include "launch/vectorize.hpp"
 
 namespace clwhy {
 namespace detail {
@@ -27,24 +28,39 @@ void clwhy_element(@PARAMETERS, const size_t i) {
 #line 1 "generated"
 )";
 
-constexpr std::string_view elementwise_kernel = R"(#ifdef CLWHY_WIDTH
-#ifdef __clang__
-// Vectors wider than the CPU's registers draw a warning about calling conventions.
-#pragma clang diagnostic ignored "-Wunknown-warning-option"
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#define CLWHY_JOIN(a, b) a##b
-#define CLWHY_NAME(a, b) CLWHY_JOIN(a, b)
-#define CLWHY_V(name) CLWHY_NAME(name, CLWHY_WIDTH)
+constexpr std::string_view elementwise_head =
+    "__kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_end, "
+    "const @INDEX clwhy_span) {\n";
+
+// For a launch exactly as asked.
+constexpr std::string_view plain_elements = "  clwhy_element(@ARGUMENTS, get_global_id(0));\n}\n";
+
+constexpr std::string_view vector_function = R"(#ifdef CLWHY_WIDTH
+@SUPPORT
 @ACCESS
-@MATH
-__constant int clwhy_lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+#define CLWHY_STORE_WHERE(type, p, value, mask)                           \
+  if (all(mask)) {                                                        \
+    CLWHY_STORE(type, p, value);                                          \
+  } else if (any(mask)) {                                                 \
+    type clwhy_values[CLWHY_WIDTH];                                       \
+    int clwhy_wanted[CLWHY_WIDTH];                                        \
+    CLWHY_V(vstore)(value, 0, clwhy_values);                              \
+    CLWHY_V(vstore)(mask, 0, clwhy_wanted);                               \
+    for (int clwhy_lane = 0; clwhy_lane < CLWHY_WIDTH; ++clwhy_lane)      \
+      if (clwhy_wanted[clwhy_lane]) p[i + clwhy_lane] = clwhy_values[clwhy_lane]; \
+  }
+// The build fails if a literal has another type than the vector code gives it.
+typedef char clwhy_check[sizeof(0.5) == @LITERAL_SIZE ? 1 : -1];
+#define CLWHY_LANES_2 0, 1
+#define CLWHY_LANES_4 CLWHY_LANES_2, 2, 3
+#define CLWHY_LANES_8 CLWHY_LANES_4, 4, 5, 6, 7
+#define CLWHY_LANES_16 CLWHY_LANES_8, 8, 9, 10, 11, 12, 13, 14, 15
 void clwhy_vector(@PARAMETERS, const size_t i) {
 @VECTOR}
 #endif
+)";
 
-__kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_end, const @INDEX clwhy_span) {
-#if BLOCK_LEN != 1
+constexpr std::string_view chosen_elements = R"(#ifdef CLWHY_LOOP
   size_t i = clwhy_first + get_global_id(0) * clwhy_span;
   const size_t clwhy_stop = i + clwhy_span < clwhy_end ? i + clwhy_span : clwhy_end;
 #ifdef CLWHY_WIDTH
@@ -103,13 +119,13 @@ std::string fill_in(std::string_view pattern, const Fields& fields) {
 // The list as written, with `__global` before each pointer that names no address space, and
 // `index_type` for size_t, which no kernel may take.
 std::string declare_parameters(std::string_view list, const std::string& index_type) {
-  opencl::Tokens tokens = opencl::tokenize(list);
-  tokens.push_back({opencl::Token::Kind::punctuation, ","});
+  Tokens tokens = tokenize(list);
+  tokens.push_back({Token::Kind::punctuation, ","});
   std::string all;
   std::string one;
   bool pointer = false;
   bool placed = false;
-  for (const opencl::Token& token : tokens) {
+  for (const Token& token : tokens) {
     pointer = pointer || token.is("*") || token.is("[");
     placed = placed || token.is("global") || token.is("__global") || token.is("constant") ||
              token.is("__constant");
@@ -125,33 +141,16 @@ std::string declare_parameters(std::string_view list, const std::string& index_t
   return all;
 }
 
-ElementCode expand_code(std::string_view preamble, std::string_view body,
-                        std::string_view options) {
-  opencl::Preprocessed text = opencl::preprocess(
-      std::string(preamble) + "\nclwhy_body\n" + std::string(body) + "\n;", options);
-  opencl::Tokens& tokens = text.tokens;
-  for (opencl::Token& token : tokens) token.certain = token.certain && text.complete;
-  TypeAliases aliases = find_type_aliases(tokens);
-  for (opencl::Token& token : tokens) {
-    if (const auto alias = aliases.find(token.text); alias != aliases.end())
-      token.text = alias->second;
-  }
-  const auto start = std::find_if(tokens.begin(), tokens.end(),
-                                  [](const auto& token) { return token.is("clwhy_body"); });
-  return {
-      {tokens.begin(), start}, {start + (start != tokens.end()), tokens.end()}, std::move(aliases)};
-}
-
-bool compares_index(const opencl::Tokens& body) {
-  const auto compares = [](const opencl::Token& token) { return opencl::precedence(token) == 7; };
+bool compares_index(const Tokens& body) {
+  const auto compares = [](const Token& token) { return precedence(token) == 7; };
   return std::adjacent_find(body.begin(), body.end(), [&](const auto& a, const auto& b) {
            return (a.is("i") && compares(b)) || (compares(a) && b.is("i"));
          }) != body.end();
 }
 
-bool is_light(const opencl::Tokens& body) {
+bool is_light(const Tokens& body) {
   constexpr std::size_t most_tokens = 64;
-  const auto costly = [](const opencl::Token& a, const opencl::Token& b) {
+  const auto costly = [](const Token& a, const Token& b) {
     const bool calls =
         a.is_identifier() && b.is("(") && !a.is("if") && !a.is("fma") && !a.is("mad");
     return calls || a.text[0] == '/' || a.text[0] == '%';
@@ -162,17 +161,17 @@ bool is_light(const opencl::Tokens& body) {
 
 // A kernel cannot share its name with a function or a type.
 std::string symbol_for(const std::string& name, const ElementCode& element) {
-  const opencl::Tokens& preamble = element.preamble;
+  const Tokens& preamble = element.preamble;
   const bool defined =
       std::adjacent_find(preamble.begin(), preamble.end(), [&](const auto& a, const auto& b) {
         return a.is(name) && b.is("(");
       }) != preamble.end();
-  const bool reserved = name == "main" || name == "kernel" ||
-                        opencl::kind_of_type(name) != opencl::Parameter::Kind::unknown;
+  const bool reserved =
+      name == "main" || name == "kernel" || kind_of_type(name) != Parameter::Kind::unknown;
   return defined || reserved || is_built_in(name) ? name + "_each" : name;
 }
 
-bool is_indexed(const opencl::Tokens& body, const std::string& name) {
+bool is_indexed(const Tokens& body, const std::string& name) {
   for (std::size_t at = 0; at + 3 < body.size(); ++at) {
     const bool member = at > 0 && (body[at - 1].is(".") || body[at - 1].is("->"));
     if (!member && body[at].is(name) && body[at + 1].is("[") && body[at + 2].is("i") &&
@@ -182,35 +181,42 @@ bool is_indexed(const opencl::Tokens& body, const std::string& name) {
   return false;
 }
 
-std::string argument_list(const std::string& name, std::string_view parameters,
-                          const ElementCode& element) {
-  const auto refuse = [&](const std::string& reason) {
-    fail(CL_INVALID_VALUE, "cannot make element-wise kernel `" + name + "`", reason);
-  };
-  const opencl::Tokens name_tokens = opencl::tokenize(name);
+[[noreturn]] void refuse_element(const std::string& name, const std::string& reason) {
+  fail(CL_INVALID_VALUE, "cannot make element-wise kernel `" + name + "`", reason);
+}
+
+std::string argument_list(const std::string& name, std::string_view parameters) {
+  const auto refuse = [&](const std::string& reason) { refuse_element(name, reason); };
+  const Tokens name_tokens = tokenize(name);
   if (name_tokens.size() != 1 || !name_tokens[0].is_identifier() || name_tokens[0].text != name)
     refuse("its name must be an identifier");
   std::string list;
-  for (const opencl::Parameter& parameter : opencl::parse_parameters(parameters)) {
+  for (const Parameter& parameter : parse_parameters(tokenize(parameters))) {
     if (parameter.name.empty()) refuse("each parameter needs a type and a name");
     if (parameter.name == "i") refuse("`i` is the element's index, and cannot be a parameter");
-    if (parameter.kind == opencl::Parameter::Kind::local)
+    if (parameter.kind == Parameter::Kind::local)
       refuse("it has no work-groups, so no local memory");
     list += (list.empty() ? "" : ", ") + parameter.name;
   }
   if (list.empty()) refuse("it needs parameters, such as \"float* y, const float* x\"");
-  opencl::Tokens code = element.preamble;
-  code.insert(code.end(), element.body.begin(), element.body.end());
-  for (const opencl::Token& token : code) {
-    for (const char* prefix :
-         {"get_global_", "get_local_", "get_group_id", "get_num_groups", "barrier"}) {
-      if (token.text.rfind(prefix, 0) == 0 && (prefix[0] == 'g' || token.is(prefix))) {
-        refuse("the library maps elements to work-items, so the body cannot use " + token.text +
-               "; the element's index is `i`");
+  return list;
+}
+
+// Whether the code may see its launch. It is refused if it evidently does.
+bool sees_launch(const std::string& name, const ElementCode& element) {
+  bool sees = false;
+  for (const Tokens* code : {&element.preamble, &element.body}) {
+    for (const Token& token : *code) {
+      if (token.is_any({"get_global_id", "get_global_size", "get_global_offset",
+                        "get_global_linear_id", "get_local_id", "get_local_size",
+                        "get_local_linear_id", "get_group_id", "get_num_groups", "barrier"})) {
+        refuse_element(name, "the library maps elements to work-items, so the body cannot use " +
+                                 token.text + "; the element's index is `i`");
       }
+      sees = sees || may_see_launch(token.text);
     }
   }
-  return list;
+  return sees;
 }
 
 bool overlap(const Argument& a, const Argument& b) {
@@ -237,24 +243,136 @@ bool is_simulator(const DeviceFacts& device) {
   return (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
 }
 
-// The flavors that a first launch may need are built now, since a build can wait for the device.
-void build_elementwise(ProgramState& program, ElementwiseFacts& facts) {
-  const ContextState& context = *program.context;
-  if (facts.vectorized && context.tuning != Tuning::pinned) {
-    program.primary_flavor = context.device.cpu ? Flavor{any_block_length, 16} : Flavor{1, 4};
+// Makes the program of one element-wise kernel.
+class Generator {
+ public:
+  Generator(std::shared_ptr<ContextState> context, const std::string& name,
+            std::string_view parameters, std::string_view body, std::string_view preamble,
+            std::string_view options)
+      : context_(std::move(context)), device_(context_->device), name_(name), options_(options) {
+    const std::string index_type = device_.limits.address_bits > 32 ? "ulong" : "uint";
+    const bool double_literals = device_.has_doubles && !contains(options_ + driver_settings(),
+                                                                  "-cl-single-precision-constant");
+    target_ = {index_type, double_literals, device_.cpu};
+    fields_ = {{"PARAMETERS", declare_parameters(parameters, index_type)},
+               {"ARGUMENTS", argument_list(name, parameters)},
+               // A last line may end in a backslash.
+               {"PREAMBLE", std::string(without_bom(preamble)) + "\n"},
+               {"BODY", std::string(without_bom(body)) + "\n"},
+               {"INDEX", index_type},
+               {"LITERAL_SIZE", double_literals ? "8" : "4"},
+               {"ACCESS", std::string(device_.cpu ? unaligned_access : aligned_access)},
+               {"WHOLE_GROUP", device_.cpu ? std::string(whole_group_test) : "0"}};
+    macros_ = macro_names(tokenize(fields_["PREAMBLE"] + "\n" + fields_["BODY"]),
+                          options_ + " " + driver_settings());
+  }
+
+  std::shared_ptr<KernelState> run() {
+    std::optional<ElementCode> expanded = expand_element(
+        *context_, fields_["PREAMBLE"], fields_["PARAMETERS"], fields_["BODY"], options_);
+    const bool known = expanded.has_value();
+    const ElementCode element =
+        known ? std::move(*expanded)
+              : ElementCode{tokenize(fields_["PREAMBLE"]), {}, tokenize(fields_["BODY"])};
+    const std::string symbol = fields_["NAME"] = symbol_for(name_, element);
+    ElementwiseFacts facts;
+    facts.branches =
+        !known || std::any_of(element.body.begin(), element.body.end(), [](const Token& t) {
+          return t.is_any({"if", "?", "&&", "||"});
+        });
+    facts.compares_index = compares_index(element.body) || (!known && !macros_.empty());
+    facts.light = is_light(element.body);
+
+    std::shared_ptr<ProgramState> program;
+    facts.as_asked = known && sees_launch(name_, element);
+    if (!known || facts.as_asked) {
+      program = build_program(
+          context_, recipe(fill_in(elementwise_head, fields_) + fill_in(plain_elements, fields_)));
+      facts.as_asked =
+          facts.as_asked || program->has_blocks || !program->facts[symbol].splittable();
+    }
+    if (!facts.as_asked) {
+      ProgramFacts listed = program ? program->facts : ProgramFacts{{symbol, {element.parameters}}};
+      program = known ? build_vector(element, facts) : nullptr;
+      if (!program) program = build("", {});
+      program->facts = std::move(listed);
+      if (program->primary->has_variables && !facts.vector) program->repeatable = false;
+    }
+
+    auto kernel = std::make_shared<KernelState>(std::move(program), symbol);
+    kernel->elementwise = std::move(facts);
+    kernel->set_hidden(Hidden::span, 1);
+    for (KernelParameter& parameter : kernel->parameters) {
+      parameter.indexed =
+          parameter.kind == Parameter::Kind::buffer && is_indexed(element.body, parameter.name);
+    }
+    return kernel;
+  }
+
+ private:
+  Recipe recipe(const std::string& kernel) const {
+    return {fill_in(elementwise_prologue, fields_) + kernel, options_,
+            "element-wise kernel `" + name_ + "`"};
+  }
+
+  std::shared_ptr<ProgramState> build(const std::string& vector_code, Flavor flavor) const {
+    auto program = std::make_shared<ProgramState>(
+        context_, recipe(vector_code + fill_in(elementwise_head, fields_) +
+                         fill_in(chosen_elements, fields_)));
+    program->generated = true;
+    program->primary_flavor = flavor;
+    program->primary = program->build(flavor, Keep::on_disk);
+    return program;
+  }
+
+  // Whether the user's macros would change code that has been expanded already.
+  bool is_touched_by_macros(const std::string& code) const {
+    // CLWHY_V makes names that end in the width.
+    const auto is_made = [](const std::string& macro) {
+      return kind_of_type(macro) == Parameter::Kind::value || starts_with(macro, "vload") ||
+             starts_with(macro, "vstore") || starts_with(macro, "convert_") ||
+             starts_with(macro, "as_");
+    };
+    const Tokens tokens = tokenize(code);
+    return std::any_of(macros_.begin(), macros_.end(), is_made) ||
+           std::any_of(tokens.begin(), tokens.end(),
+                       [&](const Token& t) { return macros_.count(t.text); });
+  }
+
+  // The flavors that a first launch may need are built now, since a build can wait for the device.
+  std::shared_ptr<ProgramState> build_vector(const ElementCode& element, ElementwiseFacts& facts) {
+    std::optional<VectorBody> vector =
+        is_simulator(device_) ? std::nullopt : vectorize(element, target_);
+    if (!vector) return nullptr;
+    Fields fields = fields_;
+    fields["VECTOR"] = vector->code;
+    fields["SUPPORT"] = vector_support(vector->code);
+    fields["PARAMETERS"] = "";  // They are still to be expanded.
+    const Flavor wide = device_.cpu ? Flavor{any_block_length, 16} : Flavor{1, 4};
+    if (is_touched_by_macros(fill_in(vector_function, fields)) ||
+        !agrees_with_scalars(*context_, options_, *vector, wide.vector_width))
+      return nullptr;
+    fields["PARAMETERS"] = fields_["PARAMETERS"];
     try {
-      program.primary = program.build(program.primary_flavor, Keep::on_disk);
-      if (!context.device.cpu) program.build({}, Keep::on_disk);
-      return;
+      const bool pinned = context_->tuning == Tuning::pinned;
+      auto program = build(fill_in(vector_function, fields), pinned ? Flavor{} : wide);
+      if (!device_.cpu) program->build({}, Keep::on_disk);
+      facts.vector = std::move(vector);
+      return program;
     } catch (const BuildError&) {
       // If the body itself is at fault, the scalar build says so in the user's own terms.
-      facts.vectorized = false;
-      program.primary = nullptr;
+      return nullptr;
     }
   }
-  program.primary_flavor = {};
-  program.primary = program.build({}, Keep::on_disk);
-}
+
+  std::shared_ptr<ContextState> context_;
+  const DeviceFacts& device_;
+  std::string name_;
+  std::string options_;
+  VectorTarget target_;
+  Fields fields_;
+  Names macros_;
+};
 
 }  // namespace
 
@@ -265,7 +383,8 @@ bool prepare_elementwise(const Request& request) {
   const std::size_t first = request.work.offset()[0];
   const std::size_t end = first + request.work.sizes()[0];
   const std::size_t visible = kernel.visible_count();
-  const ElementwiseFacts facts = kernel.elementwise.value_or(ElementwiseFacts{});
+  if (!kernel.elementwise) return true;
+  const ElementwiseFacts& facts = *kernel.elementwise;
   bool all_present = true;
   for (std::size_t index = 0; index < visible; ++index) {
     const KernelParameter& parameter = kernel.parameters[index];
@@ -287,9 +406,9 @@ bool prepare_elementwise(const Request& request) {
   }
   kernel.set_hidden(Hidden::first, first);
   kernel.set_hidden(Hidden::end, end);
-  if (!facts.vectorized) return true;
+  if (!facts.vector) return true;
   if (!all_present || (!kernel.context().device.cpu && first % 16 != 0)) return false;
-  return facts.tolerates_aliases || !writes_through_an_alias(kernel);
+  return facts.vector->tolerates_aliases || !writes_through_an_alias(kernel);
 }
 
 }  // namespace detail
@@ -297,61 +416,15 @@ bool prepare_elementwise(const Request& request) {
 Elementwise Context::elementwise(const std::string& name, std::string_view parameters,
                                  std::string_view body, std::string_view preamble,
                                  std::string_view options) const {
-  const detail::DeviceFacts& device = detail::state_of(*this).device;
-  const detail::ElementCode element = detail::expand_code(preamble, body, options);
-  const std::string symbol = detail::symbol_for(name, element);
-  const std::string index_type = device.limits.address_bits > 32 ? "ulong" : "uint";
-  detail::Fields fields{
-      {"NAME", symbol},
-      {"PARAMETERS", detail::declare_parameters(parameters, index_type)},
-      {"ARGUMENTS", detail::argument_list(name, parameters, element)},
-      {"PREAMBLE", std::string(preamble)},
-      {"BODY", std::string(body)},
-      {"INDEX", index_type},
-      {"ACCESS", std::string(device.cpu ? detail::unaligned_access : detail::aligned_access)},
-      {"WHOLE_GROUP", device.cpu ? std::string(detail::whole_group_test) : "0"},
-      {"MATH", ""},
-      {"VECTOR", ""}};
-  const auto generate = [&] {
-    return detail::fill_in(detail::elementwise_prologue, fields) +
-           detail::fill_in(detail::elementwise_kernel, fields);
-  };
-
-  const bool double_literals =
-      device.has_doubles && options.find("-cl-single-precision-constant") == std::string_view::npos;
-  const auto vector =
-      detail::is_simulator(device)
-          ? std::nullopt
-          : detail::vectorize(element,
-                              opencl::scan_source(generate(), options).kernel(symbol).parameters,
-                              {index_type, double_literals, device.cpu});
-  const bool branches = std::any_of(element.body.begin(), element.body.end(),
-                                    [](const auto& t) { return t.is("if") || t.is("?"); });
-  detail::ElementwiseFacts facts{vector.has_value(), vector && vector->tolerates_aliases, branches,
-                                 detail::compares_index(element.body),
-                                 detail::is_light(element.body)};
-  if (vector) {
-    fields["VECTOR"] = vector->code;
-    fields["MATH"] = detail::stand_ins_for(vector->code);
-  }
-
-  auto program = std::make_shared<detail::ProgramState>(state_, generate(), options);
-  program->label = "element-wise kernel `" + name + "`";
-  detail::build_elementwise(*program, facts);
-  auto kernel = std::make_shared<detail::KernelState>(std::move(program), symbol);
-  kernel->elementwise = facts;
-  kernel->set_hidden(detail::Hidden::span, 1);
-  for (detail::KernelParameter& parameter : kernel->parameters) {
-    parameter.indexed = parameter.kind == opencl::Parameter::Kind::buffer &&
-                        detail::is_indexed(element.body, parameter.name);
-  }
-  return detail::Internals::make<Elementwise>(std::move(kernel));
+  return detail::Internals::make<Elementwise>(
+      detail::Generator(detail::Internals::share(*this), name, parameters, body, preamble, options)
+          .run());
 }
 
-const std::string& Elementwise::source() const { return detail::state_of(*this).program->source; }
-
-bool Elementwise::vectorized() const {
-  return detail::state_of(*this).elementwise.value_or(detail::ElementwiseFacts{}).vectorized;
+const std::string& Elementwise::source() const {
+  return detail::state_of(*this).program->recipe.source;
 }
+
+bool Elementwise::vectorized() const { return detail::state_of(*this).vectorized(); }
 
 }  // namespace clwhy

@@ -2,37 +2,24 @@
 
 #include <algorithm>
 
-#include "opencl/tokens.hpp"
-
 namespace clwhy::detail {
 namespace {
-
-// The parameters of the function `name`, with macros expanded.
-std::string parameter_text(const opencl::Tokens& tokens, const std::string& name) {
-  auto at = std::adjacent_find(tokens.begin(), tokens.end(), [&](const auto& a, const auto& b) {
-    return a.is(name) && b.is("(");
-  });
-  std::string text;
-  if (at == tokens.end()) return text;
-  int depth = 1;
-  for (at += 2; at != tokens.end() && (depth += at->is("(") - at->is(")")) > 0; ++at)
-    text += at->text + " ";
-  return text;
-}
 
 bool has_wide_ids(const KernelState& kernel) {
   return kernel.context().device.limits.address_bits > 32;
 }
 
-std::string guard_source(const KernelState& kernel, const std::string& guard_name) {
-  const ProgramState& program = *kernel.program;
+std::string guard_source(const KernelState& kernel, const KernelBuild& build,
+                         const std::string& guard_name) {
+  std::string parameters;
   std::string call;
-  for (const KernelParameter& parameter : kernel.parameters)
-    call += (call.empty() ? "" : ", ") + parameter.name;
+  for (std::size_t index = 0; index < kernel.arguments.size(); ++index) {
+    const std::string name = "clwhy_" + std::to_string(index);
+    parameters += (index ? ", " : "") + build.facts.parameters[index].declaration + name;
+    call += (index ? ", " : "") + name;
+  }
   call = kernel.name + "(" + call + ");\n";
 
-  std::string parameters = parameter_text(
-      opencl::preprocess(program.source, program.options_with(1)).tokens, kernel.name);
   std::string group_inside = "1";
   std::string item_inside = "1";
   for (const std::string d : {"0", "1", "2"}) {
@@ -44,31 +31,39 @@ std::string guard_source(const KernelState& kernel, const std::string& guard_nam
   // A test that is the same for a whole group lets a CPU's compiler drop the other from its loop.
   const std::string whole_group =
       kernel.context().device.cpu ? "  if (" + group_inside + ") " + call + "  else" : " ";
-  return program.source + "\n\n__kernel void " + guard_name + "(" + parameters + ") {\n" +
-         whole_group + " if (" + item_inside + ") " + call + "}\n";
+  return "__kernel void " + guard_name + "(" + parameters + ") {\n" + whole_group + " if (" +
+         item_inside + ") " + call + "}\n";
 }
 
 }  // namespace
 
-bool can_guard(const KernelState& kernel, std::size_t block_length) {
-  if (kernel.elementwise || kernel.program->wrapped || kernel.arguments.empty()) return false;
-  const opencl::ScannedKernel scanned = kernel.program->scan_kernel(kernel.name, block_length);
-  return scanned.traits.splittable() && scanned.parameters.size() == kernel.arguments.size() &&
-         kernel.builds.front().limits.kernel.required_local[0] == 0 &&
-         std::none_of(scanned.parameters.begin(), scanned.parameters.end(),
-                      [&](const opencl::Parameter& parameter) {
-                        return parameter.type.empty() || parameter.name == kernel.name;
-                      });
+bool can_guard(const KernelState& kernel, const KernelBuild& build) {
+  const Parameters& parameters = build.facts.parameters;
+  return !kernel.elementwise && !kernel.handle_given_out && !kernel.guard_failed &&
+         kernel.program->repeatable && build.facts.splittable() &&
+         build.limits.kernel.required_local[0] == 0 && !parameters.empty() &&
+         parameters.size() == kernel.arguments.size() &&
+         std::none_of(parameters.begin(), parameters.end(),
+                      [](const Parameter& parameter) { return parameter.declaration.empty(); });
 }
 
-Handle<cl_kernel> create_guard(const KernelState& kernel, std::size_t block_length, Keep keep) {
+Handle<cl_kernel> create_guard(const KernelState& kernel, const KernelBuild& build, Keep keep) {
   const std::string name = kernel.name + "_guarded";
-  const ProgramState guard(kernel.program->context, guard_source(kernel, name),
-                           kernel.program->options);
-  return create_kernel(*guard.build({block_length}, keep), name);
+  const ProgramState& program = *kernel.program;
+  if (!program.can_rebuild())
+    fail(CL_INVALID_OPERATION, "cannot build `" + name + "`", "the driver's settings have changed");
+  Recipe recipe = program.recipe_of(build.flavor);
+  const Names macros =
+      macro_names(tokenize(recipe.source), recipe.options + " " + program.settings);
+  recipe.source += "\n\n" + undefine(macros) + guard_source(kernel, build, name);
+  recipe.options += " -w";
+  return create_kernel(*build_cached(kernel.context(), recipe, keep), name);
 }
 
-void set_guard_ends(const KernelState& kernel, KernelBuild& guard, const opencl::Sizes& ends) {
+void set_guard_ends(const KernelState& kernel, KernelBuild& guard, const opencl::WorkSize& whole) {
+  opencl::Sizes ends{};
+  for (unsigned d = 0; d < 3; ++d) ends[d] = whole.offset[d] + whole.global[d];
+  if (ends == guard.ends) return;
   for (std::size_t d = 0; d < ends.size(); ++d) {
     const auto index = static_cast<cl_uint>(kernel.arguments.size() + d);
     const cl_ulong wide = ends[d];

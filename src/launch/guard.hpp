@@ -6,12 +6,12 @@
 
 namespace clwhy::detail {
 
-/// Whether the kernel has source to call, and could not tell that it is called.
-bool can_guard(const KernelState& kernel, std::size_t block_length);
+/// Whether this build of the kernel could not tell that it is called, and can be built again.
+bool can_guard(const KernelState& kernel, const KernelBuild& build);
 
-Handle<cl_kernel> create_guard(const KernelState& kernel, std::size_t block_length, Keep keep);
+Handle<cl_kernel> create_guard(const KernelState& kernel, const KernelBuild& build, Keep keep);
 
-/// Sets the global ids at which a guard stops, which are its last three arguments.
-void set_guard_ends(const KernelState& kernel, KernelBuild& guard, const opencl::Sizes& ends);
+/// Makes a guard stop at the ends of `whole`, which are its last three arguments.
+void set_guard_ends(const KernelState& kernel, KernelBuild& guard, const opencl::WorkSize& whole);
 
 }  // namespace clwhy::detail

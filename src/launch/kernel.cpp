@@ -17,22 +17,9 @@ opencl::Limits limits_of(cl_kernel kernel, const DeviceFacts& device) {
   return limits;
 }
 
-// For a kernel that the scan could not read. Drivers answer only for certain builds.
-opencl::Parameter ask_driver_for_parameter([[maybe_unused]] cl_kernel kernel,
-                                           [[maybe_unused]] cl_uint index) {
-  opencl::Parameter parameter;
-#if CLWHY_LINKS_OPENCL_1_2
-  cl_kernel_arg_address_qualifier space = 0;
-  if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
-                         nullptr) != CL_SUCCESS)
-    return parameter;
-  const auto parsed = opencl::parse_parameters(
-      (space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "local " : "") +
-      query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME) + " " +
-      query_text(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME));
-  if (parsed.size() == 1) parameter = parsed[0];
-#endif
-  return parameter;
+KernelFacts facts_of(const ProgramFacts& facts, const std::string& name) {
+  const auto found = facts.find(name);
+  return found == facts.end() ? KernelFacts{} : found->second;
 }
 
 }  // namespace
@@ -45,35 +32,44 @@ KernelState::KernelState(std::shared_ptr<ProgramState> source, std::string kerne
   if (own.get()) {
     opencl::Limits limits = limits_of(own.get(), context().device);
     limits.kernel.local_memory = 0;  // It may count arguments that will be replaced.
-    builds.push_back({{}, std::move(own), limits});
+    builds.push_back({{}, std::move(own), limits, facts_of(program->facts, name)});
   }
   selected = &build(program->primary_flavor);
   const cl_kernel kernel = selected->handle.get();
   unset = query<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
   arguments.resize(unset);
-
-  const opencl::ScannedKernel scanned = program->scan.kernel(name);
-  traits = scanned.traits;
-  traits.uses_block_len = program->blocked && program->block_length > 1 &&
-                          program->blocked_scan.kernel(name).traits.uses_block_len;
-  const bool scanned_all = scanned.parameters.size() == arguments.size();
-  for (cl_uint index = 0; index < arguments.size(); ++index) {
-    parameters.push_back(describe_parameter(scanned_all ? scanned.parameters[index]
-                                            : context().device.has_1_2
-                                                ? ask_driver_for_parameter(kernel, index)
-                                                : opencl::Parameter{},
-                                            program->aliases));
-  }
+  for (const Parameter& parameter : facts().parameters)
+    parameters.push_back(describe_parameter(parameter));
+  parameters.resize(arguments.size());
 }
 
 KernelBuild& KernelState::build(Flavor flavor, Keep keep) {
   for (KernelBuild& known : builds) {
     if (known.flavor == flavor) return known;
   }
-  Handle<cl_kernel> kernel = flavor.guarded ? create_guard(*this, flavor.block_length, keep)
-                                            : create_kernel(*program->build(flavor, keep), name);
-  const opencl::Limits limits = limits_of(kernel.get(), context().device);
-  return builds.emplace_back(KernelBuild{flavor, std::move(kernel), limits});
+  KernelBuild made{flavor};
+  if (flavor.guarded) {
+    made.handle = create_guard(*this, build({flavor.block_length}, keep), keep);
+  } else {
+    const auto built = program->build(flavor, keep);
+    made.handle = create_kernel(*built, name);
+    made.facts = facts_of(
+        built == program->primary || program->generated ? program->facts : built->facts, name);
+  }
+  made.limits = limits_of(made.handle.get(), context().device);
+  return builds.emplace_back(std::move(made));
+}
+
+KernelBuild* KernelState::with_blocks(std::size_t length, Keep keep) {
+  if (!facts().uses_block_len) return nullptr;
+  if (length == builds.front().flavor.block_length) return &builds.front();
+  const bool is_built = program->blocked.count(length) != 0;
+  const bool in_advance = length == 1 || length == program->block_length;
+  if (handle_given_out || !(is_built || (!in_advance && program->can_rebuild()))) return nullptr;
+  KernelBuild& other = build({length}, keep);
+  const bool alike =
+      other.facts.uses_block_len && other.facts.parameters.size() == arguments.size();
+  return alike ? &other : nullptr;
 }
 
 std::shared_ptr<KernelState> KernelState::clone() const {
@@ -81,6 +77,7 @@ std::shared_ptr<KernelState> KernelState::clone() const {
   copy->parameters = parameters;
   copy->elementwise = elementwise;
   copy->bounds_checked = bounds_checked;
+  copy->blocked = blocked;
   copy->pinned = pinned;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
     if (arguments[index].stamp) copy->store(index, arguments[index]);
@@ -192,6 +189,12 @@ cl_kernel Kernel::release() { return detail::give_up(state_, get()); }
 
 Kernel& Kernel::bounds_checked(bool declared) {
   state_of(*this).bounds_checked = declared;
+  state_->recent = {};
+  return *this;
+}
+
+Kernel& Kernel::blocked(bool declared) {
+  state_of(*this).blocked = declared;
   state_->recent = {};
   return *this;
 }

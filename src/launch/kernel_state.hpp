@@ -3,6 +3,7 @@
 #include <list>
 
 #include "launch/program_state.hpp"
+#include "launch/vectorize.hpp"
 
 namespace clwhy::detail {
 
@@ -25,20 +26,21 @@ struct Argument {
 /// The arguments that an element-wise kernel has after the user's.
 enum class Hidden : unsigned char { first, end, span, count };
 
-struct KernelParameter : opencl::Parameter {
+struct KernelParameter : Parameter {
   ValueType scalar;       ///< Its type, or a vector's component type; `other` if unknown.
   std::size_t lanes = 1;  ///< 4 for float4, and for float3.
   bool indexed = false;   ///< An element-wise body uses `name[i]`.
 };
 
 /// Works out what the name of its type stands for.
-KernelParameter describe_parameter(const opencl::Parameter& parameter, const TypeAliases& aliases);
+KernelParameter describe_parameter(const Parameter& parameter);
 
 /// The kernel in one flavor of its program.
 struct KernelBuild {
   Flavor flavor;
   Handle<cl_kernel> handle;
   opencl::Limits limits;
+  KernelFacts facts;
   std::uint64_t stamp = 0;  ///< It has every argument up to this one.
   opencl::Sizes ends{};     ///< Of a guard: where it stops, as last set.
 };
@@ -48,13 +50,14 @@ struct Plan {
   KernelBuild* build = nullptr;
   std::vector<opencl::WorkSize> parts;
   std::size_t span = 1;  ///< The elements of each work-item.
-  opencl::Sizes ends{};  ///< Of a guard: where it must stop.
+  /// The work-items that must run, for a plan that has a guard or tails.
+  opencl::WorkSize whole{};
 };
 
 struct ElementwiseFacts {
-  bool vectorized = false;
-  /// The vector code loads before it stores, and still agrees with the body if buffers overlap.
-  bool tolerates_aliases = true;
+  std::optional<VectorBody> vector;
+  /// The body may see its launch, so it runs as one work-item for each element, as asked.
+  bool as_asked = false;
   bool branches = false;        ///< So it may leave a null buffer alone,
   bool compares_index = false;  ///< and so a short one.
   bool light = false;           ///< A few additions and multiplications: no call, loop or division.
@@ -67,6 +70,10 @@ struct KernelState {
 
   std::shared_ptr<KernelState> clone() const;
   KernelBuild& build(Flavor flavor, Keep keep = Keep::on_disk);
+  /// Null if the kernel cannot run with this BLOCK_LEN, or makes no use of it.
+  KernelBuild* with_blocks(std::size_t length, Keep keep = Keep::on_disk);
+  const KernelFacts& facts() const { return builds.front().facts; }
+  bool vectorized() const { return elementwise && elementwise->vector; }
   ContextState& context() const { return *program->context; }
 
   void set(std::size_t index, const ArgumentView& view);
@@ -85,7 +92,6 @@ struct KernelState {
 
   std::shared_ptr<ProgramState> program;
   std::string name;
-  opencl::KernelTraits traits;
   std::vector<KernelParameter> parameters;
   std::optional<ElementwiseFacts> elementwise;
 
@@ -101,6 +107,8 @@ struct KernelState {
   const QueueState* checked_for = nullptr;
 
   bool bounds_checked = false;
+  bool blocked = false;
+  bool guard_failed = false;
   std::optional<Variant> pinned;
   std::map<std::string, std::shared_ptr<Tuner>> tuners;  ///< By size class.
 

@@ -6,6 +6,10 @@
 namespace clwhy::detail {
 namespace {
 
+// Left to the driver, a size without divisors runs in groups of one. Below this many work-items
+// that costs less than a second launch.
+constexpr std::uint64_t least_worth_cutting = 8192;
+
 opencl::Sizes widen_sizes(const std::array<std::size_t, 3>& sizes) {
   return {sizes[0], sizes[1], sizes[2]};
 }
@@ -88,23 +92,35 @@ Plan plan_explicit(const Request& request, bool adjusted) {
     refuse_if_broken(request, size, primary.limits, 0);
   if (!adjusted) return {&primary, {size}};
 
-  const std::size_t length = kernel.program->block_length;
-  if (kernel.traits.uses_block_len && !kernel.handle_given_out &&
-      blocks_fit(request.work, length)) {
-    const opencl::WorkSize reduced = opencl::reduce_launch(size, length);
-    if (!request.work.has_offset() || reduced.global[0] * length == size.global[0])
-      return {&kernel.build({length}), {reduced}};
+  KernelBuild* build = &primary;
+  const std::size_t wanted = kernel.context().device.cpu ? kernel.program->block_length : 1;
+  // With a local size, rounding up must not carry a window past its end.
+  const bool spills =
+      request.work.has_offset() && size.local && size.global[0] % (wanted * (*size.local)[0]) != 0;
+  if (KernelBuild* blocks = choose_blocks(kernel, spills ? 1 : wanted, request.work)) {
+    build = blocks;
+    if (const std::size_t length = blocks->flavor.block_length; length > 1)
+      return {blocks, {opencl::reduce_launch(size, length)}};
   }
-  // Left to the driver, a size without divisors runs in groups of one. Below this many work-items
-  // that costs less than a second launch.
-  constexpr std::uint64_t least_worth_a_tail = 8192;
-  if (kernel.traits.splittable() && opencl::product(size.global, 3) >= least_worth_a_tail) {
-    if (const auto awkward = opencl::awkward_size(size, primary.limits)) {
-      return {&primary,
-              opencl::split_launch(size, awkward->suggested_local, tail_groups(kernel.context()))};
+  if (build->facts.splittable() && opencl::product(size.global, 3) >= least_worth_cutting) {
+    if (const auto awkward = opencl::awkward_size(size, build->limits)) {
+      return {build,
+              opencl::split_launch(size, awkward->suggested_local, tail_groups(kernel.context())),
+              1, size};
     }
   }
-  return {&primary, {size}};
+  return {build, {size}};
+}
+
+// For a queue in which another command could come between a main launch and its tail.
+Plan in_one_launch(KernelState& kernel, const Plan& split) {
+  const bool worth_a_build = opencl::product(split.whole.global, 3) >= least_worth_cutting;
+  const auto guarded =
+      worth_a_build
+          ? plan_guard(kernel, split, split.parts[0].local.value_or(opencl::Sizes{1, 1, 1}),
+                       Keep::on_disk)
+          : std::nullopt;
+  return guarded.value_or(Plan{split.build, {split.whole}, split.span});
 }
 
 }  // namespace
@@ -149,8 +165,39 @@ void check_request(const Request& request) {
     refuse_launch(request, CL_INVALID_KERNEL_ARGS, unset);
 }
 
-bool blocks_fit(const Range& work, std::size_t length) {
-  return !work.has_offset() || (work.offset()[0] % length == 0 && work.sizes()[0] % length == 0);
+KernelBuild* choose_blocks(KernelState& kernel, std::size_t wanted, const Range& work, Keep keep) {
+  for (const std::size_t length : {wanted, std::size_t{1}}) {
+    // The kernel stops at its own length, so a window's edges must fall between blocks.
+    if (work.has_offset() && (work.offset()[0] % length != 0 || work.sizes()[0] % length != 0))
+      continue;
+    if (KernelBuild* build = kernel.with_blocks(length, keep)) return build;
+  }
+  return nullptr;
+}
+
+opencl::Sizes within_limits(opencl::Sizes local, unsigned dimensions,
+                            const opencl::Limits& limits) {
+  if (limits.kernel.required_local[0] != 0) return limits.kernel.required_local;
+  std::uint64_t room = opencl::group_size_limit(limits);
+  for (unsigned d = 0; d < 3; ++d) {
+    const std::uint64_t most = d < dimensions ? opencl::item_size_limit(limits, d) : 1;
+    local[d] = std::clamp<std::uint64_t>(local[d], 1, std::min(room, most));
+    room /= local[d];
+  }
+  return local;
+}
+
+std::optional<Plan> plan_guard(KernelState& kernel, const Plan& plain, const opencl::Sizes& local,
+                               Keep keep) {
+  if (!can_guard(kernel, *plain.build)) return std::nullopt;
+  try {
+    KernelBuild& guard = kernel.build({plain.build->flavor.block_length, 1, true}, keep);
+    const opencl::Sizes legal = within_limits(local, plain.whole.dimensions, guard.limits);
+    return Plan{&guard, {opencl::pad_launch(plain.whole, legal)}, plain.span, plain.whole};
+  } catch (const Error&) {
+    kernel.guard_failed = true;
+    return std::nullopt;
+  }
 }
 
 Event run_plan(const Request& request, const Plan& plan) {
@@ -158,10 +205,15 @@ Event run_plan(const Request& request, const Plan& plan) {
   const bool wants_event = request.want == Want::event;
   const std::vector<opencl::WorkSize>& parts = plan.parts;
   const std::size_t count = parts.size();
+  std::unique_lock<std::recursive_mutex> alone;
+  if (count > 1 && !request.queue->out_of_order) {
+    alone = request.queue->users.reserve();
+    if (!alone) return run_plan(request, in_one_launch(kernel, plan));
+  }
   if (kernel.elementwise) kernel.set_hidden(Hidden::span, plan.span);
-  if (count == 1 && plan.build->flavor.guarded && plan.build->ends != plan.ends)
-    set_guard_ends(kernel, *plan.build, plan.ends);
+  if (count == 1 && plan.build->flavor.guarded) set_guard_ends(kernel, *plan.build, plan.whole);
   if (count == 1 && request.repeats() && kernel.selected == plan.build) {
+    request.queue->users.enter();
     Progress& progress = *request.queue->progress;
     const std::uint64_t follows = progress.ahead();
     Handle<cl_event> event = enqueue_part(request, *plan.build, parts[0], 0, nullptr, wants_event);
@@ -187,7 +239,9 @@ Event run_plan(const Request& request, const Plan& plan) {
   Handle<cl_event> last;
   for (std::size_t n = 1; n < count; ++n) {
     const cl_event previous = n == 1 ? first.get() : last.get();
-    last = enqueue_part(request, build, parts[n], chained, chained ? &previous : nullptr,
+    // A condition that fails must stop every part.
+    last = enqueue_part(request, build, parts[n], chained ? 1 : command.count(),
+                        chained ? &previous : command.list(),
                         chained || (wants_event && n + 1 == count));
   }
   Event event = command.enqueued(std::move(last));

@@ -33,9 +33,17 @@ opencl::TailGroups tail_groups(const ContextState& context);
 /// Throws if the queue is another context's, or an argument is unset.
 void check_request(const Request& request);
 
-/// Whether work-items may take blocks of `length`. A window's edges must fall between blocks, since
-/// the kernel stops at its own length, not the window's.
-bool blocks_fit(const Range& work, std::size_t length);
+/// For a kernel that is declared to take blocks: its build with `wanted`, or else with blocks of
+/// one. Null if it has no use for BLOCK_LEN, or only its first build can run.
+KernelBuild* choose_blocks(KernelState& kernel, std::size_t wanted, const Range& work,
+                           Keep keep = Keep::on_disk);
+
+/// `local`, shrunk to what a build allows.
+opencl::Sizes within_limits(opencl::Sizes local, unsigned dimensions, const opencl::Limits& limits);
+
+/// The work-items of `plain` in one padded launch of a guard, if there can be one.
+std::optional<Plan> plan_guard(KernelState& kernel, const Plan& plain, const opencl::Sizes& local,
+                               Keep keep);
 
 /// Enqueues the plan's parts in a chain. If the first is refused, nothing has run.
 Event run_plan(const Request& request, const Plan& plan);

@@ -5,6 +5,29 @@
 namespace clwhy {
 namespace detail {
 
+void QueueUsers::introduce() {
+  const std::lock_guard lock(mutex_);
+  if (owner_ == std::thread::id()) {
+    owner_ = std::this_thread::get_id();
+  } else {
+    shared_ = true;
+  }
+}
+
+void QueueUsers::share() {
+  if (shared_) return;
+  const std::lock_guard lock(mutex_);
+  shared_ = true;
+}
+
+std::unique_lock<std::recursive_mutex> QueueUsers::reserve() {
+  enter();
+  if (shared_) return {};
+  std::unique_lock lock(mutex_);
+  if (shared_) return {};
+  return lock;
+}
+
 std::shared_ptr<QueueState> QueueState::make(std::shared_ptr<ContextState> context,
                                              Handle<cl_command_queue> handle) {
   auto queue = make_unlisted(std::move(context), std::move(handle));
@@ -74,10 +97,17 @@ Queue Queue::wrap(const Context& context, cl_command_queue queue) {
     detail::fail(CL_INVALID_CONTEXT, "cannot wrap a queue",
                  "it belongs to another context or device");
   }
-  return detail::Internals::make<Queue>(detail::QueueState::make(owner, std::move(handle)));
+  auto state = detail::QueueState::make(owner, std::move(handle));
+  state->users.share();
+  return detail::Internals::make<Queue>(std::move(state));
 }
 
-cl_command_queue Queue::get() const noexcept { return state_ ? state_->handle.get() : nullptr; }
+cl_command_queue Queue::get() const noexcept {
+  if (!state_) return nullptr;
+  state_->users.share();
+  return state_->handle.get();
+}
+
 cl_command_queue Queue::release() { return detail::give_up(state_, get()); }
 Context Queue::context() const { return Context(state_of(*this).context); }
 

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "launch/disk_cache.hpp"
 #include "launch/progress.hpp"
@@ -85,6 +86,7 @@ struct ContextState {
   std::mutex mutex;  ///< Guards the rest. Never held across a call that can run a callback.
   std::vector<std::weak_ptr<QueueState>> queues;
   std::deque<std::pair<std::string, std::shared_ptr<BuiltProgram>>> programs;
+  std::deque<std::pair<std::string, std::string>> answers;
   std::map<std::string, std::shared_ptr<Tuner>> tuners;
   Handle<cl_command_queue> transfers;
 };
@@ -111,6 +113,29 @@ class BufferPool {
   std::uint64_t bytes_ = 0;
 };
 
+/// Who may put a command between two of the library's that stand for one launch. While one thread
+/// alone uses a queue, nobody can; once another thread does, or the handle is out, anybody.
+class QueueUsers {
+ public:
+  /// Before each command. A second thread waits here for the end of the first one's launch.
+  void enter() {
+    if (!shared_.load(std::memory_order_acquire) &&
+        owner_.load(std::memory_order_relaxed) != std::this_thread::get_id())
+      introduce();
+  }
+  void share();
+  bool shared() const { return shared_.load(std::memory_order_relaxed); }
+  /// A lock under which no other command comes in; it is not held if that cannot be promised.
+  std::unique_lock<std::recursive_mutex> reserve();
+
+ private:
+  void introduce();
+
+  std::recursive_mutex mutex_;  // A callback may run inside an enqueue, and enqueue in its turn.
+  std::atomic<std::thread::id> owner_{std::thread::id()};
+  std::atomic<bool> shared_{false};
+};
+
 struct QueueState {
   /// A queue of the program's, which the context lists in order to know when it is idle.
   static std::shared_ptr<QueueState> make(std::shared_ptr<ContextState> context,
@@ -135,6 +160,7 @@ struct QueueState {
   bool profiling = false;
   std::shared_ptr<Progress> progress;
   std::atomic<std::uint64_t> finished{0};  ///< The position of the last finish that returned.
+  QueueUsers users;
   BufferPool pool;
   std::once_flag trials_made;
   std::shared_ptr<QueueState> trials;

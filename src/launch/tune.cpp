@@ -12,7 +12,7 @@ class Sandbox {
       : kernel_(original.clone()), queue_(context.queue(Mode::profiling)) {
     for (std::size_t index = 0; index < original.visible_count(); ++index) {
       const auto& memory = original.arguments[index].memory;
-      if (!memory || !memory->handle.get() || original.parameters[index].read_only) continue;
+      if (!memory || !memory->handle.get()) continue;
       if (!copies_.count(memory)) copies_[memory] = make_copy(memory, context);
     }
     for (std::size_t index = 0; index < original.visible_count(); ++index) {
@@ -67,7 +67,8 @@ Variant tune_on_copies(KernelState& kernel, const Queue& queue, const Range& wor
   if (kernel.elementwise && !prepare_elementwise(request))
     return reproducible_variant(kernel, work);
   Tuner& tuner = tuner_for(kernel, work);
-  if (tuner.settled()) return tuner.choice();
+  // The program's own variables cannot be copied.
+  if (tuner.settled() || kernel.program->primary->has_variables) return tuner.choice();
   if (kernel.unset != 0) {
     fail(CL_INVALID_KERNEL_ARGS, "cannot tune `" + kernel.name + "`",
          "it must copy the arguments, and " + kernel.describe_unset() + " through the library");

@@ -26,6 +26,8 @@ class Tuner {
   /// `end_trial`. Never waits.
   const Variant* begin_trial();
   void end_trial(Trial trial);
+  /// Instead of `end_trial`, for a launch that could not be timed after all.
+  void skip_trial() { busy_.clear(std::memory_order_release); }
 
   /// Ends the search, and remembers the winner on disk.
   void settle(std::size_t winner);

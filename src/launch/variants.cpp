@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "launch/agreement.hpp"
 #include "launch/guard.hpp"
 
 namespace clwhy {
@@ -33,9 +34,16 @@ const opencl::Limits& primary_limits(const KernelState& kernel) {
   return kernel.builds.front().limits;
 }
 
-bool may_pad(const KernelState& kernel, const Range& work) {
+bool may_pad(const KernelState& kernel, const KernelBuild& build, const Range& work) {
+  if (kernel.elementwise) return !kernel.elementwise->as_asked;
   // The kernel's own check would not stop at the end of a window.
-  return kernel.elementwise || (kernel.bounds_checked && !work.has_offset());
+  if (!kernel.bounds_checked || work.has_offset()) return false;
+  // Without padding, a size that the required groups do not divide could not run at all.
+  return build.facts.splittable() || build.limits.kernel.required_local[0] != 0;
+}
+
+bool may_pad(const KernelState& kernel, const Range& work) {
+  return may_pad(kernel, kernel.builds.front(), work);
 }
 
 Variant variant_of(const Sizes& local, Flavor flavor) {
@@ -59,21 +67,13 @@ Sizes group_of(const KernelState& kernel, const Range& work, Flavor flavor, std:
   return opencl::shape_group(size, primary_limits(kernel), std::min(items, share), width);
 }
 
-std::vector<Flavor> candidate_flavors(const KernelState& kernel) {
+std::vector<Flavor> candidate_flavors(KernelState& kernel) {
   const bool cpu = kernel.context().device.cpu;
-  if (kernel.elementwise && kernel.elementwise->vectorized && !cpu) return {{1, 4}, {1, 1}};
-  if (!kernel.traits.uses_block_len) return {{1}};
-  // Another length is safe only if the kernel is just as indifferent to its groups with it.
-  std::vector<Flavor> flavors;
-  const ProgramState& program = *kernel.program;
-  for (const std::size_t length :
-       {program.block_length, std::size_t{1}, std::size_t{16}, std::size_t{1024}}) {
-    if (program.block_length_chosen && flavors.size() == 2) break;
-    const opencl::KernelTraits traits = program.scan_kernel(kernel.name, length).traits;
-    const bool alike =
-        !traits.sees_groups() && traits.uses_global_size == kernel.traits.uses_global_size;
-    if (length == 1 || (traits.uses_block_len && alike)) flavors.push_back({length});
-  }
+  if (kernel.vectorized() && !cpu) return {{1, 4}, {1, 1}};
+  const std::size_t length = kernel.program->block_length;
+  const KernelBuild* blocks = kernel.blocked && cpu ? kernel.with_blocks(length) : nullptr;
+  if (!blocks || blocks->facts.sees_groups) return {{1}};
+  std::vector<Flavor> flavors{{length}, {1}};
   // Blocks turn such a compiler's plain loads into gathers.
   if (kernel.context().device.vectorizes_items) {
     std::stable_partition(flavors.begin(), flavors.end(),
@@ -83,28 +83,22 @@ std::vector<Flavor> candidate_flavors(const KernelState& kernel) {
 }
 
 // A kernel that could tell variants apart has just one, so that its results never change.
-std::optional<Variant> only_variant(const KernelState& kernel, const Range& work) {
-  if (kernel.elementwise) return std::nullopt;
+std::optional<Variant> only_variant(const KernelState& kernel) {
+  if (kernel.elementwise)
+    return kernel.elementwise->as_asked ? std::optional(Variant{}) : std::nullopt;
   const Sizes& required = primary_limits(kernel).kernel.required_local;
   if (required[0] != 0) return variant_of(required, {});
-  const bool pads = may_pad(kernel, work);
-  if (!kernel.traits.sees_groups() && !(pads && kernel.traits.uses_global_size))
-    return std::nullopt;
-  // Its local memory is sized for groups that the library knows nothing of.
-  const bool scanned =
-      kernel.program->scan.self_contained && kernel.program->scan.kernels.count(kernel.name);
-  if (!pads || (kernel.traits.uses_barriers && scanned)) return Variant{};
-  return variant_of(group_of(kernel, work, {}, 256, 64), {});
+  return kernel.facts().sees_groups ? std::optional(Variant{}) : std::nullopt;
 }
 
-std::vector<WorkSize> cover(const KernelState& kernel, const Range& work, const WorkSize& size,
-                            const Sizes& local, bool splittable) {
-  if (may_pad(kernel, work) || opencl::divides(local, size))
+std::vector<WorkSize> cover(const KernelState& kernel, const KernelBuild& build, const Range& work,
+                            const WorkSize& size, const Sizes& local) {
+  if (may_pad(kernel, build, work) || opencl::divides(local, size))
     return {opencl::pad_launch(size, local)};
-  if (primary_limits(kernel).kernel.required_local[0] != 0)
+  if (build.limits.kernel.required_local[0] != 0)
     return {{size.dimensions, size.global, local, size.offset}};
   const WorkSize fitted = opencl::fit_launch(size, local);
-  if (!splittable) return {fitted};
+  if (!build.facts.splittable()) return {fitted};
   const opencl::TailGroups tails = tail_groups(kernel.context());
   const bool fits_well =
       2 * opencl::product(fitted.local.value_or(local), 3) >= opencl::product(local, 3);
@@ -112,15 +106,36 @@ std::vector<WorkSize> cover(const KernelState& kernel, const Range& work, const 
   return opencl::split_launch(size, local, tails);
 }
 
-Sizes within_limits(const Variant& variant, unsigned dimensions, const opencl::Limits& limits) {
-  if (limits.kernel.required_local[0] != 0) return limits.kernel.required_local;
-  Sizes local{1, 1, 1};
-  for (unsigned d = 0; d < dimensions; ++d) {
-    const std::uint64_t room = opencl::group_size_limit(limits) / opencl::product(local, 3);
-    local[d] = std::clamp<std::uint64_t>(variant.local_size[d], 1,
-                                         std::min(room, opencl::item_size_limit(limits, d)));
+// The build of an element-wise kernel that comes nearest to the variant, and each work-item's span.
+Plan choose_elementwise(KernelState& kernel, const Variant& variant, Keep keep) {
+  const ProgramState& program = *kernel.program;
+  Flavor flavor{variant.block_length, variant.vector_width};
+  const bool cpu = kernel.context().device.cpu;
+  const auto made_of = [cpu](Flavor wanted) {
+    if (wanted.block_length > 1 || (wanted.vector_width > 1 && cpu))
+      wanted.block_length = any_block_length;
+    return wanted;
+  };
+  const auto is_built = [&](const KernelBuild& build) { return build.flavor == made_of(flavor); };
+  if (std::none_of(kernel.builds.begin(), kernel.builds.end(), is_built)) {
+    if (!program.can_rebuild()) {
+      flavor = {1, program.primary_flavor.vector_width};
+    } else if (flavor.vector_width > 1 &&
+               !(kernel.vectorized() &&
+                 agrees_with_scalars(kernel.context(), program.recipe.options,
+                                     *kernel.elementwise->vector, flavor.vector_width))) {
+      flavor = {flavor.block_length * flavor.vector_width, 1};
+    }
   }
-  return local;
+  return {&kernel.build(made_of(flavor), keep), {}, flavor.block_length * flavor.vector_width};
+}
+
+Plan choose_own(KernelState& kernel, const Variant& variant, const Range& work, Keep keep) {
+  // Only a pin or Kernel::blocked can have brought a block length.
+  const bool declared = kernel.blocked || variant.block_length > 1;
+  KernelBuild* blocks =
+      declared ? choose_blocks(kernel, variant.block_length, work, keep) : nullptr;
+  return blocks ? Plan{blocks, {}, blocks->flavor.block_length} : Plan{&kernel.builds.front()};
 }
 
 // Whether a launch may need a tail. Any group that the library tries divides a round size.
@@ -172,14 +187,16 @@ std::string size_class(const KernelState& kernel, const Range& work) {
   std::string text;
   for (unsigned d = 0; d < work.dimensions(); ++d)
     text += std::to_string(class_size(work.sizes()[d])) + " ";
+  if (kernel.blocked) text += "blocks ";
   return text + (may_pad(kernel, work) ? "padded" : is_ragged(kernel, work) ? "ragged" : "round");
 }
 
-std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& work) {
-  if (const auto only = only_variant(kernel, work)) return {*only};
-  const bool loops = kernel.elementwise && kernel.context().device.cpu;
+std::vector<Variant> candidate_variants(KernelState& kernel, const Range& work) {
+  if (const auto only = only_variant(kernel)) return {*only};
+  const bool loops =
+      kernel.elementwise && kernel.context().device.cpu && kernel.program->repeatable;
   std::vector<Variant> variants;
-  if (loops && kernel.elementwise->vectorized) {
+  if (loops && kernel.vectorized()) {
     // Another stretch costs no compilation. The rest are for bodies that suit narrower vectors, or
     // that seldom take a costly branch.
     for (const double stretch : {1.0, 0.25, 4.0, 16.0})
@@ -194,7 +211,7 @@ std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& 
     std::vector<Flavor> flavors = candidate_flavors(kernel);
     // Never the first guess, since it takes a build of its own.
     const std::size_t block_length = flavors.front().block_length;
-    if (is_ragged(kernel, work) && can_guard(kernel, block_length))
+    if (is_ragged(kernel, work) && can_guard(kernel, kernel.builds.front()))
       flavors.push_back({block_length, 1, true});
     for (const Flavor flavor : flavors) add_groups(variants, kernel, work, flavor);
   }
@@ -203,27 +220,28 @@ std::vector<Variant> candidate_variants(const KernelState& kernel, const Range& 
 }
 
 Variant reproducible_variant(const KernelState& kernel, const Range& work) {
-  if (const auto only = only_variant(kernel, work)) return *only;
+  if (const auto only = only_variant(kernel)) return *only;
   return variant_of(group_of(kernel, work, {}, 256, 256), {});
 }
 
-void check_variant(const KernelState& kernel, const Variant& variant) {
+void check_variant(KernelState& kernel, const Variant& variant) {
   const auto refuse = [&](const char* reason) {
     fail(CL_INVALID_VALUE, "cannot pin `" + kernel.name + "` to " + to_string(variant), reason);
   };
   const std::size_t width = variant.vector_width;
   if (width == 0 || width > 16 || (width & (width - 1)) != 0)
     refuse("the width must be 1, 2, 4, 8 or 16");
-  if (width > 1 && !(kernel.elementwise && kernel.elementwise->vectorized))
+  if (width > 1 && !kernel.vectorized())
     refuse("only a vectorized element-wise kernel has a width above 1");
   if (variant.block_length == 0 || variant.block_length > 1 << 20)
     refuse("the block length must be from 1 to 1048576");
-  if (variant.block_length > 1 && !kernel.elementwise &&
-      (!kernel.traits.uses_block_len ||
-       !kernel.program->scan_kernel(kernel.name, variant.block_length).traits.uses_block_len)) {
-    refuse("a block length above 1 needs a CPU, and a kernel that uses BLOCK_LEN");
+  const KernelBuild* build = &kernel.builds.front();
+  if (variant.block_length > 1 && !kernel.elementwise) {
+    if (!kernel.context().device.cpu || !build->facts.uses_block_len)
+      refuse("a block length above 1 needs a CPU, and a kernel that uses BLOCK_LEN");
+    if (const KernelBuild* blocks = kernel.with_blocks(variant.block_length)) build = blocks;
   }
-  if (variant.guarded && (variant.local_size[0] == 0 || !can_guard(kernel, variant.block_length))) {
+  if (variant.guarded && (variant.local_size[0] == 0 || !can_guard(kernel, *build))) {
     refuse(
         "a guard needs a local size, and a kernel of your own source that reads nothing of its "
         "launch but get_global_id");
@@ -232,33 +250,27 @@ void check_variant(const KernelState& kernel, const Variant& variant) {
 
 Plan make_plan(KernelState& kernel, const Variant& variant, const Range& work, Keep keep) {
   if (work.empty()) return {kernel.selected, {}};
-  Flavor flavor{variant.block_length, variant.vector_width};
   WorkSize size = to_work_size(work);
-  if (!kernel.elementwise && (!blocks_fit(work, flavor.block_length) || kernel.handle_given_out))
-    flavor.block_length = 1;
-  const std::size_t span = flavor.block_length * flavor.vector_width;
-  if (kernel.elementwise) {
-    size.offset = {};  // It is an argument.
-    const bool vectors_on_cpu = flavor.vector_width > 1 && kernel.context().device.cpu;
-    if (flavor.block_length > 1 || vectors_on_cpu) flavor.block_length = any_block_length;
+  if (kernel.elementwise && kernel.elementwise->as_asked) return {kernel.selected, {size}};
+  if (kernel.elementwise) size.offset = {};  // It is an argument.
+  Plan plan = kernel.elementwise ? choose_elementwise(kernel, variant, keep)
+                                 : choose_own(kernel, variant, work, keep);
+  plan.whole = size = opencl::reduce_launch(size, plan.span);
+  const opencl::Limits& limits = plan.build->limits;
+  // Another build, or another kernel that shares the tuner, may see what the first does not.
+  const bool chosen = variant.local_size[0] != 0 &&
+                      (kernel.elementwise || kernel.pinned || !plan.build->facts.sees_groups);
+  if (!chosen && limits.kernel.required_local[0] == 0) {
+    plan.parts = {size};
+    return plan;
   }
-  size = opencl::reduce_launch(size, span);
-  flavor.guarded =
-      variant.guarded && !kernel.handle_given_out &&
-      !opencl::divides(within_limits(variant, size.dimensions, primary_limits(kernel)), size);
-  KernelBuild& build = kernel.build(flavor, keep);
-  if (variant.local_size[0] == 0 && build.limits.kernel.required_local[0] == 0)
-    return {&build, {size}, span};
-  const Sizes local = within_limits(variant, size.dimensions, build.limits);
-  if (flavor.guarded) {
-    Sizes ends{};
-    for (unsigned d = 0; d < 3; ++d) ends[d] = size.offset[d] + size.global[d];
-    return {&build, {opencl::pad_launch(size, local)}, span, ends};
+  const auto [x, y, z] = variant.local_size;
+  const Sizes local = within_limits({x, y, z}, size.dimensions, limits);
+  if (variant.guarded && !opencl::divides(local, size)) {
+    if (auto guarded = plan_guard(kernel, plan, local, keep)) return std::move(*guarded);
   }
-  const bool splittable = kernel.traits.splittable() &&
-                          (flavor.block_length == 1 ||
-                           kernel.program->blocked_scan.kernel(kernel.name).traits.splittable());
-  return {&build, cover(kernel, work, size, local, splittable), span};
+  plan.parts = cover(kernel, *plan.build, work, size, local);
+  return plan;
 }
 
 }  // namespace detail

@@ -3,6 +3,17 @@
 namespace clwhy::detail {
 namespace {
 
+constexpr std::string_view width_macros = R"(#ifdef __clang__
+// Vectors wider than the CPU's registers draw a warning about calling conventions.
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#define CLWHY_JOIN(a, b) a##b
+#define CLWHY_NAME(a, b) CLWHY_JOIN(a, b)
+#define CLWHY_V(name) CLWHY_NAME(name, CLWHY_WIDTH)
+#define CLWHY_MASK(type) CLWHY_V(convert_##type)
+)";
+
 // In PoCL 3.1 and 7.1, one huge or infinite lane ruins the vector sin, cos and tan of the small
 // ones, so such a vector is taken lane by lane.
 //
@@ -56,8 +67,9 @@ std::string float_function_on_cpu(const std::string& function) {
   return plain == "sin" || plain == "cos" || plain == "tan" ? "clwhy_trig_" + plain : function;
 }
 
-std::string_view stand_ins_for(std::string_view code) {
-  return code.find("clwhy_trig_") == std::string_view::npos ? "" : trigonometry;
+std::string vector_support(std::string_view code) {
+  const bool needed = code.find("clwhy_trig_") != std::string_view::npos;
+  return std::string(width_macros).append(needed ? trigonometry : "");
 }
 
 }  // namespace clwhy::detail

@@ -1,4 +1,4 @@
-// Stand-ins for the vector forms of the trigonometric functions, on CPUs.
+// What vector code builds on: names for its width, and stand-ins for sin, cos and tan on CPUs.
 #pragma once
 
 #include <string>
@@ -9,7 +9,8 @@ namespace clwhy::detail {
 /// The stand-in for a function of floats, or the function itself if it needs none.
 std::string float_function_on_cpu(const std::string& function);
 
-/// The OpenCL C of the stand-ins, in terms of CLWHY_V and CLWHY_WIDTH, if `code` calls any.
-std::string_view stand_ins_for(std::string_view code);
+/// OpenCL C that defines CLWHY_V and CLWHY_MASK for CLWHY_WIDTH, and the stand-ins that `code`
+/// calls.
+std::string vector_support(std::string_view code);
 
 }  // namespace clwhy::detail

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "launch/tokens.hpp"
 #include "launch/vector_math.hpp"
 
 namespace clwhy::detail {
@@ -45,16 +46,52 @@ Lane common_lane(const VectorValue& a, const VectorValue& b) {
   return std::max(promoted(a), promoted(b));
 }
 
-std::string converted_code(const VectorValue& value, Lane lane) {
-  return value.lane == lane ? value.code
-                            : "CLWHY_V(convert_" + name_of(lane) + ")(" + value.code + ")";
+// Out of range, only a conversion to int is the same instruction for a vector and a scalar.
+void require_same_conversion(Lane from, Lane to) {
+  if (is_real(from) && !is_real(to) && to != Lane::i32) throw NotVectorizable();
 }
+
+std::string converted_code(const VectorValue& value, Lane lane) {
+  if (value.lane == lane) return value.code;
+  require_same_conversion(value.lane, lane);
+  return (value.is_mask ? "CLWHY_MASK(" : "CLWHY_V(convert_") + name_of(lane) + ")(" + value.code +
+         ")";
+}
+
+std::optional<Lane> lane_of_constant(const std::string& name) {
+  constexpr std::string_view mathematical =
+      " M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 "
+      "M_SQRT1_2 ";
+  const bool single = name.size() > 2 && name.compare(name.size() - 2, 2, "_F") == 0;
+  if (is_listed(single ? name.substr(0, name.size() - 2) : name, mathematical))
+    return single ? Lane::f32 : Lane::f64;
+  if (is_listed(name, " FLT_MAX FLT_MIN FLT_EPSILON MAXFLOAT INFINITY NAN ")) return Lane::f32;
+  if (is_listed(name, " DBL_MAX DBL_MIN DBL_EPSILON ")) return Lane::f64;
+  return std::nullopt;
+}
+
+// The type in a name such as convert_int or as_float.
+std::optional<Lane> lane_of_conversion(const std::string& function) {
+  if (!starts_with(function, "convert_") && !starts_with(function, "as_")) return std::nullopt;
+  return lane_named(function.substr(function.find('_') + 1));
+}
+
+bool is_quick(const std::string& function) {
+  return (starts_with(function, "native_") || starts_with(function, "half_")) &&
+         is_listed(function.substr(function.find('_') + 1),
+                   " cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan ");
+}
+
+}  // namespace
 
 VectorValue as_mask(const VectorValue& value) {
   return value.is_mask ? value : vector_binary("!=", value, splat("0", Lane::i32));
 }
 
-}  // namespace
+bool has_vector_form(const std::string& name) {
+  return (is_built_in(name) && !is_listed(name, other_functions)) || is_quick(name) ||
+         lane_of_conversion(name) || lane_of_constant(name);
+}
 
 std::optional<Lane> lane_named(std::string_view type) {
   const auto* found = std::find(std::begin(lane_names), std::end(lane_names), type);
@@ -84,7 +121,9 @@ VectorValue vector_literal(const std::string& text, bool double_literals) {
   char* suffix = nullptr;
   const unsigned long long value = std::strtoull(text.c_str(), &suffix, 0);
   const std::string_view letters = suffix;
-  if (letters.find_first_not_of("uUlL") != std::string_view::npos) throw NotVectorizable();
+  if (letters.find_first_not_of("uUlL") != std::string_view::npos || contains(letters, "ll") ||
+      contains(letters, "LL"))
+    throw NotVectorizable();
   const bool marked_unsigned = letters.find_first_of("uU") != std::string_view::npos;
   const bool may_be_unsigned = marked_unsigned || text[0] == '0';
   const bool wide = letters.find_first_of("lL") != std::string_view::npos ||
@@ -97,18 +136,11 @@ VectorValue vector_literal(const std::string& text, bool double_literals) {
   return literal;
 }
 
-VectorValue vector_constant(const std::string& name) {
-  constexpr std::string_view mathematical =
-      " M_E M_LOG2E M_LOG10E M_LN2 M_LN10 M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_2_SQRTPI M_SQRT2 "
-      "M_SQRT1_2 ";
-  const bool single = name.size() > 2 && name.compare(name.size() - 2, 2, "_F") == 0;
-  if (is_listed(single ? name.substr(0, name.size() - 2) : name, mathematical))
-    return splat(name, single ? Lane::f32 : Lane::f64);
-  if (is_listed(name, " FLT_MAX FLT_MIN FLT_EPSILON MAXFLOAT INFINITY NAN "))
-    return splat(name, Lane::f32);
-  if (is_listed(name, " DBL_MAX DBL_MIN DBL_EPSILON ")) return splat(name, Lane::f64);
+VectorValue vector_constant(const std::string& name, bool double_literals) {
   if (is_listed(name, " INT_MAX INT_MIN ")) return splat(name, Lane::i32);
-  throw NotVectorizable();
+  const std::optional<Lane> lane = lane_of_constant(name);
+  if (!lane) throw NotVectorizable();
+  return splat(name, double_literals ? *lane : Lane::f32);
 }
 
 VectorValue convert(const VectorValue& value, Lane lane) {
@@ -138,38 +170,36 @@ VectorValue vector_binary(std::string_view op, const VectorValue& left, const Ve
           compares ? mask_lane(lane) : lane, compares};
 }
 
-VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments,
-                        bool on_cpu) {
-  if (arguments.empty()) throw NotVectorizable();
-  for (const std::string prefix : {"convert_", "as_"}) {
-    if (function.rfind(prefix, 0) != 0) continue;
-    const std::optional<Lane> target = lane_named(function.substr(prefix.size()));
-    if (!target) throw NotVectorizable();
-    const VectorValue& value = arguments[0];
-    return {"CLWHY_V(" + function + ")(" +
-                (value.is_mask ? convert(value, Lane::i32) : value).code + ")",
-            *target};
-  }
+std::pair<VectorCall, VectorValue> vector_call(const std::string& function,
+                                               const std::vector<VectorValue>& arguments,
+                                               bool on_cpu) {
+  if (arguments.empty() || arguments.size() > 3) throw NotVectorizable();
   Lane lane = Lane::i8;
   for (const VectorValue& argument : arguments)
     lane = std::max(lane, argument.is_mask ? Lane::i32 : argument.lane);
   std::string list;
   for (const VectorValue& argument : arguments) {
     // Only an integer among reals leaves no doubt about which overload the scalar call takes.
-    if (argument.lane != lane && (!is_real(lane) || is_real(argument.lane)))
-      throw NotVectorizable();
+    const Lane given = argument.is_mask ? Lane::i32 : argument.lane;
+    if (given != lane && (!is_real(lane) || is_real(given))) throw NotVectorizable();
     list += (list.empty() ? "" : ", ") + convert(argument, lane).code;
   }
-  const std::string code =
-      (on_cpu && lane == Lane::f32 ? float_function_on_cpu(function) : function) + "(" + list + ")";
-  if (is_real(lane) && is_listed(function, real_tests)) return {code, mask_lane(lane), true};
-  if (!is_real(lane) && function == "abs")
-    return {code, static_cast<Lane>(static_cast<int>(lane) | 1)};
-  const bool quick =
-      lane == Lane::f32 && (function.rfind("native_", 0) == 0 || function.rfind("half_", 0) == 0);
-  if (quick || is_listed(function, is_real(lane) ? real_functions : integer_functions))
-    return {code, lane};
-  throw NotVectorizable();
+  VectorCall call{function, function, arguments.size(), lane, lane, false};
+  if (const std::optional<Lane> target = lane_of_conversion(function)) {
+    call.vector_function = "CLWHY_V(" + function + ")";
+    call.result = *target;
+  } else if (is_real(lane) && is_listed(function, real_tests)) {
+    call.result = mask_lane(lane);
+    call.is_mask = true;
+  } else if (!is_real(lane) && function == "abs") {
+    call.result = static_cast<Lane>(static_cast<int>(lane) | 1);
+  } else if (!(lane == Lane::f32 && is_quick(function)) &&
+             !is_listed(function, is_real(lane) ? real_functions : integer_functions)) {
+    throw NotVectorizable();
+  } else if (on_cpu && lane == Lane::f32) {
+    call.vector_function = float_function_on_cpu(function);
+  }
+  return {call, {call.vector_function + "(" + list + ")", call.result, call.is_mask}};
 }
 
 VectorValue vector_choice(const VectorValue& condition, const VectorValue& chosen,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace clwhy::detail {
@@ -21,6 +22,19 @@ std::string name_of(Lane lane);
 /// Whether OpenCL C has a function of this name, among those that a kernel might be named after.
 bool is_built_in(std::string_view function);
 
+/// Whether it is a built-in function or floating-point constant that vector code can use.
+bool has_vector_form(const std::string& name);
+
+/// A call of a built-in, whose arguments all have one type.
+struct VectorCall {
+  std::string function;
+  std::string vector_function;
+  std::size_t arity;
+  Lane lane;
+  Lane result;
+  bool is_mask;
+};
+
 struct VectorValue {
   std::string code;  ///< In terms of CLWHY_V(name), which appends the width to a name.
   Lane lane;
@@ -31,12 +45,14 @@ struct VectorValue {
 VectorValue splat(const std::string& scalar, Lane lane);
 VectorValue vector_literal(const std::string& text, bool double_literals);
 /// A constant of OpenCL C, such as M_PI_F.
-VectorValue vector_constant(const std::string& name);
+VectorValue vector_constant(const std::string& name, bool double_literals);
+VectorValue as_mask(const VectorValue& value);
 VectorValue convert(const VectorValue& value, Lane lane);
 VectorValue vector_unary(std::string_view op, const VectorValue& operand);
 VectorValue vector_binary(std::string_view op, const VectorValue& left, const VectorValue& right);
-VectorValue vector_call(const std::string& function, const std::vector<VectorValue>& arguments,
-                        bool on_cpu);
+std::pair<VectorCall, VectorValue> vector_call(const std::string& function,
+                                               const std::vector<VectorValue>& arguments,
+                                               bool on_cpu);
 /// `condition ? chosen : other`, with the usual arithmetic conversions.
 VectorValue vector_choice(const VectorValue& condition, const VectorValue& chosen,
                           const VectorValue& other);

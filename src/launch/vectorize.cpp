@@ -5,28 +5,27 @@
 #include <set>
 #include <utility>
 
-#include "launch/vector_value.hpp"
-
 namespace clwhy::detail {
 namespace {
 
 // Kept among the variables, so that branches merge them like any other.
 constexpr const char* has_left = "#left";
 constexpr const char* returned_value = "#result";
+constexpr const char* has_stored = "#stored ";  // And an array's name.
 
 class Vectorizer {
  public:
-  Vectorizer(const ElementCode& element, const std::vector<opencl::Parameter>& parameters,
-             const VectorTarget& target)
+  Vectorizer(const ElementCode& element, const VectorTarget& target)
       : tokens_(element.preamble), body_start_(tokens_.size()), at_(body_start_), target_(target) {
-    const opencl::Tokens& body = element.body;
+    const Tokens& body = element.body;
     tokens_.insert(tokens_.end(), body.begin(), body.end());
     declare(has_left, splat("0", Lane::i32));
-    for (const opencl::Parameter& parameter : parameters) {
-      const auto alias = element.aliases.find(parameter.type);
-      const std::optional<Lane> lane =
-          lane_named(alias == element.aliases.end() ? parameter.type : alias->second);
-      const bool array = parameter.kind == opencl::Parameter::Kind::buffer;
+    for (const Parameter& parameter : element.parameters) {
+      const std::optional<Lane> lane = lane_named(parameter.type);
+      const bool array = parameter.kind == Parameter::Kind::buffer;
+      if (parameter.declaration.empty() || contains(parameter.declaration, "volatile") ||
+          has_vector_form(parameter.name))
+        throw NotVectorizable();
       if (!lane) continue;
       const VectorValue value =
           array ? VectorValue{"CLWHY_LOAD(" + name_of(*lane) + ", " + parameter.name + ")", *lane}
@@ -37,16 +36,15 @@ class Vectorizer {
       state_.variables.insert({parameter.name,
                                {array ? name(value) : value, array, array && !parameter.read_only,
                                 array ? "" : parameter.name}});
+      if (array && !parameter.read_only)
+        declare(has_stored + parameter.name, splat("0", Lane::i32));
     }
   }
 
   VectorBody run() {
     while (at_ < tokens_.size()) statement();
-    for (const std::string& array : written_) {
-      const VectorValue& value = state_.variables.at(array).value;
-      code_ += "  CLWHY_STORE(" + name_of(value.lane) + ", " + array + ", " + value.code + ");\n";
-    }
-    return {code_, written_.size() <= 1 && !read_after_write_};
+    for (const std::string& array : written_) store(array);
+    return {code_, built_ins_, written_.size() <= 1 && !read_after_write_};
   }
 
  private:
@@ -66,12 +64,12 @@ class Vectorizer {
     bool in_loop = false;
   };
 
-  const opencl::Token& peek(std::size_t ahead = 0) const {
-    static const opencl::Token end;
+  const Token& peek(std::size_t ahead = 0) const {
+    static const Token end;
     return at_ + ahead < tokens_.size() ? tokens_[at_ + ahead] : end;
   }
 
-  const opencl::Token& take() {
+  const Token& take() {
     if (at_ >= tokens_.size()) throw NotVectorizable();
     return tokens_[at_++];
   }
@@ -99,6 +97,24 @@ class Vectorizer {
     return {variable, value.lane, value.is_mask};
   }
 
+  VectorValue choose(const VectorValue& condition, const VectorValue& chosen,
+                     const VectorValue& other) {
+    return vector_choice(name(as_mask(condition)), chosen, other);
+  }
+
+  // An element that the body skips is not stored: another queue may be writing to it.
+  void store(const std::string& array) {
+    const VectorValue& value = state_.variables.at(array).value;
+    const VectorValue& stored = state_.variables.at(has_stored + array).value;
+    const std::string operands = name_of(value.lane) + ", " + array + ", " + value.code;
+    if (stored.code == splat("1", Lane::i32).code) {
+      code_ += "  CLWHY_STORE(" + operands + ");\n";
+      return;
+    }
+    const VectorValue mask = name(as_mask(stored));
+    code_ += "  CLWHY_STORE_WHERE(" + operands + ", " + mask.code + ");\n";
+  }
+
   void declare(const std::string& identifier, const VectorValue& value, std::string uniform = {}) {
     const bool assignable = uniform.empty();
     const Variable variable{value, false, assignable, std::move(uniform)};
@@ -106,7 +122,7 @@ class Vectorizer {
   }
 
   const std::string& take_new_identifier() {
-    const opencl::Token& token = take();
+    const Token& token = take();
     if (!token.is_identifier() || lane_named(token.text) || (token.is("i") && calls_ == 0))
       throw NotVectorizable();
     return token.text;
@@ -169,8 +185,8 @@ class Vectorizer {
       const auto other = taken.variables.find(identifier);
       if (other == taken.variables.end()) throw NotVectorizable();
       if (other->second.value.code == variable.value.code) continue;
-      variable.value = name(convert(vector_choice(condition, other->second.value, variable.value),
-                                    variable.value.lane));
+      variable.value = name(
+          convert(choose(condition, other->second.value, variable.value), variable.value.lane));
     }
   }
 
@@ -179,8 +195,7 @@ class Vectorizer {
     const Lane lane = variable.value.lane;
     VectorValue next = convert(value, lane);
     if (state_.may_have_left)
-      next =
-          convert(vector_choice(state_.variables.at(has_left).value, variable.value, next), lane);
+      next = convert(choose(state_.variables.at(has_left).value, variable.value, next), lane);
     variable.value = name(next);
   }
 
@@ -199,14 +214,14 @@ class Vectorizer {
   std::string uniform_code(std::string_view end) {
     std::string code;
     for (int depth = 0; depth > 0 || !accept(end);) {
-      const opencl::Token& token = take();
+      const Token& token = take();
       const auto found = state_.variables.find(token.text);
       if (found != state_.variables.end() && !found->second.uniform.empty()) {
         code += found->second.uniform + " ";
         continue;
       }
       const bool bracket = token.is("(") || token.is(")");
-      if (token.kind != opencl::Token::Kind::number && !bracket && opencl::precedence(token) == 0)
+      if (token.kind != Token::Kind::number && !bracket && precedence(token) == 0)
         throw NotVectorizable();
       depth += token.is("(") - token.is(")");
       code += token.text + " ";
@@ -275,7 +290,7 @@ class Vectorizer {
     const std::string op = take().text;
     const bool steps = op == "++" || op == "--";
     const std::string arithmetic = op.substr(0, op.size() - 1);
-    const int level = opencl::precedence({opencl::Token::Kind::punctuation, arithmetic});
+    const int level = precedence({Token::Kind::punctuation, arithmetic});
     if (!steps && op != "=" && (op.back() != '=' || level == 0 || level == 7))
       throw NotVectorizable();
     VectorValue value = steps ? splat("1", Lane::i32) : expression();
@@ -285,6 +300,10 @@ class Vectorizer {
       return;
     }
     assign_unless_left(*variable, value);
+    Variable& stored = state_.variables.at(has_stored + identifier);
+    const VectorValue always = splat("1", Lane::i32);
+    if (!state_.may_have_left) stored.value = always;
+    if (stored.value.code != always.code) assign_unless_left(stored, always);
     written_.insert(identifier);
     state_.has_written = true;
   }
@@ -297,16 +316,17 @@ class Vectorizer {
     expect(":");
     const VectorValue other = expression();
     state_.guarded = guarded;
-    return vector_choice(condition, chosen, other);
+    return choose(condition, chosen, other);
   }
 
   VectorValue binary(int weakest) {
     VectorValue left = operand();
-    while (opencl::precedence(peek()) >= weakest) {
-      const opencl::Token& op = take();
+    while (precedence(peek()) >= weakest) {
+      const Token& op = take();
       const bool guarded =
           std::exchange(state_.guarded, state_.guarded || op.is("&&") || op.is("||"));
-      left = vector_binary(op.text, left, binary(opencl::precedence(op) + 1));
+      left = vector_binary(op.text, left, binary(precedence(op) + 1));
+      if (left.is_mask) left = name(left);
       state_.guarded = guarded;
     }
     return left;
@@ -319,21 +339,26 @@ class Vectorizer {
         read_after_write_ = true;
       return variable->value;
     }
-    const opencl::Token& token = take();
-    if (token.kind == opencl::Token::Kind::number)
+    const Token& token = take();
+    if (token.kind == Token::Kind::number)
       return vector_literal(token.text, target_.double_literals);
     if (token.is("-") || token.is("+") || token.is("!") || token.is("~"))
       return vector_unary(token.text, operand());
     if (token.is("(")) return bracketed();
     if (token.is("i") && calls_ == 0) return index();
-    if (!accept("(")) return vector_constant(token.text);
+    if (!accept("(")) return vector_constant(token.text, target_.double_literals);
     std::vector<VectorValue> arguments;
     do arguments.push_back(expression());
     while (accept(","));
     expect(")");
-    if (const std::optional<std::size_t> definition = find_function(token.text))
+    if (const std::optional<std::size_t> definition = find_function(token.text)) {
+      if (has_vector_form(token.text)) throw NotVectorizable();  // It overloads a built-in.
       return inline_call(*definition, arguments);
-    return name(vector_call(token.text, arguments, target_.cpu));
+    }
+    const auto [call, value] = vector_call(token.text, arguments, target_.cpu);
+    VectorValue result = name(value);
+    if (!starts_with(token.text, "as_")) built_ins_.emplace(result.code, call);
+    return result;
   }
 
   // Where the preamble's definition of a function starts.
@@ -343,7 +368,7 @@ class Vectorizer {
     bool named = false;
     int depth = 0;
     for (std::size_t at = 0; at < body_start_; ++at) {
-      const opencl::Token& token = tokens_[at];
+      const Token& token = tokens_[at];
       named = named || (depth == 0 && token.is(function) && tokens_[at + 1].is("("));
       if (named && token.is("{")) {
         if (found) throw NotVectorizable();  // It is overloaded.
@@ -391,12 +416,12 @@ class Vectorizer {
   }
 
   VectorValue index() {
-    const VectorValue lanes{"CLWHY_V(vload)(0, clwhy_lanes)", Lane::i32};
+    const VectorValue lanes{"((CLWHY_V(int))(CLWHY_V(CLWHY_LANES_)))", Lane::i32};
     return vector_binary("+", splat("i", lane_named(target_.index_type).value_or(Lane::u32)),
                          lanes);
   }
 
-  opencl::Tokens tokens_;
+  Tokens tokens_;
   std::size_t body_start_;
   std::size_t at_;
   const VectorTarget& target_;
@@ -404,23 +429,18 @@ class Vectorizer {
   std::size_t names_ = 0;
   int calls_ = 0;
   State state_;
+  std::map<std::string, VectorCall> built_ins_;
   std::set<std::string> written_;
   bool read_after_write_ = false;
 };
 
 }  // namespace
 
-std::optional<VectorBody> vectorize(const ElementCode& element,
-                                    const std::vector<opencl::Parameter>& parameters,
-                                    const VectorTarget& target) {
+std::optional<VectorBody> vectorize(const ElementCode& element, const VectorTarget& target) {
   constexpr std::size_t longest = 4000;  // Bounds the parser's recursion.
-  for (const opencl::Tokens* tokens : {&element.preamble, &element.body}) {
-    const bool certain =
-        std::all_of(tokens->begin(), tokens->end(), [](const auto& t) { return t.certain; });
-    if (!certain || tokens->size() > longest) return std::nullopt;
-  }
+  if (element.preamble.size() > longest || element.body.size() > longest) return std::nullopt;
   try {
-    return Vectorizer(element, parameters, target).run();
+    return Vectorizer(element, target).run();
   } catch (const NotVectorizable&) {
     return std::nullopt;
   }

@@ -2,21 +2,23 @@
 
 #include <optional>
 
-#include "launch/aliases.hpp"
-#include "opencl/source_scan.hpp"
-#include "opencl/tokens.hpp"
+#include "launch/parameters.hpp"
+#include "launch/vector_value.hpp"
 
 namespace clwhy::detail {
 
-/// Tokens with macros and the names of number types expanded, as the compiler will see them.
+/// Code with macros and the names of number types expanded, as the compiler will see it.
 struct ElementCode {
-  opencl::Tokens preamble;
-  opencl::Tokens body;
-  TypeAliases aliases;
+  Tokens preamble;
+  Parameters parameters;
+  Tokens body;
 };
 
 struct VectorBody {
-  std::string code;  ///< Statements in terms of CLWHY_V, CLWHY_LOAD, CLWHY_STORE and clwhy_lanes.
+  /// One statement to a line, in terms of `vector_support`, CLWHY_LOAD and CLWHY_STORE.
+  std::string code;
+  std::map<std::string, VectorCall> calls;  ///< Of built-ins, by the variable that has the result.
+  /// It loads before it stores, and still agrees with the body if buffers overlap.
   bool tolerates_aliases;
 };
 
@@ -30,8 +32,6 @@ struct VectorTarget {
 /// computed and then merged. Some runtimes never vectorize a call to a math function themselves.
 /// Empty for anything but declarations, assignments, `if`, `return`, loops that are the same for
 /// every element, and expressions over `name[i]` and the preamble's functions of numbers.
-std::optional<VectorBody> vectorize(const ElementCode& element,
-                                    const std::vector<opencl::Parameter>& parameters,
-                                    const VectorTarget& target);
+std::optional<VectorBody> vectorize(const ElementCode& element, const VectorTarget& target);
 
 }  // namespace clwhy::detail

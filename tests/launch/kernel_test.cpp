@@ -40,7 +40,7 @@ TEST_F(Kernels, CpuAdjustDividesOnlyKernelsThatUseBlockLen) {
 // Few local sizes, as some runtimes compile for each; very many lengths.
 TEST_F(Kernels, EveryLengthBlockLengthAndLocalSizeIsCoveredOnce) {
   for (const std::size_t block : {7, 128}) {
-    Kernel blocked = kernel("blocked", block == 128 ? "" : "-DBLOCK_LEN=7");
+    Kernel blocked = kernel("blocked", block == 128 ? "" : "-DOPENCL_BLOCKLEN=7");
     for (int trial = 0; trial < 150; ++trial) {
       const std::size_t local = std::array{1, 3, 250}[random() % 3];
       const std::size_t n =

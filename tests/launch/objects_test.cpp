@@ -289,8 +289,8 @@ TEST_F(Objects, ArgumentsSetOnTheRawKernelAreUsed) {
 TEST_F(Objects, BuildErrorsCarryTheLog) {
   expect_error(CL_BUILD_PROGRAM_FAILURE, {"CL_BUILD_PROGRAM_FAILURE", "no_such_name"},
                [&] { context.build("__kernel void k() { no_such_name = 1; }"); });
-  expect_error(CL_INVALID_BUILD_OPTIONS, {"-DBLOCK_LEN=0"},
-               [&] { context.build("", "-D BLOCK_LEN=0"); });
+  expect_error(CL_INVALID_BUILD_OPTIONS, {"-DOPENCL_BLOCKLEN=0"},
+               [&] { context.build("", "-D OPENCL_BLOCKLEN=0"); });
   expect_error(CL_INVALID_KERNEL_NAME, {"`plan`", "blocked, checked, plain"},
                [&] { context.build(counting_source).kernel("plan"); });
   expect_error(CL_INVALID_VALUE, {"UTF-16"}, [&] { context.build({"\xFF\xFE/\0/\0", 6}); });
@@ -304,11 +304,7 @@ TEST_F(Objects, FilesAreReadAsSavedAndIncludesAfresh) {
   const Buffer<int> out = context.buffer<int>(1);
   for (const int value : {1, 2}) {
     std::ofstream(folder + "/value.h") << "#define VALUE " << value << "\n";
-    // NVIDIA's own cache ignores included files, so there the options must differ.
-    context.build_file(path, "-DROUND=" + std::to_string(context.device().is_gpu() * value))
-        .kernel("k")
-        .set_args(out)
-        .enqueue(queue, 1);
+    context.build_file(path).kernel("k").set_args(out).enqueue(queue, 1);
     EXPECT_EQ(queue.to_vector(out), Ints{value});
   }
 }

@@ -34,6 +34,24 @@ def test_library(clwhy_on, runtime, tests):
     assert "[  PASSED  ]" in output
 
 
+def test_the_drivers_own_flags_are_part_of_a_build(clwhy_on):
+    clwhy = clwhy_on("pocl")
+    for value in ["1", "get_global_size(0)"]:
+        output = succeed(clwhy, check_program("launch_test"), "--gtest_filter=*OwnFlagsCount",
+                         env={"POCL_EXTRA_BUILD_FLAGS": f"-DVALUE={value}",
+                              "POCL_WORK_GROUP_SPECIALIZATION": "0",
+                              "FLAGS_TEST_CACHE": str(clwhy.folder / "cache")})
+        assert "[  PASSED  ] 1 test" in output
+
+
+@pytest.mark.parametrize("runtime, seed, count", [("intel", 1, 100), ("pocl", 2, 20)])
+def test_generated_kernels_give_the_results_of_the_c_api(clwhy_on, runtime, seed, count):
+    output = succeed(clwhy_on(runtime), check_program("launch_differential"), seed, count,
+                     env={"POCL_WORK_GROUP_SPECIALIZATION": "0"})
+    for line in ["differences: 0", f"kernels: {count}", "main launch and tails", "vectorized"]:
+        assert line in output
+
+
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="Oclgrind is not installed")
 def test_elementwise_on_a_simulator(clwhy):
     output = succeed(clwhy, "oclgrind", check_program("launch_test"), "--gtest_filter=*.TruthIsOne")
