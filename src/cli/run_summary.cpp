@@ -57,6 +57,7 @@ struct RunActivity : trace::Sink {
     } else if (record.kind == Kind::call_return) {
       late_failures += calls > most_calls && record[trace::call_return::status];
       Doing& doing = threads[record.stream];
+      note_search(doing.call, static_cast<cl_int>(record[trace::call_return::status]));
       doing.call = {};
       if (doing.asks_status)
         doing.polls = static_cast<cl_int>(record[trace::call_return::value]) > 0;
@@ -70,6 +71,13 @@ struct RunActivity : trace::Sink {
     } else if (record.kind == Kind::fact) {
       has_hint |= record.payload.text(trace::fact::key) == "hint";
     }
+  }
+
+  void note_search(trace::Kind call, cl_int status) {
+    asked_in_vain |= status == CL_DEVICE_NOT_FOUND;
+    found_platform |= asked_in_vain || (!status && call == kind_of(trace::Api::clGetPlatformIDs));
+    made_context |= !status && (call == kind_of(trace::Api::clCreateContext) ||
+                                call == kind_of(trace::Api::clCreateContextFromType));
   }
 
   bool is_too_long() const { return calls > most_calls; }
@@ -101,6 +109,7 @@ struct RunActivity : trace::Sink {
   trace::run_end::How how{};
   uint64_t code = 0;
   int64_t end_ns = 0;
+  bool found_platform = false, asked_in_vain = false, made_context = false;
   bool found_device = false, has_hint = false;
 };
 
@@ -127,6 +136,28 @@ std::string what_is_left_out(const RunActivity& activity) {
   return sentences;
 }
 
+// What the machine has, and what may have kept the program from it.
+std::string notes_on_machine(const collect::RunOptions& options, const RunActivity& activity) {
+  trace::ChunkBuilder chunk;
+  const auto add = [&](std::string_view key, const std::string& value) {
+    if (!value.empty())
+      chunk.add(trace::Kind::fact, 0, {}, {{trace::fact::key, key}, {trace::fact::value, value}});
+  };
+  if (!activity.asked_in_vain && (options.settings.delay_ns || options.settings.duration_ns)) {
+    add("hint", "Only the time that --delay and --duration select was recorded.");
+    return std::string(chunk.bytes());
+  }
+  const collect::Inventory inventory = collect::take_inventory();
+  for (const collect::Platform& platform : inventory.platforms)
+    for (const collect::Device& device : platform.devices)
+      add("device",
+          text::join({collect::value_of(device.properties, "type"), platform.name, device.name},
+                     "\t"));
+  add("hint", activity.found_platform ? collect::obstacle_to_opencl(inventory)
+                                      : collect::hint_for_idle_run(inventory, activity.calls != 0));
+  return std::string(chunk.bytes());
+}
+
 void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options,
                           RunActivity& activity) {
   StatusLine status;
@@ -137,15 +168,10 @@ void add_symbols_and_hint(const std::string& path, const collect::RunOptions& op
   };
   std::vector<std::string> chunks = symbols::symbolize(path, {}, &activity, show_progress).chunks;
   // Starting the drivers takes a while, so it waits for a run that leaves a question.
-  if (!activity.found_device && !activity.has_hint) {
-    const std::string hint =
-        options.settings.delay_ns || options.settings.duration_ns
-            ? "Only the time that --delay and --duration select was recorded."
-            : collect::hint_for_idle_run(collect::take_inventory(), activity.calls != 0);
-    trace::ChunkBuilder chunk;
-    chunk.add(trace::Kind::fact, 0, {}, {{trace::fact::key, "hint"}, {trace::fact::value, hint}});
-    chunks.emplace_back(chunk.bytes());
-  }
+  if (!activity.has_hint &&
+      (!activity.found_device || (activity.asked_in_vain && !activity.made_context)))
+    if (std::string notes = notes_on_machine(options, activity); !notes.empty())
+      chunks.push_back(std::move(notes));
   trace::append_notes(path, chunks);
 }
 

@@ -41,6 +41,9 @@ Diagnosis diagnose(const model::Model& model) {
 
   // The findings say what a stalled call waited for, and what a late start went on.
   const Labels labels(model, findings);
+  for (const Family* family : families())
+    for (const Rule* rule : family->rules)
+      if (rule->review) rule->review(graph, labels, findings);
   auto device_use = std::async([&] { return measure_device_use(graph, labels); });
   const Links links(graph, findings);
   diagnosis.accounting = follow_critical_path(graph, links, labels);

@@ -128,6 +128,9 @@ void add_waterfalls(const Launches& launches, KernelProfile& profile) {
   std::vector<Duration> runs = runs_of(graph, std::span(main.all).subspan(only_first ? 0 : 1));
   profile.steady_launches = runs.size();
   profile.steady_run = spread_of(runs);
+  const auto is_shared = [&](CommandId id) { return launches.sharing.shared(id); };
+  profile.shared_device =
+      std::ranges::count_if(main.steady, is_shared) * 2 >= std::ssize(main.steady);
   if (!only_first) profile.steady = median_waterfall(launches, main.steady);
 }
 
@@ -248,13 +251,14 @@ std::vector<KernelProfile> profile_kernels(const model::Model& model, const Diag
 
   const Graph graph(model, diagnosis.schedule);
   const Labels labels(model, diagnosis.findings);
+  const profile::Sharing sharing(graph);
   std::vector<std::vector<Feed>> feeds = profile::find_feeds(graph);
   std::vector<KernelProfile> profiles;
   for (const KernelStatistics& kernel : diagnosis.statistics.kernels)
     if (const auto name = wanted.find(kernel.name);
         name != wanted.end() && !launches[name->second].empty())
-      profiles.push_back(profile::profile_kernel({graph, labels, launches[name->second]}, diagnosis,
-                                                 std::move(feeds[name->second])));
+      profiles.push_back(profile::profile_kernel({graph, labels, sharing, launches[name->second]},
+                                                 diagnosis, std::move(feeds[name->second])));
   return profiles;
 }
 

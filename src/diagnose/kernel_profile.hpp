@@ -84,12 +84,14 @@ struct KernelProfile {
   std::optional<Waterfall> steady;            // medians over the later launches of the main shape
   Spread steady_run;  // over those launches; if there are none, over the first
   uint64_t steady_launches = 0;
+  bool shared_device = false;  // in half of those or more, so `steady_run` is not its own time
   std::vector<HistogramBin> histogram;  // of all timed runs
   std::vector<Outlier> outliers;        // the worst few, worst first
   uint64_t outlier_count = 0;
   std::vector<ShapeProfile> shapes;  // most time first: the first is the main shape
   std::vector<Feed> feeds;           // most time first
   std::vector<Interval> intervals;
+  model::Duration building{};  // in the calls that built programs before its first launch
   // By the host's clock alone, a launch of the main shape took no longer than this.
   std::optional<model::Duration> host_bound;
   bool stamps_trusted = true;

@@ -15,6 +15,7 @@
 namespace clwhy::diagnose {
 
 class Graph;
+class Labels;
 
 // The kind of change that a rule's findings ask for. Finding::remedy words it for the case at hand,
 // and Occurrence::change says what it would do to the times.
@@ -73,6 +74,9 @@ struct Rule {
   Relation relation = Relation::waited_for;
   ReproNeeds repro;
   std::string_view run_remark;  // for a kernel's verdict: why its run is longer than it need be
+  // Revises the rule's findings once the commands' times and the other findings are known.
+  void (*review)(const Graph& graph, const Labels& labels,
+                 std::vector<Finding>& findings) = nullptr;
 };
 
 // A share of a time, for thresholds.

@@ -31,7 +31,9 @@ opencl::DeviceLimits device_limits(const Properties& device) {
   limits.max_item_sizes = sizes_from(device.find(CL_DEVICE_MAX_WORK_ITEM_SIZES));
   limits.local_memory = device.number(CL_DEVICE_LOCAL_MEM_SIZE);
   limits.non_uniform_groups =
-      limits.version / 100 == 2 || device.number(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+      limits.version / 100 == 2 || device.number(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) ||
+      device.text(CL_DEVICE_EXTENSIONS).find("cl_arm_non_uniform_work_group_size") !=
+          std::string::npos;
   return limits;
 }
 

@@ -9,6 +9,8 @@ namespace {
 
 // Below this many work-items a group fills neither a CPU's vector lanes nor a GPU's warp.
 constexpr std::uint64_t smallest_usable_group = 16;
+// The same for dimension 0 alone, in a group that is large across rows.
+constexpr std::uint64_t widest_narrow_group = 7;
 // Below this many work-items a launch costs little more than its overhead, however it is cut.
 constexpr std::uint64_t smallest_awkward_launch = 1024;
 // No device comes near it; it bounds the search when the limits come from a damaged trace.
@@ -42,7 +44,9 @@ unsigned parse_version(const std::string& text) {
 
 bool allows_non_uniform_groups(const std::string& build_options, bool from_source) {
   if (build_options.find("-cl-uniform-work-group-size") != std::string::npos) return false;
-  if (!from_source) return true;
+  if (!from_source ||
+      build_options.find("-cl-arm-non-uniform-work-group-size") != std::string::npos)
+    return true;
   const std::size_t standard = build_options.rfind("-cl-std=");
   if (standard == std::string::npos) return false;
   return build_options.compare(standard, 12, "-cl-std=CLC+") == 0 ||
@@ -95,17 +99,27 @@ std::optional<AwkwardSize> awkward_size(const WorkSize& size, const Limits& limi
   awkward.best_local = largest_dividing_local(size, limits);
   awkward.suggested_local = suggest_local(size, limits);
   const std::uint64_t best = product(awkward.best_local, 3);
-  if (best >= smallest_usable_group || best * 2 > product(awkward.suggested_local, 3)) {
-    return std::nullopt;
-  }
+  const bool only_tiny =
+      best < smallest_usable_group && best * 2 <= product(awkward.suggested_local, 3);
+  // Vector lanes and a warp's loads run along dimension 0, so a group must be wide there, or hold
+  // whole rows. A tall one is as slow as a tiny one.
+  const std::uint64_t width = largest_divisor(size.global[0], item_size_limit(limits, 0));
+  const bool only_narrow = width <= widest_narrow_group && width < size.global[0] &&
+                           width * 2 <= awkward.suggested_local[0];
+  if (!only_tiny && !only_narrow) return std::nullopt;
   awkward.padded_global = {1, 1, 1};
   for (unsigned d = 0; d < dimensions; ++d) {
     awkward.padded_global[d] = round_up(size.global[d], awkward.suggested_local[d]);
   }
-  awkward.problem = "global size " + to_string(size.global, dimensions) +
-                    " has no usable divisor: the largest work-group that divides it is " +
-                    to_string(awkward.best_local, dimensions) + ", of the " +
-                    std::to_string(group_size_limit(limits)) + " work-items allowed";
+  awkward.problem = "global size " + to_string(size.global, dimensions) + " has no usable divisor";
+  if (only_tiny) {
+    awkward.problem += ": the largest work-group that divides it is " +
+                       to_string(awkward.best_local, dimensions) + ", of the " +
+                       std::to_string(group_size_limit(limits)) + " work-items allowed";
+  } else {
+    awkward.problem += " in dimension 0: a work-group can be only " + std::to_string(width) +
+                       " wide, so its work-items cannot share vector lanes or loads";
+  }
   awkward.remedy = "pad to " + to_string(awkward.padded_global, dimensions) + " with local size " +
                    to_string(awkward.suggested_local, dimensions) +
                    " and check bounds, or launch the remainder separately with an offset";

@@ -71,7 +71,7 @@ struct BrokenRule {
 std::optional<BrokenRule> broken_rule(const WorkSize& size, const Limits& limits,
                                       std::int32_t code = 0);
 
-/// A launch that leaves the local size to the driver, which can only pick a tiny one.
+/// A launch that leaves the local size to the driver, which can only pick a tiny or narrow one.
 struct AwkwardSize {
   Sizes best_local;       ///< The largest work-group that divides the global size.
   Sizes suggested_local;  ///< A good one,

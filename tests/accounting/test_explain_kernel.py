@@ -67,7 +67,9 @@ def test_units(timed, typed):
 def test_the_page_ends_with_a_verdict(timed):
     page = timed("explain", timed.trace, "Vector_Add", "--measured", "1h").stdout
     verdict = " ".join(page.split("Verdict: ")[1].split())
-    assert "matches nothing" in verdict and "`vector_add` itself runs for" in verdict
+    assert "matches nothing" in verdict
+    # On a loaded machine, it has shared the processor.
+    assert "`vector_add` itself runs for" in verdict or "from START to END, but" in verdict
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -143,7 +143,7 @@ TEST_F(Mistakes, AProbeIsAnErrorIfTheProgramGivesUpOnIt) {
     ScriptedRun asks;
     asks.call(Api::clGetDeviceIDs, {}, {.status = CL_DEVICE_NOT_FOUND});
     EXPECT_EQ(verdicts(asks, Ending::exited, code),
-              Verdicts{std::string(code ? "error" : "note") + " certain call-failed no-device"});
+              Verdicts{std::string(code ? "error" : "note") + " certain no-device no-device"});
   }
 }
 
@@ -248,15 +248,20 @@ TEST_F(Mistakes, AWrongCallIsReportedAlsoWhenAccepted) {
                                      "warning certain invalid-work-size not-a-multiple"}));
 }
 
-TEST_F(Mistakes, ANullHandleNamesTheCallThatFailedToMakeIt) {
+TEST_F(Mistakes, ANullHandleIsCountedWithTheCallThatFailedToMakeIt) {
   run.call(Api::clCreateBuffer, {{"context", run.context}, {"size", 0}},
            {.line = 2, .status = CL_INVALID_BUFFER_SIZE});
   run.call(Api::clEnqueueFillBuffer, {{"queue", run.queue}, {"size", 4}},
            {.line = 3, .status = CL_INVALID_MEM_OBJECT});
+  // These lack something else, or come too late to follow from it.
+  run.call(Api::clFlush, {}, {.line = 4, .status = CL_INVALID_COMMAND_QUEUE});
+  for (int i = 0; i < 1000; i++) run.finish();
+  run.call(Api::clRetainMemObject, {}, {.line = 5, .status = CL_INVALID_MEM_OBJECT});
   const auto findings = mistakes_in(run);
-  ASSERT_EQ(findings.size(), 2U);
-  EXPECT_NE(findings[1].explanation.find("(app.cpp:2) failed with CL_INVALID_BUFFER_SIZE"),
-            std::string::npos);
+  ASSERT_EQ(findings.size(), 3U);
+  EXPECT_NE(
+      findings[0].explanation.find("1 later call went wrong too: clEnqueueFillBuffer (app.cpp:3)"),
+      std::string::npos);
 }
 
 TEST_F(Mistakes, AnUnsupportedQueueIsAProbeOnlyIfItIsReplaced) {

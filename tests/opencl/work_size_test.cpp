@@ -95,7 +95,10 @@ TEST(AwkwardSize, OnlyLargeLaunchesWithoutADivisor) {
             1000192U);
   EXPECT_TRUE(awkward_size({1, {2 * 1000003}}, gpu_limits()));
   EXPECT_TRUE(awkward_size({2, {1031, 1033}}, gpu_limits()));
-  EXPECT_FALSE(awkward_size({2, {1031, 1024}}, gpu_limits()));
+  EXPECT_TRUE(awkward_size({2, {1031, 1024}}, gpu_limits()));
+  EXPECT_TRUE(awkward_size({2, {4603, 1021}}, gpu_limits()));
+  EXPECT_FALSE(awkward_size({2, {4608, 1021}}, gpu_limits()));
+  EXPECT_FALSE(awkward_size({2, {3, 1000000}}, gpu_limits()));
   EXPECT_FALSE(awkward_size({1, {1000000}}, gpu_limits()));
   EXPECT_FALSE(awkward_size({1, {521}}, gpu_limits()));
   EXPECT_FALSE(awkward_size({1, {1000003}, Sizes{1}}, gpu_limits()));

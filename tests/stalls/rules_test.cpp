@@ -226,6 +226,21 @@ TEST(InlineExecution, NeedsTheCallerToHaveDoneTheWork) {
   EXPECT_EQ(complete_at_return({50us, 19900us, CL_COMPLETE}), Rules{"descheduled"});
 }
 
+Rules tiny_launch_done_in_call(const Seen& seen) {
+  Busy run(CL_DEVICE_TYPE_CPU);
+  const Enqueued made = run.launch(run.blur, {.takes = 20ms, .line = suspect_line});
+  run.saw(seen);
+  run.ran(made, made.entered + 1ms, 12us, made.entered + 10us);
+  return run.stalls();
+}
+
+TEST(InlineExecution, IsNotALostCoreWhileAWorkerRanATinyKernel) {
+  EXPECT_EQ(tiny_launch_done_in_call({60us, 19900us, CL_COMPLETE}), Rules{"descheduled"});
+  EXPECT_EQ(tiny_launch_done_in_call({3ms, 17ms, CL_COMPLETE}), Rules{"descheduled"});
+  // A kernel on the calling thread is stretched when that thread loses its core.
+  EXPECT_EQ(complete_at_return({8ms, 12ms, CL_COMPLETE}), Rules{"inline-execution"});
+}
+
 TEST(UnexplainedStall, RulesOutOnlyWhatTheEvidenceExcludes) {
   const auto explanation = [](Duration run_queue) {
     Busy run;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "diagnose/profile/launches.hpp"
 #include "text/units.hpp"
@@ -14,13 +15,14 @@ namespace profile {
 namespace {
 
 constexpr size_t shapes_considered = 64;
+constexpr std::string_view with_build_key = "with-build", with_setup_key = "with-setup";
 
 Duration queued_to_end(const Waterfall& life) {
   return life[Stage::queued_to_submit] + life[Stage::submit_to_start] + life[Stage::run];
 }
 
-// From the writes just before a launch to the completion of the reads just after it.
-std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
+// The writes just before a launch and the reads just after it: the first and the last, or itself.
+std::pair<CommandId, CommandId> transfers_around(const Model& model, CommandId id) {
   constexpr uint32_t most_transfers = 8;
   const auto is = [&](CommandId other, CommandKind a, CommandKind b) {
     const Command& command = model.commands[other];
@@ -34,6 +36,11 @@ std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
          last.index() - id.index() < most_transfers &&
          is(last.next(), CommandKind::read, CommandKind::map))
     last = last.next();
+  return {first, last};
+}
+
+std::optional<Duration> trip_with_transfers(const Model& model, CommandId id) {
+  const auto [first, last] = transfers_around(model, id);
   const auto trip = first == last ? std::nullopt : round_trip(model, last);
   if (!trip) return std::nullopt;
   return *trip + (model.call_of(last).begin - model.call_of(first).begin);
@@ -131,6 +138,42 @@ Interval all_launches_interval(const Launches& launches, const KernelProfile& pr
   return interval;
 }
 
+// A stopwatch that was started too early: before a build, or before OpenCL was set up at all.
+void add_early_starts(const Launches& launches, KernelProfile& profile) {
+  const Model& model = launches.graph.model;
+  const CallId launch = model.commands[launches.all.front()].call;
+  const auto is_own = [&](const Call& call) {
+    return model.threads[call.thread].process == model.threads[model.calls[launch].thread].process;
+  };
+  const ObjectId own_program = model.function_of(launches.all.front())->program;
+  std::set<CallId> build_starts;
+  for (const Program& program : model.programs) {
+    const CallId created = model.objects[program.object].created;
+    if (created > launch || !is_own(model.calls[created])) continue;
+    if (build_starts.empty() || program.object == own_program) build_starts.insert(created);
+    for (const Program::Build& build : program.builds)
+      if (build.call < launch) profile.building += model.calls[build.call].duration();
+  }
+  Interval with_build{with_build_key}, with_setup{with_setup_key};
+  const auto add_from = [&](Interval& interval, Time begin, std::string_view to_first,
+                            std::string_view to_last) {
+    for (const CommandId id : {launches.all.front(), launches.all.back()})
+      for (const CommandId awaited : {id, transfers_around(model, id).second})
+        if (const CallId seen = model.commands[awaited].completed_by)
+          add_value(interval, id == launches.all.front() ? to_first : to_last,
+                    model.calls[seen].end - begin);
+  };
+  for (const CallId start : build_starts)
+    add_from(with_build, model.calls[start].begin,
+             "a stopwatch around the build and the first launch",
+             "a stopwatch around the build and all launches");
+  add_from(with_setup, std::find_if(model.calls.begin(), model.calls.end(), is_own)->begin,
+           "a stopwatch around OpenCL's start-up, the build and the first launch",
+           "a stopwatch around OpenCL's start-up, the build and all launches");
+  profile.intervals.push_back(with_build);
+  profile.intervals.push_back(with_setup);
+}
+
 // How far a value is from a range's typical one, as a ratio's logarithm.
 double distance_to(const Interval::Range& range, Duration value) {
   return std::abs(std::log(1.0 * std::max(value, 1ns) / std::max(range.typical, 1ns)));
@@ -180,7 +223,10 @@ void list_intervals(const Launches& launches, KernelProfile& profile) {
     const auto stage = [](Stage which) {
       return [which](const Waterfall& one) { return one[which]; };
     };
-    add_stamped(run, "the kernel's own run, START to END", stage(Stage::run));
+    add_stamped(run,
+                profile.shared_device ? "the kernel's run on a shared device, START to END"
+                                      : "the kernel's own run, START to END",
+                stage(Stage::run));
     add_stamped(life, "QUEUED to END, which includes the wait to start", queued_to_end);
     add_stamped(submit, "QUEUED to SUBMIT, before the kernel runs", stage(Stage::queued_to_submit));
     add_stamped(start, "SUBMIT to START, before the kernel runs", stage(Stage::submit_to_start));
@@ -201,6 +247,7 @@ void list_intervals(const Launches& launches, KernelProfile& profile) {
                        enqueue,
                        first_launch_interval(launches, profile),
                        all_launches_interval(launches, profile)};
+  add_early_starts(launches, profile);
 }
 
 }  // namespace profile
@@ -248,6 +295,11 @@ Measured match_measured(const KernelProfile& profile, model::Duration value) {
     measured.verdict =
         fmt::format("Your {} matches nothing in this trace. The nearest is {} ({}).", yours,
                     nearest->range->meaning, profile::range_in_words(*nearest->range));
+  if (!matches.empty() && (matches[0].interval->key == profile::with_build_key ||
+                           matches[0].interval->key == profile::with_setup_key))
+    measured.verdict += fmt::format(
+        " Building took {} of that: build and launch once first, and then start the stopwatch.",
+        text::duration(profile.building));
   if (matches.empty() || matches[0].distance > as_good)
     measured.verdict += profile::remark_on_units(profile, value);
   if (!others.empty()) measured.verdict += fmt::format(" It also fits {}.", text::join_and(others));

@@ -6,6 +6,7 @@
 
 #include "diagnose/accounting/labels.hpp"
 #include "diagnose/kernel_profile.hpp"
+#include "diagnose/profile/sharing.hpp"
 
 namespace clwhy::diagnose::profile {
 
@@ -22,6 +23,7 @@ struct ShapeLaunches {
 struct Launches {
   const Graph& graph;
   const Labels& labels;
+  const Sharing& sharing;
   std::span<const CommandId> all;
   std::vector<ShapeLaunches> shapes;  // as in KernelProfile::shapes
 };

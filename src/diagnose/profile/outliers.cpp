@@ -15,23 +15,6 @@ Duration time_of(const Graph& graph, CommandId id) {
   return graph.delay(id) + graph.schedule[id].run();
 }
 
-// A command of another queue that ran on the same device during most of this one.
-CommandId find_companion(const Graph& graph, CommandId id) {
-  constexpr uint32_t reach = 4096;
-  const Model& model = graph.model;
-  const Schedule::Span span = graph.schedule[id];
-  const size_t to = std::min<size_t>(id.index() + reach, model.commands.size());
-  for (const CommandId other : IdRange<Command>(id.index() - std::min(id.index(), reach), to)) {
-    const Schedule::Span its = graph.schedule[other];
-    if (other != id && graph.schedule.measured(other) &&
-        occupies_device(model.commands[other].kind) &&
-        device_index(model, other) == device_index(model, id) &&
-        (std::min(its.end, span.end) - std::max(its.start, span.start)) * 2 > span.run())
-      return other;
-  }
-  return {};
-}
-
 std::string differing_scalar(const Model& model, CommandId id, CommandId usual) {
   const auto own = model.arguments_of(id), others = model.arguments_of(usual);
   const Function& function = *model.function_of(id);
@@ -54,9 +37,11 @@ std::string cause_of(const Launches& launches, CommandId id, CommandId usual) {
   if (later > graph.schedule[id].run() - graph.schedule[usual].run())
     return fmt::format("{} started {} later than usual",
                        is_first ? "as the first of its shape, it" : "it", text::duration(later));
-  if (const CommandId companion = find_companion(graph, id))
+  if (const CommandId companion = launches.sharing.companion(id))
     return "it shared the device with " + describe_command(model, companion);
   if (std::string scalar = differing_scalar(model, id, usual); !scalar.empty()) return scalar;
+  if (const auto share = launches.sharing.starved_share(id))
+    return fmt::format("it got only {} of its cores", text::percent(*share));
   if (is_first) return "it was the first of its shape";
   const Device* device = model.device_of(id);
   return device && device->is_cpu ? "no cause in the trace; other programs may have had the cores"

@@ -3,12 +3,16 @@
 
 #include <algorithm>
 
+#include "diagnose/compare/core_shares.hpp"
 #include "diagnose/profile/launches.hpp"
 #include "diagnose/rule.hpp"
+#include "model/describe.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose::profile {
 namespace {
+
+constexpr double min_share_of_one_core = 0.8;
 
 // Both clocks over the same stretch: from the first launch to the end of the last one's wait. Empty
 // unless they agree. Needs a timed launch.
@@ -56,8 +60,9 @@ std::string other_remark(const Model& model, const std::vector<Finding>& finding
   const Waterfall usual = profile.steady.value_or(profile.first.value_or(Waterfall()));
   const Duration run = profile.steady_run.median;
   const auto stalls_enqueue = [&](const Finding& each) {
-    return each.severity == Severity::warning && each.call && model.calls[each.call].command() &&
-           !each.occurrences.empty() && each.occurrences[0].change == Change::call_stops_waiting;
+    return each.severity == Severity::warning && each.call &&
+           model.calls[each.call].action() == Action::launch && !each.occurrences.empty() &&
+           each.occurrences[0].change == Change::call_stops_waiting;
   };
   if (const Finding* stall = finding_of(findings, profile.name, stalls_enqueue))
     return fmt::format("Its enqueue blocked the host for {}: see {}.", text::duration(stall->cost),
@@ -143,6 +148,43 @@ std::string steady_time_in_words(const KernelProfile& profile) {
                      text::count(profile.steady_launches, "steady launch"));
 }
 
+// For a kernel whose steady launches did not have the device to themselves.
+std::string shared_time_in_words(const Launches& launches, const KernelProfile& profile) {
+  const Graph& graph = launches.graph;
+  const Sharing& sharing = launches.sharing;
+  std::vector<CommandId> shared;
+  std::vector<Duration> alone;
+  for (const CommandId id : launches.shapes.front().all) {
+    if (sharing.shared(id))
+      shared.push_back(id);
+    else if (graph.schedule.measured(id))
+      alone.push_back(graph.schedule[id].run());
+  }
+  std::ranges::sort(shared, {}, [&](CommandId id) { return graph.schedule[id].run(); });
+  const CommandId typical = shared[shared.size() / 2];
+  const CommandId companion = sharing.companion(typical);
+  const double share = sharing.starved_share(typical).value_or(1);
+  const unsigned cores = usable_cores(graph.model, graph.model.commands[typical].shape());
+  std::string words = fmt::format("`{}` took {} from START to END, but ", profile.name,
+                                  text::duration(profile.steady_run.median));
+  if (companion)
+    words +=
+        fmt::format("it shared the device with {} ({}).", describe_command(graph.model, companion),
+                    describe_site(graph.model, graph.model.commands[companion].call));
+  else  // Uneven work-groups leave cores idle too, but never all of them.
+    words += fmt::format(
+        "it got only {} of its {}: it shared the processor with other programs{}.",
+        text::percent(share), text::count(cores, "core"),
+        share * cores < min_share_of_one_core ? "" : ", or its work is spread unevenly");
+  if (const Duration own = spread_of(alone).median;
+      !alone.empty() && own < profile.steady_run.median)
+    return words + fmt::format(" With no sign of sharing, it ran for {} ({}).", text::duration(own),
+                               text::count(alone.size(), "launch"));
+  if (companion) return words + " Time it alone to learn its own run, which may be far less.";
+  return words + fmt::format(" With all of its cores, it would take an estimated {}.",
+                             text::duration(scaled(graph.schedule[typical].run(), share)));
+}
+
 }  // namespace
 
 std::vector<Duration> times_per_launch(const Model& model, const std::vector<CommandId>& launches) {
@@ -208,10 +250,12 @@ void check_against_host(const Launches& launches, KernelProfile& profile) {
 std::string verdict_of(const Launches& launches, const std::vector<Finding>& findings,
                        const KernelProfile& profile) {
   const Model& model = launches.graph.model;
-  std::string time = steady_time_in_words(profile);
+  std::string time = profile.shared_device ? shared_time_in_words(launches, profile)
+                                           : steady_time_in_words(profile);
   if (!profile.steady_launches) return time;
   std::string remark = remark_on_run(findings, profile);
   if (remark.empty()) remark = other_remark(model, findings, profile);
+  if (remark.empty() && profile.shared_device) return time;
   if (remark.empty())
     remark =
         remark_on_size(model, launches.shapes.front().steady.front(), profile.steady_run.median);

@@ -48,6 +48,8 @@
 // A call gets one explanation, from the first search that claims it.
 #define CLWHY_WRONG_RULES(RULE, SEARCH)                               \
   RULE(released_object)        SEARCH(find_released_objects)          \
+                               SEARCH(find_consequences)              \
+  RULE(no_device)              SEARCH(find_missing_devices)           \
   RULE(invalid_wait_list)      SEARCH(find_invalid_wait_lists)        \
                                SEARCH(find_invalid_handles)           \
   RULE(unset_argument)         SEARCH(find_unset_arguments)           \

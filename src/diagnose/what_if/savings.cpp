@@ -138,13 +138,27 @@ bool gains_nothing(const Finding& finding, Duration saving, Duration wall) {
   return saving * 20.0 <= finding.cost && saving * 100.0 < wall;
 }
 
-std::string gain_in_words(const Finding& finding, Duration saving, Duration wall) {
+// Whether the critical path ran through commands for most of the call, and not through the driver.
+bool device_was_busy(const Accounting& accounting, const Call& call) {
+  constexpr double min_busy_share = 0.8;
+  Duration busy{};
+  for (const Segment& step : accounting.path)
+    if (step.command && (step.part == Part::kernels || step.part == Part::transfers))
+      busy += std::max(std::min(step.end, call.end) - std::max(step.begin, call.begin), 0ns);
+  return busy >= min_busy_share * call.duration();
+}
+
+std::string gain_in_words(const Model& model, const Accounting& accounting, const Finding& finding,
+                          Duration saving) {
+  const Duration wall = accounting.wall;
   const bool frees_host = finding.occurrences.front().change == Change::call_stops_waiting;
   const std::string cost = text::duration(finding.cost);
   if (gains_nothing(finding, saving, wall)) {
     if (frees_host)
-      return fmt::format(
-          "frees the host for {}. The run gets no shorter, because the device stayed busy.", cost);
+      return fmt::format("frees the host for {}. The run gets no shorter, because {}.", cost,
+                         finding.call && device_was_busy(accounting, model.calls[finding.call])
+                             ? "the device stayed busy"
+                             : "the wait only moves");
     return "the run gets no shorter, because other work was going on meanwhile.";
   }
   const std::string shorter = fmt::format("about {} ({}) shorter", text::duration(saving),
@@ -190,7 +204,7 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
     finding.evidence.emplace_back("saving_from", std::string(exact ? "re-run" : "critical path"));
     // A rule may have left a condition to add.
     const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
-    finding.gain = gain_in_words(finding, saving, accounting.wall);
+    finding.gain = gain_in_words(graph.model, accounting, finding, saving);
     if (!gains_nothing(finding, saving, accounting.wall)) finding.gain += condition;
   }
 }

@@ -156,7 +156,9 @@ void Creation::set_queue_device(ObjectId queue, ObjectId device) {
 void Creation::describe_memory(const OpenCall& call, Memory& memory) {
   memory.flags = call[Role::flags];
   memory.size = call[Role::size];
-  memory.host = call[Role::host];
+  // With these flags of Imagination, Qualcomm and Xilinx, it points to a descriptor of the memory.
+  constexpr uint64_t host_is_descriptor = 1U << 28 | 1U << 29 | 1U << 31;
+  memory.host = memory.flags & host_is_descriptor ? 0 : call[Role::host];
   if (call.has(Role::parent)) {
     memory.form = Memory::Form::sub_buffer;
     memory.parent = call.object(Role::parent);

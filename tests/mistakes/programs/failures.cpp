@@ -135,7 +135,6 @@ void bad_builds(Rig& rig) {
   char log[8];
   // expect: warning answer-too-long "does not fit in 8 bytes"
   clGetProgramBuildInfo(typo, rig.device, CL_PROGRAM_BUILD_LOG, sizeof log, log, nullptr);
-  // expect: error not-built "failed"
   clCreateKernel(typo, "f", nullptr);
 
   const char* source = "kernel void f(global int* a) { *a = VALUE; }";

@@ -9,7 +9,7 @@ namespace clwhy::diagnose::late {
 
 const Rule awkward_work_size{
     .id = "awkward-work-size",
-    .symptom = "A launch's sizes allow only tiny work-groups",
+    .symptom = "A launch's sizes allow only tiny or narrow work-groups",
     .background =
         "When the local size is left to the driver, it must pick one that divides the global size. "
         "A "
@@ -17,7 +17,8 @@ const Rule awkward_work_size{
         "uses "
         "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 "
         "times "
-        "slower. Asking for a local size of 4 or less has much the same effect.\n\n"
+        "slower. Asking for a local size of 4 or less has much the same effect. So does a row "
+        "length without a divisor, however well the number of rows divides.\n\n"
         "The evidence is the sizes themselves. How much a better size gains depends on the kernel, "
         "so "
         "the finding gives no saving: `clwhy tune` measures it.",
@@ -71,7 +72,8 @@ void describe_size(const Graph& graph, Finding& finding, const Occurrence& worst
   const SizeProblem found = problem_of(graph, shape).value_or(SizeProblem());
   const std::string& kernel = model.functions[shape.function].name;
   finding.headline =
-      fmt::format("`{}` ran in tiny work-groups, for {} in {}", kernel,
+      fmt::format("`{}` ran in {} work-groups, for {} in {}", kernel,
+                  shape.size.dimensions > 1 && !shape.size.local ? "narrow" : "tiny",
                   text::duration(finding.cost), text::count(finding.count, "launch"));
   finding.explanation = text::capitalized(found.problem) + ".";
   finding.remedy = found.remedy + ".";

@@ -39,18 +39,19 @@ enum class Novelty : uint8_t { kernel, local_size, other_sizes };
 class NoveltyJudge {
  public:
   Novelty next(const Shape& shape) {
-    if (functions_.insert(shape.function).second) {
-      if (shape.size.local) locals_.emplace(shape.function, *shape.size.local);
-      return Novelty::kernel;
-    }
-    return !shape.size.local || locals_.emplace(shape.function, *shape.size.local).second
-               ? Novelty::local_size
-               : Novelty::other_sizes;
+    // Without a local size, the driver picks the same one again for the same global size.
+    const bool is_new_size =
+        sizes_
+            .emplace(shape.function, shape.device, shape.size.local.has_value(),
+                     shape.size.local.value_or(shape.size.global))
+            .second;
+    if (functions_.emplace(shape.function, shape.device).second) return Novelty::kernel;
+    return is_new_size ? Novelty::local_size : Novelty::other_sizes;
   }
 
  private:
-  std::set<FunctionId> functions_;
-  std::set<std::pair<FunctionId, opencl::Sizes>> locals_;
+  std::set<std::pair<FunctionId, ObjectId>> functions_;
+  std::set<std::tuple<FunctionId, ObjectId, bool, opencl::Sizes>> sizes_;
 };
 
 void describe_compile(const Model& model, Finding& finding, const Occurrence& worst,

@@ -7,9 +7,32 @@
 namespace clwhy::diagnose::stall {
 namespace {
 
-// A thread did the work if it ran for these shares of its time on a core, of the call, and of the
-// command's run.
-constexpr double min_busy_share = 0.75, min_call_share = 0.1, min_run_share = 0.125;
+// A thread did the work if it ran for these shares of the call, and of the command's run.
+constexpr double min_call_share = 0.1, min_run_share = 0.125;
+// Without stamps, it must have run for this share of the time in which it was not kept off a core.
+constexpr double min_busy_share = 0.75;
+// From this share of a call off its core, a command may have run on another thread meanwhile.
+constexpr double off_core_share = 0.25;
+// An enqueue that only hands its command over may take this much of the thread's time.
+constexpr Duration max_hand_over = 150us;
+
+// `run` is that of the command, which began and ended within the call.
+bool did_the_work(const Stall& stall, std::optional<Duration> run) {
+  const std::optional<Duration> cpu = stall.cpu();
+  const bool fills_call = run >= stall.duration / 2;
+  if (!cpu) return fills_call;
+  const Duration off_core = stall.run_queue().value_or(Duration());
+  if (*cpu < max_hand_over || *cpu < min_call_share * stall.duration) return false;
+  if (!run && *cpu < min_busy_share * (stall.duration - off_core)) return false;
+  if (run && *cpu < min_run_share * *run) return false;
+  if (off_core < off_core_share * stall.duration) return true;
+  // A command on the thread that lost its core is stretched with it, and keeps no other thread
+  // busy.
+  const model::Evidence& seen = *stall.evidence;
+  const Duration others = seen.process_user.value_or(Duration()) +
+                          seen.process_system.value_or(Duration()) - seen.cpu.value_or(Duration());
+  return (run ? fills_call : *cpu >= noticeable) && others < *cpu;
+}
 
 void describe_inline(Finding& finding, const Stall& stall) {
   const CommandId ran = stall.command ? stall.command : stall.earlier.last;
@@ -21,7 +44,7 @@ void describe_inline(Finding& finding, const Stall& stall) {
   finding.remedy =
       "choose a device that has worker threads (on PoCL, leave POCL_DEVICES unset), or enqueue "
       "from a thread that may block.";
-  finding.confidence = run ? Confidence::certain : Confidence::likely;
+  finding.confidence = run && stall.cpu() ? Confidence::certain : Confidence::likely;
 }
 
 // Some drivers put the work off until a flush, and do it there.
@@ -29,7 +52,7 @@ bool ran_in_flush(const Stall& stall) {
   if (stall.call.action() != model::Action::flush || !stall.waited_for_device()) return false;
   const auto times = stall.model.times(stall.earlier.last);
   return stall.model.device_of(stall.earlier.last)->is_cpu && times &&
-         times->start >= stall.call.begin && stall.cpu() >= times->run() / 2;
+         times->start >= stall.call.begin && stall.cpu() && did_the_work(stall, times->run());
 }
 
 }  // namespace
@@ -50,16 +73,10 @@ const Rule inline_execution{.id = "inline-execution",
 
 bool find_inline_execution(const Stall& stall) {
   if (!stall.should_be_instant()) return false;
-  const bool busy =
-      stall.cpu() >= (stall.duration - stall.run_queue().value_or(Duration())) * min_busy_share &&
-      stall.cpu() >= stall.duration * min_call_share;
-  const bool always =
-      stall.on_cpu() && stall.inquiry.work.runs_inline(stall.model.commands[stall.command].queue);
-  // A lone launch can also finish within its call because the caller lost its core.
-  const bool did_the_work =
-      stall.own ? stall.cpu().value_or(stall.duration) >= stall.own->run() * min_run_share : busy;
-  const bool ran_in_enqueue = stall.on_cpu() && stall.completed_in_call() && did_the_work &&
-                              (always || (!stall.own && busy));
+  const std::optional<Duration> run = stall.own ? std::optional(stall.own->run()) : std::nullopt;
+  const bool ran_in_enqueue =
+      stall.on_cpu() && stall.completed_in_call() && did_the_work(stall, run) &&
+      (!run || stall.inquiry.work.runs_inline(stall.model.commands[stall.command].queue));
   if (!ran_in_enqueue && !ran_in_flush(stall)) return false;
   return stall.report(inline_execution,
                       {.cost = stall.duration, .change = Change::call_stops_waiting},

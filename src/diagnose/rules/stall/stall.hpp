@@ -101,7 +101,7 @@ struct Stall {
   // The occurrence for a call that waited for the earlier work.
   Occurrence waiting() const;
 
- private:
+  // Gives a finding the usual headline, severity and evidence.
   void describe_basics(Finding& finding) const;
 };
 

@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "diagnose/rules/stall/stall.hpp"
+#include "diagnose/rules/stall/wait_causes.hpp"
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
 #include "text/units.hpp"
-#include "text/words.hpp"
 
 namespace clwhy::diagnose::stall {
 namespace {
 
 constexpr double min_waited_share = 0.25;  // of the call
+// A wait that went on compiling is reported only if commands ran for this share of it.
+constexpr double min_running_share = 0.02;
 constexpr size_t max_prerequisites = 256;
 
 struct Blocker {
@@ -60,24 +62,15 @@ bool fetches_their_result(const Stall& stall) {
   return touched;
 }
 
-void describe_blocking(Finding& finding, const Stall& stall, const Blocker& blocker,
-                       Duration waited) {
-  const Model& model = stall.model;
-  const std::string_view kind = kind_name(model.commands[stall.command].kind);
-  const std::string awaited = describe_command(model, blocker.command);
+// Says what holds for any such call. describe_causes() adds what this one waited for.
+void describe_blocking(Finding& finding, const Stall& stall) {
+  const std::string_view kind = kind_name(stall.model.commands[stall.command].kind);
   finding.explanation =
-      fmt::format("A blocking {} returns only once the work ahead of it is done. ", kind);
-  if (stall.own)
-    finding.explanation +=
-        fmt::format("{} of the call went to waiting for {}; the {} itself took {}.",
-                    text::duration(waited), awaited, kind, text::duration(stall.own->run()));
-  else
-    finding.explanation +=
-        fmt::format("{} was still outstanding, and the {} is too small to take this long.",
-                    text::capitalized(awaited), kind);
-  finding.confidence = blocker.end ? Confidence::certain : Confidence::likely;
-  finding.evidence.emplace_back("waited_ns", waited);
-  finding.evidence.emplace_back("waited_for", awaited);
+      fmt::format("A blocking {} returns only once the work ahead of it is done", kind);
+  finding.explanation +=
+      stall.own ? fmt::format("; the {} itself took {}.", kind, text::duration(stall.own->run()))
+                : ", and this one is too small to take so long by itself.";
+  finding.confidence = blocker_of(stall).end ? Confidence::certain : Confidence::likely;
 
   const bool needed = fetches_their_result(stall);
   finding.evidence.emplace_back("needs_that_result", needed);
@@ -97,6 +90,40 @@ void describe_blocking(Finding& finding, const Stall& stall, const Blocker& bloc
   }
 }
 
+void review_waits(const Graph& graph, const Labels& labels, std::vector<Finding>& findings) {
+  std::optional<Inquiry> inquiry;
+  const auto is_explained = [&](const Occurrence& wait) {
+    // The compiler's own finding has such a wait's cause and remedy.
+    if (wait.cost < noticeable) return false;
+    const WaitCauses causes = causes_of_wait(graph, labels, wait);
+    return causes.compiling > wait.cost / 2 &&
+           causes.running < std::max(noticeable, scaled(wait.cost, min_running_share));
+  };
+  for (Finding& finding : findings) {
+    if (finding.rule != waits_for_earlier_work.id) continue;
+    std::erase_if(finding.occurrences, [&](const Occurrence& wait) {
+      if (!is_explained(wait)) return false;
+      finding.count--;
+      finding.cost -= wait.cost;
+      return true;
+    });
+    if (finding.occurrences.empty()) continue;
+    const Occurrence worst = std::ranges::max(finding.occurrences, {}, &Occurrence::cost);
+    if (std::exchange(finding.call, worst.call) != worst.call) {
+      const Stall stall(inquiry ? *inquiry : inquiry.emplace(graph.model), worst.call, {});
+      finding.evidence.clear();
+      finding.gain.clear();
+      stall.describe_basics(finding);
+      describe_blocking(finding, stall);
+    }
+    describe_causes(graph.model, finding, causes_of_wait(graph, labels, worst));
+  }
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.rule == waits_for_earlier_work.id &&
+           (finding.occurrences.empty() || finding.cost < noticeable);
+  });
+}
+
 }  // namespace
 
 const Rule waits_for_earlier_work{
@@ -113,7 +140,8 @@ const Rule waits_for_earlier_work{
         "when the transfer did not "
         "need that work's result, and a note when it did.",
     .remedy = Remedy::overlap,
-    .measure = CostInterval::call};
+    .measure = CostInterval::call,
+    .review = review_waits};
 
 bool find_waits_for_earlier_work(const Stall& stall) {
   if (!stall.command || !stall.model.commands[stall.command].blocking) return false;
@@ -130,9 +158,7 @@ bool find_waits_for_earlier_work(const Stall& stall) {
   return stall.report(
       waits_for_earlier_work,
       {.other = blocker.command, .cost = waited, .change = Change::call_stops_waiting},
-      [blocker, waited](Finding& finding, const Stall& worst) {
-        describe_blocking(finding, worst, blocker, waited);
-      });
+      describe_blocking);
 }
 
 }  // namespace clwhy::diagnose::stall

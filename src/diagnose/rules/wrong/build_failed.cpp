@@ -72,6 +72,21 @@ std::string show_log(const std::string& log, const std::vector<BuildError>& erro
   return shown;
 }
 
+void blame_header(const std::string& header, const std::string& options, Cause& cause) {
+  const bool has_folders = options.starts_with("-I") || options.find(" -I") != std::string::npos;
+  cause.id = "missing-header";
+  cause.problem = fmt::format("the compiler did not find the header `{}`", header);
+  cause.detail = fmt::format(
+      "The driver gets the source as a string, so it does not look beside the source's file. {}",
+      has_folders ? "A relative -I folder counts from the working directory, on some drivers only."
+                  : "No -I option says where to look.");
+  cause.remedy = fmt::format("{} with the absolute path of the folder that holds `{}`",
+                             has_folders ? "correct the -I option of the build, or add one"
+                                         : "add -I to the build options,",
+                             header);
+  cause.evidence.emplace_back("header", header);
+}
+
 void describe_build(const Model& model, Finding& finding, const Occurrence& worst) {
   const ObjectId program = program_built_by(model, worst.call);
   const CallDetail* detail = model.detail(worst.call);
@@ -90,6 +105,9 @@ void describe_build(const Model& model, Finding& finding, const Occurrence& wors
     cause.id = "invalid-binary";
     cause.problem = "the binary does not suit the device";
     cause.remedy = "build from source; a binary is good for one device and driver version only";
+  } else if (const std::string header = errors.empty() ? "" : missing_header(errors[0]);
+             !header.empty()) {
+    blame_header(header, options, cause);
   } else if (!errors.empty() && !errors[0].source_line.empty()) {
     cause.problem = fmt::format("line {}: {}", errors[0].line, errors[0].message);
     cause.remedy = fmt::format("correct line {} of the kernel source", errors[0].line);

@@ -82,6 +82,18 @@ std::vector<BuildError> read_build_errors(std::string_view log, std::string_view
   return errors;
 }
 
+std::string missing_header(const BuildError& error) {
+  const std::string& message = error.message;
+  if (const size_t end = message.find(": No such file"); end != std::string::npos)
+    return message.substr(0, end);
+  if (message.find("file not found") == std::string::npos &&
+      message.find("open source file") == std::string::npos)
+    return "";
+  const size_t open = message.find_first_of("'\"");
+  if (open == std::string::npos) return "";
+  return message.substr(open + 1, message.find(message[open], open + 1) - open - 1);
+}
+
 std::string show_build_error(const BuildError& error) {
   if (!error.line) return "  " + error.message;
   if (error.source_line.empty())

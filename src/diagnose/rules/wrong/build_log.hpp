@@ -18,6 +18,9 @@ struct BuildError {
 // Reads the formats of Clang-based compilers, EDG-based ones and Vivante's.
 std::vector<BuildError> read_build_errors(std::string_view log, std::string_view source);
 
+// The header that the error says was not found; empty for any other error.
+std::string missing_header(const BuildError& error);
+
 // The message, then the source line with a caret under the column. Every line is indented.
 std::string show_build_error(const BuildError& error);
 

@@ -16,8 +16,8 @@ const Rule call_failed{.id = "call-failed",
                            "Some mistakes are reported even if the driver lets them through.\n\n"
                            "Programs learn what a system can do by trying: a failed query, or a "
                            "failed creation that is "
-                           "at once replaced by another, is a note. A failure that follows from an "
-                           "earlier one names it.",
+                           "at once replaced by another, is a note. Failures that only follow from "
+                           "an earlier one are counted in its finding.",
                        .remedy = Remedy::correct_call};
 
 namespace {
@@ -126,7 +126,9 @@ void describe_handle(Inquiry& inquiry, Finding& finding, const Misuse& misuse) {
 
 void find_invalid_handles(Inquiry& inquiry) {
   report_misuses(
-      inquiry, call_failed, [](const Model&, const Misuse&) { return true; }, describe_handle);
+      inquiry, call_failed,
+      [](Inquiry&, const Misuse& misuse) { return misuse.problem != Misuse::Problem::released; },
+      describe_handle);
 }
 
 void find_failed_calls(Inquiry& inquiry) {

@@ -27,6 +27,10 @@ const Device* device_with_most(const Model& model, ObjectId context, uint32_t na
 // If the cause is a lack of memory, adds how much was alive at that call.
 void add_live_total(const Model& model, CallId call, Cause& cause);
 
+// A search for platforms or devices came up empty.
+bool found_no_device(const Call& call);
+// The program crashed, or exited with a failure.
+bool ended_in_failure(const Model& model);
 // After the call, the program only tidied up, and then failed or crashed.
 bool is_given_up_on(const Model& model, CallId call);
 // The call only asks what the system can do, or the program tried something else in its place.

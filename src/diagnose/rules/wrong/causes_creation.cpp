@@ -44,7 +44,8 @@ MaybeCause check_memory_flags(const CallDetail& detail) {
 
 MaybeCause check_allocation_size(const Model& model, ObjectId context, uint64_t size) {
   if (size == 0)
-    return Cause{"zero-size", "the size is 0", "skip the allocation when there is no data"};
+    return Cause{"zero-size", "the size is 0",
+                 "skip the allocation when there is no data, or check how the size is computed"};
   const Device* device = device_with_most(model, context, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const uint64_t most =
       device ? device->properties.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) : UINT64_MAX;
@@ -151,7 +152,8 @@ MaybeCause check_image_pitch(const CallDetail& detail) {
   const uint64_t pitch = desc.empty() ? detail.argument("row_pitch") : desc[5],
                  width = desc.empty() ? detail.argument("width") : desc[1],
                  pixel = opencl::pixel_size(format[0], format[1]);
-  if (!pitch || !pixel) return {};
+  // Imported memory brings its own layout.
+  if (!pitch || !pixel || detail.list("properties")[0]) return {};
   if (!detail.argument("host") && !desc[9])
     return Cause{"row-pitch", fmt::format("row pitch {} is given without a host pointer", pitch),
                  "pass 0, and zero the whole cl_image_desc before filling it in"};
@@ -225,7 +227,11 @@ void add_live_total(const Model& model, CallId call, Cause& cause) {
 
 MaybeCause cause_of_made_memory(const Model& model, const Memory& memory) {
   const Object& object = model.objects[memory.object];
-  if (!object.created || memory.shared || !memory.size) return {};
+  // An extension's flag or property may lift any of the core's limits.
+  constexpr uint64_t core_flags = CL_MEM_KERNEL_READ_AND_WRITE * 2 - 1;
+  if (!object.created || memory.shared || !memory.size || memory.flags & ~core_flags ||
+      model.calls[object.created].api == Api::clCreateBufferWithPropertiesINTEL)
+    return {};
   if (memory.form == Memory::Form::sub_buffer && memory.parent) {
     const MaybeCause cause = check_part(model, memory.parent, memory.offset, memory.size);
     return cause ? cause : check_alignment(model, object.context, memory.offset);
@@ -246,12 +252,18 @@ MaybeCause cause_of_made_memory(const Model& model, const Memory& memory) {
 MaybeCause cause_of_creation(const Model& model, CallId call, const CallDetail& detail) {
   const trace::Signature& signature = trace::signature_of(detail.api);
   if (signature.result != Type::mem && signature.action != Action::allocate) return {};
-  if (MaybeCause cause = check_memory_flags(detail)) return cause;
-  if (detail.api == Api::clCreateSubBuffer) return check_sub_buffer(model, detail);
-  if (signature.find("format") != trace::no_parameter) return check_image(model, call, detail);
-  if (signature.find("size") != trace::no_parameter)
-    return check_allocation_size(model, detail.object("context"), detail.argument("size"));
-  return {};
+  MaybeCause in_sizes;
+  if (detail.api == Api::clCreateSubBuffer)
+    in_sizes = check_sub_buffer(model, detail);
+  else if (signature.find("format") != trace::no_parameter)
+    in_sizes = check_image(model, call, detail);
+  else if (signature.find("size") != trace::no_parameter)
+    in_sizes = check_allocation_size(model, detail.object("context"), detail.argument("size"));
+  // An empty container has no data to point to, and malloc gives none for an absurd size.
+  const MaybeCause in_flags = check_memory_flags(detail);
+  const bool explains_null =
+      in_sizes && (in_sizes->id == "zero-size" || in_sizes->id == "allocation-too-large");
+  return in_flags && !(explains_null && in_flags->id == "host-pointer") ? in_flags : in_sizes;
 }
 
 }  // namespace clwhy::diagnose::wrong

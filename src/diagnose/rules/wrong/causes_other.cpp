@@ -8,6 +8,25 @@ namespace {
 
 constexpr size_t most_kernels_named = 8;
 
+// Code that was compiled at some other time may be older than the program that asks for a kernel.
+void blame_binary(const Model& model, ObjectId program, const std::string& kernel, Cause& cause) {
+  const Program::Origin origin = program ? model.program(program).origin : Program::Origin::unknown;
+  if ((origin != Program::Origin::binary && origin != Program::Origin::il) ||
+      !model.objects[program].created)
+    return;
+  cause.id = "stale-binary";
+  cause.problem = fmt::format("the binary that it was made from has no kernel `{}`", kernel);
+  cause.detail = fmt::format(
+      "The program was loaded from a binary at {}, not compiled from source, so the binary may be "
+      "stale: "
+      "built from an older source, or with other options.{}",
+      describe_site(model, model.objects[program].created),
+      cause.detail.empty() ? "" : " " + cause.detail);
+  cause.remedy =
+      "delete the cached binary and rebuild it from the current source; key a cache on the source, "
+      "the options and the driver. If the binary is current, check the name";
+}
+
 Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
   const std::string name(detail.input("name").value_or(""));
   Cause cause{"kernel-name", fmt::format("the program has no kernel `{}`", name),
@@ -18,25 +37,21 @@ Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
          inquiry.declarations.scan_of(program, inquiry.model.options_of(program)).kernels)
       known.push_back(entry.first);
   std::erase(known, name);
-  if (const auto meant = text::nearest(name, known)) cause.remedy = fmt::format("use `{}`", *meant);
+  const auto meant = text::nearest(name, known);
+  if (meant) cause.remedy = fmt::format("use `{}`", *meant);
   if (!known.empty() && known.size() <= most_kernels_named)
     cause.detail = fmt::format("It has {}.", text::join_and(known));
+  if (!meant) blame_binary(inquiry.model, detail.object("program"), name, cause);
   return cause;
 }
 
+// A build that failed is the first cause of a cascade instead.
 MaybeCause explain_unbuilt_program(const Model& model, CallId call, ObjectId program) {
   if (!program || !model.objects[program].created) return {};
-  CallId latest;
-  for (const Program::Build& build : model.program(program).builds)
-    if (build.call < call) latest = build.call;
-  const std::string name = name_object(model, program);
-  if (!latest)
-    return Cause{"not-built", name + " has not been built",
-                 "call clBuildProgram first, also for a program made from a binary"};
-  if (accepted(model.calls[latest])) return {};
-  return Cause{"not-built",
-               fmt::format("the build of {} at {} failed", name, describe_site(model, latest)),
-               "correct the build, and check what it returns"};
+  const auto& builds = model.program(program).builds;
+  if (!builds.empty() && builds[0].call < call) return {};
+  return Cause{"not-built", name_object(model, program) + " has not been built",
+               "call clBuildProgram first, also for a program made from a binary"};
 }
 
 MaybeCause explain_queue_properties(const Model& model, const CallDetail& detail) {
@@ -216,7 +231,7 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   const Call& call = model.calls[id];
   const bool uses_device =
       call.has_command || call.action() == Action::wait || call.action() == Action::flush;
-  constexpr int nvidia_illegal_access = -9999, no_platform = -1001;
+  constexpr int nvidia_illegal_access = -9999;
   switch (call.status) {
     case CL_INVALID_VALUE:
       if (call.action() == Action::query) return explain_short_answer(model, detail);
@@ -227,12 +242,6 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
       if (call.action() == Action::build)
         return explain_attached_kernel(model, id, detail.object("program"));
       break;
-    case CL_DEVICE_NOT_FOUND:
-      return Cause{
-          "no-device", "the platform has no device of the type asked for",
-          "try each platform, or ask for CL_DEVICE_TYPE_ALL; `clwhy info` lists the devices"};
-    case no_platform:
-      return Cause{"no-platform", "no OpenCL driver was found", "run `clwhy info`, which says why"};
     case CL_INVALID_DEVICE: return explain_device(model, detail);
     case CL_INVALID_KERNEL_NAME: return explain_kernel_name(inquiry, detail);
     case CL_INVALID_PROGRAM_EXECUTABLE:
@@ -255,10 +264,12 @@ MaybeCause cause_of_other_call(Inquiry& inquiry, CallId id, const CallDetail& de
   return call.api == Api::clSetUserEventStatus ? explain_user_event(model, id) : MaybeCause();
 }
 
+bool ended_in_failure(const Model& model) {
+  return crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
+}
+
 bool is_given_up_on(const Model& model, CallId id) {
-  const bool run_failed =
-      crash_signal(model) || (model.run.how == trace::run_end::How::exited && model.run.code);
-  return run_failed && is_last_act(model, id);
+  return ended_in_failure(model) && is_last_act(model, id);
 }
 
 bool is_probe(const Model& model, CallId id) {
@@ -275,7 +286,6 @@ bool is_probe(const Model& model, CallId id) {
     case CL_INVALID_DEVICE:
     case CL_INVALID_ARG_INDEX:
     case CL_INVALID_PROGRAM_EXECUTABLE: return false;
-    case CL_DEVICE_NOT_FOUND:
     case CL_KERNEL_ARG_INFO_NOT_AVAILABLE: return true;
     case CL_INVALID_QUEUE_PROPERTIES:
     case CL_IMAGE_FORMAT_NOT_SUPPORTED:

@@ -205,8 +205,6 @@ MaybeCause check_by_status(const Model& model, const Call& call, const CallDetai
                  "convert with a kernel: a copy needs one format on both sides"};
   }
   if (call.status != CL_INVALID_VALUE) return {};
-  if (transfer.extent[0] == 0)
-    return Cause{"zero-size", "the size is 0", "skip the call when there is no data"};
   if (transfer.map_flags & CL_MAP_WRITE_INVALIDATE_REGION &&
       transfer.map_flags & (CL_MAP_READ | CL_MAP_WRITE))
     return Cause{
@@ -243,6 +241,10 @@ MaybeCause cause_of_transfer(const Model& model, CallId id, const CallDetail& de
   const Call& call = model.calls[id];
   const auto transfer = call.command() ? model.transfer_of(call.command()) : std::nullopt;
   if (!transfer) return {};
+  // An empty container's pointer is NULL too, but that is not the mistake.
+  if (call.status == CL_INVALID_VALUE && has_parameter(call.api, "size") &&
+      !detail.argument("size"))
+    return Cause{"zero-size", "the size is 0", "skip the call when there is no data"};
   for (const MaybeCause& cause :
        {check_pointers(detail), check_image_range(model, detail, "src"),
         check_image_range(model, detail, "dst"), cause_of_movement(model, call.command())})

@@ -141,7 +141,14 @@ CommandId transfer_in_flight(Inquiry& inquiry) {
 void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<CommandId>& launches) {
   const Model& model = inquiry.model;
   if (finding.call && inquiry.claimed(finding.call)) {
-    finding.explanation = "That call breaks a rule of the API, which has a finding of its own.";
+    const auto cascade = std::ranges::find_if(inquiry.consequences, [&](const auto& entry) {
+      return std::ranges::binary_search(entry.second, finding.call);
+    });
+    const bool follows = cascade != inquiry.consequences.end();
+    finding.explanation =
+        follows ? fmt::format("It lacks what {} failed to give, which has a finding of its own.",
+                              call_at(model, cascade->first))
+                : "That call breaks a rule of the API, which has a finding of its own.";
     finding.remedy = "correct that call.";
   } else if (const CallId wrong = latest_accepted_mistake(inquiry)) {
     finding.explanation = fmt::format(

@@ -12,6 +12,8 @@ void find_mistakes(const Model& model, std::vector<Finding>& findings) {
   Inquiry inquiry(model);
   for (Search* search : searches) search(inquiry);
   inquiry.groups.finish(findings);
+  if (!inquiry.consequences.empty())
+    for (Finding& finding : findings) add_consequences(inquiry, finding);
   std::move(inquiry.findings.begin(), inquiry.findings.end(), std::back_inserter(findings));
 }
 

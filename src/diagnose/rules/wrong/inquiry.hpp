@@ -33,6 +33,8 @@ class Inquiry {
   Declarations declarations;
   FindingGroups groups;
   std::vector<Finding> findings;  // those that need no folding
+  // By a failed call: the later ones that went wrong only because of it.
+  std::map<CallId, std::vector<CallId>> consequences;
 
  private:
   std::optional<Order> order_;
@@ -41,6 +43,9 @@ class Inquiry {
 
 using Search = void(Inquiry& inquiry);
 CLWHY_DECLARE_RULES(CLWHY_WRONG_RULES)
+
+// Tells of the consequences of the finding's calls, if they had any.
+void add_consequences(const Inquiry& inquiry, Finding& finding);
 
 // The signal of the fault that ended the run, or 0.
 int crash_signal(const Model& model);

@@ -39,7 +39,10 @@ void describe_wait_list(Inquiry& inquiry, Finding& finding, const Misuse& misuse
 }  // namespace
 
 void find_invalid_wait_lists(Inquiry& inquiry) {
-  report_misuses(inquiry, invalid_wait_list, is_in_wait_list, describe_wait_list);
+  report_misuses(
+      inquiry, invalid_wait_list,
+      [](Inquiry& run, const Misuse& misuse) { return is_in_wait_list(run.model, misuse); },
+      describe_wait_list);
 }
 
 }  // namespace clwhy::diagnose::wrong

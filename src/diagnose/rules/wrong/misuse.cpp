@@ -21,21 +21,6 @@ uint64_t count_given(const Model& model, const Misuse& misuse) {
              : 0;
 }
 
-// The latest failure before the call, of a call that would have made the missing object.
-CallId failed_maker(const Model& model, const Misuse& misuse) {
-  const Type wanted = parameter_of(model, misuse).type;
-  const auto& failed = model.failed_calls;
-  for (auto at = std::lower_bound(failed.begin(), failed.end(), misuse.call);
-       at != failed.begin();) {
-    const Call& call = model.calls[*--at];
-    const bool makes_one = call.has_command
-                               ? wanted == Type::event && model.commands[call.command()].has_event
-                               : trace::signature_of(call.api).result == wanted;
-    if (makes_one && call.thread == model.calls[misuse.call].thread) return *at;
-  }
-  return {};
-}
-
 // Where an entry that is no handle comes from, as far as the call itself shows.
 void trace_bad_entry(const Model& model, const Misuse& misuse, Cause& cause) {
   const CallDetail* detail = model.detail(misuse.call);
@@ -45,11 +30,6 @@ void trace_bad_entry(const Model& model, const Misuse& misuse, Cause& cause) {
       detail->argument("waits") + width * misuse.entry == detail->argument("event")) {
     cause.detail = "That entry is the place where this very call is to store its event.";
     cause.remedy = "pass the start of the stored events, and count only those";
-  } else if (const CallId maker = failed_maker(model, misuse)) {
-    cause.detail =
-        fmt::format("Earlier, {} failed with {}, and so made none.", call_at(model, maker),
-                    opencl::error_name(model.calls[maker].status));
-    cause.remedy = "correct that call, and check what it returns";
   }
 }
 
@@ -85,11 +65,11 @@ Cause cause_of_other_context(const Model& model, const Misuse& misuse, const std
 
 }  // namespace
 
-void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(const Model&, const Misuse&),
+void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(Inquiry&, const Misuse&),
                     void (*describe)(Inquiry&, Finding&, const Misuse&)) {
   const Model& model = inquiry.model;
   for (const Misuse& misuse : model.misuses) {
-    if (!wanted(model, misuse) || !inquiry.claim(misuse.call)) continue;
+    if (!wanted(inquiry, misuse) || !inquiry.claim(misuse.call)) continue;
     const auto words = [&inquiry, &misuse, describe](Finding& finding, const Occurrence&) {
       describe(inquiry, finding, misuse);
       if (misuse.entry >= 0) finding.evidence.emplace_back("entry", int64_t{misuse.entry});

@@ -6,7 +6,7 @@
 namespace clwhy::diagnose::wrong {
 
 // Reports, for each call not yet explained, the first of its misuses that `wanted` selects.
-void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(const Model&, const Misuse&),
+void report_misuses(Inquiry& inquiry, const Rule& rule, bool (*wanted)(Inquiry&, const Misuse&),
                     void (*describe)(Inquiry&, Finding&, const Misuse&));
 
 // Those of the calls from `first` to `last`.

@@ -24,6 +24,8 @@ const Rule released_object{
 
 namespace {
 
+constexpr size_t most_launches_searched = 4096;
+
 // Whether an object that keeps `held` alive was itself alive at that call.
 bool is_held_by_another(const Model& model, ObjectId held, CallId at) {
   return std::any_of(model.objects.begin(), model.objects.end(), [&](const Object& object) {
@@ -88,8 +90,31 @@ void describe_released(Inquiry& inquiry, Finding& finding, const Misuse& misuse)
   }
 }
 
-bool is_released(const Model&, const Misuse& misuse) {
-  return misuse.problem == Misuse::Problem::released;
+// A user event may hold a clEnqueueSVMFree back until later commands have used the memory.
+bool precedes_enqueued_free(Inquiry& inquiry, const Misuse& misuse) {
+  const Model& model = inquiry.model;
+  const CommandId freeing = misuse.released ? model.calls[misuse.released].command() : CommandId();
+  const Call& call = model.calls[misuse.call];
+  if (!freeing || call.action() == Action::free || inquiry.order().allowed(freeing) <= misuse.call)
+    return false;
+  if (call.command()) return inquiry.order().before(call.command(), freeing);
+  // Setting an argument touches nothing, so the launches that take it decide.
+  const size_t end =
+      std::min<size_t>(model.commands.size(), freeing.index() + most_launches_searched);
+  for (const CommandId id : IdRange<Command>(freeing.index(), end)) {
+    const auto takes_it = [&](const Argument& argument) {
+      return argument.form == Argument::Form::pointer && !argument.object &&
+             argument.value == misuse.handle;
+    };
+    if (model.commands[id].is_launch && std::ranges::any_of(model.arguments_of(id), takes_it) &&
+        !inquiry.order().before(id, freeing))
+      return false;
+  }
+  return true;
+}
+
+bool is_released(Inquiry& inquiry, const Misuse& misuse) {
+  return misuse.problem == Misuse::Problem::released && !precedes_enqueued_free(inquiry, misuse);
 }
 
 void describe_early_free(const Model& model, Finding& finding, const Occurrence& worst) {

@@ -14,7 +14,8 @@ const Rule shared_kernel{
         "that is not thread-safe on a shared object.\n\n"
         "One kernel object with several launches in flight is legal: each keeps the values that it "
         "was "
-        "enqueued with.",
+        "enqueued with. So is a hand-off, in which a thread sets an argument for another to "
+        "launch.",
     .remedy = Remedy::order_commands};
 
 namespace {
@@ -48,17 +49,38 @@ void describe_shared_kernel(Inquiry& inquiry, Finding& finding, const Overwrite&
   doubt_if_gaps(model, finding);
 }
 
+using LastLaunches = std::map<std::pair<ThreadId, ObjectId>, CallId>;
+
+// A thread that sets an argument and launches nothing with it has set it for another thread. The
+// lock or join between them is not in the trace, but calls that overlap prove that there is none.
+bool is_hand_off(const Model& model, const LastLaunches& last_launches,
+                 const Overwrite& overwrite) {
+  const Call& other = model.calls[overwrite.other];
+  if (model.calls[overwrite.own].end > other.begin ||
+      other.end > model.calls[overwrite.launch].begin)
+    return false;
+  const auto last = last_launches.find({other.thread, other.object()});
+  return last == last_launches.end() || last->second < overwrite.other;
+}
+
 }  // namespace
 
 void find_shared_kernels(Inquiry& inquiry) {
   const Model& model = inquiry.model;
+  if (model.overwrites.empty()) return;
+  LastLaunches last_launches;
+  for (const Command& command : model.commands)
+    if (command.is_launch && command.arguments)
+      last_launches[{model.calls[command.call].thread,
+                     model.argument_sets[command.arguments].kernel}] = command.call;
   for (const Overwrite& overwrite : model.overwrites)
-    inquiry.groups.add(
-        shared_kernel, occurrence_of(model, overwrite.launch),
-        [&inquiry, &overwrite](Finding& finding, const Occurrence&) {
-          describe_shared_kernel(inquiry, finding, overwrite);
-        },
-        overwrite.changed);
+    if (!is_hand_off(model, last_launches, overwrite))
+      inquiry.groups.add(
+          shared_kernel, occurrence_of(model, overwrite.launch),
+          [&inquiry, &overwrite](Finding& finding, const Occurrence&) {
+            describe_shared_kernel(inquiry, finding, overwrite);
+          },
+          overwrite.changed);
 }
 
 }  // namespace clwhy::diagnose::wrong
