@@ -115,10 +115,14 @@ Bytes Bytes::wrap_handle(const Context& context, cl_mem buffer) {
   return Internals::make_bytes(memory, memory->capacity);
 }
 
-cl_mem Bytes::handle() const noexcept { return state_ ? state_->handle.get() : nullptr; }
+cl_mem Bytes::handle() const noexcept {
+  if (!state_) return nullptr;
+  state_->root().keep_from_pool = true;  // The pool cannot see what uses the handle.
+  return state_->handle.get();
+}
 
 cl_mem Bytes::release_handle() {
-  if (state_) state_->root().keep_from_pool = state_->wrapped = true;
+  if (state_) state_->wrapped = true;
   return give_up(state_, handle());
 }
 

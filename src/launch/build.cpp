@@ -131,9 +131,11 @@ bool may_have_variables(ContextState& context, cl_program program, const std::st
       clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
                             sizeof used, &used, nullptr) == CL_SUCCESS;
   if (counts && used == 0) return false;
-  // A compiler may take them although the device does not count them.
-  for (const std::string& word : split_options(options + " " + driver_settings())) {
-    if (starts_with(word, "-cl-std=") && !starts_with(normalized(word), "-cl-std=cl1")) return true;
+  // A compiler may take them although the device does not count them. In 3.0 it must not.
+  for (const std::string& word : split_options(normalized(options + " " + driver_settings()))) {
+    if (starts_with(word, "-cl-std=") && !starts_with(word, "-cl-std=cl1") &&
+        (counts || !starts_with(word, "-cl-std=cl3")))
+      return true;
   }
   if (!counts) return false;
   // Some drivers count constants too, which are all that there can be before OpenCL C 2.0.
@@ -199,6 +201,10 @@ std::shared_ptr<BuiltProgram> build_cached(ContextState& context, const Recipe& 
     built->facts = facts_from_text(*facts);
   } else if (probed_length) {
     built->facts = probe_program(context, recipe, built->handle.get(), *probed_length);
+    // PoCL 3.1 compiles a kernel again for each local size, each time with variables of its own.
+    if (built->has_variables && context.device.cpu && !context.device.vectorizes_items) {
+      for (auto& [name, kernel] : built->facts) kernel.sees_groups = true;
+    }
     if (key) context.cache.store("facts", *key, to_text(built->facts));
   }
   // Each build of a program with variables starts with its own.

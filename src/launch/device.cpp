@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "opencl/device_choice.hpp"
 #include "opencl/names.hpp"
 
 namespace clwhy {
@@ -11,11 +12,6 @@ namespace {
 
 using detail::query;
 using detail::query_text;
-
-struct ListedDevice {
-  Device device;
-  std::string indices;  // "PLATFORM:DEVICE"
-};
 
 cl_platform_id platform_of(cl_device_id device) {
   return query<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
@@ -25,63 +21,22 @@ cl_device_type type_of(cl_device_id device) {
   return query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
 }
 
-// Having no platform, or a platform with no device, is an error code but no failure.
-template <class Id, class Lister>
-std::vector<Id> list_ids(const Lister& list) {
-  cl_uint count = 0;
-  if (list(0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
-  std::vector<Id> ids(count);
-  detail::check(list(count, ids.data(), nullptr), "cannot list the OpenCL devices");
-  return ids;
-}
-
-std::vector<ListedDevice> list_devices() {
+std::vector<opencl::ListedDevice> available_devices() {
   // Some drivers' first calls are not safe to make from two threads.
   static std::mutex discovery;
   const std::lock_guard lock(discovery);
-  std::vector<ListedDevice> listed;
-  const auto platforms = list_ids<cl_platform_id>(clGetPlatformIDs);
-  for (std::size_t p = 0; p < platforms.size(); ++p) {
-    const auto ids = list_ids<cl_device_id>([&](cl_uint room, cl_device_id* out, cl_uint* count) {
-      return clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, room, out, count);
-    });
-    for (std::size_t d = 0; d < ids.size(); ++d) {
-      if (!query<cl_bool>(clGetDeviceInfo, ids[d], CL_DEVICE_AVAILABLE)) continue;
-      listed.push_back({Device::wrap(ids[d]), std::to_string(p) + ":" + std::to_string(d)});
-    }
+  std::vector<opencl::ListedDevice> available;
+  for (opencl::ListedDevice& listed : opencl::list_devices(
+           {clGetPlatformIDs, clGetPlatformInfo, clGetDeviceIDs, clGetDeviceInfo})) {
+    if (query<cl_bool>(clGetDeviceInfo, listed.id, CL_DEVICE_AVAILABLE))
+      available.push_back(std::move(listed));
   }
-  return listed;
-}
-
-std::string kind_of(Device device) {
-  return std::string(opencl::device_kind(type_of(device.get())));
-}
-
-bool names_platform(Device device, const std::string& choice) {
-  const std::string version =
-      query_text(clGetPlatformInfo, platform_of(device.get()), CL_PLATFORM_VERSION);
-  return detail::normalized(device.platform_name() + "\n" + version).find(choice) !=
-         std::string::npos;
-}
-
-bool matches_choice(const ListedDevice& listed, std::size_t index, const std::string& choice) {
-  const Device device = listed.device;
-  if (choice.empty()) return true;
-  if (choice.find_first_not_of("0123456789:") == std::string::npos &&
-      (choice.size() < 3 || choice.find(':') != std::string::npos)) {
-    return choice == listed.indices || choice == std::to_string(index);
-  }
-  if (choice == "gpu" || choice == "cpu" || choice == "accelerator") {
-    return choice == detail::normalized(kind_of(device));
-  }
-  return names_platform(device, choice) ||
-         detail::normalized(device.name() + "\n" + device.vendor()).find(choice) !=
-             std::string::npos;
+  return available;
 }
 
 // A GPU with its own memory, any GPU, an accelerator, a CPU. Then a platform that the choice names,
 // since "intel" also matches PoCL on an Intel processor; then by compute units times clock.
-auto merit(Device device, const std::string& choice) {
+auto merit(Device device, opencl::DeviceMatch match) {
   const cl_device_id id = device.get();
   cl_bool unified = CL_FALSE;
   if (device.is_gpu())
@@ -89,8 +44,7 @@ auto merit(Device device, const std::string& choice) {
   const int rank = device.is_gpu() ? 3 - static_cast<int>(unified)
                                    : (type_of(id) & CL_DEVICE_TYPE_ACCELERATOR) != 0;
   const std::uint64_t clock = query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  return std::tuple(query<cl_bool>(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE), rank,
-                    names_platform(device, choice),
+  return std::tuple(query<cl_bool>(clGetDeviceInfo, id, CL_DEVICE_COMPILER_AVAILABLE), rank, match,
                     device.compute_units() * std::max<std::uint64_t>(clock, 1));
 }
 
@@ -98,7 +52,7 @@ auto merit(Device device, const std::string& choice) {
 
 std::vector<Device> Device::all() {
   std::vector<Device> devices;
-  for (const ListedDevice& listed : list_devices()) devices.push_back(listed.device);
+  for (const opencl::ListedDevice& listed : available_devices()) devices.push_back(wrap(listed.id));
   return devices;
 }
 
@@ -108,20 +62,23 @@ Device Device::choose(std::string_view choice) {
     choice = variable;
     wanted = "CLWHY_DEVICE=" + std::string(choice);
   }
-  const std::vector<ListedDevice> listed = list_devices();
+  const std::vector<opencl::ListedDevice> listed = available_devices();
   if (listed.empty()) {
     detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",
                  "no OpenCL driver offers one; install your GPU's driver, or PoCL for the CPU");
   }
   const std::string words = detail::normalized(choice);
   std::optional<Device> best;
+  auto best_match = opencl::DeviceMatch::none;
   std::string offer;
-  for (std::size_t index = 0; index < listed.size(); ++index) {
-    const Device device = listed[index].device;
-    offer += "\n  " + listed[index].indices + "  " + device.name() + " (" + kind_of(device) + ", " +
-             device.platform_name() + ")";
-    if (!matches_choice(listed[index], index, words)) continue;
-    if (!best || merit(device, words) > merit(*best, words)) best = device;
+  for (const opencl::ListedDevice& one : listed) {
+    offer += "\n  " + one.position + "  " + one.name + " (" +
+             std::string(opencl::device_kind(one.type)) + ", " + one.platform_name + ")";
+    const opencl::DeviceMatch match = opencl::match_device(one, words);
+    if (match == opencl::DeviceMatch::none) continue;
+    if (best && merit(wrap(one.id), match) <= merit(*best, best_match)) continue;
+    best = wrap(one.id);
+    best_match = match;
   }
   if (!best)
     detail::fail(CL_DEVICE_NOT_FOUND, "cannot choose a device",

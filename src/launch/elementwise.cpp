@@ -285,19 +285,14 @@ class Generator {
 
     std::shared_ptr<ProgramState> program;
     facts.as_asked = known && sees_launch(name_, element);
-    if (!known || facts.as_asked) {
-      program = build_program(
-          context_, recipe(fill_in(elementwise_head, fields_) + fill_in(plain_elements, fields_)));
-      facts.as_asked =
-          facts.as_asked || program->has_blocks || !program->facts[symbol].splittable();
-    }
-    if (!facts.as_asked) {
-      ProgramFacts listed = program ? program->facts : ProgramFacts{{symbol, {element.parameters}}};
-      program = known ? build_vector(element, facts) : nullptr;
+    if (known && !facts.as_asked) {
+      program = build_vector(element, facts);
       if (!program) program = build("", {});
-      program->facts = std::move(listed);
-      if (program->primary->has_variables && !facts.vector) program->repeatable = false;
+      program->facts[symbol].parameters = element.parameters;
     }
+    // Vector code is known to use no variable of the program's.
+    if (!program || (program->primary->has_variables && !facts.vector))
+      program = build_on_proof(symbol, facts);
 
     auto kernel = std::make_shared<KernelState>(std::move(program), symbol);
     kernel->elementwise = std::move(facts);
@@ -322,6 +317,19 @@ class Generator {
     program->generated = true;
     program->primary_flavor = flavor;
     program->primary = program->build(flavor, Keep::on_disk);
+    return program;
+  }
+
+  // For code that the library cannot read, as for a kernel of the user's own.
+  std::shared_ptr<ProgramState> build_on_proof(const std::string& symbol,
+                                               ElementwiseFacts& facts) const {
+    auto plain = build_program(
+        context_, recipe(fill_in(elementwise_head, fields_) + fill_in(plain_elements, fields_)));
+    facts.as_asked = facts.as_asked || plain->has_blocks || !plain->facts[symbol].splittable();
+    if (facts.as_asked) return plain;
+    auto program = build("", {});
+    program->facts = plain->facts;
+    program->repeatable = plain->repeatable;
     return program;
   }
 

@@ -255,7 +255,7 @@ class Probe {
 
 bool may_see_launch(const std::string& name) {
   for (const char* start :
-       {"work_group_", "sub_group_", "intel_sub_group_", "get_sub_group_", "_Z", "__builtin_amdgcn",
+       {"work_group_", "sub_group_", "intel_", "get_sub_group_", "_Z", "__builtin_amdgcn",
         "__builtin_IB", "__builtin_spirv", "__spirv", "__nvvm", "__ockl", "__pocl", "_local_",
         "_group_id", "_num_groups", "_global_offset", "arm_get_", "qcom_"}) {
     if (starts_with(name, start)) return name != "work_group_size_hint";

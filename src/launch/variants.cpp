@@ -118,7 +118,8 @@ Plan choose_elementwise(KernelState& kernel, const Variant& variant, Keep keep) 
   };
   const auto is_built = [&](const KernelBuild& build) { return build.flavor == made_of(flavor); };
   if (std::none_of(kernel.builds.begin(), kernel.builds.end(), is_built)) {
-    if (!program.can_rebuild()) {
+    // Scalar code may be asked for because the vector code would be wrong.
+    if (!program.can_rebuild() && !(kernel.vectorized() && flavor.vector_width == 1)) {
       flavor = {1, program.primary_flavor.vector_width};
     } else if (flavor.vector_width > 1 &&
                !(kernel.vectorized() &&

@@ -147,8 +147,10 @@ TEST_F(Objects, TemporariesAreReusedUnlessTheyStray) {
     EXPECT_EQ(spy().created.size(), 1U);
   }
   context.queue().fill(queue.temporary<int>(1000), 0).wait();
-  queue.temporary<int>(1000);
+  EXPECT_NE(queue.temporary<int>(1000).get(), nullptr);
   EXPECT_EQ(spy().created.size(), 2U);
+  queue.temporary<int>(1000);
+  EXPECT_EQ(spy().created.size(), 3U) << "one whose handle was lent may still be in use";
 }
 
 TEST_F(Objects, AnUnorderedQueueNeverReusesATemporaryInFlight) {

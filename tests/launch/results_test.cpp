@@ -256,7 +256,7 @@ TEST_F(Results, TheDriversOwnFlagsCount) {
 }
 
 TEST_F(Results, AProgramsVariablesAreKeptAndItsOwn) {
-  if (!is_on("Intel")) GTEST_SKIP() << "only Intel's runtime has variables of program scope";
+  if (!is_on("Intel")) GTEST_SKIP() << "only on Intel's runtime do kernels share such variables";
   const std::string source = "__global float scale = 0;\n" + kernel_of("scale += 2;", "init") +
                              kernel_of("y[i] = scale;") +
                              kernel_of(
@@ -281,6 +281,25 @@ TEST_F(Results, AProgramsVariablesAreKeptAndItsOwn) {
   count.set_args(y).enqueue(queue, 1);
   count.pin({{1}, 8}).enqueue(queue, 1);
   EXPECT_EQ(queue.to_vector(y), Floats{2});
+}
+
+TEST_F(Results, ALaunchHasOneSetOfVariables) {
+  if (!is_on("Intel") && !is_on("Portable")) GTEST_SKIP() << "it needs OpenCL C 2.0";
+  const std::string counter = "__global int next = 0;\n";
+  const std::string body = "y[i] = atomic_inc(&next);";
+  const Buffer<float> y = context.buffer<float>(prime);
+  const auto most = [&] {
+    const Floats tickets = queue.to_vector(y);
+    return *std::max_element(tickets.begin(), tickets.end());
+  };
+  context.build(counter + kernel_of(body), "-cl-std=CL2.0")
+      .kernel("k")
+      .set_args(y)
+      .enqueue(queue, prime);
+  EXPECT_EQ(most(), prime - 1);
+  Elementwise each = context.elementwise("k", "float* y", body, counter, "-cl-std=CL2.0");
+  for (const std::size_t local : {64, 16}) each.set_args(y).pin({{local}}).enqueue(queue, prime);
+  EXPECT_EQ(most(), 2 * prime - 1);
 }
 
 // Launches in one in-order queue follow each other, so all elements see the same order.

@@ -20,12 +20,14 @@ def succeed(clwhy, *command, **options):
 
 # After a command has failed in an out-of-order queue, Intel's runtime reads freed memory.
 ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
-
-
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
+ON_POCL = ("-Board.*:Bodies.A*:*.Tune*:Results.Nor*:Results.BlockLen*:Results.Automatic*"
+           ":Results.AChangedHeader*")
+
+
 # rusticl runs those of callbacks, which it makes under a lock, and never for a failure.
 @pytest.mark.parametrize("runtime, tests", [
-    ("intel", ON_INTEL), ("pocl", "-Board.*:Bodies.A*:*.Tune*"), ("rusticl", "*Callbacks*")])
+    ("intel", ON_INTEL), ("pocl", ON_POCL), ("rusticl", "*Callbacks*")])
 def test_library(clwhy_on, runtime, tests):
     # Without the variable, PoCL compiles each kernel again for every local size.
     output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
