@@ -178,6 +178,21 @@ constexpr std::string_view name_of(Api api) {
 }
 constexpr Action action_of(Api api) { return detail::api_texts[static_cast<size_t>(api)].action; }
 
+// False if no entry point has this name.
+constexpr bool find_api(std::string_view name, Api& api) {
+  for (size_t id = 0; id < api_count; id++)
+    if (api = static_cast<Api>(id); name_of(api) == name) return true;
+  return false;
+}
+
+constexpr bool find_api_or_alias(std::string_view name, Api& api) {
+#define CLWHY_ALIAS(alias, core) \
+  if (name == #alias) name = #core;
+  CLWHY_ALIASES(CLWHY_ALIAS)
+#undef CLWHY_ALIAS
+  return find_api(name, api);
+}
+
 // For templates; only the signatures that a file names are parsed when it compiles.
 template <Api api>
 inline constexpr Signature signature_v = detail::parse_signature(static_cast<size_t>(api));

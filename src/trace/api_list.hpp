@@ -28,6 +28,8 @@
   "value:>info[size] size_ret:>size"
 #define CLWHY_GL_TEXTURE \
   "context:context flags:flags target:int level:int texture:int err:err ->mem"
+#define CLWHY_SUGGESTION \
+  "queue:queue kernel:kernel dims:int offset:size[dims] global:size[dims] suggested:ptr"
 #define CLWHY_USM "properties:props size:int alignment:int err:err ->ptr"
 
 // clang-format off
@@ -157,7 +159,7 @@
   X(clEnqueueAcquireGLObjects, other_command, CLWHY_MEMS CLWHY_WAITS) \
   X(clEnqueueReleaseGLObjects, other_command, CLWHY_MEMS CLWHY_WAITS)
 
-// Entry points that programs fetch by pointer.
+// Entry points that programs fetch by pointer, and OpenCL 3.1's, which few loaders have.
 #define CLWHY_EXTENSION_API(X) \
   X(clCreateEventFromGLsyncKHR, create, "context:context sync:ptr err:err ->event") \
   X(clCreateFromEGLImageKHR, create, "context:context display:ptr image:ptr flags:flags properties:props err:err ->mem") \
@@ -199,7 +201,24 @@
   X(clCommandCopyImageKHR, other, "buffer:cmdbuf queue:queue ...") \
   X(clCommandCopyImageToBufferKHR, other, "buffer:cmdbuf queue:queue ...") \
   X(clCommandFillBufferKHR, other, "buffer:cmdbuf queue:queue ...") \
-  X(clCommandFillImageKHR, other, "buffer:cmdbuf queue:queue ...")
+  X(clCommandFillImageKHR, other, "buffer:cmdbuf queue:queue ...") \
+  X(clGetKernelSuggestedLocalWorkSize, query, CLWHY_SUGGESTION) \
+  X(clGetKernelSuggestedLocalWorkSizeKHR, query, CLWHY_SUGGESTION) \
+  X(clSetKernelArgDevicePointerEXT, set_argument, "kernel:kernel index:int pointer:ptr") \
+  X(clSVMAllocWithPropertiesKHR, allocate, "context:context properties:props type:int size:int err:err ->ptr") \
+  X(clSVMFreeWithPropertiesKHR, free, "context:context properties:props flags:flags pointer:ptr")
+
+// Extension functions that are a core function under another name, and are recorded as that one.
+#define CLWHY_ALIASES(X) \
+  X(clSVMAllocARM, clSVMAlloc) \
+  X(clSVMFreeARM, clSVMFree) \
+  X(clEnqueueSVMFreeARM, clEnqueueSVMFree) \
+  X(clEnqueueSVMMemcpyARM, clEnqueueSVMMemcpy) \
+  X(clEnqueueSVMMemFillARM, clEnqueueSVMMemFill) \
+  X(clEnqueueSVMMapARM, clEnqueueSVMMap) \
+  X(clEnqueueSVMUnmapARM, clEnqueueSVMUnmap) \
+  X(clSetKernelArgSVMPointerARM, clSetKernelArgSVMPointer) \
+  X(clEnqueueMigrateMemObjectEXT, clEnqueueMigrateMemObjects)
 // clang-format on
 
 #define CLWHY_API(X) CLWHY_CORE_API(X) CLWHY_EXTENSION_API(X)

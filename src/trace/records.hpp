@@ -43,7 +43,8 @@ enum class Kind : uint16_t {
   content = 34,
   build_directory = 35,
   header = 36,
-  resumed = 37,
+  call_abandoned = 37,
+  earlier_call = 38,
   first_call = 256,  // plus the Api id
 };
 constexpr Kind kind_of(Api api) {
@@ -220,10 +221,14 @@ enum Key : uint8_t { path };
 enum class State : uint8_t { stored, over_limit, unreadable, unresolved };
 }  // namespace header
 
-// Control left the thread's innermost `calls` open calls and `callbacks` callbacks at some earlier
-// time, by a jump, an exception or cancellation. They will not return.
-namespace resumed {
-enum Word { calls, callbacks };
+// `call_abandoned` ends the thread's innermost open call, which control has left by a jump, an
+// exception or the thread's cancellation.
+
+// A successful call from before the end of --delay whose effect lasts: the latest setting of a
+// kernel argument, or a mapping that is still open. The first words and the attachments are those
+// of a call's entry; the attachments of its return follow.
+namespace earlier_call {
+enum Word { api = max_words - 2, value };
 }
 
 }  // namespace clwhy::trace

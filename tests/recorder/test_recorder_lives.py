@@ -1,6 +1,8 @@
 """Threads, child processes, callbacks and destructors."""
 
-from support.harness import BUILD
+import pytest
+
+from support.harness import BUILD, findings
 from support.recording import SCENES, SCRIPTED, Recording, record
 
 ONE_CALL = {"clGetPlatformIDs": 1}
@@ -74,3 +76,20 @@ def test_10000_short_threads(clwhy):
     flushes = record(clwhy, "short_threads").all("clFlush")
     assert len({flush.stream for flush in flushes}) == 10_000
     assert len({flush["site"] for flush in flushes}) == 1
+
+
+@pytest.mark.parametrize("scene, left", [
+    ("jump_from_call", ["clGetDeviceInfo"]), ("jump_from_callback", ["clBuildProgram"]),
+    ("throw_from_callback", ["clBuildProgram"]), ("cancel_in_callback", ["clBuildProgram"]),
+    ("jump_within_callback", [])])
+def test_a_call_that_is_left_hides_no_later_one_and_is_no_hang(clwhy, scene, left):
+    watch = ["--hang-after", "1s"] if scene == "jump_from_call" else []
+    done = clwhy.run(SCENES, scene, flags=watch)
+    assert done.stdout == "went on 0\n"
+    it = Recording(done.trace)
+    assert it.counts("after") == {"clFlush": 1}
+    assert [call.kind for call in it.records if call.is_call and not call.result] == left
+    assert len(it.all("call_abandoned")) == len(left)
+    assert len(it.all("callback_begin")) == len(it.all("callback_end"))
+    assert "clGetDeviceInfo has" not in done.stderr
+    assert findings(clwhy.report(done.trace), "hang") == []

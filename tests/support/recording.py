@@ -33,7 +33,8 @@ KINDS = {
     33: "own_work duration_ns",
     35: "build_directory program",
     36: "header program state hash_low hash_high size",
-    37: "resumed calls callbacks",
+    37: "call_abandoned",
+    38: "earlier_call site",
 }
 
 
@@ -86,6 +87,8 @@ class Recording:
             elif record.kind == "call_return":
                 latest[record.stream] = open_calls[record.stream].pop()
                 latest[record.stream].result = record
+            elif record.kind == "call_abandoned":
+                open_calls[record.stream].pop()
             elif record.kind == "evidence":
                 latest[record.stream].evidence = record
             elif record.kind == "range_begin":

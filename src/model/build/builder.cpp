@@ -84,6 +84,8 @@ void Builder::on_record(const Record& record) {
   if (record.stream == 0) return on_run_record(record, time);
   model_.run.end = std::max(model_.run.end, time);
   ThreadState& thread = thread_of(record, time);
+  if (record.kind >= Kind::first_call && !thread.process->earlier_arguments.empty())
+    apply_earlier_arguments(thread, record, time);
   if (record.kind >= Kind::first_call)
     enter(thread, record, time);
   else if (record.kind == Kind::call_return)
@@ -99,6 +101,7 @@ void Builder::on_run_record(const Record& record, Time time) {
     if (!ended_) run.end = std::max(run.end, time);
     run.facts.emplace_back(record.payload.text(trace::fact::key),
                            record.payload.text(trace::fact::value));
+    if (run.facts.back().first == "delay") skip_delay(run.facts.back().second);
   } else if (record.kind == Kind::run_end) {
     ended_ = true;
     run.end = std::max(run.end, time);
@@ -125,6 +128,8 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::property: return interpreter.creation().add_property(record);
     case Kind::build_directory:
     case Kind::header: return interpreter.creation().add_build_input(record);
+    case Kind::call_abandoned: return abandon(thread, time);
+    case Kind::earlier_call: return add_earlier_call(thread, record, time);
     case Kind::module: return process.sites.add_module(record);
     case Kind::site: return process.sites.add_site(record);
     case Kind::blob: return catalog_.add_blob_part(record);
@@ -223,6 +228,17 @@ void Builder::leave(ThreadState& thread, const Record& record, Time time) {
       ((call.status || open.misused || is_telling) &&
        details_kept_[{call.site, call.status}]++ < details_per_site))
     keep_detail(open, &record, *thread.process);
+}
+
+// Nothing is known of what the call did, but it is not stuck.
+void Builder::abandon(ThreadState& thread, Time time) {
+  if (!thread.depth) return;
+  const OpenCall& open = thread.calls[--thread.depth];
+  if (!open.layout) return;
+  Call& call = model_.calls[open.id];
+  call.end = std::max(time, call.begin);
+  call.returned = true;
+  keep_detail(open, nullptr, *thread.process);
 }
 
 void Builder::keep_detail(const OpenCall& call, const Record* result, const ProcessState& process) {

@@ -20,10 +20,16 @@ class Builder final : public trace::Sink {
   void finish(const trace::ReadResult& read);
 
  private:
+  struct EarlierCall {
+    std::array<uint64_t, trace::max_words> words;
+    std::string payload;
+  };
   struct ProcessState {
     ProcessId id;
     Sites sites;
     Interpreter interpreter;
+    // Settings from before a --delay window, by kernel and index, that nothing has used yet.
+    std::map<ObjectId, std::map<uint64_t, EarlierCall>> earlier_arguments;
   };
   struct ThreadState {
     ThreadId id;
@@ -42,6 +48,11 @@ class Builder final : public trace::Sink {
   void on_thread_record(ThreadState& thread, const trace::Record& record, Time time);
   void enter(ThreadState& thread, const trace::Record& record, Time time);
   void leave(ThreadState& thread, const trace::Record& record, Time time);
+  void abandon(ThreadState& thread, Time time);
+  void skip_delay(const std::string& nanoseconds);
+  void add_earlier_call(ThreadState& thread, const trace::Record& record, Time time);
+  void apply_earlier_arguments(ThreadState& thread, const trace::Record& entry, Time time);
+  void repeat(ThreadState& thread, const EarlierCall& call, Time time);
   void keep_detail(const OpenCall& call, const trace::Record* result, const ProcessState& process);
   void describe_process(ProcessState& process, const trace::Record& record);
   void begin_callback(ThreadState& thread, const trace::Record& record, Time time);

@@ -276,8 +276,7 @@ void Handles::doubt_revival(OpenCall& call, int32_t status) {
 // An extension that is not recorded makes objects unseen, perhaps with the handles of released
 // ones.
 void Handles::note_entry_point(std::string_view name) {
-  for (size_t api = 0; api < trace::api_count; api++)
-    if (trace::name_of(static_cast<Api>(api)) == name) return;
+  if (Api api{}; trace::find_api_or_alias(name, api)) return;
   unseen_events_ |= name.starts_with("clEnqueue") || name.starts_with("clCreateEvent");
   unseen_memory_ |= name.starts_with("clCreateFrom") || name.starts_with("clCreateBuffer") ||
                     name.starts_with("clCreateImage") || name.starts_with("clImport");

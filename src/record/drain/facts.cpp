@@ -86,6 +86,8 @@ void describe_run(const trace::RecordingSettings& settings, FactSink add) {
   if (const char* rank = job_rank()) add("rank", rank);
   constexpr const char* timings[] = {"auto", "all", "off"};
   add("timing", timings[static_cast<size_t>(settings.timing)]);
+  if (const unsigned long long delay = settings.delay_ns)
+    add("delay", {text, static_cast<size_t>(snprintf(text, sizeof text, "%llu", delay))});
   add("capture", settings.capture ? "on" : "off");
 }
 

@@ -2,6 +2,7 @@
 #include "record/recorder/calls/callbacks.hpp"
 #include "record/recorder/calls/own_cost.hpp"
 #include "record/recorder/calls/thread.hpp"
+#include "record/recorder/calls/window.hpp"
 #include "record/recorder/capture/capture.hpp"
 #include "record/recorder/headers/headers.hpp"
 #include "record/recorder/properties/describe.hpp"
@@ -26,6 +27,7 @@ void forked_child() {
   headers::reset_after_fork();
   reset_commands_after_fork();
   reset_watcher_after_fork();
+  window::reset_after_fork();
   capture::reset_after_fork();
 }
 

@@ -20,6 +20,7 @@ struct Call {
   uint32_t site;
   uint32_t stack_bytes;  // from this object upwards, known to be live stack
   bool recorded;         // false outside the window of --delay and --duration
+  bool is_early;         // before that window
   uint64_t entered, returned;
 
   uint64_t result;

@@ -2,12 +2,14 @@
 
 #include <cstdlib>
 
+#include "record/recorder/calls/abandoned.hpp"
 #include "record/recorder/calls/attachments.hpp"
 #include "record/recorder/capture/capture.hpp"
 #include "record/recorder/properties/describe.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/tables.hpp"
+#include "record/recorder/support/valgrind.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -43,63 +45,57 @@ Closure* keep_closure(const Closure& closure) {
   return kept;
 }
 
-// The time during which the driver has handed control back to the program.
-class InCallback {
- public:
-  InCallback(void* kept, const void* handle, cl_int status)
-      : closure_(*static_cast<Closure*>(kept)), library_(local.library), inside_(local.inside) {
-    if (runs_once(closure_.api)) std::free(kept);
-    stream_ = this_stream();
-    if (stream_ && !in_window(ticks())) stream_ = nullptr;
+// Puts on record that the driver hands control back to the program.
+void begin_callback(const Closure& closure, OpenCallback& open, const void* handle, cl_int status) {
+  local.inside = true;
+  local.frame = nullptr;
+  Stream* stream = this_stream();
+  open.open_calls = stream ? stream->open_calls() : 0;
+  open.stream = stream && in_window(ticks()) ? stream : nullptr;
+  if (open.stream) {
+    valgrind::pause_reports();
     // A build that ends after its call has returned has no other place to be looked at.
-    if (stream_ && !inside_ && handle && action_of(closure_.api) == Action::build) {
-      local.inside = true;
-      describe_failed_build({*closure_.library, *stream_}, from_word<cl_program>(to_word(handle)));
-    }
-    if (stream_ && closure_.api == Api::clSetEventCallback) {
-      local.inside = true;
-      capture::before_callback(*stream_);
-    }
-    if (stream_)
-      stream_->write(slot::callback, trace::Kind::callback_begin, ticks(),
-                     {index_of(closure_.api), to_word(handle), to_word(status)});
-    local.inside = false;
-    local.library = closure_.library;
+    if (!open.inside && handle && action_of(closure.api) == Action::build)
+      describe_failed_build({*closure.library, *stream}, from_word<cl_program>(to_word(handle)));
+    if (closure.api == Api::clSetEventCallback) capture::before_callback(*stream);
+    stream->write(slot::callback, trace::Kind::callback_begin, ticks(),
+                  {index_of(closure.api), to_word(handle), to_word(status)});
+    valgrind::resume_reports();
   }
+  local.inside = false;
+  local.library = closure.library;
+  local.callback = &open;
+}
 
-  ~InCallback() {
-    local.inside = inside_;
-    local.library = library_;
-    if (stream_) stream_->write(slot::callback_end, trace::Kind::callback_end, ticks(), {});
-  }
-  InCallback(const InCallback&) = delete;
-  InCallback& operator=(const InCallback&) = delete;
+template <class... Arguments>
+[[gnu::noinline]] void run_callback(void* kept, const void* handle, cl_int status,
+                                    Arguments... arguments) {
+  const Closure closure = *static_cast<Closure*>(kept);
+  if (runs_once(closure.api)) std::free(kept);
+  OpenCallback open{.outer = local.callback,
+                    .frame = __builtin_frame_address(0),
+                    .call_frame = local.frame,
+                    .library = local.library,
+                    .inside = local.inside};
+  begin_callback(closure, open, handle, status);
+  CLWHY_ON_UNWIND(clwhy_callback_unwinds);
+  reinterpret_cast<void (*)(Arguments..., void*)>(closure.function)(arguments...,
+                                                                    closure.user_data);
+  open.end();
+}
 
-  template <class... Arguments>
-  void run(Arguments... arguments) const {
-    reinterpret_cast<void (*)(Arguments..., void*)>(closure_.function)(arguments...,
-                                                                       closure_.user_data);
-  }
-
- private:
-  Closure closure_;
-  const Library* library_;
-  bool inside_;
-  Stream* stream_;
-};
-
-void on_object(void* object, void* closure) { InCallback(closure, object, 0).run(object); }
+void on_object(void* object, void* closure) { run_callback(closure, object, 0, object); }
 
 void on_event(cl_event event, cl_int status, void* closure) {
-  InCallback(closure, event, status).run(event, status);
+  run_callback(closure, event, status, event, status);
 }
 
 void on_svm_free(cl_command_queue queue, cl_uint count, void** pointers, void* closure) {
-  InCallback(closure, queue, 0).run(queue, count, pointers);
+  run_callback(closure, queue, 0, queue, count, pointers);
 }
 
 void on_context_error(const char* message, const void* details, size_t size, void* closure) {
-  if (!OwnWork::is_under_way()) InCallback(closure, nullptr, 0).run(message, details, size);
+  if (!OwnWork::is_under_way()) run_callback(closure, nullptr, 0, message, details, size);
 }
 
 uint64_t trampoline_for(Api api) {

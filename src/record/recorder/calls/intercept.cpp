@@ -58,15 +58,4 @@ bool find_stray_function(Call& call) {
   return call.function;
 }
 
-// Before the window, the lives of all objects but events are kept: what happens in the window
-// cannot be understood without them.
-bool is_recorded_outside_window(const Call& call) {
-  const uint64_t now = ticks();
-  if (now >= settings().window_begin) return in_window(now);
-  const Layout& layout = *call.layout;
-  if (layout.result == Type::event || layout.fields[0].type == Type::event) return false;
-  if (layout.api == Api::clGetPlatformIDs || layout.api == Api::clGetDeviceIDs) return true;
-  return layout.action >= Action::create && layout.action <= Action::build;
-}
-
 }  // namespace clwhy::recorder

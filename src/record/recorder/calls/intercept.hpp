@@ -10,9 +10,11 @@
 #include "record/recorder/calls/call.hpp"
 #include "record/recorder/calls/set_argument.hpp"
 #include "record/recorder/calls/special_cases.hpp"
+#include "record/recorder/calls/window.hpp"
 #include "record/recorder/entry/thunks.hpp"
 #include "record/recorder/sites/python.hpp"
 #include "record/recorder/support/slots.hpp"
+#include "record/recorder/support/valgrind.hpp"
 #include "record/recorder/timing/timing.hpp"
 
 namespace clwhy::recorder {
@@ -24,8 +26,6 @@ uint64_t pass_through(Call& call);
 
 // Looks further for the function when the caller's own scope does not have it.
 bool find_stray_function(Call& call);
-
-bool is_recorded_outside_window(const Call& call);
 
 void write_return_with_outputs(Call& call, size_t slot, std::span<const uint64_t> words);
 
@@ -58,9 +58,9 @@ constexpr cl_int error_not_written = INT32_MIN;
                                                  const uint64_t* words, size_t count,
                                                  const Attachment* items, size_t item_count) {
   call.entered = call.thread->evidence.start_call();
-  const uint32_t spell = call.stream->spell();
+  const uint32_t streak = call.stream->poll_streak();
   call.stream->enter_call();
-  if (api == Api::clGetEventInfo || api == Api::clFlush) call.stream->keep_spell(spell);
+  if (api == Api::clGetEventInfo || api == Api::clFlush) call.stream->keep_poll_streak(streak);
   call.stream->write(slot, trace::kind_of(api), call.entered, words, count, items, item_count);
 }
 
@@ -121,7 +121,7 @@ constexpr cl_int error_not_written = INT32_MIN;
   call.stream->leave_call();
   if (layout.api == Api::clGetEventInfo && call.given[1] == CL_EVENT_COMMAND_EXECUTION_STATUS &&
       static_cast<cl_int>(value) > CL_COMPLETE)
-    call.stream->start_spell();
+    call.stream->start_poll_streak();
   if (layout.outputs && call.status == CL_SUCCESS)
     write_return_with_outputs(call, slot, words);
   else if (call.status == CL_SUCCESS && !value && !event && !ticket)
@@ -136,7 +136,8 @@ constexpr cl_int error_not_written = INT32_MIN;
 
 [[gnu::always_inline]] inline void before_forwarding(Call& call, const Layout& layout) {
   // The thread's latest time spares a reading of the clock while the window is open.
-  call.recorded = in_window(call.thread->evidence.latest()) || is_recorded_outside_window(call);
+  call.is_early = false;
+  call.recorded = in_window(call.thread->evidence.latest()) || window::is_recorded(call);
   add_outputs(call, layout);
   if (enqueues(layout.action)) before_command(call);
   if (layout.action != Action::launch) before_special_call(call);
@@ -163,16 +164,21 @@ constexpr cl_int error_not_written = INT32_MIN;
     capture::after_call(call);
   if (enqueues(layout.action)) after_command(call);
   if (layout.action != Action::launch) after_special_call(call);
+  if (call.is_early) [[unlikely]]
+    window::after_early_call(call);
 }
 
 [[gnu::always_inline]] inline uint64_t run_call(Call& call, const Layout& layout, bool is_inlined) {
   if (local.inside) return pass_through(call);
+  local.frame = __builtin_frame_address(0);
   local.inside = true;
+  valgrind::pause_reports();
   call.stream = this_stream();
   call.thread = call.stream ? this_thread() : nullptr;
   const Target* target = local.target;
   const void* caller = local.caller;
   if (!call.thread || !locate(call, layout)) [[unlikely]] {
+    valgrind::resume_reports();
     local.target = target;
     local.caller = caller;
     const uint64_t result = pass_through(call);
@@ -181,9 +187,13 @@ constexpr cl_int error_not_written = INT32_MIN;
   }
   local.library = call.library;
   before_forwarding(call, layout);
+  valgrind::resume_reports();
+  CLWHY_ON_UNWIND(clwhy_call_unwinds);
   call.result = is_inlined ? layout.forward(call.function, call.forwarded) : forward_special(call);
   call.returned = ticks();
+  valgrind::pause_reports();
   after_forwarding(call, layout);
+  valgrind::resume_reports();
   local.inside = false;
   return call.result;
 }

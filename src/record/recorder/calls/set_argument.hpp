@@ -3,7 +3,7 @@
 // call in registers.
 #pragma once
 
-#include "record/recorder/calls/thread.hpp"
+#include "record/recorder/calls/abandoned.hpp"
 #include "record/recorder/entry/thunks.hpp"
 #include "record/recorder/sites/python.hpp"
 #include "record/recorder/support/slots.hpp"
@@ -34,6 +34,7 @@ template <auto any_call>
       !thread->readable.had(data, size) || !in_window(thread->evidence.latest())) [[unlikely]]
     return any_call(kernel, index, size, data);
 
+  local.frame = __builtin_frame_address(0);
   local.inside = true;
   const Target* target = local.target;
   const Site& site = thread->sites.find({local.caller, __builtin_frame_address(0), target});
@@ -55,6 +56,7 @@ template <auto any_call>
   stream->enter_call();
   stream->write(slot::of_entry(id, index), trace::kind_of(api), entered,
                 {id, to_word(kernel), index, size, 1, value});
+  CLWHY_ON_UNWIND(clwhy_call_unwinds);
   const cl_int status = reinterpret_cast<Function<api>*>(function)(kernel, index, size, data);
   const uint64_t returned = ticks();
   stream->leave_call();

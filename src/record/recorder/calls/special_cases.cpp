@@ -15,7 +15,7 @@ void wrap_extension_function(Call& call) {
   const auto* name = call.argument<const char*>(call.layout->count - 1);
   Api api{};
   if (!call.result || !name) return;
-  if (find_api(name, api))
+  if (find_api_or_alias(name, api))
     call.result = to_word(wrap_function(api, from_word<void*>(call.result), call.library));
   else if (std::string_view(name).starts_with("clCreate"))
     has_unseen_objects = true;

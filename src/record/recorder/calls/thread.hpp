@@ -8,12 +8,13 @@
 
 namespace clwhy::recorder {
 
+struct OpenCallback;
 struct Target;
 
 struct ScriptSite {
   uint64_t key;
   uint32_t id;
-  bool is_installed;
+  enum class Source : uint8_t { users, installed, generated } source;
 };
 
 // Starts as zeros. An ended thread's is used again, so that short threads stay cheap.
@@ -31,7 +32,9 @@ struct Local {
   const Target* target;  // of the call that is entering; null if it came by an exported function
   const void* caller;    // its return address
   Thread* thread;
-  const Library* library;  // of the open call or callback
+  const Library* library;        // of the open call or callback
+  const void* frame;             // on the stack of the open call
+  const OpenCallback* callback;  // the innermost
   // Control is in the recorder or below it. Any call that arrives now is the same one on its way
   // through the loader's layers, or the driver's own.
   bool inside;

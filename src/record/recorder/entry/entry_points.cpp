@@ -61,4 +61,5 @@ void* thunk_address(Api api, size_t index) {
   template struct Export_##name<decltype(name)>;                                       \
   [[gnu::used]] static constexpr auto* instantiate_##name = &(name);
 CLWHY_CORE_API(CLWHY_EXPORT)
+CLWHY_EXPORT(clGetKernelSuggestedLocalWorkSize, , )
 #undef CLWHY_EXPORT

@@ -10,6 +10,17 @@
 #include <CL/cl_egl.h>
 #include <CL/cl_gl.h>
 // clang-format on
+
+// Newer than most systems' headers.
+// NOLINTBEGIN(readability-redundant-declaration,readability-named-parameter)
+extern "C" {
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t*,
+                                         const size_t*, size_t*);
+cl_int clSetKernelArgDevicePointerEXT(cl_kernel, cl_uint, cl_ulong);
+void* clSVMAllocWithPropertiesKHR(cl_context, const cl_ulong*, cl_uint, size_t, cl_int*);
+cl_int clSVMFreeWithPropertiesKHR(cl_context, const cl_ulong*, cl_bitfield, void*);
+}
+// NOLINTEND(readability-redundant-declaration,readability-named-parameter)
 #pragma GCC visibility pop
 
 #include "trace/api.hpp"

@@ -14,11 +14,15 @@ namespace {
 
 constexpr cl_uint layer_api_version_query = 0x4240, layer_name_query = 0x4241;
 constexpr cl_uint layer_api_version = 100;
-constexpr size_t dispatch_size = sizeof(cl_icd_dispatch) / sizeof(void*);
+// OpenCL 3.1 added one entry after the last of 3.0.
+constexpr size_t suggestion_index =
+    offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1;
+constexpr size_t dispatch_size = suggestion_index + 1;
 
 // Where an entry point sits in a dispatch table; past its end if it has no place there.
 template <class Dispatch = cl_icd_dispatch>
 size_t dispatch_index(Api api) {
+  if (api == Api::clGetKernelSuggestedLocalWorkSize) return suggestion_index;
 #define CLWHY_INDEX(name, action, signature)   \
   if constexpr (requires { &Dispatch::name; }) \
     if (api == Api::name) return offsetof(Dispatch, name) / sizeof(void*);

@@ -1,7 +1,5 @@
 #include "record/recorder/entry/thunks.hpp"
 
-#include <cstring>
-
 #include "record/recorder/entry/linker.hpp"
 
 namespace clwhy::recorder {
@@ -26,14 +24,6 @@ bool has_thunks(const Library& library) {
   for (const auto& of_function : targets)
     for (const Target& target : of_function)
       if (target.library == &library) return true;
-  return false;
-}
-
-bool find_api(const char* name, Api& api) {
-  for (size_t i = 0; i < trace::api_count; i++) {
-    api = static_cast<Api>(i);
-    if (std::strcmp(name, c_name(api)) == 0) return true;
-  }
   return false;
 }
 

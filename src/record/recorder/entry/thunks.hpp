@@ -25,7 +25,4 @@ void* wrap_function(Api api, void* function, const Library* library, bool is_lay
 
 bool has_thunks(const Library& library);
 
-// False if no entry point has this name.
-bool find_api(const char* name, Api& api);
-
 }  // namespace clwhy::recorder

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "os/file.hpp"
 #include "record/recorder/calls/thread.hpp"
 #include "record/recorder/entry/linker.hpp"
 #include "record/recorder/entry/module_list.hpp"
@@ -107,6 +108,18 @@ bool is_worth_showing(std::string_view file) {
   return !file.empty() && !(is_installed(file) && contains_any(file, {"/pyopencl/", "/pytools/"}));
 }
 
+// exec() and compile() name their code `<string>`, or whatever the caller makes up. A whole path is
+// believed: a notebook's cells and an archive's modules have one, and no file.
+ScriptSite::Source source_of(const char* file) {
+  using Source = ScriptSite::Source;
+  const std::string_view name = file;
+  if (is_installed(name)) return Source::installed;
+  if (name.starts_with('<')) return name == "<string>" ? Source::generated : Source::users;
+  const bool is_real =
+      name.starts_with('/') || os::status_of(file).kind == os::FileStatus::Kind::regular;
+  return is_real ? Source::users : Source::generated;
+}
+
 int byte_offset_in(const char* frame, const char* code) {
   const Version& version = *interpreter.version;
   if (!version.code_instructions)
@@ -131,7 +144,7 @@ const ScriptSite& site_of_frame(const char* frame, const char* code) {
 
   const OwnWork work("finding a call's site");
   const Utf8 path(file), function{PythonText(name)};
-  known = {key, 0, is_installed(path.text)};
+  known = {key, 0, source_of(path.text)};
   if (!is_worth_showing(path.text)) return known;
   const ScriptLine line{path.text, function.text,
                         static_cast<uint32_t>(std::max(interpreter.line_at(code, offset), 0))};
@@ -175,19 +188,25 @@ uint32_t site_in_script(const Site& native) {
   const Version& version = *interpreter.version;
   const char* frame = peek(interpreter.this_thread(), version.thread_frame);
   if (version.inner_frame >= 0) frame = peek(frame, version.inner_frame);
-  uint32_t in_package = 0;
+  uint32_t in_package = 0, generated = 0;
   for (int depth = 0; frame && depth < deepest_frame; depth++) {
     constexpr uintptr_t reference_tag = 3;
     const auto* code =
         from_word<const char*>(peek<uintptr_t>(frame, version.frame_code) & ~reference_tag);
     if (peek(code, object_type) == interpreter.code_type) {
       const ScriptSite& site = site_of_frame(frame, code);
-      if (site.id && !site.is_installed) return site.id;
-      if (!in_package) in_package = site.id;
+      using Source = ScriptSite::Source;
+      if (site.id && site.source == Source::users) return site.id;
+      if (site.id && site.source == Source::installed) {
+        in_package = in_package ? in_package : site.id;
+        generated = 0;
+      } else if (!generated) {
+        generated = site.id;
+      }
     }
     frame = peek(frame, version.frame_back);
   }
-  return in_package ? in_package : native.id;
+  return generated ? generated : in_package ? in_package : native.id;
 }
 
 }  // namespace clwhy::recorder::python

@@ -13,8 +13,8 @@ extern std::atomic<bool> is_present;
 // For a thread that has the interpreter's code on its stack.
 void bind_interpreter();
 
-// The innermost line of the user's own, else of an installed package other than pyopencl, else
-// `native.id`.
+// The innermost line of the user's own files; else of code without a file that no package ran, as
+// in `python -c`; else of an installed package other than pyopencl; else `native.id`.
 uint32_t site_in_script(const Site& native);
 
 [[gnu::always_inline]] inline uint32_t site_id(const Site& native) {

@@ -43,6 +43,8 @@ void note_own_work(const char* what, uint64_t duration_ns) {
                   {{trace::own_work::what, what, std::strlen(what)}});
 }
 
+void OwnWork::abandon() { doing_own_work = false; }
+
 bool OwnWork::is_under_way() { return doing_own_work; }
 
 }  // namespace clwhy::recorder

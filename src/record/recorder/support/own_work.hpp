@@ -14,6 +14,7 @@ class OwnWork {
   OwnWork& operator=(const OwnWork&) = delete;
 
   static bool is_under_way();
+  static void abandon();  // the thread has jumped out of it
   uint64_t began() const { return began_; }
 
  private:

@@ -1,10 +1,13 @@
 #include "record/recorder/support/readable.hpp"
 
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
+
+#include "record/recorder/support/valgrind.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -15,7 +18,13 @@ bool kernel_can_read(uintptr_t address) {
   constexpr int no_such_operation = -1;
   constexpr size_t signal_set_bytes = 8;
   const int saved = errno;
-  syscall(SYS_rt_sigprocmask, no_such_operation, address, nullptr, signal_set_bytes);
+  errno = 0;
+  char byte = 0;
+  const iovec to{&byte, 1}, from{reinterpret_cast<void*>(address), 1};
+  if (valgrind::is_running)  // which would complain of the other
+    syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0);
+  else
+    syscall(SYS_rt_sigprocmask, no_such_operation, address, nullptr, signal_set_bytes);
   const bool readable = errno != EFAULT;
   errno = saved;
   return readable;
@@ -35,7 +44,8 @@ bool ReadableMemory::probe(uintptr_t first, size_t size, bool trust_known) {
     uintptr_t& known = known_[number % capacity];
     if (trust_known && known == number + 1) continue;
     if (!kernel_can_read(number * page)) return false;
-    known = number + 1;
+    // Remembering none keeps clSetKernelArg off its short way, which does not pause reports.
+    if (!valgrind::is_running) known = number + 1;
   }
   return true;
 }

@@ -110,10 +110,7 @@ class HandleMap {
         *link_ = new (memory) Node{*link_, handle_, std::move(value)};
     }
     void erase() {
-      if (!*this) return;
-      Node* node = std::exchange(*link_, (*link_)->next);
-      node->~Node();
-      std::free(node);
+      if (*this) unlink(*link_);
     }
 
    private:
@@ -124,12 +121,30 @@ class HandleMap {
 
   Place find(uint64_t handle) { return Place(buckets_[mix(0, handle) % size], handle); }
 
+  // Empties it.
+  template <class Visit>
+  void drain(Visit visit) {
+    for (Bucket& bucket : buckets_) {
+      const Locked locked(bucket.lock);
+      while (bucket.first) {
+        visit(bucket.first->value);
+        unlink(bucket.first);
+      }
+    }
+  }
+
   // For a forked child.
   void unlock_all() {
     for (Bucket& bucket : buckets_) bucket.lock.unlock();
   }
 
  private:
+  static void unlink(Node*& link) {
+    Node* node = std::exchange(link, link->next);
+    node->~Node();
+    std::free(node);
+  }
+
   Bucket buckets_[size] = {};
 };
 

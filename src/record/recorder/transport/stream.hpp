@@ -91,13 +91,21 @@ class Stream {
   // return. The depth goes out with each record, and shows the collector a thread that is stuck.
   void enter_call() { state_ = (state_ & trace::Chunk::depth_mask) + trace::Chunk::one_call; }
   void leave_call() { state_ -= trace::Chunk::one_call; }
+  uint32_t open_calls() const {
+    return (state_ & trace::Chunk::depth_mask) / trace::Chunk::one_call;
+  }
+  void set_open_calls(uint32_t count) { state_ = poll_streak() | count * trace::Chunk::one_call; }
+
+  // The next record goes into a new chunk, and so owes nothing to earlier ones.
+  void start_afresh() { end_ = cursor_; }
 
   // The collector sees a thread that polls without end in the same way. Entering a call ends a
-  // spell, unless `keep_spell` follows with what `spell` gave before.
-  uint32_t spell() const { return state_ & ~trace::Chunk::depth_mask; }
-  void keep_spell(uint32_t spell) { state_ |= spell; }
-  void start_spell() {
-    if (!spell()) keep_spell((spells_++ % trace::Chunk::most_spells + 1) * trace::Chunk::one_spell);
+  // streak of polls, unless `keep_poll_streak` follows with what `poll_streak` gave before.
+  uint32_t poll_streak() const { return state_ & ~trace::Chunk::depth_mask; }
+  void keep_poll_streak(uint32_t spell) { state_ |= spell; }
+  void start_poll_streak() {
+    if (!poll_streak())
+      keep_poll_streak((poll_streaks_++ % trace::Chunk::most_spells + 1) * trace::Chunk::one_spell);
   }
 
   // Writes the `blob` records of these bytes, unless this process already has.
@@ -130,7 +138,7 @@ class Stream {
   uint8_t *cursor_, *end_, *begin_;  // all null without a chunk
   uint32_t* published_;
   uint32_t state_;  // the fields of trace::Chunk::published above the size
-  uint32_t spells_;
+  uint32_t poll_streaks_;
   uint32_t id_, chunks_opened_;
   trace::Chunk* chunk_;
   uint64_t waited_ticks_;  // for a free chunk, and not yet on record
