@@ -14,15 +14,17 @@
 
 #if defined(__linux__) && defined(__GNUC__) && !defined(CLWHY_NO_RANGES)
 
-#include <dlfcn.h>
+/* Under names of their own, so that this header brings no system header with it. */
+extern void* clwhy_dlsym_(void* library, const char* name) __asm__("dlsym");
+extern char* clwhy_dlerror_(void) __asm__("dlerror");
 
 /* Looks the recorder's function up once. `cache` then holds it, or its own address for none. */
 static __inline__ void* clwhy_range_function_(void** cache, const char* name) {
   void* function = __atomic_load_n(cache, __ATOMIC_RELAXED);
   if (!function) {
-    function = dlsym((void*)0 /* RTLD_DEFAULT */, name);
+    function = clwhy_dlsym_((void*)0 /* RTLD_DEFAULT */, name);
     if (!function) {
-      dlerror();
+      clwhy_dlerror_();
       function = (void*)cache;
     }
     __atomic_store_n(cache, function, __ATOMIC_RELAXED);

@@ -77,7 +77,7 @@ int print_info(const Arguments& arguments) {
     fmt::print("{}\n",
                inventory_json(inventory).dump(2, ' ', false, InfoJson::error_handler_t::replace));
   else
-    fmt::print("{}", text::printable(collect::inventory_text(inventory)));
+    fmt::print("{}", collect::inventory_text(inventory));
   return success;
 }
 

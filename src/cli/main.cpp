@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/help.hpp"
 #include "cli/whole_trace.hpp"
+#include "record/collect/recording.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -105,7 +106,8 @@ int main(int argc, char** argv) {
       throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
     return status;
   } catch (const std::exception& error) {
-    fprintf(stderr, "clwhy: %s\n", clwhy::text::printable(error.what()).c_str());
-    return clwhy::cli::bad_input;
+    clwhy::collect::print_message(error.what());
+    const auto* unstarted = dynamic_cast<const clwhy::collect::CannotStart*>(&error);
+    return unstarted ? unstarted->status : clwhy::cli::bad_input;
   }
 }

@@ -1,27 +1,25 @@
 // clwhy run
-#include <fmt/core.h>
-
-#include <csignal>
 #include <future>
 
 #include "cli/command.hpp"
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
-#include "record/collect/failure.hpp"
-#include "record/collect/files.hpp"
+#include "os/paths.hpp"
 #include "record/collect/recording.hpp"
+#include "symbols/symbolize.hpp"
 #include "text/words.hpp"
+#include "trace/writer.hpp"
 
 namespace clwhy::cli {
 namespace {
 
-void record_and_summarize(collect::Recording& recording, const collect::RunOptions& options) {
-  const std::string& path = recording.trace_path();
-  const bool is_readable = collect::is_regular_file(path);
+int record_and_summarize(const collect::RunOptions& options) {
+  ThriftyCompressor compressor;
+  collect::Recording recording(options, &compressor);
   {
     std::future<void> explaining;  // on another thread, so that draining goes on
     recording.drain_to_end([&] {
-      if (!is_readable) return;
+      if (!os::is_regular_file(recording.trace_path())) return;
       // It takes its turn, since a call is announced only once.
       explaining = std::async(std::launch::async, [&, earlier = std::move(explaining)] {
         if (earlier.valid()) earlier.wait();
@@ -29,27 +27,16 @@ void record_and_summarize(collect::Recording& recording, const collect::RunOptio
       });
     });
   }
-  // A closed stderr or a limit on file sizes must not become our exit status.
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
-  if (const int error = recording.write_error())
-    print_run_problem(fmt::format("{} is incomplete: {}", path, strerror(error)));
-  if (is_readable) summarize_run(path, options);
+  if (os::is_regular_file(recording.trace_path())) summarize_run(recording.trace_path(), options);
+  return recording.leave(
+      [](const std::string& path) { trace::append_notes(path, symbols::symbolize(path).chunks); });
 }
 
 int run_program(const Arguments& arguments) {
   collect::RunOptions options{.command = arguments.all("PROGRAM")};
   for (const collect::RunOption& option : collect::run_options())
     if (arguments.has(option.long_name())) option.apply(options, arguments.get(option.long_name()));
-  ThriftyCompressor compressor;
-  try {
-    collect::Recording recording(options, &compressor);
-    record_and_summarize(recording, options);
-    return recording.wait_for_exit();
-  } catch (const collect::CannotStart& error) {
-    print_run_problem(error.what());
-    return error.status;
-  }
+  return record_and_summarize(options);
 }
 
 }  // namespace

@@ -9,9 +9,10 @@
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "opencl/cl.hpp"
-#include "record/collect/files.hpp"
+#include "os/machine.hpp"
+#include "os/paths.hpp"
+#include "os/signals.hpp"
 #include "record/collect/hints.hpp"
-#include "record/collect/memory.hpp"
 #include "report/page.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
@@ -26,9 +27,9 @@ void attempt_run_step(Step step) {
   try {
     step();
   } catch (const std::bad_alloc&) {
-    print_run_problem("memory ran out while reading the trace, which is unharmed");
+    collect::print_message("memory ran out while reading the trace, which is unharmed");
   } catch (const std::exception& error) {
-    print_run_problem(error.what());
+    collect::print_message(error.what());
   }
 }
 
@@ -36,8 +37,8 @@ void attempt_run_step(Step step) {
 uint64_t most_calls_to_load() {
   constexpr uint64_t most = 12'000'000, bytes_per_call = 400;
   const uint64_t asked =
-      strtoull(collect::environment_value("CLWHY_SUMMARY_CALLS").c_str(), nullptr, 10);
-  return asked ? asked : std::min(most, collect::available_memory() / bytes_per_call);
+      strtoull(os::environment_value("CLWHY_SUMMARY_CALLS").c_str(), nullptr, 10);
+  return asked ? asked : std::min(most, os::available_memory() / bytes_per_call);
 }
 
 // What can be told of a whole run without a model of it.
@@ -177,10 +178,6 @@ void add_symbols_and_hint(const std::string& path, const collect::RunOptions& op
 
 }  // namespace
 
-void print_run_problem(std::string_view message) {
-  fprintf(stderr, "clwhy: %s\n", text::printable(message).c_str());
-}
-
 void explain_hang(collect::Recording& recording, const collect::RunOptions& options) {
   attempt_run_step([&] {
     const std::string& path = recording.trace_path();
@@ -209,9 +206,11 @@ void summarize_run(const std::string& path, const collect::RunOptions& options) 
     });
   };
   attempt_run_step([&] {
-    if (const int signal = collect::run_expendably(summarize))
-      print_run_problem(fmt::format("no summary, since its process was ended ({}); the trace is {}",
-                                    strsignal(signal), path));
+    // In a child, so that running out of memory costs neither the trace nor the exit status.
+    if (const os::Ending ending = os::run_function(summarize); !ending.succeeded())
+      collect::print_message(
+          fmt::format("no summary, since its process was ended ({}); the trace is {}",
+                      os::signal_name(ending.code), path));
   });
 }
 

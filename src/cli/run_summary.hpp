@@ -5,8 +5,6 @@
 
 namespace clwhy::cli {
 
-void print_run_problem(std::string_view message);
-
 // Neither throws: whatever goes wrong on our side, the exit status stays the program's.
 // For a call that is stuck, while the program runs on.
 void explain_hang(collect::Recording& recording, const collect::RunOptions& options);

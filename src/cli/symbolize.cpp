@@ -31,7 +31,7 @@ int symbolize_traces(const Arguments& arguments) {
   for (const std::string& path : arguments.all("TRACE")) {
     const collect::Recovery state = collect::recover(path);
     if (state == collect::Recovery::being_recorded || state == collect::Recovery::program_lives)
-      throw text::BadInput(
+      throw std::runtime_error(
           fmt::format("{} is unfinished, since its program is still running", path));
     const symbols::Symbolized found = symbols::symbolize(path, arguments.all("--sysroot"));
     trace::append_notes(path, found.chunks);

@@ -1,8 +1,8 @@
 # A header for each service of the operating system, and a folder of sources for each system.
 
 # Needs libc alone, so that the recorder can link it.
-set(libc_only linux/clock.cpp linux/file.cpp linux/machine.cpp linux/memory.cpp linux/process.cpp
-              linux/thread.cpp)
+set(libc_only linux/clock.cpp linux/file.cpp linux/file_server.cpp linux/machine.cpp
+              linux/memory.cpp linux/process.cpp linux/thread.cpp)
 add_library(clwhy_os_core STATIC ${libc_only})
 clwhy_defaults(clwhy_os_core)
 set_target_properties(clwhy_os_core PROPERTIES POSITION_INDEPENDENT_CODE ON
@@ -19,3 +19,12 @@ target_link_libraries(clwhy_os PUBLIC clwhy_os_core ${CMAKE_DL_LIBS})
 # Where an installed tool finds its libraries and helpers, from its own folder.
 file(RELATIVE_PATH private_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clwhy)
 target_compile_definitions(clwhy_os PRIVATE CLWHY_PRIVATE_FOLDER="${private_folder}")
+
+if(CLWHY_TOOL)
+  find_library(DW_LIBRARY dw REQUIRED)
+  find_library(ELF_LIBRARY elf REQUIRED)
+  add_library(clwhy_os_debug_info STATIC linux/debug_info/elf_file.cpp
+                                         linux/debug_info/line_tables.cpp)
+  clwhy_defaults(clwhy_os_debug_info)
+  target_link_libraries(clwhy_os_debug_info PUBLIC clwhy_os ${DW_LIBRARY} ${ELF_LIBRARY})
+endif()

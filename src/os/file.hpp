@@ -19,6 +19,7 @@ class File {
   enum class Mode {
     read,        // never waits, even for a pipe
     write,       // of a file that exists, which keeps its bytes
+    create,      // the same, of a file that need not exist
     update,      // reads and writes a file that exists and is no link
     create_new,  // reads and writes, and fails with EEXIST
   };
@@ -32,12 +33,15 @@ class File {
   }
   ~File();
   int descriptor() const { return descriptor_; }
+  int release() { return std::exchange(descriptor_, -1); }
   explicit operator bool() const { return descriptor_ >= 0; }
 
   size_t read(std::span<char> buffer) const;  // fills it, or stops at the end or an error
   bool write(std::string_view bytes) const;
   bool write_at(uint64_t offset, std::string_view bytes) const;  // a pipe ignores the offset
   uint64_t size() const;
+  bool has_name() const;  // it is a regular file, and has not been removed
+  void make_private() const;
   bool resize(uint64_t size) const;
   bool allocate(uint64_t size) const;  // grows it, and takes the room now
   // Takes room beyond the end, where that can be done. False only if the disk is full.
@@ -47,6 +51,7 @@ class File {
   // children too.
   enum class Lock { exclusive, shared };
   void lock() const;
+  void unlock() const;
   bool try_lock(Lock kind = Lock::exclusive) const;  // false only if another has it
   // These are apart from the lock on the whole file, and some systems lack them.
   bool lock_byte(uint64_t offset, Lock kind) const;

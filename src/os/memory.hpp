@@ -15,8 +15,9 @@ void* allocate_shared_pages(size_t size);  // forked children share them
 void* map_file(const File& file, size_t size);
 void free_pages(void* pages, size_t size);
 
-void load_pages(const void* pages, size_t size);    // now, so that no later use has to wait
-void keep_from_children(void* pages, size_t size);  // a forked child lacks them
+void load_pages(const void* pages, size_t size);  // now, so that no later use has to wait
+// Whether a forked child lacks them.
+void keep_from_children(void* pages, size_t size, bool is_kept = true);
 
 // Sleeps while `word` is `seen`, or until the time runs out.
 void wait_for_change(const std::atomic<uint32_t>& word, uint32_t seen, uint64_t timeout_ns);

@@ -51,6 +51,16 @@ class Draft {
   File file_;
 };
 
+// Notices if any process reads a file from now on, where the system can tell.
+class ReadWatch {
+ public:
+  explicit ReadWatch(const std::string& path);
+  bool has_seen_a_read() const;
+
+ private:
+  File events_;
+};
+
 // A path by which this process and its children open the stream's file, even if it has no name.
 std::string path_of_stream(FILE* stream);
 

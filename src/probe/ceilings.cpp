@@ -1,13 +1,11 @@
 #include "probe/ceilings.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
+
+#include "os/paths.hpp"
 
 namespace clwhy::probe {
 namespace {
@@ -50,10 +48,8 @@ bool read_number(std::string_view text, uint64_t& number) {
 }
 
 std::string cache_path() {
-  const char* cache = getenv("XDG_CACHE_HOME");
-  if (cache && *cache) return std::string(cache) + "/clwhy/ceilings";
-  const char* home = getenv("HOME");
-  return home && *home ? std::string(home) + "/.cache/clwhy/ceilings" : "";
+  const std::string folder = os::cache_folder();
+  return folder.empty() ? "" : folder + "/ceilings";
 }
 
 std::string three_digits(double value) {
@@ -137,10 +133,8 @@ std::vector<std::pair<std::string, std::string>> describe(const Ceilings& ceilin
 }
 
 std::vector<std::string> cached_lines() {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(cache_path().c_str(), "re"), fclose);
-  if (!file) return {};
-  std::string content(size_t{64} << 10, '\0');  // some 200 devices, newest first
-  content.resize(fread(content.data(), 1, content.size(), file.get()));
+  // Some 200 devices, newest first.
+  std::string content = os::read_file(cache_path(), size_t{64} << 10).value_or("");
   content.erase(content.rfind('\n') + 1);
   std::vector<std::string> lines;
   for (std::string_view rest = content; !rest.empty();)
@@ -155,17 +149,7 @@ bool store_in_cache(const Ceilings& ceilings) {
   std::string content = to_line(ceilings) + '\n';
   for (const std::string& line : cached_lines())
     if (!find_ceilings({line}, ceilings.device)) content += line + '\n';
-
-  for (size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;)
-    mkdir(path.substr(0, slash).c_str(), 0700);
-  std::string draft = path + ".XXXXXX";
-  const int file = mkstemp(draft.data());
-  if (file < 0) return false;
-  const bool written =
-      write(file, content.data(), content.size()) == static_cast<ssize_t>(content.size());
-  if (close(file) == 0 && written && rename(draft.c_str(), path.c_str()) == 0) return true;
-  unlink(draft.c_str());
-  return false;
+  return os::replace_file(path, content);
 }
 
 }  // namespace clwhy::probe

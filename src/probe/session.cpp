@@ -1,12 +1,11 @@
 #include "probe/session.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <bit>
 #include <chrono>
 
 #include "opencl/names.hpp"
+#include "os/library.hpp"
 
 namespace clwhy::probe {
 
@@ -17,7 +16,7 @@ void check(cl_int status, const char* what) {
 }
 
 void* find_function(void* library, const char* name) {
-  if (void* function = dlsym(library, name)) return function;
+  if (void* function = os::find_symbol(library, name)) return function;
   throw std::runtime_error(std::string("the OpenCL library lacks ") + name);
 }
 

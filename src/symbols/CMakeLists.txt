@@ -1,3 +1,1 @@
-find_library(DW_LIBRARY dw REQUIRED)
-find_library(ELF_LIBRARY elf REQUIRED)
-clwhy_module(symbols clwhy_trace ${DW_LIBRARY} ${ELF_LIBRARY})
+clwhy_module(symbols clwhy_trace clwhy_os_debug_info)

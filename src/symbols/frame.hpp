@@ -2,23 +2,15 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
-#include <string>
-#include <string_view>
+
+#include "os/debug_info.hpp"
 
 namespace clwhy::symbols {
 
-struct Frame {
-  std::string file, function, module;  // any may be empty
-  uint32_t line = 0;
-  bool operator==(const Frame&) const = default;
-};
+using os::Frame;
 
 // The index of the frame to show, among frames that run from the innermost outwards.
 size_t users_frame(std::span<const Frame> frames);
-
-// A symbol demangled, without its return type, parameters or the compiler's suffixes.
-std::string function_name(const char* symbol);
 
 }  // namespace clwhy::symbols

@@ -3,8 +3,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "symbols/elf_file.hpp"
-
 namespace clwhy::symbols {
 namespace {
 
@@ -26,11 +24,11 @@ std::string path_by_build_id(const std::string& build_id) {
 }  // namespace
 
 struct Resolver::Module {
-  std::vector<std::unique_ptr<ElfFile>> files;  // all of the recorded build
+  std::vector<std::unique_ptr<os::Binary>> files;  // all of the recorded build
   std::map<uint64_t, std::vector<Frame>> frames;
   std::string other_build;
 
-  bool has_lines() { return !files.empty() && !files.back()->lines().empty(); }
+  bool has_lines() { return !files.empty() && files.back()->has_lines(); }
 
   // Takes the file if it is the recorded build, and then the debug file that it names.
   void consider(const fs::path& path, const ModuleName& name, const std::string& root) {
@@ -44,7 +42,7 @@ struct Resolver::Module {
   }
 
   bool take(const std::string& path, const ModuleName& name) {
-    std::unique_ptr<ElfFile> file = has_lines() ? nullptr : ElfFile::open(path);
+    std::unique_ptr<os::Binary> file = has_lines() ? nullptr : os::Binary::open(path);
     if (!file) return false;
     if (file->build_id() != name.build_id) {
       other_build = path;
@@ -58,7 +56,7 @@ struct Resolver::Module {
     if (files.empty()) return {Frame{}};
     // The call is the instruction before; on ARM the lowest bit only marks Thumb code.
     const uint64_t address = (return_address & ~uint64_t{files[0]->is_arm()}) - 1;
-    std::vector<Frame> found = files.back()->lines().frames_at(address);
+    std::vector<Frame> found = files.back()->frames_at(address);
     if (found.empty()) found.emplace_back();
     // Debug information leaves the namespace and class off the names of local functions.
     for (const auto& file : files)

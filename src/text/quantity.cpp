@@ -30,7 +30,7 @@ constexpr Unit all_units[] = {
     {Dimension::fraction, 0.01, " % percent "}};
 
 bool skip(std::string_view& text, std::string_view front) {
-  const bool is_there = text.starts_with(front);
+  const bool is_there = text.rfind(front, 0) == 0;
   if (is_there) text.remove_prefix(front.size());
   return is_there;
 }

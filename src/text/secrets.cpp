@@ -47,6 +47,8 @@ constexpr VariableFamily known_variables[] = {
 constexpr string_view blanks = " \t\r\n\0"sv, quotes = "'\"";
 
 bool has(string_view set, char c) { return set.find(c) != set.npos; }
+// Unlike starts_with, this needs no C++ runtime when it is not optimised.
+bool begins(string_view text, string_view front) { return text.rfind(front, 0) == 0; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return is_upper(c) || (c >= 'a' && c <= 'z'); }
 bool is_in_name(char c) { return is_letter(c) || (c >= '0' && c <= '9') || has("_-.", c); }
@@ -81,8 +83,7 @@ bool looks_like_token(string_view word) {
   const bool has_digit = word.find_first_of("0123456789") != word.npos;
   for (const string_view start : {"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "sk-",
                                   "sk_live_", "xoxb-", "xoxp-", "hf_", "AKIA", "AIza", "eyJ"})
-    if (word.size() >= 20 && word.starts_with(start) && has_digit && word.find('.') >= 20)
-      return true;
+    if (word.size() >= 20 && begins(word, start) && has_digit && word.find('.') >= 20) return true;
   return false;
 }
 
@@ -170,10 +171,10 @@ class Masker {
     const bool is_bearer = is_one_of(name, "bearer ");
     const bool is_whole =
         (!before && !is_script_ && has_arguments_) || (before && before == quote_);
-    if (is_option && name.ends_with('c') && !name.starts_with("--")) script_is_next_ = !after;
-    p_is_password_ |= name.starts_with("mysql") || is_one_of(name, "mariadb sshpass login ");
+    if (is_option && name.ends_with('c') && !begins(name, "--")) script_is_next_ = !after;
+    p_is_password_ |= begins(name, "mysql") || is_one_of(name, "mariadb sshpass login ");
 
-    if (p_is_password_ && name.starts_with("-p") && has(blanks, before)) {
+    if (p_is_password_ && begins(name, "-p") && has(blanks, before)) {
       keep(2);
       p_is_password_ = false;
       return has(blanks, peek()) ? mask_next_word() : mask_value(is_whole);
@@ -228,7 +229,7 @@ class Masker {
 bool is_known_variable(string_view entry) {
   const string_view name(entry.data(), std::min(entry.find('='), entry.size()));
   return std::any_of(std::begin(known_variables), std::end(known_variables), [&](const auto& it) {
-    return name.starts_with(it.prefix) &&
+    return begins(name, it.prefix) &&
            is_one_of({name.begin() + it.prefix.size(), name.end()}, it.names);
   });
 }

@@ -1,12 +1,12 @@
 #include "trace/reader.hpp"
 
-#include <sys/stat.h>
 #include <zstd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <memory>
 
+#include "os/paths.hpp"
 #include "trace/file.hpp"
 #include "trace/merger.hpp"
 
@@ -16,14 +16,13 @@ namespace {
 class TraceFile {
  public:
   explicit TraceFile(const std::string& path) {
-    struct stat status {};
-    const bool exists = stat(path.c_str(), &status) == 0;
-    if (exists && !S_ISREG(status.st_mode))
-      throw Unreadable(path + (S_ISDIR(status.st_mode) ? " is a folder, not a trace"
-                                                       : " is not a regular file"));
+    const bool exists = os::exists(path);
+    if (exists && !os::is_regular_file(path))
+      throw Unreadable(
+          path + (os::is_folder(path) ? " is a folder, not a trace" : " is not a regular file"));
     if (exists) file_.reset(fopen(path.c_str(), "rbe"));
     if (!file_) throw Unreadable("cannot open " + path + ": " + strerror(errno));
-    size_ = status.st_size;
+    size_ = os::status_of(path.c_str()).size;
     check_header(path);
   }
 

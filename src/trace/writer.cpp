@@ -1,14 +1,12 @@
 #include "trace/writer.hpp"
 
-#include <sys/file.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <stdexcept>
-#include <system_error>
+
+#include "os/paths.hpp"
 
 namespace clwhy::trace {
 namespace {
@@ -78,17 +76,14 @@ void append_notes(const std::string& path, std::span<const std::string> chunks) 
     frame.add({}, chunks[i - 1]);
     if (i == chunks.size() || i % chunks_in_a_frame == 0) frames += frame.finish({}, 3);
   }
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(fopen(path.c_str(), "r+be"), fclose);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot add to " + path);
-  const int descriptor = fileno(file.get());
-  flock(descriptor, LOCK_EX);
-  const off_t end = lseek(descriptor, 0, SEEK_END);
-  errno = ENOSPC;  // the cause of a short write
-  if (write(descriptor, frames.data(), frames.size()) == static_cast<ssize_t>(frames.size()))
-    return;
+  const os::File file = os::File::open(path.c_str(), os::File::Mode::write);
+  if (!file) os::fail("cannot add to " + path);
+  file.lock();
+  const uint64_t end = file.size();
+  if (file.write_at(end, frames)) return;
   const int error = errno;
-  throw std::system_error(ftruncate(descriptor, end) == 0 ? error : errno, std::generic_category(),
-                          "cannot add to " + path);
+  file.resize(end);
+  os::fail("cannot add to " + path, error);
 }
 
 }  // namespace clwhy::trace

@@ -1,7 +1,7 @@
 # The transport without the rest of the recorder, so that every record is known.
 file(GLOB transport CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/record/recorder/transport/*.cpp)
 clwhy_check_program(emitter emitter.cpp ${transport})
-target_link_libraries(emitter PRIVATE clwhy_drain -pthread)
+target_link_libraries(emitter PRIVATE clwhy_drain)
 # pthread_exit needs the shared unwinder.
 set_target_properties(emitter PROPERTIES LINK_OPTIONS "")
 
@@ -20,3 +20,6 @@ foreach(fault crashes offers_nothing)
 endforeach()
 
 clwhy_unit_tests(collect clwhy_collect)
+
+clwhy_check_program(family family.c)
+target_link_libraries(family PRIVATE OpenCL)

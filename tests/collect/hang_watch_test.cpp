@@ -14,7 +14,7 @@ int hangs_reported(Published published) {
   int hangs = 0;
   for (uint32_t pass = 0; pass < 100; pass++) {
     if (const uint32_t state = published(pass)) watch.on_progress(1, {}, state);
-    hangs += watch.advance(1, drain::Descriptor());
+    hangs += watch.advance(1, os::File());
   }
   return hangs;
 }

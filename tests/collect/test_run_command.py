@@ -88,12 +88,12 @@ def test_open_mpi_ranks_do_not_collide(clwhy):
 
 def test_the_trace_describes_the_run_and_keeps_no_other_variables(clwhy):
     done = clwhy.run("sh", "-c", "true", "", "a b", flags=["--timing", "ALL"],
-                     env={"POCL_X": "1", "MY_PASSWORD": "hush", "GPU_API_TOKEN": "hush"})
+                     env={"POCL_AFFINITY": "1", "MY_PASSWORD": "hush", "GPU_API_TOKEN": "hush"})
     digest = Digest(done.trace)
     assert digest.facts("argument") == ["sh", "-c", "true", "", "a b"]
     assert digest.facts("directory") == [str(clwhy.folder.resolve())]
     assert digest.facts("timing") == ["all"]
-    assert "POCL_X=1" in digest.facts("environment")
+    assert "POCL_AFFINITY=1" in digest.facts("environment")
     assert "hush" not in str(digest.rows)
     for key in "clwhy started host cores memory os kernel libc loader icd".split():
         assert digest.facts(key), key

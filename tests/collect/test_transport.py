@@ -101,14 +101,6 @@ def test_descriptors_and_environment_are_the_programs_to_wipe(clwhy, steps):
     assert (digest.records, digest.losses) == (100_000, [])
 
 
-def test_a_child_that_outlives_the_program_is_owned_up_to(clwhy):
-    script = f"'{EMITTER}' emit 5 say-pid close-all sleep 3000 2>/dev/null >pid & " \
-             "while ! test -s pid; do sleep 0.01; done"
-    digest = Digest(clwhy.run("sh", "-c", script).trace)
-    assert digest.records == 5
-    assert "still running" in digest.losses[0][1]
-
-
 def test_duration_finishes_the_trace_and_keeps_the_exit_status(clwhy):
     digest = record(clwhy, "emit 7 sleep 2500 emit 500000 exit 4", ["--duration", "2s"], expect=4)
     assert (digest.records, digest.ends, digest.losses) == (7, [[STILL_RUNNING, 0]], [])

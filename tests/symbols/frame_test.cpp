@@ -43,14 +43,14 @@ TEST(UsersFrame, PrefersTheProgramToALibrary) {
 }
 
 TEST(FunctionName, IsWhatAProgrammerWouldSay) {
-  EXPECT_EQ(function_name("main"), "main");
-  EXPECT_EQ(function_name("f"), "f");
-  EXPECT_EQ(function_name("blur.constprop.0"), "blur");
-  EXPECT_EQ(function_name("_ZNK3app6Filter3runEPFviE"), "app::Filter::run");
-  EXPECT_EQ(function_name("_ZN12_GLOBAL__N_14stepEv.cold"), "step");
-  EXPECT_EQ(function_name("_Z4axpyIfESt4pairIiiET_"), "axpy<float>");
-  EXPECT_EQ(function_name("_ZZ4mainENKUlvE_clEv"), "main::{lambda()#1}::operator()");
-  EXPECT_EQ(function_name("_Znonsense"), "_Znonsense");
+  EXPECT_EQ(os::function_name("main"), "main");
+  EXPECT_EQ(os::function_name("f"), "f");
+  EXPECT_EQ(os::function_name("blur.constprop.0"), "blur");
+  EXPECT_EQ(os::function_name("_ZNK3app6Filter3runEPFviE"), "app::Filter::run");
+  EXPECT_EQ(os::function_name("_ZN12_GLOBAL__N_14stepEv.cold"), "step");
+  EXPECT_EQ(os::function_name("_Z4axpyIfESt4pairIiiET_"), "axpy<float>");
+  EXPECT_EQ(os::function_name("_ZZ4mainENKUlvE_clEv"), "main::{lambda()#1}::operator()");
+  EXPECT_EQ(os::function_name("_Znonsense"), "_Znonsense");
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ struct flock one_byte(uint64_t offset, short type) {
 }  // namespace
 
 File File::open(const char* path, Mode mode) {
-  constexpr int flags[] = {O_RDONLY | O_NONBLOCK, O_WRONLY, O_RDWR | O_NOFOLLOW,
+  constexpr int flags[] = {O_RDONLY | O_NONBLOCK, O_WRONLY, O_WRONLY | O_CREAT, O_RDWR | O_NOFOLLOW,
                            O_RDWR | O_CREAT | O_EXCL};
   return File(::open(path, flags[static_cast<int>(mode)] | O_CLOEXEC | O_NOCTTY, 0600));
 }
@@ -75,6 +75,13 @@ uint64_t File::size() const {
   return fstat(descriptor_, &status) == 0 ? status.st_size : 0;
 }
 
+bool File::has_name() const {
+  struct stat status {};
+  return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink;
+}
+
+void File::make_private() const { fchmod(descriptor_, 0600); }
+
 bool File::resize(uint64_t size) const {
   return ftruncate(descriptor_, static_cast<off_t>(size)) == 0;
 }
@@ -91,6 +98,7 @@ bool File::reserve(uint64_t offset, uint64_t size) const {
 }
 
 void File::lock() const { flock(descriptor_, LOCK_EX); }
+void File::unlock() const { flock(descriptor_, LOCK_UN); }
 
 bool File::try_lock(Lock kind) const {
   return flock(descriptor_, LOCK_NB | (kind == Lock::shared ? LOCK_SH : LOCK_EX)) == 0 ||
@@ -148,7 +156,8 @@ bool find_on_path(const char* name, Path& found) {
 bool gains_privileges(const char* program) {
   struct stat status {};
   stat(program, &status);
-  return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+  return getuid() != geteuid() || getgid() != getegid() ||
+         (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
          (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
          (getuid() != 0 && getxattr(program, "security.capability", nullptr, 0) > 0);
 }

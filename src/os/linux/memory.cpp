@@ -32,7 +32,9 @@ void load_pages(const void* pages, size_t size) {
   for (size_t at = 0; at < size; at += 4096) (void)static_cast<const volatile char*>(pages)[at];
 }
 
-void keep_from_children(void* pages, size_t size) { madvise(pages, size, MADV_DONTFORK); }
+void keep_from_children(void* pages, size_t size, bool is_kept) {
+  madvise(pages, size, is_kept ? MADV_DONTFORK : MADV_DOFORK);
+}
 
 void wait_for_change(const std::atomic<uint32_t>& word, uint32_t seen, uint64_t timeout_ns) {
   // Not a timespec: on 32-bit systems, that may be wider than this system call expects.

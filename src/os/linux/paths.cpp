@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,6 +95,16 @@ bool Draft::commit() {
   if (rename(path_.c_str(), target_.c_str()) != 0) return false;
   path_.clear();
   return true;
+}
+
+ReadWatch::ReadWatch(const std::string& path) : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+  // Opening counts, since a file that is mapped is never read.
+  inotify_add_watch(events_.descriptor(), path.c_str(), IN_OPEN | IN_ACCESS);
+}
+
+bool ReadWatch::has_seen_a_read() const {
+  inotify_event event;
+  return read(events_.descriptor(), &event, sizeof event) > 0 && event.mask & (IN_OPEN | IN_ACCESS);
 }
 
 std::string path_of_stream(FILE* stream) {

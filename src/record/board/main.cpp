@@ -1,14 +1,16 @@
 // clwhy for a small board: it records, and leaves the reading to a desktop.
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <string>
 #include <vector>
 
-#include "record/collect/failure.hpp"
+#include "os/paths.hpp"
+#include "os/terminal.hpp"
 #include "record/collect/inventory_text.hpp"
 #include "record/collect/recording.hpp"
 #include "record/collect/recovery.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::board {
 namespace {
@@ -31,7 +33,7 @@ void print_help(FILE* to) {
 }
 
 [[noreturn]] void reject(const std::string& problem) {
-  throw std::runtime_error(problem + "; see `clwhy --help`");
+  throw text::BadInput(problem + "; see `clwhy --help`");
 }
 
 const collect::RunOption& find_option(const std::string& name) {
@@ -63,21 +65,18 @@ collect::RunOptions parse_run(const Words& words) {
 
 int run(const Words& words) {
   collect::Recording recording(parse_run(words), nullptr);
-  const char* trace = recording.trace_path().c_str();
   recording.drain_to_end([&] {
-    fprintf(stderr, "clwhy: an OpenCL call is blocked; a copy of %s taken now shows which\n",
-            trace);
+    collect::print_message("an OpenCL call is blocked; a copy of " + recording.trace_path() +
+                           " taken now shows which");
   });
-  signal(SIGPIPE, SIG_IGN);  // a closed stderr must not become our exit status
-  if (const int error = recording.write_error())
-    fprintf(stderr, "clwhy: %s is incomplete: %s\n", trace, strerror(error));
-  if (recording.saw_no_call())
-    fprintf(stderr, "clwhy: no OpenCL call was seen. %s\n", recording.obstacle().c_str());
-  fprintf(stderr,
-          "clwhy: wrote %s. On a desktop, with the unstripped binaries below DIR:\n"
-          "  clwhy report TRACE --sysroot DIR\n",
-          trace);
-  return recording.wait_for_exit();
+  if (const std::string trace = recording.trace_path(); !trace.empty()) {
+    if (recording.saw_no_call())
+      collect::print_message("no OpenCL call was seen. " + recording.obstacle());
+    collect::print_message("wrote " + trace +
+                           ". On a desktop, with the unstripped binaries below DIR:\n"
+                           "  clwhy report TRACE --sysroot DIR");
+  }
+  return recording.leave();
 }
 
 int info(const Words& words) {
@@ -85,7 +84,7 @@ int info(const Words& words) {
   collect::Inventory inventory = collect::take_inventory();
   if (!words.empty())
     collect::measure_ceilings(inventory, [](const collect::Device& device) {
-      if (isatty(STDERR_FILENO)) fprintf(stderr, "Measuring %s\n", device.name.c_str());
+      if (os::is_terminal(stderr)) collect::print_message("measuring " + device.name);
     });
   fputs(collect::inventory_text(inventory).c_str(), stdout);
   return 0;
@@ -94,8 +93,8 @@ int info(const Words& words) {
 int recover(const Words& paths) {
   if (paths.empty()) reject("name a trace to recover");
   for (const std::string& path : paths) {
-    if (access(path.c_str(), R_OK) != 0) collect::fail("cannot open " + path);
-    printf("%s: %s\n", path.c_str(), collect::describe(collect::recover(path)));
+    if (!os::may(os::Access::read, path.c_str())) os::fail("cannot open " + path);
+    printf("%s: %s\n", text::printable(path).c_str(), collect::describe(collect::recover(path)));
   }
   return 0;
 }
@@ -120,7 +119,7 @@ int main(int argc, char** argv) {
   try {
     return clwhy::board::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
   } catch (const std::exception& error) {
-    fprintf(stderr, "clwhy: %s\n", error.what());
+    clwhy::collect::print_message(error.what());
     const auto* unstarted = dynamic_cast<const clwhy::collect::CannotStart*>(&error);
     return unstarted ? unstarted->status : clwhy::board::bad_input;
   }

@@ -1,47 +1,25 @@
 #include "record/collect/driver_queries.hpp"
 
-#include <dlfcn.h>
-
-#include <cstring>
 #include <stdexcept>
 #include <vector>
 
-#include "opencl/cl.hpp"
+#include "opencl/device_choice.hpp"
+#include "os/library.hpp"
 #include "probe/measure.hpp"
-#include "record/collect/files.hpp"
 
 namespace clwhy::collect {
 namespace {
 
-// The front of the dispatch table that every driver's handles point to.
-struct Queries {
-  decltype(&clGetPlatformIDs) platforms;
-  decltype(&clGetPlatformInfo) platform_info;
-  decltype(&clGetDeviceIDs) devices;
-  decltype(&clGetDeviceInfo) device_info;
-};
-
-template <class Function>
-Function symbol_in(void* library, const char* name) {
-  return reinterpret_cast<Function>(dlsym(library, name));
-}
+using opencl::text_answer;
+using Queries = opencl::DeviceQueries;
 
 Queries queries_of(void* loader) {
-  return {symbol_in<decltype(Queries::platforms)>(loader, "clGetPlatformIDs"),
-          symbol_in<decltype(Queries::platform_info)>(loader, "clGetPlatformInfo"),
-          symbol_in<decltype(Queries::devices)>(loader, "clGetDeviceIDs"),
-          symbol_in<decltype(Queries::device_info)>(loader, "clGetDeviceInfo")};
-}
-
-template <class Query, class Handle>
-std::string text_answer(Query query, Handle handle, cl_uint name) {
-  size_t size = 0;
-  if (query(handle, name, 0, nullptr, &size) != CL_SUCCESS) return "";
-  std::string text(size, '\0');
-  query(handle, name, size, text.data(), nullptr);
-  text.resize(strlen(text.c_str()));
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text.erase(0, text.find_first_not_of(' '));
+  Queries cl{};
+  os::find_symbol(loader, "clGetPlatformIDs", cl.platforms);
+  os::find_symbol(loader, "clGetPlatformInfo", cl.platform_info);
+  os::find_symbol(loader, "clGetDeviceIDs", cl.devices);
+  os::find_symbol(loader, "clGetDeviceInfo", cl.device_info);
+  return cl;
 }
 
 // Any width up to 64 bits, this being a little-endian machine.
@@ -78,15 +56,6 @@ void tell_device(const Queries& cl, cl_device_id device, drain::FactSink tell) {
   tell("extensions", text(CL_DEVICE_EXTENSIONS));
 }
 
-std::vector<cl_device_id> devices_of(const Queries& cl, cl_platform_id platform) {
-  cl_uint count = 0;
-  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) return {};
-  std::vector<cl_device_id> devices(count);
-  if (cl.devices(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS)
-    return {};
-  return devices;
-}
-
 void tell_platform(const Queries& cl, cl_platform_id platform, drain::FactSink tell) {
   const auto text = [&](cl_uint name) { return text_answer(cl.platform_info, platform, name); };
   const std::string name = text(CL_PLATFORM_NAME);
@@ -115,11 +84,9 @@ std::vector<cl_platform_id> ask_for_platforms(decltype(&clGetPlatformIDs) query,
 }  // namespace
 
 void* open_loader(drain::FactSink tell) {
-  void* loader = dlopen("libOpenCL.so.1", RTLD_LAZY);
-  const std::string error = loader ? "" : dlerror();
-  if (!loader) loader = dlopen("libOpenCL.so", RTLD_LAZY);
-  if (Dl_info where; loader && dladdr(dlsym(loader, "clGetPlatformIDs"), &where))
-    tell("loader", real_path(where.dli_fname));
+  std::string error;
+  void* loader = os::load_opencl(error);
+  if (loader) tell("loader", os::library_that_holds(os::find_symbol(loader, "clGetPlatformIDs")));
   if (!loader) tell("problem", "does not load: " + error);
   return loader;
 }
@@ -133,11 +100,13 @@ void list_through_loader(drain::FactSink tell) {
 }
 
 void list_through_driver(const std::string& library, drain::FactSink tell) {
-  void* driver = dlopen(library.c_str(), RTLD_LAZY);
-  if (!driver) return tell("problem", std::string("does not load: ") + dlerror());
-  const auto find = symbol_in<void* (*)(const char*)>(driver, "clGetExtensionFunctionAddress");
+  std::string error;
+  void* driver = os::load_library(library, error);
+  if (!driver) return tell("problem", "does not load: " + error);
+  void* (*find)(const char*) = nullptr;
+  os::find_symbol(driver, "clGetExtensionFunctionAddress", find);
   void* query = find ? find("clIcdGetPlatformIDsKHR") : nullptr;
-  if (!query) query = dlsym(driver, "clIcdGetPlatformIDsKHR");
+  if (!query) query = os::find_symbol(driver, "clIcdGetPlatformIDsKHR");
   for (cl_platform_id platform :
        ask_for_platforms(reinterpret_cast<decltype(&clGetPlatformIDs)>(query), tell))
     tell_platform(**reinterpret_cast<const Queries* const*>(platform), platform, tell);

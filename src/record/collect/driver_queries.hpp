@@ -1,4 +1,4 @@
-// Questions for loaders and drivers. Each loads foreign code, so it belongs in run_isolated.
+// Questions for loaders and drivers. Each loads foreign code, so it belongs in a child process.
 #pragma once
 
 #include <string>

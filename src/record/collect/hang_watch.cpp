@@ -12,7 +12,7 @@ void HangWatch::on_progress(uint32_t stream, drain::Owner owner, uint32_t publis
   call.is_in_call = published & Chunk::depth_mask;
 }
 
-bool HangWatch::advance(uint64_t elapsed_ns, const drain::Descriptor& pool_file) {
+bool HangWatch::advance(uint64_t elapsed_ns, const os::File& pool_file) {
   bool any_hangs = false;
   for (auto& [stream, call] : open_calls_) {
     if (!std::exchange(call.is_new, false)) call.age_ns += elapsed_ns;

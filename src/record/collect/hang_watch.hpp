@@ -17,7 +17,7 @@ class HangWatch final : public drain::Watcher {
 
   // Call it between passes. True once for each call that has outlasted the limit. The limit then
   // doubles, so that a program whose calls are merely long is not reported without end.
-  bool advance(uint64_t elapsed_ns, const drain::Descriptor& pool_file);
+  bool advance(uint64_t elapsed_ns, const os::File& pool_file);
 
  private:
   struct OpenCall {

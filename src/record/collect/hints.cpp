@@ -1,48 +1,12 @@
 #include "record/collect/hints.hpp"
 
-#include <elf.h>
-#include <fcntl.h>
-#include <link.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
-
 #include <algorithm>
-#include <cstring>
-#include <optional>
 
-#include "record/collect/files.hpp"
-#include "record/drain/system.hpp"
+#include "os/foreground.hpp"
+#include "os/paths.hpp"
 
 namespace clwhy::collect {
 namespace {
-
-using ElfHeader = ElfW(Ehdr);
-
-std::optional<ElfHeader> read_elf_header(const drain::Descriptor& file) {
-  ElfHeader header;
-  if (pread(file.get(), &header, sizeof header, 0) != sizeof header ||
-      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-    return std::nullopt;
-  return header;
-}
-
-bool names_dynamic_linker(const drain::Descriptor& file, const ElfHeader& header) {
-  for (size_t i = 0; i < header.e_phnum; i++) {
-    ElfW(Phdr) segment;
-    const auto at = static_cast<off_t>(header.e_phoff + i * sizeof segment);
-    if (pread(file.get(), &segment, sizeof segment, at) > 0 && segment.p_type == PT_INTERP)
-      return true;
-  }
-  return false;
-}
-
-bool gains_privileges(const std::string& path) {
-  struct stat status {};
-  stat(path.c_str(), &status);
-  return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-         (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
-         (getuid() != 0 && getxattr(path.c_str(), "security.capability", nullptr, 0) > 0);
-}
 
 std::string driver_problems(const Inventory& inventory) {
   std::string sentences;
@@ -68,7 +32,7 @@ std::string why_no_platform(const Inventory& inventory) {
            ". Install your device's OpenCL driver, or pocl-opencl-icd for the CPU.";
   if (const std::string problems = driver_problems(inventory); !problems.empty())
     return "There is no OpenCL platform. " + problems;
-  if (const std::string place = environment_value("OCL_ICD_VENDORS");
+  if (const std::string place = os::environment_value("OCL_ICD_VENDORS");
       !place.empty() && !place.ends_with('/'))
     return "There is no OpenCL platform, although each driver works alone. Some loaders, such as "
            "the CUDA toolkit's, need OCL_ICD_VENDORS to be a folder that ends in a slash; it is " +
@@ -85,19 +49,16 @@ std::string obstacle_to_recording(const std::string& program_file, bool foreign_
   if (foreign_clock)
     return "A process under emulation could not read this machine's cycle counter, and was not "
            "recorded. Set CLWHY_CLOCK=monotonic.";
-  if (gains_privileges(program_file))
+  if (os::gains_privileges(program_file.c_str()))
     return program_file +
            " is setuid, setgid or has file capabilities, so the system does not load the recorder "
            "into it. Run a plain copy, or run clwhy as the file's owner.";
-  const drain::Descriptor file = drain::open_file(program_file.c_str(), O_RDONLY);
-  const auto its = read_elf_header(file);
-  const auto ours = read_elf_header(drain::open_file("/proc/self/exe", O_RDONLY));
-  if (!its || !ours) return "";
-  if (its->e_machine != ours->e_machine || its->e_ident[EI_CLASS] != ours->e_ident[EI_CLASS])
+  const os::Obstacle obstacle = os::obstacle_in(program_file);
+  if (obstacle == os::Obstacle::other_architecture)
     return program_file +
            " is built for another processor or word size than clwhy, so the recorder cannot load "
            "into it. Use the board build for its architecture.";
-  if (!names_dynamic_linker(file, *its))
+  if (obstacle == os::Obstacle::static_linking)
     return program_file +
            " is statically linked, so the recorder cannot load into it. Link it without -static.";
   return "";
@@ -130,8 +91,9 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
            ", so something in the program's own process may hide it: a loader of its own, a "
            "changed environment, or an older libstdc++ or TBB than the driver needs.";
   return works +
-         ". The program may need an option to use it, or may leave the work to a process that does "
-         "not inherit LD_PRELOAD: a service, a container, sudo or ssh. A launcher that preloads "
+         ". The program may need an option to use it, or may leave the work to a process that is "
+         "beyond the recorder's reach: a service, a container, sudo or ssh. A launcher that "
+         "preloads "
          "its own OpenCL goes in front: `LAUNCHER clwhy run -- ./app`.";
 }
 

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <string>
-#include <vector>
+
+#include "os/child.hpp"
+#include "record/drain/pool.hpp"
 
 namespace clwhy::collect {
 
 // The recorder that belongs to this executable, by a path that LD_PRELOAD can hold.
 std::string find_recorder();
 
-// Our own environment, with the recorder added to the user's preloads and layers.
-std::vector<std::string> recording_environment(const std::string& recorder, const char* pool_path);
+// Adds the recorder to the user's preloads and layers.
+os::EnvironmentChanges recording_environment(const std::string& recorder, const drain::Pool& pool);
 
 }  // namespace clwhy::collect

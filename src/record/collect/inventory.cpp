@@ -1,11 +1,12 @@
 #include "record/collect/inventory.hpp"
 
 #include <algorithm>
+#include <cstring>
 
+#include "os/child.hpp"
+#include "os/paths.hpp"
 #include "record/collect/driver_queries.hpp"
-#include "record/collect/failure.hpp"
-#include "record/collect/files.hpp"
-#include "record/drain/system.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::collect {
 namespace {
@@ -13,12 +14,38 @@ namespace {
 constexpr char default_vendors[] = "/etc/OpenCL/vendors";
 constexpr int driver_seconds = 30, loader_seconds = 2, measuring_seconds = 600;
 
+struct Isolated {
+  Facts facts;          // all that the child told before it ended
+  std::string failure;  // "crashed (Segmentation fault)"; empty if it finished
+};
+
+// Runs code that loads drivers in a child, where a crash or a hang does no harm.
+Isolated run_isolated(const std::function<void(drain::FactSink tell)>& work, int seconds) {
+  const auto tell = [](std::string_view key, std::string_view value) {
+    os::reply(std::string(key) + '\0' + std::string(value.substr(0, value.find('\0'))) + '\0');
+  };
+  const os::ChildResult child = os::run_function([&] { work(tell), tell("done", ""); },
+                                                 {.output = os::Output::discard,
+                                                  .errors = os::Output::discard,
+                                                  .time_limit = std::chrono::seconds(seconds)});
+  Isolated result;
+  const std::vector<std::string> parts = text::split(child.reply, '\0');
+  for (size_t i = 0; i + 1 < parts.size(); i += 2)
+    result.facts.emplace_back(parts[i], parts[i + 1]);
+  if (!result.facts.empty() && result.facts.back().first == "done")
+    result.facts.pop_back();
+  else if (child.how == os::Ending::How::stopped)
+    result.failure = "gave no answer in " + std::to_string(seconds) + " s";
+  else
+    result.failure = child.how == os::Ending::How::exited ? "ended the process" : child.describe();
+  return result;
+}
+
 // Loaders strip one final newline and nothing else, so neither may we.
 Driver read_icd_file(const std::string& file) {
-  if (access(file.c_str(), R_OK) != 0)
-    return {file, "", std::string("cannot be read: ") + strerror(errno)};
-  drain::Path text;
-  Driver driver{file, std::string(drain::read_front(file.c_str(), text))};
+  const std::optional<std::string> text = os::read_file(file, sizeof(os::Path));
+  if (!text) return {file, "", std::string("cannot be read: ") + strerror(errno)};
+  Driver driver{file, *text};
   if (driver.library.ends_with('\n')) driver.library.pop_back();
   if (driver.library.empty()) {
     driver.problem = "is empty; it should name the driver's library";
@@ -35,16 +62,16 @@ Driver read_icd_file(const std::string& file) {
 
 std::vector<Driver> registered_drivers() {
   std::vector<Driver> drivers;
-  for (const std::string& library : split_at(environment_value("OCL_ICD_FILENAMES"), ":"))
+  for (const std::string& library : text::split(os::environment_value("OCL_ICD_FILENAMES"), ':'))
     if (!library.empty()) drivers.push_back({"OCL_ICD_FILENAMES", library});
   const std::string place = vendors_place();
-  if (is_folder(place)) {
-    for (const std::string& file : list_folder(place))
+  if (os::is_folder(place)) {
+    for (const std::string& file : os::list_folder(place))
       if (file.ends_with(".icd")) drivers.push_back(read_icd_file(file));
   } else if (place.ends_with(".icd")) {
     const std::string among_vendors = default_vendors + ("/" + place);
-    drivers.push_back(read_icd_file(is_regular_file(among_vendors) ? among_vendors : place));
-  } else if (name_of(place).find(".so") != std::string::npos) {
+    drivers.push_back(read_icd_file(os::is_regular_file(among_vendors) ? among_vendors : place));
+  } else if (os::name_of(place).find(".so") != std::string::npos) {
     drivers.push_back({"OCL_ICD_VENDORS", place});
   }
   return drivers;
@@ -119,8 +146,8 @@ void describe_installation(drain::FactSink add) {
 }
 
 std::string vendors_place() {
-  return environment_value("OCL_ICD_VENDORS",
-                           environment_value("OPENCL_VENDOR_PATH", default_vendors).c_str());
+  return os::environment_value(
+      "OCL_ICD_VENDORS", os::environment_value("OPENCL_VENDOR_PATH", default_vendors).c_str());
 }
 
 std::string value_of(const Facts& facts, std::string_view key) {

@@ -1,15 +1,18 @@
 // What OpenCL is installed, and what of it works.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "probe/ceilings.hpp"
-#include "record/collect/isolated.hpp"
+#include "record/drain/facts.hpp"
 
 namespace clwhy::collect {
+
+using Facts = std::vector<std::pair<std::string, std::string>>;
 
 // A driver that is registered with the loader.
 struct Driver {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "record/collect/hints.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::collect {
 namespace {
@@ -72,7 +73,7 @@ std::string inventory_text(const Inventory& inventory) {
       text += device_text(std::to_string(p) + ":" + std::to_string(d), platform.devices[d]);
   }
   const std::string obstacle = obstacle_to_opencl(inventory);
-  return obstacle.empty() ? text : text + "\n" + obstacle + "\n";
+  return text::printable(obstacle.empty() ? text : text + "\n" + obstacle + "\n");
 }
 
 }  // namespace clwhy::collect

@@ -23,10 +23,10 @@ struct RunOptions {
 struct RunOption {
   std::string_view names, value, help;  // value: empty for a flag
   std::string_view expected;            // ends the message about a bad value
-  bool (*take)(RunOptions& options, const char* text);
+  bool (*take)(RunOptions& options, const char* typed);
 
   std::string_view long_name() const { return names.substr(names.rfind(',') + 1); }
-  void apply(RunOptions& options, const std::string& text) const;  // throws for a bad value
+  void apply(RunOptions& options, const std::string& typed) const;  // throws for a bad value
 };
 
 std::span<const RunOption> run_options();

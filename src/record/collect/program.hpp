@@ -1,42 +1,22 @@
-// The recorded program as a child process.
+// Finds the program to record, or says why it cannot be started.
 #pragma once
 
-#include <sys/types.h>
-
-#include <atomic>
-#include <cstdint>
-#include <optional>
+#include <stdexcept>
 #include <string>
-#include <vector>
-
-#include "record/collect/signals.hpp"
-#include "trace/records.hpp"
 
 namespace clwhy::collect {
 
-// The file that a shell would run for this name. Throws CannotStart.
-std::string find_program(const std::string& name);
+inline constexpr int not_runnable = 126, not_found = 127;  // as a shell exits
 
-struct Ending {
-  trace::run_end::How how;
-  int code;
-  int exit_status() const { return how == trace::run_end::How::signalled ? 128 + code : code; }
-};
-
-// The program inherits our descriptors, signal mask and ignored signals. One at a time.
-class Program {
+class CannotStart : public std::runtime_error {
  public:
-  // `wake` is counted up when the program ends or a signal comes. Throws CannotStart.
-  Program(const std::string& file, const std::vector<std::string>& command,
-          const std::vector<std::string>& environment, std::atomic<uint32_t>& wake);
-
-  // Passes on signals that were sent to us alone, and tells whether the program has ended.
-  std::optional<Ending> check();
-
- private:
-  SignalRelay signals_;
-  pid_t pid_ = 0;
-  std::optional<Ending> ending_;
+  CannotStart(const std::string& name, const std::string& why, int exit_status)
+      : std::runtime_error("cannot run " + name + ": " + why), status(exit_status) {}
+  int status;
 };
+
+// The file that a shell would run for this name. Both throw CannotStart.
+std::string find_program(const std::string& name);
+[[noreturn]] void explain_failed_start(const std::string& name, const std::string& file, int error);
 
 }  // namespace clwhy::collect

@@ -1,27 +1,42 @@
 #include "record/collect/recording.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <system_error>
 
-#include "record/collect/failure.hpp"
-#include "record/collect/files.hpp"
+#include "os/memory.hpp"
+#include "os/process.hpp"
+#include "os/signals.hpp"
 #include "record/collect/hints.hpp"
 #include "record/collect/injection.hpp"
 #include "record/collect/inventory.hpp"
 #include "record/collect/recovery.hpp"
 #include "record/drain/facts.hpp"
+#include "text/secrets.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::collect {
 namespace {
 
+using How = trace::run_end::How;
+
 constexpr uint64_t shortest_interval_ns = 5'000'000;
+// Most children that outlive their parent do so briefly, and then belong in the summary.
+constexpr uint64_t wait_for_descendants_ns = 2'000'000'000;
 
 }  // namespace
 
+void print_message(std::string_view message) {
+  fprintf(stderr, "clwhy: %s\n", text::printable(message).c_str());
+}
+
 Recording::OwnedPool::~OwnedPool() {
-  if (*this && header().processes == 0) unlink(path());
+  if (*this && header().collector_pid == os::process_id()) {
+    header().closed = true;
+    remove(path());
+  }
   unmap();
 }
 
@@ -31,53 +46,96 @@ Recording::Recording(const RunOptions& options, drain::Compressor* compressor)
   const std::string recorder = find_recorder();
   sweep_abandoned_pools();
   pool_file_ = pool_.create(options.buffer_size, options.settings);
-  if (!pool_file_) fail("no room for the trace buffer (CLWHY_POOL_DIR names a folder for it)");
-  madvise(&pool_.header(), pool_.size(), MADV_DONTFORK);  // a child would keep the collector's lock
-  trace_ = create_trace_file(options.output, program_file_);
+  if (!pool_file_) os::fail("no room for the trace buffer (CLWHY_POOL_DIR names a folder for it)");
+  os::keep_from_children(&pool_.header(), pool_.size());  // they would keep the collector's lock
+  trace_.emplace(options.output, program_file_, options.command);
   try {
     start(options, recorder, compressor);
   } catch (...) {
-    if (is_regular_file(trace_.path)) unlink(trace_.path.c_str());
+    trace_->discard();
     throw;
   }
 }
 
 void Recording::start(const RunOptions& options, const std::string& recorder,
                       drain::Compressor* compressor) {
-  trace::PoolHeader& header = pool_.header();
-  snprintf(header.trace_path, sizeof header.trace_path, "%s", real_path(trace_.path).c_str());
+  note_trace_path();
   drain_ = std::make_unique<drain::Drain>(pool_, compressor, &hang_watch_);
-  drain_->use_file(trace_.descriptor);
-  if (const int error = drain_->begin()) fail("cannot write the trace to " + trace_.path, error);
+  drain_->use_file(trace_->file());
+  if (const int error = drain_->begin())
+    os::fail("cannot write the trace to " + trace_->path(), error);
 
   const auto add = [this](std::string_view key, std::string_view value) {
     drain_->add_fact(key, value);
   };
-  for (const std::string& word : options.command) add("argument", word);
+  for (const std::string& word : text::masked(options.command)) add("argument", word);
   drain::describe_run(options.settings, add);
   drain::describe_machine(add);
   describe_installation(add);
   drain_->pass();
-  program_.emplace(program_file_, options.command, recording_environment(recorder, pool_.path()),
-                   header.wanted);
+  pool_.serve();
+  try {
+    program_.emplace(program_file_, options.command, recording_environment(recorder, pool_),
+                     pool_.header().wanted);
+  } catch (const std::system_error& error) {
+    explain_failed_start(options.command[0], program_file_, error.code().value());
+  }
+}
+
+// For recovery: the trace, and after its NUL the trace that it is yet to replace.
+void Recording::note_trace_path() {
+  auto& noted = pool_.header().trace_path;
+  snprintf(noted, sizeof noted - 1, "%s%c%s%c", os::real_path(trace_->path()).c_str(), 0,
+           os::real_path(trace_->old_trace()).c_str(), 0);
+}
+
+std::string Recording::trace_path() const {
+  const std::lock_guard lock(draining_);
+  return trace_->path();
+}
+
+void Recording::replace_old_file() {
+  if (!trace_->is_pending()) return;
+  // A shell or the dynamic linker may find out only after exec that there is nothing to run.
+  const bool never_ran = saw_no_call() && end_.how == How::exited &&
+                         (end_.code == not_runnable || end_.code == not_found);
+  old_file_notice_ = never_ran ? trace_->discard() : trace_->replace_old();
+  note_trace_path();
+}
+
+void Recording::drain_once() {
+  if (!saw_no_call() && !trace_->old_trace().empty()) replace_old_file();
+  drain_->reap(pool_file_);
+  drain_->pass();
+}
+
+// True once the program has ended.
+bool Recording::check_program() {
+  const std::optional<os::Ending> ending = program_->check();
+  if (ending && end_.how == How::still_running)
+    end_ = {ending->how == os::Ending::How::signalled ? How::signalled : How::exited, ending->code,
+            trace::read_ticks(pool_.header().tick_source)};
+  return ending.has_value();
 }
 
 void Recording::drain_to_end(const std::function<void()>& on_hang) {
-  const trace::PoolHeader& header = pool_.header();
-  const trace::RecordingSettings settings = header.settings;
-  const uint64_t window_end_ns = settings.duration_ns
-                                     ? header.start.ns + settings.delay_ns + settings.duration_ns
-                                     : UINT64_MAX;
-  for (uint64_t counted_ns = trace::monotonic_ns();;) {
+  trace::PoolHeader& header = pool_.header();
+  const uint64_t hang_after_ns = header.settings.hang_after_ns;
+  uint64_t interval_ns =
+      hang_after_ns ? std::clamp(hang_after_ns / 8, shortest_interval_ns, drain::pass_interval_ns)
+                    : drain::pass_interval_ns;
+  uint64_t deadline_ns = pool_.window_end_ns();
+  for (uint64_t counted_ns = trace::monotonic_ns(); counted_ns < deadline_ns;) {
     const uint32_t seen = header.wanted;
-    if (const auto ending = program_->check()) return finish(*ending);
-    if (trace::monotonic_ns() >= window_end_ns)
-      return finish({trace::run_end::How::still_running, 0});
-    const uint64_t interval_ns = sleep_until_wanted(seen, window_end_ns);
+    if (check_program()) {
+      if (!pool_.has_descendants(pool_file_)) break;
+      deadline_ns = std::min(deadline_ns, trace::monotonic_ns() + wait_for_descendants_ns);
+      interval_ns = shortest_interval_ns;
+    }
+    os::wait_for_change(header.wanted, seen, std::min(interval_ns, deadline_ns - counted_ns));
 
     std::unique_lock lock(draining_);
-    drain_->reap(pool_file_);
-    drain_->pass();
+    drain_once();
     // Time during which we were stopped along with the program (Ctrl-Z) is no hang.
     const uint64_t now = trace::monotonic_ns();
     const uint64_t elapsed_ns = std::min(now - std::exchange(counted_ns, now), 2 * interval_ns);
@@ -86,33 +144,37 @@ void Recording::drain_to_end(const std::function<void()>& on_hang) {
     lock.unlock();
     on_hang();
   }
+
+  const std::lock_guard lock(draining_);
+  if (const std::string hint = obstacle(); !hint.empty()) drain_->add_fact("hint", hint);
+  replace_old_file();
+  end_trace(pool_.has_descendants(pool_file_));
+  if (end_.how != How::still_running) wait_for_exit();
+  os::survive_failed_writes();  // a closed stderr must not become our exit status
+  if (!old_file_notice_.empty()) print_message(old_file_notice_);
+  if (header.write_error)
+    print_message(trace_->path() + " is incomplete: " + strerror(header.write_error));
 }
 
-uint64_t Recording::sleep_until_wanted(uint32_t seen, uint64_t window_end_ns) {
-  const uint64_t hang_after_ns = pool_.header().settings.hang_after_ns;
-  const uint64_t interval_ns =
-      hang_after_ns ? std::clamp(hang_after_ns / 8, shortest_interval_ns, drain::pass_interval_ns)
-                    : drain::pass_interval_ns;
-  const uint64_t left_ns = window_end_ns - std::min(window_end_ns, trace::monotonic_ns());
-  drain::wait_for_change(pool_.header().wanted, seen, std::min(interval_ns, left_ns));
-  return interval_ns;
+bool Recording::has_writer() const {
+  return drain_->reap(pool_file_) && drain_->has_running_writer();
+}
+
+// While descendants live, the end is one that a later call undoes. Until then the trace is whole.
+void Recording::end_trace(bool has_descendants) {
+  const bool is_wanted = has_descendants && !window_is_over();
+  const bool may_go_on = is_wanted && trace_->file().has_name();
+  const uint32_t processes = pool_.header().processes;
+  const bool is_cut = has_writer() ? is_wanted : is_wanted && !may_go_on;
+  drain_->end(end_, may_go_on,
+              is_cut ? "a process that the program started was still running" : "");
+  if (!is_cut) pool_.header().ended_after = processes + 1;
+  trace_->file().unlock();
 }
 
 void Recording::add_notes(std::string_view records) {
   const std::lock_guard lock(draining_);
-  if (drain_) drain_->write_notes(records);
-}
-
-void Recording::finish(Ending ending) {
-  const std::lock_guard lock(draining_);
-  const bool is_over = ending.how != trace::run_end::How::still_running;
-  if (is_over && drain_->reap(pool_file_) && drain_->has_running_writer())
-    drain_->add_loss(0, "a process that uses OpenCL was still running when the program ended");
-  if (const std::string hint = obstacle(); !hint.empty()) drain_->add_fact("hint", hint);
-  drain_->end(ending.how, ending.code);
-  drain_.reset();
-  trace_.descriptor = drain::Descriptor();
-  if (is_over) wait_for_exit();
+  drain_->write_notes(records);
 }
 
 std::string Recording::obstacle() const {
@@ -122,14 +184,62 @@ std::string Recording::obstacle() const {
 int Recording::wait_for_exit() {
   while (program_) {
     const uint32_t seen = pool_.header().wanted;
-    if (const auto ending = program_->check()) {
-      exit_status_ = ending->exit_status();
+    if (check_program()) {
+      was_interrupted_ = program_->was_interrupted();
       program_.reset();
     } else {
-      drain::wait_for_change(pool_.header().wanted, seen, drain::pass_interval_ns);
+      os::wait_for_change(pool_.header().wanted, seen, drain::pass_interval_ns);
     }
   }
-  return exit_status_;
+  return end_.how == How::signalled ? 128 + end_.code : end_.code;
+}
+
+int Recording::leave(const std::function<void(const std::string&)>& on_finished) {
+  const int status = wait_for_exit();
+  if (!pool_.header().closed) {
+    os::keep_from_children(&pool_.header(), pool_.size(), false);
+    const uint32_t collector = os::fork_into_background();
+    if (!collector) {
+      record_descendants(on_finished);
+      std::_Exit(0);
+    }
+    pool_.header().collector_pid = collector;
+    print_message("the program left processes running. Their OpenCL calls go into " +
+                  trace_->path() + " until they end; `kill " + std::to_string(collector) +
+                  "` stops that.");
+  }
+  if (was_interrupted_) os::die_of(end_.code);
+  return status;
+}
+
+void Recording::record_descendants(const std::function<void(const std::string&)>& on_finished) {
+  trace::PoolHeader& header = pool_.header();
+  const std::string path = os::real_path(trace_->path());
+  const auto identity = os::status_of(path.c_str()).id;
+  os::change_folder("/");
+  pool_.serve();
+  for (bool is_open = false;;) {
+    const uint32_t seen = header.wanted;
+    const bool goes_on =
+        pool_.has_descendants(pool_file_) && !window_is_over() && trace_->file().has_name();
+    if (!is_open && header.ended_after != header.processes + 1) {
+      is_open = true;
+      trace_->file().lock();
+      drain_->undo_end();
+    }
+    if (is_open) drain_once();
+    if (is_open && !(goes_on && has_writer())) {
+      is_open = false;
+      end_.ticks = 0;
+      end_trace(goes_on);
+      try {
+        if (on_finished && os::status_of(path.c_str()).id == identity) on_finished(path);
+      } catch (const std::exception&) {  // nobody is there to tell, and the trace is whole without
+      }
+    }
+    if (!goes_on) return drain_->close();
+    os::wait_for_change(header.wanted, seen, drain::pass_interval_ns);
+  }
 }
 
 }  // namespace clwhy::collect

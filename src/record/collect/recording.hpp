@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "os/foreground.hpp"
 #include "record/collect/hang_watch.hpp"
 #include "record/collect/options.hpp"
 #include "record/collect/program.hpp"
@@ -15,12 +16,16 @@
 
 namespace clwhy::collect {
 
+// On stderr, after our name, with control characters made harmless.
+void print_message(std::string_view message);
+
 class Recording {
  public:
-  // Starts the program. Throws, and leaves no file behind, if it cannot.
+  // Starts the program. Throws, and leaves all files as they were, if it cannot.
   Recording(const RunOptions& options, drain::Compressor* compressor);
 
-  const std::string& trace_path() const { return trace_.path; }
+  // It may change until the first call, or the end. Empty if there turns out to be no trace.
+  std::string trace_path() const;
 
   // Drains until the program ends or --duration is over, and finishes the trace. `on_hang` is
   // called when the trace shows a stuck call; draining waits for it to return.
@@ -31,31 +36,42 @@ class Recording {
 
   // Gives the status to exit with. Until then, signals go to the program.
   int wait_for_exit();
+  // The same, as a launcher's last step. If the program died of Ctrl-C, so does this process. If it
+  // left processes running, a process in the background goes on recording them, and calls
+  // `on_finished` with the trace's path whenever it has finished the trace anew.
+  int leave(const std::function<void(const std::string&)>& on_finished = {});
 
   bool saw_no_call() const { return pool_.header().processes == 0; }
   // What kept the recorder out of the program, as a sentence; empty if nothing is known to.
   std::string obstacle() const;
-  int write_error() const { return pool_.header().write_error; }
 
  private:
-  // Removes the file of a pool that never came to be drained.
+  // Removes the file of a pool that nobody will drain.
   struct OwnedPool : drain::Pool {
     ~OwnedPool();
   };
 
   void start(const RunOptions& options, const std::string& recorder, drain::Compressor* compressor);
-  uint64_t sleep_until_wanted(uint32_t seen, uint64_t window_end_ns);
-  void finish(Ending ending);
+  void note_trace_path();
+  void replace_old_file();
+  void drain_once();
+  bool check_program();
+  bool window_is_over() const { return trace::monotonic_ns() >= pool_.window_end_ns(); }
+  bool has_writer() const;
+  void end_trace(bool has_descendants);
+  void record_descendants(const std::function<void(const std::string&)>& on_finished);
 
   std::string program_file_;
   OwnedPool pool_;
-  drain::Descriptor pool_file_;
-  TraceFile trace_;
+  os::File pool_file_;
+  std::optional<TraceFile> trace_;
   HangWatch hang_watch_;
-  std::mutex draining_;
-  std::unique_ptr<drain::Drain> drain_;  // null once the trace is finished
-  std::optional<Program> program_;
-  int exit_status_ = 0;
+  mutable std::mutex draining_;
+  std::unique_ptr<drain::Drain> drain_;
+  std::optional<os::Foreground> program_;  // until its end has been collected
+  drain::RunEnd end_{trace::run_end::How::still_running};
+  bool was_interrupted_ = false;
+  std::string old_file_notice_;
 };
 
 }  // namespace clwhy::collect

@@ -1,13 +1,14 @@
 #include "record/collect/recovery.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-
+#include <cstring>
+#include <ctime>
 #include <memory>
 
-#include "record/collect/failure.hpp"
-#include "record/collect/files.hpp"
+#include "os/clock.hpp"
+#include "os/memory.hpp"
+#include "os/paths.hpp"
+#include "os/process.hpp"
+#include "record/collect/trace_file.hpp"
 #include "record/drain/drain.hpp"
 
 namespace clwhy::collect {
@@ -16,88 +17,77 @@ namespace {
 // Long enough to recover a trace that has been moved, which its pool cannot find.
 constexpr time_t homeless_pool_seconds = 3600;
 
-// Zero if the file is no trace that this version could add to.
-uint32_t run_of_trace(const std::string& path) {
-  char front[sizeof(trace::FileHeader) + 1];
-  trace::FileHeader header;
-  if (!is_regular_file(path) || drain::read_front(path.c_str(), front).size() != sizeof header ||
-      std::memcmp(front, &header, offsetof(trace::FileHeader, run)) != 0)
-    return 0;
-  std::memcpy(&header, front, sizeof header);
-  return header.run;
+std::vector<std::string> all_pools() {
+  std::vector<std::string> pools;
+  for (const char* folder : drain::pool_folders())
+    for (const std::string& path : os::list_folder(folder ? folder : ""))
+      if (os::name_of(path).starts_with(drain::pool_name_prefix)) pools.push_back(path);
+  return pools;
 }
 
-// A waiting recorder, or a child between fork and exec, may hold the lock for a moment.
-bool take_collectors_lock(const drain::Descriptor& pool_file, int attempts) {
-  while (flock(pool_file.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (--attempts == 0) return false;
-    usleep(10'000);
-  }
-  return true;
-}
-
-class AbandonedPool {
+class FoundPool {
  public:
-  AbandonedPool(const std::string& path, int lock_attempts) {
-    if (lstat(path.c_str(), &status_) != 0 || !S_ISREG(status_.st_mode)) return;
-    if (status_.st_uid != geteuid() && geteuid() != 0) return;
-    const drain::Descriptor lock = drain::open_file(path.c_str(), O_RDWR | O_NOFOLLOW);
-    is_in_use_ = lock && !take_collectors_lock(lock, lock_attempts);
-    if (!lock || is_in_use_) return;
-    lock_ = drain::Descriptor(fcntl(lock.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  explicit FoundPool(const std::string& path) : status_(os::status_of(path.c_str(), false)) {
+    if (status_.kind != os::FileStatus::Kind::regular) return;
+    if (!status_.is_mine && !os::is_administrator()) return;
+    lock_ = os::File::open(path.c_str(), os::File::Mode::update);
     file_ = pool_.open(path.c_str());
   }
-  AbandonedPool(const AbandonedPool&) = delete;
-  ~AbandonedPool() { pool_.unmap(); }
+  FoundPool(const FoundPool&) = delete;
+  ~FoundPool() { pool_.unmap(); }
 
-  bool is_in_use() const { return is_in_use_; }
-  bool is_ours() const { return lock_ && status_.st_uid == geteuid(); }
-  bool is_old() const { return time(nullptr) - status_.st_mtime > homeless_pool_seconds; }
-  uint32_t run() const { return pool_ ? pool_.header().run : 0; }
-  std::string trace_path() const {
-    const char* path = pool_ ? pool_.header().trace_path : "";
-    return {path, strnlen(path, sizeof pool_.header().trace_path)};
+  // False while its collector lives. A waiting recorder, or a child between fork and exec, may hold
+  // the lock for a moment; and a collector in the background may be about to finish.
+  bool take_over(int attempts) {
+    while (lock_ && !lock_.try_lock()) {
+      if (--attempts == 0) return false;
+      if (pool_) os::announce_change(pool_.header().wanted);
+      os::sleep_ns(10'000'000);
+    }
+    return true;
   }
 
+  bool is_mine() const { return lock_ && status_.is_mine; }
+  bool is_old() const { return time(nullptr) - status_.modified > homeless_pool_seconds; }
+  uint32_t run() const { return pool_ ? pool_.header().run : 0; }
+  std::string trace_path() const { return noted_path(0); }
+  std::string trace_to_replace() const { return noted_path(trace_path().size() + 1); }
+
   Recovery drain_into(const std::string& trace_path) {
-    const drain::Descriptor trace = drain::open_file(trace_path.c_str(), O_WRONLY);
-    if (!trace)
-      fail("cannot add the records that were left in " + std::string(pool_.path()) + " to " +
-           trace_path);
-    // A copy that was taken earlier, or cut short, would leave a hole.
-    if (static_cast<uint64_t>(lseek(trace.get(), 0, SEEK_END)) < pool_.header().file_end)
+    const trace::PoolHeader& header = pool_.header();
+    if (!lock_.has_name()) return Recovery::no_pool;  // its collector has just finished
+    if (header.ended_after == header.processes + 1) {
+      remove(pool_.path());
       return Recovery::no_pool;
+    }
+    const os::File trace = os::File::open(trace_path.c_str(), os::File::Mode::write);
+    if (!trace)
+      os::fail("cannot add the records that were left in " + std::string(pool_.path()) + " to " +
+               trace_path);
+    // A copy that was taken earlier, or cut short, would leave a hole.
+    if (trace.size() < header.file_end) return Recovery::no_pool;
     const auto drain = std::make_unique<drain::Drain>(pool_, nullptr);
     drain->use_file(trace);
     drain->take_over();
-    if (drain->reap(file_)) {
-      drain->pass();
-      return Recovery::program_lives;
-    }
+    const bool program_lives = drain->reap(file_);
     drain->pass();
-    drain->add_loss(0, "the recording was cut off, so how the program ended is unknown");
-    drain->end(trace::run_end::How::unknown, 0);
+    if (program_lives) return Recovery::program_lives;
+    drain->end({trace::run_end::How::unknown}, false,
+               "the recording was cut off, so how the program ended is unknown");
     return Recovery::recovered;
   }
 
  private:
-  struct stat status_ {};
-  drain::Descriptor lock_, file_;
-  drain::Pool pool_;
-  bool is_in_use_ = false;
-};
+  std::string noted_path(size_t at) const {
+    if (!pool_ || at >= sizeof pool_.header().trace_path) return "";
+    const char* path = pool_.header().trace_path + at;
+    return {path, strnlen(path, sizeof pool_.header().trace_path - at)};
+  }
 
-void sweep_pool(const std::string& path) {
-  AbandonedPool pool(path, 1);
-  if (!pool.is_ours()) return;
-  const std::string trace_path = pool.trace_path();
-  const uint32_t run_in_trace = run_of_trace(trace_path);
-  if (run_in_trace && run_in_trace == pool.run() && access(trace_path.c_str(), W_OK) == 0 &&
-      pool.drain_into(trace_path) != Recovery::no_pool)
-    return;
-  const bool was_replaced = run_in_trace && run_in_trace != pool.run();
-  if (was_replaced || pool.is_old()) unlink(path.c_str());
-}
+  os::FileStatus status_;
+  os::File lock_, file_;
+  drain::Pool pool_;
+};
 
 }  // namespace
 
@@ -111,22 +101,34 @@ const char* describe(Recovery outcome) {
 }
 
 Recovery recover(const std::string& trace_path) {
-  const uint32_t run = run_of_trace(trace_path);
-  for (const char* folder : drain::pool_folders()) {
-    if (!folder || !run) continue;
-    drain::Path path;
-    drain::name_pool(path, folder, run);
-    AbandonedPool pool(path, 20);
-    if (pool.is_in_use()) return Recovery::being_recorded;
-    if (pool.run() == run) return pool.drain_into(trace_path);
+  const std::vector<std::string> pools = all_pools();
+  // A run may have been killed before its trace took the place of this one.
+  for (const std::string& path : pools) {
+    FoundPool pool(path);
+    const std::string old = pool.trace_to_replace();
+    if (pool.is_mine() && os::is_same_file(old, trace_path) && pool.take_over(20) &&
+        old == pool.trace_to_replace() && run_of_trace(pool.trace_path()) == pool.run())
+      rename(pool.trace_path().c_str(), old.c_str());
   }
+  const uint32_t run = run_of_trace(trace_path).value_or(0);
+  for (const std::string& path : pools)
+    if (FoundPool pool(path); run && pool.run() == run)
+      return pool.take_over(30) ? pool.drain_into(trace_path) : Recovery::being_recorded;
   return Recovery::no_pool;
 }
 
 void sweep_abandoned_pools() {
-  for (const char* folder : drain::pool_folders())
-    for (const std::string& path : folder ? list_folder(folder) : std::vector<std::string>())
-      if (name_of(path).starts_with(drain::pool_name_prefix)) sweep_pool(path);
+  for (const std::string& path : all_pools()) {
+    FoundPool pool(path);
+    if (!pool.is_mine() || !pool.take_over(1)) continue;
+    const std::string trace_path = pool.trace_path();
+    const uint32_t run = run_of_trace(trace_path).value_or(0);
+    if (run && run == pool.run() && os::may(os::Access::write, trace_path.c_str()) &&
+        pool.drain_into(trace_path) != Recovery::no_pool)
+      continue;
+    const bool was_replaced = run && run != pool.run();
+    if (was_replaced || pool.is_old()) remove(path.c_str());
+  }
 }
 
 }  // namespace clwhy::collect

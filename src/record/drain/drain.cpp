@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "os/memory.hpp"
+#include "os/process.hpp"
 #include "trace/record.hpp"
 
 namespace clwhy::drain {
@@ -51,6 +53,7 @@ void Drain::add_loss(uint64_t count, std::string_view reason) {
 }
 
 void Drain::write_notes(std::string_view records) {
+  if (has_ended_) return;
   pass();
   if (!output_.has_room_for(records.size())) return;
   output_.add({.size = records.size()}, records.data());
@@ -152,10 +155,10 @@ void Drain::settle(const Piece* begin, const Piece* end) {
     if (phase_of(piece.state) == Chunk::sealed)
       chunk.state.store(Chunk::free, std::memory_order_release);
   }
-  announce_change(header.freed);
+  os::announce_change(header.freed);
 }
 
-bool Drain::reap(const Descriptor& pool_file) const {
+bool Drain::reap(const os::File& pool_file) const {
   bool any_lives = false, lives = false;
   Owner asked{};
   for (Chunk& chunk : std::span(pool_.chunks(), pool_.chunk_count())) {
@@ -174,13 +177,14 @@ bool Drain::reap(const Descriptor& pool_file) const {
 
 bool Drain::has_running_writer() const {
   for (const Chunk& chunk : std::span(pool_.chunks(), pool_.chunk_count()))
-    if (phase_of(chunk.state) == Chunk::open && pid_exists(chunk.pid)) return true;
+    if (phase_of(chunk.state) == Chunk::open && os::process_exists(chunk.pid)) return true;
   return false;
 }
 
-void Drain::end(trace::run_end::How how, int code) {
+void Drain::end(RunEnd end, bool may_go_on, std::string_view what_is_missing) {
   trace::PoolHeader& header = pool_.header();
-  header.closed = true;
+  header.closed = !may_go_on;
+  has_ended_ = true;
   pass();
   if (header.write_error) {
     char reason[160];
@@ -190,13 +194,30 @@ void Drain::end(trace::run_end::How how, int code) {
   }
   if (header.dropped_records)
     add_loss(header.dropped_records, "the buffer was full and nothing was emptying it");
-  output_.add_note(trace::Kind::run_end, now(),
-                   {static_cast<uint64_t>(how), static_cast<uint64_t>(code)});
+  if (header.unrecordable_programs)
+    add_loss(0, {header.unrecordable_reason,
+                 strnlen(header.unrecordable_reason, sizeof header.unrecordable_reason)});
+  if (header.foreign_clock)
+    add_loss(0, "a process under emulation could not read the clock, and was not recorded");
+  if (!what_is_missing.empty()) add_loss(0, what_is_missing);
+  output_.add_note(trace::Kind::run_end, end.ticks ? end.ticks : now(),
+                   {static_cast<uint64_t>(end.how), static_cast<uint64_t>(end.code)});
   // Leaves `file_end` behind: if we are killed now, recovery replaces this frame.
   output_.write_frame(mark(), Output::Room::use_reserve);
-  unlink(pool_.path());
-  output_.release_reserve();
-  announce_change(header.freed);
+  if (!may_go_on) close();
+  output_.cut_at(output_.file_end());
+}
+
+void Drain::undo_end() {
+  has_ended_ = false;
+  pool_.header().ended_after = 0;
+  output_.cut_at(pool_.header().file_end);
+}
+
+void Drain::close() {
+  pool_.header().closed = true;
+  remove(pool_.path());
+  os::announce_change(pool_.header().freed);
 }
 
 void Drain::take_over() {
@@ -206,7 +227,7 @@ void Drain::take_over() {
     const Piece piece{&chunk, 0, __atomic_load_n(&chunk.published, __ATOMIC_ACQUIRE)};
     stopped_at_ = std::max(stopped_at_, skim(published_bytes(piece)).ticks + 1);
   }
-  output_.release_reserve();  // and any frame that was cut short
+  undo_end();  // and any frame that was cut short
 }
 
 trace::Mark Drain::mark() const {

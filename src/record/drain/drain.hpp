@@ -12,6 +12,12 @@ namespace clwhy::drain {
 
 inline constexpr uint64_t pass_interval_ns = 250'000'000;
 
+struct RunEnd {
+  trace::run_end::How how{};
+  int code = 0;
+  uint64_t ticks = 0;  // 0: now
+};
+
 class Watcher {
  public:
   // The stream has published more. `published` is its chunk's word of that name.
@@ -26,14 +32,13 @@ class Drain {
  public:
   Drain(const Pool& pool, Compressor* compressor, Watcher* watcher = nullptr)
       : pool_(pool), watcher_(watcher), output_(compressor, pool.header().file_end) {}
-  void use_file(const Descriptor& trace) { output_.use_file(trace.get()); }
+  void use_file(const os::File& trace) { output_.use_file(trace); }  // must outlast its use
 
   // Starts an empty file. Returns 0 or an errno.
   int begin();
   // Written with the next frame.
   void add_fact(std::string_view key, std::string_view value);
-  void add_loss(uint64_t count, std::string_view reason);
-  // Writes a chunk of stream 0 at once.
+  // Writes a chunk of stream 0 at once, unless the trace has ended.
   void write_notes(std::string_view records);
 
   // Writes all that has been published, frees sealed chunks and wakes waiting writers.
@@ -41,11 +46,15 @@ class Drain {
   // A pass that writes a frame even if nothing is new, so that a reader sees how late it is.
   void mark_time();
   // Seals the chunks of dead processes. True if a living one holds a chunk.
-  bool reap(const Descriptor& pool_file) const;
+  bool reap(const os::File& pool_file) const;
   // After `reap`, whether any such process is more than the memory that a driver still holds of it.
   bool has_running_writer() const;
-  // The last pass. Writes the losses and `run_end`, and removes the pool's file.
-  void end(trace::run_end::How how, int code);
+  // The last pass. Writes the losses, with `what_is_missing` if there is such a clause, and
+  // `run_end`. Then closes the pool, unless the recording `may_go_on`.
+  void end(RunEnd end, bool may_go_on = false, std::string_view what_is_missing = "");
+  // Takes back such an end, and all that has been added to the file since.
+  void undo_end();
+  void close();  // turns writers away, and removes the pool's file
 
   // For taking over later, when the clocks no longer say anything about the run.
   void take_over();
@@ -57,6 +66,7 @@ class Drain {
   };
   static constexpr size_t max_pieces = 2048;
 
+  void add_loss(uint64_t count, std::string_view reason);
   trace::Mark mark() const;
   uint64_t now() const;
   size_t gather(uint64_t first_ticket, uint64_t end_ticket, bool& more);
@@ -69,7 +79,7 @@ class Drain {
   const Pool& pool_;
   Watcher* watcher_;
   uint64_t stopped_at_ = 0;
-  bool disk_is_tight_ = false;
+  bool disk_is_tight_ = false, has_ended_ = false;
   Piece pieces_[max_pieces];
   Output output_;
 };

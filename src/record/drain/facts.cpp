@@ -1,85 +1,41 @@
 #include "record/drain/facts.hpp"
 
-#include <sched.h>
-#include <sys/utsname.h>
-
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
 
-#include "record/drain/system.hpp"
+#include "os/machine.hpp"
+#include "os/process.hpp"
+#include "text/quantity.hpp"
+#include "text/secrets.hpp"
 
 namespace clwhy::drain {
-namespace {
-
-// The value in the first line of the form `key: value` or `key="value"`.
-std::string_view value_in(const char* text, const char* key) {
-  for (const char* line = text; line; line = strchr(line, '\n'), line += line != nullptr) {
-    if (strncmp(line, key, strlen(key)) != 0) continue;
-    const char* value = line + strlen(key);
-    value += strspn(value, " \t");
-    if (*value != ':' && *value != '=') continue;
-    value += 1 + strspn(value + 1, " \t\"");
-    return {value, strcspn(value, "\"\n")};
-  }
-  return {};
-}
-
-void describe_processor(FactSink add) {
-  char text[4096];
-  read_front("/proc/cpuinfo", text);
-  std::string_view name = value_in(text, "model name");
-  if (name.empty()) name = value_in(text, "Processor");
-  char board[256];
-  read_front("/proc/device-tree/model", board);
-  add("cpu", name.empty() ? board : name);
-  add("board", board);
-
-  cpu_set_t allowed;
-  const long online = sysconf(_SC_NPROCESSORS_ONLN);
-  snprintf(text, sizeof text, "%ld",
-           sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : online);
-  add("cores", text);
-  const double gib = static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
-                     static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 30);
-  const auto tenths = static_cast<unsigned>(gib * 10);  // %f would follow the program's locale
-  snprintf(text, sizeof text, "%u.%u GiB", tenths / 10, tenths % 10);
-  add("memory", text);
-}
-
-// Others may hold secrets, and a trace is made to be sent to strangers.
-bool concerns_opencl(std::string_view entry) {
-  const std::string_view name(entry.data(), strcspn(entry.data(), "="));
-  for (const char* secret : {"KEY", "TOKEN", "SECRET", "PASS"})
-    if (name.find(secret) != std::string_view::npos) return false;
-  for (const char* prefix : {"OCL_", "OPENCL_", "CL_", "POCL_", "RUSTICL_", "OCLGRIND_",
-                             "PYOPENCL_", "OPENCV_OPENCL_", "CUDA_VISIBLE_", "CUDA_CACHE_",
-                             "ROCR_VISIBLE_", "GPU_", "AMD_OCL_", "VIV_", "CLWHY_DEVICE"})
-    if (name.starts_with(prefix)) return true;
-  return false;
-}
-
-}  // namespace
 
 void describe_machine(FactSink add) {
-  utsname system{};
-  uname(&system);
-  add("host", system.nodename);
-  describe_processor(add);
+  const os::Machine machine = os::this_machine();
+  add("host", machine.host);
+  add("cpu", machine.processor);
+  add("board", machine.board);
   char text[2048];
-  if (read_front("/etc/os-release", text).empty()) read_front("/usr/lib/os-release", text);
-  add("os", value_in(text, "PRETTY_NAME"));
-  snprintf(text, sizeof text, "%s %s %s", system.sysname, system.release, system.machine);
-  add("kernel", text);
-  if (confstr(_CS_GNU_LIBC_VERSION, text, sizeof text)) add("libc", text);
-  for (char** entry = environ; entry && *entry; entry++)
-    if (concerns_opencl(*entry)) add("environment", *entry);
+  snprintf(text, sizeof text, "%zu", os::usable_cores());
+  add("cores", text);
+  const auto tenths = static_cast<unsigned>(machine.memory * 10 >> 30);
+  snprintf(text, sizeof text, "%u.%u GiB", tenths / 10, tenths % 10);  // %f follows the locale
+  add("memory", text);
+  add("os", machine.system);
+  add("kernel", machine.kernel);
+  add("libc", machine.c_library);
+  for (char** entry = os::environment(); entry && *entry; entry++) {
+    if (!text::is_known_variable(*entry)) continue;
+    snprintf(text, sizeof text, "%s", *entry);
+    add("environment", {text, text::mask_secrets({text, strlen(text)})});
+  }
 }
 
 void describe_run(const trace::RecordingSettings& settings, FactSink add) {
-  Path text;
-  if (getcwd(text, sizeof text)) add("directory", text);
+  os::Path text;
+  if (os::resolve_path(".", text)) add("directory", text);
   const time_t now = time(nullptr);
   tm utc{};
   add("started", {text, strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc))});
@@ -89,6 +45,13 @@ void describe_run(const trace::RecordingSettings& settings, FactSink add) {
   if (const unsigned long long delay = settings.delay_ns)
     add("delay", {text, static_cast<size_t>(snprintf(text, sizeof text, "%llu", delay))});
   add("capture", settings.capture ? "on" : "off");
+}
+
+std::optional<trace::process::Timing> parse_timing(std::string_view typed) {
+  if (text::is_one_of(typed, "auto ")) return trace::process::Timing::automatic;
+  if (text::is_one_of(typed, "all ")) return trace::process::Timing::all;
+  if (text::is_one_of(typed, "off ")) return trace::process::Timing::off;
+  return std::nullopt;
 }
 
 const char* job_rank() {

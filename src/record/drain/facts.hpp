@@ -1,7 +1,7 @@
 // What a trace says about its run and its machine.
 #pragma once
 
-#include <span>
+#include <optional>
 #include <string_view>
 
 #include "trace/pool.hpp"
@@ -26,10 +26,12 @@ class FactSink {
   void (*call_)(const void*, std::string_view, std::string_view);
 };
 
-// host, cpu, cores, memory, os, kernel, libc, and each OpenCL-related `environment` entry.
+// host, cpu, cores, memory, os, kernel, libc, and an `environment` entry for each known variable.
 void describe_machine(FactSink add);
 // directory, started, rank, timing, capture.
 void describe_run(const trace::RecordingSettings& settings, FactSink add);
+
+std::optional<trace::process::Timing> parse_timing(std::string_view typed);
 
 // This process's rank in an MPI or Slurm job of several, or null.
 const char* job_rank();

@@ -1,9 +1,7 @@
 #include "record/drain/output.hpp"
 
-#include <fcntl.h>
-#include <linux/falloc.h>
-
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
 
 namespace clwhy::drain {
@@ -15,15 +13,6 @@ constexpr uint64_t reserve_bytes = 8 << 10;
 template <class Header>
 std::string_view bytes_of_header(const Header& header) {
   return {reinterpret_cast<const char*>(&header), sizeof header};
-}
-
-int write_all(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  return 0;
 }
 
 }  // namespace
@@ -78,23 +67,17 @@ int Output::write_frame(trace::Mark mark, Room room) {
 int Output::append(std::string_view head, std::string_view body, Room room) {
   const uint64_t size = head.size() + body.size();
   const uint64_t needed = size + (room == Room::keep_reserve ? reserve_bytes : 0);
-  if (end_ + needed > file_size_limit()) return EFBIG;
-  if (fallocate(file_, FALLOC_FL_KEEP_SIZE, static_cast<off_t>(end_), static_cast<off_t>(needed)) &&
-      (errno == ENOSPC || errno == EDQUOT))
-    return errno;
-
-  lseek(file_, static_cast<off_t>(end_), SEEK_SET);  // fails harmlessly on a pipe
-  int error = write_all(file_, head);
-  if (!error) error = write_all(file_, body);
-  if (error)
-    release_reserve();
-  else
-    end_ += size;
-  return error;
+  if (end_ + needed > os::file_size_limit()) return EFBIG;
+  if (!file_->reserve(end_, needed)) return errno;
+  if (!file_->write_at(end_, head) || !file_->write(body)) {
+    const int error = errno;
+    cut_at(end_);
+    return error;
+  }
+  end_ += size;
+  return 0;
 }
 
-void Output::release_reserve() const {
-  [[maybe_unused]] const int failed_on_a_pipe = ftruncate(file_, static_cast<off_t>(end_));
-}
+void Output::cut_at(uint64_t end) { file_->resize(end_ = end); }
 
 }  // namespace clwhy::drain

@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "record/drain/system.hpp"
+#include "os/file.hpp"
 #include "trace/file.hpp"
 
 namespace clwhy::drain {
@@ -27,7 +27,7 @@ class Output {
   static constexpr size_t max_text = size_t{128} << 10;  // longer texts of notes are cut
 
   Output(Compressor* compressor, uint64_t file_end) : compressor_(compressor), end_(file_end) {}
-  void use_file(int descriptor) { file_ = descriptor; }
+  void use_file(const os::File& file) { file_ = &file; }
 
   bool empty() const { return size_ == 0; }
   bool has_room_for(size_t bytes) const {
@@ -43,7 +43,7 @@ class Output {
   enum class Room { keep_reserve, use_reserve };
   int write_file_header(uint32_t run);
   int write_frame(trace::Mark mark, Room room);
-  void release_reserve() const;
+  void cut_at(uint64_t end);  // also gives the reserve back
   uint64_t file_end() const { return end_; }
 
  private:
@@ -51,7 +51,7 @@ class Output {
   uint8_t* batch_end() { return buffer_ + trace::max_mark_size + size_; }
 
   Compressor* compressor_;
-  int file_ = -1;
+  const os::File* file_ = nullptr;
   uint64_t end_;
   size_t size_ = 0;
   trace::Encoder encoder_;

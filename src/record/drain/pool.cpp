@@ -1,46 +1,36 @@
 #include "record/drain/pool.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <bit>
-#include <csignal>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 
-#ifndef F_OFD_GETLK  // older headers than Linux 3.15's
-#define F_OFD_GETLK 36
-#define F_OFD_SETLK 37
-#endif
+#include "os/clock.hpp"
+#include "os/memory.hpp"
+#include "os/process.hpp"
+#include "text/quantity.hpp"
 
 namespace clwhy::drain {
 namespace {
 
+using os::File;
 using trace::Chunk;
 using trace::PoolHeader;
 
 constexpr size_t min_chunk_size = 512, max_chunk_size = size_t{16} << 10, min_chunk_count = 16;
 constexpr uint64_t calibration_ns = 300'000;
 
-bool process_lock(int command, const Descriptor& file, uint32_t process, struct flock& lock) {
-  lock = {};
-  lock.l_type = F_WRLCK;
-  lock.l_start = process;
-  lock.l_len = 1;
-  return fcntl(file.get(), command, &lock) == 0;
-}
-
-bool process_is_locked(const Descriptor& file, uint32_t process) {
-  struct flock lock;
-  return process_lock(F_OFD_GETLK, file, process, lock) && lock.l_type != F_UNLCK;
-}
-
 uint32_t random_run() {
-  const uint64_t seed = trace::monotonic_ns() ^ uint64_t { static_cast<uint32_t>(getpid()) } << 40;
+  const uint64_t seed = trace::monotonic_ns() ^ (static_cast<uint64_t>(os::process_id()) << 40);
   return static_cast<uint32_t>(seed * 0x9E37'79B9'7F4A'7C15 >> 32) | 1;
+}
+
+trace::TickSource choose_tick_source() {
+  const char* asked = getenv("CLWHY_CLOCK");
+  const bool is_refused = asked && text::is_one_of(asked, "monotonic ");
+  return !is_refused && os::cycle_counter_is_trusted() ? trace::native_counter
+                                                       : trace::TickSource::monotonic;
 }
 
 double measure_ns_per_tick(trace::TickSource source, trace::Mark since) {
@@ -52,23 +42,37 @@ double measure_ns_per_tick(trace::TickSource source, trace::Mark since) {
 
 }  // namespace
 
-bool pid_exists(uint32_t pid) { return kill(static_cast<pid_t>(pid), 0) == 0 || errno != ESRCH; }
-
 std::array<const char*, 4> pool_folders() {
   if (const char* chosen = getenv("CLWHY_POOL_DIR")) return {chosen};
   return {"/dev/shm", getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp"};
 }
 
-void name_pool(Path& path, const char* folder, uint32_t run) {
+void name_pool(os::Path& path, const char* folder, uint32_t run) {
   snprintf(path, sizeof path, "%.4000s/%s%08x", folder, pool_name_prefix, run);
 }
 
-Descriptor Pool::create(size_t size, const trace::RecordingSettings& settings) {
+trace::Mark take_mark(trace::TickSource source) {
+  if (source == trace::TickSource::monotonic) {
+    const uint64_t now = trace::monotonic_ns();
+    return {now, now};
+  }
+  // An interrupt between the readings would skew the pair, so the tightest of a few wins.
+  trace::Mark best;
+  uint64_t tightest = UINT64_MAX;
+  for (int attempt = 0; attempt < 5; attempt++) {
+    const uint64_t before = trace::read_ticks(source), ns = trace::monotonic_ns();
+    const uint64_t width = trace::read_ticks(source) - before;
+    if (width < tightest) tightest = width, best = {before + width / 2, ns};
+  }
+  return best;
+}
+
+File Pool::create(size_t size, const trace::RecordingSettings& settings) {
   const trace::TickSource source = choose_tick_source();
   const trace::Mark start = take_mark(source);
-  size = std::min<uint64_t>(size, file_size_limit());
+  size = std::min<uint64_t>(size, os::file_size_limit());
   errno = EFBIG;
-  Descriptor file;
+  File file;
   for (const char* folder : pool_folders())
     if (folder && !file && size >= min_pool_size) file = create_in(folder, size);
   if (!file) return file;
@@ -77,7 +81,7 @@ Descriptor Pool::create(size_t size, const trace::RecordingSettings& settings) {
   chunk_count_ = (size_ - sizeof(PoolHeader)) / (sizeof(Chunk) + chunk_size_);
   header_->chunk_size = chunk_size_;
   header_->chunk_count = chunk_count_;
-  header_->collector_pid = getpid();
+  header_->collector_pid = os::process_id();
   header_->tick_source = source;
   header_->start = start;
   header_->ns_per_tick = measure_ns_per_tick(source, start);
@@ -86,83 +90,108 @@ Descriptor Pool::create(size_t size, const trace::RecordingSettings& settings) {
   return file;
 }
 
-Descriptor Pool::create_in(const char* folder, size_t size) {
-  Path absolute;  // the program may change its directory
-  if (!realpath(folder, absolute)) return Descriptor();
-  Descriptor file;
+File Pool::create_in(const char* folder, size_t size) {
+  os::Path absolute;  // the program may change its directory
+  if (!os::resolve_path(folder, absolute)) return File();
+  File file;
   uint32_t run;
   do {
     name_pool(path_, absolute, run = random_run());
-    file = open_file(path_, O_RDWR | O_CREAT | O_EXCL);
+    file = File::open(path_, File::Mode::create_new);
   } while (!file && errno == EEXIST);
   if (!file) return file;
 
-  flock(file.get(), LOCK_EX);
+  file.lock();
   // Pages are allocated now: touching one that does not fit would kill the program with SIGBUS.
-  while ((errno = posix_fallocate(file.get(), 0, static_cast<off_t>(size))) != 0) {
-    if (errno != EINTR && (size /= 2) < min_pool_size) break;
-  }
+  while (size >= min_pool_size && !file.allocate(size)) size /= 2;
   if (size >= min_pool_size && map(file, size)) {
+    os::load_pages(header_, size_);
     header_->run = run;
     return file;
   }
-  unlink(path_);
-  return Descriptor();
+  remove(path_);
+  return File();
 }
 
-Descriptor Pool::open(const char* path) {
-  Descriptor file = open_file(path, O_RDWR | O_NOFOLLOW);
-  const off_t size = file ? lseek(file.get(), 0, SEEK_END) : 0;
-  if (size < off_t{min_pool_size} || size > off_t{max_pool_size} || !map(file, size))
-    return Descriptor();
+File Pool::open(const char* path, const char* key) {
+  snprintf(path_, sizeof path_, "%s", path);
+  snprintf(key_, sizeof key_, "%s", key ? key : "");
+  File file = reopen();
+  const uint64_t size = file ? file.size() : 0;
+  if (size < min_pool_size || size > max_pool_size || !map(file, size)) return File();
   const bool is_current = header_->magic == PoolHeader::current_magic;
   chunk_count_ = header_->chunk_count;
   chunk_size_ = header_->chunk_size;
-  if (!is_current || chunk_count_ < min_chunk_count || chunk_size_ < min_chunk_size ||
-      chunk_size_ > max_chunk_size ||
-      chunk_count_ > (size_ - sizeof(PoolHeader)) / (sizeof(Chunk) + chunk_size_)) {
-    unmap();
-    return Descriptor();
-  }
-  snprintf(path_, sizeof path_, "%s", path);
-  return file;
+  if (is_current && chunk_count_ >= min_chunk_count && chunk_size_ >= min_chunk_size &&
+      chunk_size_ <= max_chunk_size &&
+      chunk_count_ <= (size_ - sizeof(PoolHeader)) / (sizeof(Chunk) + chunk_size_))
+    return file;
+  unmap();
+  return File();
 }
 
-bool Pool::map(const Descriptor& file, size_t size) {
-  void* at = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file.get(), 0);
-  if (at == MAP_FAILED) return false;
-  header_ = static_cast<PoolHeader*>(at);
+File Pool::reopen() const {
+  File file = File::open(path_, File::Mode::update);
+  return file || !*key_ ? std::move(file) : os::request_file(path_, key_);
+}
+
+bool Pool::map(const File& file, size_t size) {
   size_ = size;
-  return true;
+  return (header_ = static_cast<PoolHeader*>(os::map_file(file, size)));
 }
 
 void Pool::unmap() {
-  if (header_) munmap(std::exchange(header_, nullptr), size_);
+  if (header_) os::free_pages(std::exchange(header_, nullptr), size_);
+}
+
+void Pool::serve() {
+  header_->collector_pid = os::process_id();
+  if (os::is_administrator() && (*key_ || os::make_key(key_)) && !os::serve_file(path_, key_))
+    *key_ = '\0';
+}
+
+uint64_t Pool::window_end_ns() const {
+  const trace::RecordingSettings& asked = header_->settings;
+  return asked.duration_ns ? header_->start.ns + asked.delay_ns + asked.duration_ns : UINT64_MAX;
 }
 
 bool Pool::hold_life_lock(uint32_t process, bool as_collector) const {
   {
-    const Descriptor file = open_file(path_, O_RDWR);
-    void* anchor = file ? mmap(nullptr, 1, PROT_NONE, MAP_SHARED, file.get(), 0) : MAP_FAILED;
-    if (anchor == MAP_FAILED) return false;
-    madvise(anchor, 1, MADV_DONTFORK);
-    if (as_collector) flock(file.get(), LOCK_EX | LOCK_NB);
-    struct flock lock;
-    if (!process_lock(F_OFD_SETLK, file, process, lock)) return false;
+    const File file = reopen();
+    void* anchor = file ? os::map_file(file, 1) : nullptr;
+    if (!anchor) return false;
+    os::keep_from_children(anchor, 1);
+    if (as_collector) file.try_lock();
+    if (!file.lock_byte(process, File::Lock::exclusive)) return false;
   }
   // Some sandboxes release locks with the descriptor.
-  return process_is_locked(open_file(path_, O_RDWR), process);
+  return reopen().byte_is_locked(process);
 }
 
 bool Pool::collector_lives() const {
   if (header_->closed) return false;
-  if (const Descriptor file = open_file(path_, O_RDONLY))
-    return flock(file.get(), LOCK_SH | LOCK_NB) != 0;
-  return pid_exists(header_->collector_pid);
+  const File file = reopen();
+  return file ? !file.try_lock(File::Lock::shared) : os::process_exists(header_->collector_pid);
 }
 
-bool Owner::lives(const Descriptor& pool_file) const {
-  return holds_lock ? process_is_locked(pool_file, process) : !pid || pid_exists(pid);
+void Pool::note_exec(uint32_t pid) const {
+  header_->exec_pids[header_->execs++ % std::size(header_->exec_pids)] = pid;
+}
+
+bool Pool::has_descendants(const File& file) const {
+  // A process passes from the lock to the list and back, so the lock is asked on both sides.
+  bool any_lives = file.byte_is_locked(0);
+  for (std::atomic<uint32_t>& noted : header_->exec_pids) {
+    uint32_t pid = noted;
+    if (any_lives || !pid) continue;
+    any_lives = os::later_process_runs(pid);
+    if (!any_lives) noted.compare_exchange_strong(pid, 0);
+  }
+  return any_lives || file.byte_is_locked(0);
+}
+
+bool Owner::lives(const File& pool_file) const {
+  return holds_lock ? pool_file.byte_is_locked(process) : !pid || os::process_exists(pid);
 }
 
 Owner owner_of(const Chunk& chunk, uint32_t state) {

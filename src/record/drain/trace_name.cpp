@@ -1,14 +1,13 @@
 #include "record/drain/trace_name.hpp"
 
-#include <fcntl.h>
-
+#include <cerrno>
 #include <cstdio>
 
 #include "record/drain/facts.hpp"
 
 namespace clwhy::drain {
 
-Descriptor create_numbered_trace(const char* stem, Path& path) {
+os::File create_numbered_trace(const char* stem, os::Path& path) {
   const char* rank = job_rank();
   for (unsigned number = 1;; number++) {
     char infix[16] = "";
@@ -16,8 +15,8 @@ Descriptor create_numbered_trace(const char* stem, Path& path) {
     const size_t size = snprintf(path, sizeof path, "%s%s%s%s.clwhy", stem, infix,
                                  rank ? ".rank" : "", rank ? rank : "");
     errno = ENAMETOOLONG;
-    Descriptor file =
-        size < sizeof path ? open_file(path, O_WRONLY | O_CREAT | O_EXCL) : Descriptor();
+    os::File file =
+        size < sizeof path ? os::File::open(path, os::File::Mode::create_new) : os::File();
     if (file || errno != EEXIST) return file;
   }
 }

@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "record/recorder/transport/membership.hpp"
+#include "record/recorder/transport/stream.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -60,7 +61,7 @@ bool Stream::store_capture(Hash hash, const void* data, size_t size) {
   return true;
 }
 
-void forget_stored_blobs() {
+void Stream::forget_stored_blobs() {
   for (auto& row : stored_blobs)
     for (auto& entry : row)
       if (entry) entry = 0;  // reading leaves untouched pages unallocated

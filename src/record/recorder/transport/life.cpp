@@ -1,20 +1,16 @@
 // How processes and threads join the trace and leave it.
-#include <sched.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <cstring>
 
-#include <cstdio>
-#include <cstdlib>
-
+#include "os/clock.hpp"
+#include "os/memory.hpp"
+#include "os/process.hpp"
+#include "os/thread.hpp"
 #include "record/recorder/transport/membership.hpp"
 #include "record/recorder/transport/own_collector.hpp"
+#include "record/recorder/transport/stream.hpp"
+#include "text/secrets.hpp"
 
 namespace clwhy::recorder {
-
-constinit Settings current_settings = {};
-constinit thread_local Stream* current_stream = nullptr;
-constinit Membership membership;
 
 class StreamLife {
  public:
@@ -35,9 +31,8 @@ class StreamLife {
 
   static inline constinit std::atomic<State> state_{State::outside};
   static inline constinit std::atomic<bool> loaded_{false};
-  static inline constinit drain::Path pool_path_ = {};
-  static inline constinit pthread_key_t exit_key_ = {};
-  static inline constinit bool has_exit_key_ = false, inherited_objects_ = false;
+  static inline constinit os::ThreadKey exit_key_;
+  static inline constinit bool inherited_objects_ = false;
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool thread_ended_ =
       false;
 };
@@ -46,21 +41,19 @@ class StreamLife {
 // have cleared its environment.
 void StreamLife::on_load() {
   if (loaded_.exchange(true)) return;
-  const Discreet discreet;
-  if (const char* path = getenv(trace::pool_variable))
-    snprintf(pool_path_, sizeof pool_path_, "%s", path);
-  else
-    own_collector::read_environment();
-  pthread_atfork(nullptr, nullptr, on_forked_child);
+  const os::ThreadStateGuard guard;
+  find_launcher();
+  if (!membership.has_launcher) own_collector::read_environment();
+  os::on_forked_child(on_forked_child);
 }
 
 Stream* StreamLife::start() {
   if (state_ == State::refused) return nullptr;
-  const Discreet discreet;
+  const os::ThreadStateGuard guard;
   for (State seen = State::outside; !state_.compare_exchange_strong(seen, State::joining);
        seen = State::outside) {
     if (seen != State::joining) return seen == State::joined ? make_stream(false) : nullptr;
-    sched_yield();
+    os::sleep_ns(10'000);
   }
   Stream* stream = join();
   state_ = stream ? State::joined : State::refused;
@@ -81,15 +74,18 @@ Stream* StreamLife::join() {
   const bool holds_lock = membership.pool.hold_life_lock(process, own_collector::is_active());
   membership.owner =
       process << trace::Chunk::process_shift | (holds_lock ? trace::Chunk::holds_lock : 0);
-  membership.pid = getpid();
-  if (!has_exit_key_) has_exit_key_ = pthread_key_create(&exit_key_, on_thread_exit) == 0;
-  return make_stream(true);
+  membership.pid = os::process_id();
+  exit_key_.create(on_thread_exit);
+  Stream* stream = make_stream(true);
+  os::announce_change(header.wanted);  // the trace may have an end to undo, or a file to replace
+  return stream;
 }
 
 bool StreamLife::find_pool() {
-  if (!*pool_path_) return own_collector::start();
-  if (!membership.pool) membership.pool.open(pool_path_);
-  return membership.pool && !membership.pool.header().closed;
+  if (!membership.has_launcher) return own_collector::start();
+  if (!membership.pool || membership.pool.header().closed) return false;
+  os::load_pages(&membership.pool.header(), membership.pool.size());
+  return true;
 }
 
 void StreamLife::adopt_settings() {
@@ -113,60 +109,57 @@ void StreamLife::adopt_settings() {
 
 Stream* StreamLife::make_stream(bool starts_process) {
   // Zero pages are a fresh stream, and cost memory only for the slots that get used.
-  void* memory =
-      mmap(nullptr, sizeof(Stream), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) {
+  void* memory = os::allocate_pages(sizeof(Stream));
+  if (!memory) {
     membership.pool.header().dropped_records++;
     return nullptr;
   }
   Stream& stream = *static_cast<Stream*>(memory);
   stream.id_ = ++membership.pool.header().streams;
-  stream.ended_ = thread_ended_ || !has_exit_key_ || pthread_setspecific(exit_key_, &stream) != 0;
+  stream.ended_ = thread_ended_ || !exit_key_.set(&stream);
   if (!stream.ended_) own_collector::thread_started();
   if (starts_process) write_process(stream);
   char name[16] = "";
-  prctl(PR_GET_NAME, name);
-  stream.write(Stream::first_reserved_slot, trace::Kind::thread, ticks(),
-               {static_cast<uint64_t>(syscall(SYS_gettid))},
+  os::get_thread_name(name);
+  stream.write(Stream::first_reserved_slot, trace::Kind::thread, ticks(), {os::thread_id()},
                {{trace::thread::name, name, strlen(name)}});
   return current_stream = &stream;
 }
 
 void StreamLife::write_process(Stream& stream) {
   // Not on the stack, which may be small. Only the joining thread comes here.
-  static constinit drain::Path executable = {};
-  static constinit char words[8192] = {};
-  const ssize_t size = readlink(drain::own_executable(), executable, sizeof executable);
-  std::string_view command_line = drain::read_front("/proc/self/cmdline", words);
-  if (command_line.ends_with('\0')) command_line.remove_suffix(1);
+  static constinit os::Path path = {};
+  static constinit char buffer[8192] = {};
+  const std::string_view executable = os::own_executable_name(path);
+  const size_t size = text::mask_secrets(os::own_command_line(buffer));
   const uint64_t now = ticks();
   stream.write(Stream::first_reserved_slot, trace::Kind::process, now,
-               {membership.pid, static_cast<uint64_t>(getppid()), sizeof(void*),
+               {membership.pid, os::parent_process_id(), sizeof(void*),
                 static_cast<uint64_t>(settings().timing),
                 inherited_objects_ || now < settings().window_begin, 0, 0},
-               {{trace::process::executable, executable, size > 0 ? static_cast<size_t>(size) : 0},
-                {trace::process::command_line, command_line.data(), command_line.size()}});
+               {{trace::process::executable, executable.data(), executable.size()},
+                {trace::process::command_line, buffer, size ? size - 1 : 0}});
 }
 
 void StreamLife::on_thread_exit(void* value) {
   Stream& stream = *static_cast<Stream*>(value);
   // Other keys' destructors may still call OpenCL. Sanitizers leave in the fourth and last round.
-  if (++stream.exit_rounds_ < 2) return void(pthread_setspecific(exit_key_, value));
-  const Discreet discreet;
+  if (++stream.exit_rounds_ < 2) return void(exit_key_.set(value));
+  const os::ThreadStateGuard guard;
   hooks::thread_exit(stream);
   stream.state_ = 0;
   stream.write(Stream::first_reserved_slot, trace::Kind::thread_end, ticks(), {});
   stream.seal_chunk();
   current_stream = nullptr;
   thread_ended_ = true;
-  munmap(&stream, sizeof stream);
+  os::free_pages(&stream, sizeof stream);
   own_collector::thread_ended();
 }
 
 void StreamLife::on_process_exit() {
   // A child made by a raw clone() has had no word of the fork.
-  if (state_ != State::joined || membership.pid != static_cast<uint32_t>(getpid())) return;
-  const Discreet discreet;
+  if (state_ != State::joined || membership.pid != os::process_id()) return;
+  const os::ThreadStateGuard guard;
   if (Stream* stream = this_stream()) {
     hooks::process_exit(*stream);
     stream->write(Stream::first_reserved_slot, trace::Kind::process_end, ticks(), {});
@@ -181,9 +174,9 @@ void StreamLife::on_forked_child() {
   if (Stream* stream = std::exchange(current_stream, nullptr)) {
     stream->cursor_ = stream->end_ = nullptr;
     stream->orphaned_ = true;
-    if (has_exit_key_) pthread_setspecific(exit_key_, nullptr);
+    exit_key_.set(nullptr);
   }
-  own_collector::forked_child();
+  if (own_collector::forked_child()) Stream::forget_stored_blobs();
   if (!had_joined) return;
   inherited_objects_ = true;
   hooks::forked_child();

@@ -18,7 +18,7 @@ void thread_started();
 void thread_ended();
 
 void finish_after_destructors();
-void forked_child();
+bool forked_child();  // true if it is to start a trace of its own
 
 }  // namespace clwhy::recorder::own_collector
 

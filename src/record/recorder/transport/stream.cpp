@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "os/memory.hpp"
+#include "os/thread.hpp"
 #include "record/recorder/transport/membership.hpp"
 
 namespace clwhy::recorder {
@@ -63,15 +65,18 @@ Chunk* claim_any(uint32_t keepable, uint64_t ticket) {
 }
 
 void wait_for_free_chunks(uint32_t freed) {
-  const Discreet discreet;
+  const os::ThreadStateGuard guard;
   trace::PoolHeader& header = membership.pool.header();
-  drain::announce_change(header.wanted);
+  os::announce_change(header.wanted);
   // Also asks after an interruption: a program's quick timer would never let the wait run out.
-  drain::wait_for_change(header.freed, freed, collector_check_ns);
+  os::wait_for_change(header.freed, freed, collector_check_ns);
   if (header.freed == freed && !membership.pool.collector_lives()) membership.abandoned = true;
 }
 
 }  // namespace
+
+constinit Settings current_settings = {};
+constinit thread_local Stream* current_stream = nullptr;
 
 bool Stream::open_chunk() {
   const drain::Pool& pool = membership.pool;
@@ -100,8 +105,8 @@ bool Stream::open_chunk() {
   encoder_.start_chunk();
 
   if (static_cast<uint32_t>(ticket + 1) % (count / 8) == 0) {
-    const Discreet discreet;
-    drain::announce_change(header.wanted);
+    const os::ThreadStateGuard guard;
+    os::announce_change(header.wanted);
   }
   return true;
 }

@@ -134,6 +134,7 @@ class Stream {
                                         const Attachment* attachments, size_t attachment_count);
   bool open_chunk();
   void seal_chunk();
+  static void forget_stored_blobs();  // for a process that starts a trace of its own
 
   uint8_t *cursor_, *end_, *begin_;  // all null without a chunk
   uint32_t* published_;

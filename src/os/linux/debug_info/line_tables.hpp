@@ -7,9 +7,9 @@
 #include <map>
 #include <vector>
 
-#include "symbols/frame.hpp"
+#include "os/debug_info.hpp"
 
-namespace clwhy::symbols {
+namespace clwhy::os {
 
 // Reads only the units that are asked about, so a huge module costs little.
 class LineTables {
@@ -36,4 +36,4 @@ class LineTables {
   std::map<const void*, Ranges> functions_by_unit_;
 };
 
-}  // namespace clwhy::symbols
+}  // namespace clwhy::os

@@ -1,11 +1,11 @@
-#include "symbols/line_tables.hpp"
+#include "os/linux/debug_info/line_tables.hpp"
 
 #include <dwarf.h>
 
 #include <algorithm>
 #include <filesystem>
 
-namespace clwhy::symbols {
+namespace clwhy::os {
 namespace {
 
 constexpr int max_nesting = 200;
@@ -134,4 +134,4 @@ const LineTables::Range* LineTables::find(const Ranges& ranges, uint64_t address
   return after != ranges.begin() && address < after[-1].end ? &after[-1] : nullptr;
 }
 
-}  // namespace clwhy::symbols
+}  // namespace clwhy::os

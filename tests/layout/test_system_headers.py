@@ -1,0 +1,30 @@
+"""Only the files for one system include that system's headers."""
+
+import re
+
+from support.harness import ROOT
+
+PER_SYSTEM = [ROOT / "src/os/linux", ROOT / "src/record/recorder/linux"]
+# Every header of the C++ library is one word. The others are those of libraries and of the compiler.
+PORTABLE = re.compile(
+    r"[a-z_]+|(CL|CLI|clang|clwhy|fmt|llvm|nlohmann|oclgrind|protozero|viewer)/.*"
+    r"|(sqlite3|unwind|xxhash|zip|zlib|zstd)\.h")
+
+
+def includes(path, pattern):
+    """Leaves out raw strings, which hold the C of reproducers."""
+    code = re.sub(r'R"(\w*)\(.*?\)\1"', "", path.read_text(), flags=re.DOTALL)
+    return re.findall(rf"^\s*#\s*include\s*{pattern}", code, re.MULTILINE)
+
+
+def sources(folder):
+    return [path for path in (ROOT / folder).rglob("*") if path.suffix in (".cpp", ".hpp", ".h")]
+
+
+def test_portable_files_include_no_system_header():
+    found = [f"{path.relative_to(ROOT)}: {header}"
+             for path in sources("src") + sources("include")
+             if not any(folder in path.parents for folder in PER_SYSTEM)
+             for header in includes(path, "<(.*)>") + includes(path, '"(os/linux/.*)"')
+             if not PORTABLE.fullmatch(header)]
+    assert not found, "\n".join(found)
