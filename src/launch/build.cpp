@@ -202,7 +202,7 @@ std::shared_ptr<BuiltProgram> build_cached(ContextState& context, const Recipe& 
   } else if (probed_length) {
     built->facts = probe_program(context, recipe, built->handle.get(), *probed_length);
     // PoCL 3.1 compiles a kernel again for each local size, each time with variables of its own.
-    if (built->has_variables && context.device.cpu && !context.device.vectorizes_items) {
+    if (built->has_variables && context.device.loops_over_items()) {
       for (auto& [name, kernel] : built->facts) kernel.sees_groups = true;
     }
     if (key) context.cache.store("facts", *key, to_text(built->facts));

@@ -262,7 +262,7 @@ class Generator {
                {"INDEX", index_type},
                {"LITERAL_SIZE", double_literals ? "8" : "4"},
                {"ACCESS", std::string(device_.cpu ? unaligned_access : aligned_access)},
-               {"WHOLE_GROUP", device_.cpu ? std::string(whole_group_test) : "0"}};
+               {"WHOLE_GROUP", device_.loops_over_items() ? std::string(whole_group_test) : "0"}};
     macros_ = macro_names(tokenize(fields_["PREAMBLE"] + "\n" + fields_["BODY"]),
                           options_ + " " + driver_settings());
   }

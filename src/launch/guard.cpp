@@ -29,8 +29,10 @@ std::string guard_source(const KernelState& kernel, const KernelBuild& build,
     item_inside += " & (get_global_id(" + d + ") < clwhy_end" + d + ")";
   }
   // A test that is the same for a whole group lets a CPU's compiler drop the other from its loop.
-  const std::string whole_group =
-      kernel.context().device.cpu ? "  if (" + group_inside + ") " + call + "  else" : " ";
+  // A compiler that vectorizes across work-items is three times faster without.
+  const std::string whole_group = kernel.context().device.loops_over_items()
+                                      ? "  if (" + group_inside + ") " + call + "  else"
+                                      : " ";
   return "__kernel void " + guard_name + "(" + parameters + ") {\n" + whole_group + " if (" +
          item_inside + ") " + call + "}\n";
 }

@@ -53,8 +53,7 @@ KernelBuild& KernelState::build(Flavor flavor, Keep keep) {
   } else {
     const auto built = program->build(flavor, keep);
     made.handle = create_kernel(*built, name);
-    made.facts = facts_of(
-        built == program->primary || program->generated ? program->facts : built->facts, name);
+    made.facts = facts_of(built->facts.empty() ? program->facts : built->facts, name);
   }
   made.limits = limits_of(made.handle.get(), context().device);
   return builds.emplace_back(std::move(made));

@@ -126,8 +126,7 @@ Plan in_one_launch(KernelState& kernel, const Plan& split) {
 }  // namespace
 
 opencl::TailGroups tail_groups(const ContextState& context) {
-  return context.device.cpu && !context.device.vectorizes_items ? opencl::TailGroups::single
-                                                                : opencl::TailGroups::whole;
+  return context.device.loops_over_items() ? opencl::TailGroups::single : opencl::TailGroups::whole;
 }
 
 opencl::WorkSize to_work_size(const Range& work) {

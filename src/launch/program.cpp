@@ -54,7 +54,23 @@ bool awaits_block_len(const ProgramState& program) {
     if (token.is("BLOCK_LEN") && token.in_directive && (!in_definition || token.in_directive == 3))
       return false;
   }
-  return program.repeatable && scales_by_block_len(tokens);
+  const auto declares = [](const Token& a, const Token& b) {
+    return a.is("BLOCK_LEN") && b.is("=");
+  };
+  return program.repeatable &&
+         std::adjacent_find(tokens.begin(), tokens.end(), declares) == tokens.end() &&
+         scales_by_block_len(tokens);
+}
+
+// Whether another BLOCK_LEN could change what the preprocessor makes of the source.
+bool block_len_may_select_code(const ProgramState& program) {
+  const std::string options = program.recipe.options + " " + program.settings;
+  const Tokens tokens = tokenize(program.recipe.source);
+  const auto selects = [](const Token& token) {
+    return token.is("##") || (token.in_directive && token.is("BLOCK_LEN"));
+  };
+  return !program.repeatable || std::any_of(tokens.begin(), tokens.end(), selects) ||
+         contains(options, "##") || options.find("BLOCK_LEN") != options.rfind("BLOCK_LEN");
 }
 
 // The library defines BLOCK_LEN only for a source that cannot be built without. Both ways are
@@ -71,7 +87,7 @@ void build_primary(ProgramState& program) {
   try {
     attempt(awaits);
   } catch (const BuildError& first) {
-    if (given || !contains(first.log(), "BLOCK_LEN")) throw;
+    if (given || !(awaits || contains(first.log(), "BLOCK_LEN"))) throw;
     try {
       attempt(!awaits);
     } catch (const BuildError&) {
@@ -139,7 +155,8 @@ std::shared_ptr<BuiltProgram> ProgramState::build(Flavor flavor, Keep keep) cons
   if (primary && flavor == primary_flavor) return primary;
   if (const auto found = blocked.find(flavor.block_length); found != blocked.end())
     return found->second;
-  if (generated) return build_cached(*context, recipe_of(flavor), keep);
+  if (generated || same_facts_in_all_flavors)
+    return build_cached(*context, recipe_of(flavor), keep);
   return build_cached(*context, recipe_of(flavor), keep, has_blocks ? flavor.block_length : 0);
 }
 
@@ -154,6 +171,7 @@ std::shared_ptr<ProgramState> build_program(const std::shared_ptr<ContextState>&
       std::none_of(program->facts.begin(), program->facts.end(),
                    [](const auto& kernel) { return kernel.second.uses_block_len; }))
     return program;
+  program->same_facts_in_all_flavors = !block_len_may_select_code(*program);
   // These are made now, from the same headers, and so that no launch has to compile.
   for (const std::size_t length : {std::size_t{1}, program->block_length}) {
     if (length != 1 && !context->device.cpu) continue;

@@ -25,7 +25,7 @@ struct BuiltProgram {
   std::string log;
   bool from_cache = false;
   bool has_variables = false;  ///< Of program scope, which no other build of the source shares.
-  ProgramFacts facts;
+  ProgramFacts facts;          ///< Empty unless it was probed.
 };
 
 /// What the driver is given to build.
@@ -104,6 +104,7 @@ struct ProgramState {
   Flavor primary_flavor;
   std::shared_ptr<BuiltProgram> primary;
   ProgramFacts facts;
+  bool same_facts_in_all_flavors = false;
   /// By BLOCK_LEN: the other builds that CpuAdjust::on may need.
   std::map<std::size_t, std::shared_ptr<BuiltProgram>> blocked;
 };

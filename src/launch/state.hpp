@@ -24,6 +24,9 @@ struct BuiltProgram;
 struct DeviceFacts {
   explicit DeviceFacts(cl_device_id device);
 
+  /// A CPU whose work-groups are loops, compiled again for each local size.
+  bool loops_over_items() const { return cpu && !vectorizes_items; }
+
   cl_device_id id;
   opencl::DeviceLimits limits;
   bool cpu;

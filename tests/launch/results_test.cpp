@@ -118,7 +118,8 @@ TEST_F(Results, NorAMemberFunction) {
 TEST_F(Results, BlockLenIsTheUsersUnlessDeclared) {
   expect_own("#ifndef BLOCK_LEN\n#define BLOCK_LEN 16\n#endif\n" +
              kernel_of("y[i] = i * BLOCK_LEN;"));
-  expect_own("enum { BLOCK_LEN = 5 };\n" + kernel_of("y[i] = i % BLOCK_LEN;"));
+  expect_own("enum { BLOCK_LEN = 5 };\n" + kernel_of("y[i] = i * BLOCK_LEN;"));
+  expect_own("enum { FIRST, SECOND, BLOCK_LEN };\n" + kernel_of("y[i] = i * BLOCK_LEN;"));
   expect_own(kernel_of("y[i] = i % BLOCK_LEN;"), "-DBLOCK_LEN=16");
   expect_own(kernel_of("y[i] = i * BLOCK_LEN;"), "-D BLOCK_LEN=(4*4)");
   expect_own(kernel_of("if (0) printf(\"%d\", BLOCK_LEN); y[i] += 1;"), "", " -DBLOCK_LEN=1");
