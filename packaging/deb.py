@@ -5,7 +5,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from release import DESCRIPTION, SUMMARY, VERSION, install, recorder_in, run
+from release import DESCRIPTION, SUMMARY, VERSION, executables_in, install, recorder_in, run
 
 
 def dependencies(*binaries: Path) -> str:
@@ -30,7 +30,7 @@ def write_deb(build: Path, root: Path, folder: Path) -> None:
         "Priority": "optional",
         "Installed-Size": sum(path.stat().st_size for path in prefix.rglob("*")) // 1024,
         # Only Oclgrind loads the plugin, so its need for LLVM is no need of the package's.
-        "Depends": dependencies(prefix / "bin/clwhy", recorder_in(prefix)),
+        "Depends": dependencies(*executables_in(prefix), recorder_in(prefix)),
         "Recommends": "ocl-icd-libopencl1 | libopencl1",
         "Suggests": "pocl-opencl-icd | opencl-icd, oclgrind, ocl-icd-opencl-dev",
         "Description": f"{SUMMARY}\n{textwrap.indent(DESCRIPTION.strip(), ' ')}",

@@ -22,6 +22,10 @@ def install(build: Path, prefix: Path) -> None:
                    stdout=subprocess.DEVNULL)
 
 
+def executables_in(prefix: Path) -> list[Path]:
+    return [prefix / "bin/clwhy", recorder_in(prefix).with_name("clwhy-kernel")]
+
+
 def recorder_in(prefix: Path) -> Path:
     (recorder,) = prefix.rglob("libclwhy-recorder.so")
     return recorder

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 from typing import Optional
 
-from release import DESCRIPTION, NAME, SUMMARY, VERSION, recorder_in
+from release import DESCRIPTION, NAME, SUMMARY, VERSION, executables_in, recorder_in
 
 METADATA = f"""Metadata-Version: 2.1
 Name: clwhy
@@ -36,11 +36,11 @@ def licence_of(library: Path) -> Optional[Path]:
 
 
 def bundle_libraries(prefix: Path) -> None:
-    """Adds copies of the libraries that the installed tool links."""
+    """Adds copies of the libraries that the installed tool and its helper link."""
     bundled = recorder_in(prefix).parent / "bundled"
     bundled.mkdir()
-    needs = subprocess.check_output(["ldd", prefix / "bin" / "clwhy"], text=True)
-    for name, path in re.findall(r"(\S+) => (/.*) \(0x", needs):
+    needs = subprocess.check_output(["ldd", *executables_in(prefix)], text=True)
+    for name, path in sorted(set(re.findall(r"(\S+) => (/.*) \(0x", needs))):
         if NEVER_BUNDLED.match(name):
             continue
         shutil.copy(path, bundled / name)

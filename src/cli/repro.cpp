@@ -116,12 +116,10 @@ int run_repro(const Arguments& arguments) {
     status.show(line);
     if (!os::is_terminal(stderr)) report::say(line);
   };
-  experiment::Parameters parameters(model);
-  const repro::Reduction reduction = repro::reduce(model, parameters, goal, options);
+  const repro::Reduction reduction = repro::reduce(model, goal, options);
   status.show("");
   const experiment::Script& script = reduction.script;
-  const repro::Labels labels =
-      repro::make_labels(model, parameters, script, goal, options.no_source);
+  const repro::Labels labels = repro::make_labels(model, script, goal, options.no_source);
   const repro::Reproducer reproducer{
       model, goal, options, reduction,
       repro::write_c_program(script, labels, goal,

@@ -48,7 +48,7 @@ std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
 
 void print_run_summary(const std::string& trace_path, uint64_t most_calls) {
   const model::Model model =
-      load_trace(trace_path, {.most_calls = most_calls}, Incomplete::in_page);
+      load_trace(trace_path, {.most_calls = most_calls, .annotate = true}, Incomplete::in_page);
   report::Page page(stderr);
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (model.run.fact("rank").empty()) {

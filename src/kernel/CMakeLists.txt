@@ -9,6 +9,11 @@ target_link_libraries(clwhy_kernel PUBLIC clwhy_os Threads::Threads)
 # The time goes in the helper's clang, and optimising the JSON library takes long.
 target_compile_options(clwhy_kernel PRIVATE -O0)
 
+option(CLWHY_KERNEL_HELPER "Build clwhy-kernel; without it, the variable of this name gives its path" ON)
+if(NOT CLWHY_KERNEL_HELPER)
+  return()
+endif()
+
 set(CLWHY_LLVM /usr/lib/llvm-14 CACHE PATH "The folder of clang 14's libraries and headers")
 file(GLOB opencl_headers ${CLWHY_LLVM}/lib/clang/14*/include)
 if(NOT EXISTS ${CLWHY_LLVM}/lib/libclangSema.a OR NOT opencl_headers)
@@ -36,6 +41,7 @@ list(TRANSFORM llvm_parts REPLACE .+ ${CLWHY_LLVM}/lib/libLLVM\\0.a)
 
 add_executable(clwhy-kernel ${helper_sources} source.cpp)
 clwhy_defaults(clwhy-kernel)
+# Optimising with clang's headers takes long, and would save about 10 ms for a usual program.
 target_compile_options(clwhy-kernel PRIVATE -O0)
 target_include_directories(clwhy-kernel SYSTEM PRIVATE ${CLWHY_LLVM}/include)
 target_link_libraries(clwhy-kernel PRIVATE clwhy_opencl_headers ${clang_parts} ${llvm_parts} z tinfo
@@ -45,3 +51,5 @@ set_target_properties(clwhy-kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
                                               UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH $ORIGIN/bundled)
 add_dependencies(clwhy_kernel clwhy-kernel)
 install(TARGETS clwhy-kernel DESTINATION ${CMAKE_INSTALL_LIBDIR}/clwhy)
+install(FILES /usr/share/doc/libclang-14-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
+        RENAME copyright.clang OPTIONAL)

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -80,7 +79,12 @@ struct Parameter {
   Use reads, writes, atomics;
   Use reads_first;  // reads and atomics that no write to it comes before
 
-  bool may_change() const { return writes.possible() || atomics.possible(); }
+  bool takes_memory() const {
+    return kind == Kind::buffer || kind == Kind::image || kind == Kind::pipe;
+  }
+  // Where the source does not tell, its qualifiers do.
+  bool may_change() const { return writable ? writes.possible() || atomics.possible() : changes(); }
+  bool changes() const { return writes.shown() || atomics.shown(); }
 };
 
 struct Kernel {
@@ -98,13 +102,24 @@ struct Kernel {
     feature_count
   };
   Position position;
-  std::optional<std::vector<Parameter>> parameters;
+  bool has_signature = false;  // else `parameters` may lack some
+  std::vector<Parameter> parameters;
   std::array<Use, feature_count> features;
   std::vector<std::string> macros;  // the -D names that its code expands
   // Why something is unknown: a clause, such as "it depends on __AMD__, which the driver may
   // define".
   std::string doubt;
 
+  const Parameter& parameter(size_t index) const {
+    static const Parameter unknown;
+    return index < parameters.size() ? parameters[index] : unknown;
+  }
+  // By value, and so perhaps an offset or a length.
+  bool may_take_integers() const {
+    for (const Parameter& one : parameters)
+      if (one.kind <= Parameter::Kind::value && one.type.kind != Type::Kind::floating) return true;
+    return !has_signature;
+  }
   bool may_use(Feature feature) const { return features[feature].possible(); }
   // Its work-items may wait for each other, or share local memory.
   bool may_cooperate() const {

@@ -38,7 +38,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineDirective, from, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Use, when, where)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, type, is_constant, readable, writable,
                                    position, reads, writes, atomics, reads_first)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, position, parameters, features, macros, doubt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, position, has_signature, parameters, features, macros,
+                                   doubt)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Facts, kernels, headers, line_directives, failure)
 
 inline std::string encode_message(const Json& message) {

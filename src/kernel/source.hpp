@@ -41,8 +41,8 @@ struct Source {
   auto operator<=>(const Source&) const = default;
 };
 
-// Splits at white space outside double quotes, drops those quotes, and joins -D, -U and -I to
-// their values.
-std::vector<std::string> split_options(std::string_view options);
+// Splits at white space outside double quotes, and joins -D, -U and -I to their values.
+enum class Quotes { drop, keep };
+std::vector<std::string> split_options(std::string_view options, Quotes quotes = Quotes::drop);
 
 }  // namespace clwhy::kernel

@@ -1,1 +1,1 @@
-clwhy_module(model clwhy_trace clwhy_opencl clwhy_text)
+clwhy_module(model clwhy_trace clwhy_kernel clwhy_opencl clwhy_text)

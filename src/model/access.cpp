@@ -65,14 +65,15 @@ void add_transfer(const Model& model, ProcessId process, CommandKind kind, const
   }
 }
 
-Access::Mode mode_under_flags(const Memory& memory, Access::Mode declared) {
-  if ((memory.flags & CL_MEM_READ_ONLY) || declared == Access::Mode::read)
-    return Access::Mode::read;
-  return memory.flags & CL_MEM_WRITE_ONLY ? Access::Mode::write : declared;
+Access::Mode mode_of(const kernel::Parameter& parameter, const Memory& memory) {
+  if (parameter.changes()) return Access::Mode::write;
+  if (!parameter.may_change() || (memory.flags & CL_MEM_READ_ONLY)) return Access::Mode::read;
+  return !parameter.readable || (memory.flags & CL_MEM_WRITE_ONLY) ? Access::Mode::write
+                                                                   : Access::Mode::maybe_write;
 }
 
-void add_arguments(const Model& model, ProcessId process, Declarations& declarations,
-                   CommandId launch, std::vector<Access>& accesses) {
+void add_arguments(const Model& model, ProcessId process, CommandId launch,
+                   std::vector<Access>& accesses) {
   const Shape& shape = model.shapes[model.commands[launch].shape()];
   if (std::ranges::min(shape.size.global) == 0) return;
   const auto arguments = model.arguments_of(launch);
@@ -82,12 +83,14 @@ void add_arguments(const Model& model, ProcessId process, Declarations& declarat
     const Memory& memory = model.memory(argument.object);
     const bool has_atomics = memory.form == Memory::Form::svm && memory.flags & CL_MEM_SVM_ATOMICS;
     if (memory.form == Memory::Form::pipe || has_atomics) continue;
+    const kernel::Parameter& parameter = model.functions[shape.function].parameter(i);
+    if (!parameter.reads.possible() && !parameter.may_change()) continue;
     Access access{{}, {}, argument.object, {}, static_cast<int32_t>(i)};
     if (argument.form == Argument::Form::pointer)
       access.region.begin = argument.value - model.objects[argument.object].handle;
     if (access.region.begin >= memory.size) continue;
     access.region.extent[0] = memory.size - access.region.begin;
-    access.mode = mode_under_flags(memory, declarations.of(shape.function, i).mode);
+    access.mode = mode_of(parameter, memory);
     accesses.push_back(placed_in_space(model, process, argument.object, access));
   }
 }
@@ -124,8 +127,7 @@ bool Region::overlaps(const Region& other, int64_t& work) const {
   return false;
 }
 
-void list_accesses(const Model& model, Declarations& declarations, CommandId id,
-                   std::vector<Access>& accesses) {
+void list_accesses(const Model& model, CommandId id, std::vector<Access>& accesses) {
   accesses.clear();
   const Command& command = model.commands[id];
   const auto process = [&] {
@@ -133,7 +135,7 @@ void list_accesses(const Model& model, Declarations& declarations, CommandId id,
                                        : model.threads[model.call_of(id).thread].process;
   };
   if (command.kind == CommandKind::launch && command.shape()) {
-    add_arguments(model, process(), declarations, id, accesses);
+    add_arguments(model, process(), id, accesses);
   } else if (has_transfer(command.kind) && command.transfer()) {
     add_transfer(model, process(), command.kind, model.transfer(command.transfer()), accesses);
   }

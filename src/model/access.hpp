@@ -3,12 +3,9 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
-#include <unordered_map>
 #include <vector>
 
 #include "model/model.hpp"
-#include "opencl/source_scan.hpp"
 
 namespace clwhy::model {
 
@@ -47,7 +44,7 @@ struct Access {
   enum class Mode : uint8_t {
     read,
     write,
-    maybe_write,  // a kernel's argument whose qualifiers are unknown
+    maybe_write,  // a kernel's argument, where its source does not tell
   };
   Space space;
   Region region;    // a kernel may touch only part of it
@@ -58,42 +55,9 @@ struct Access {
   bool writes() const { return mode != Mode::read; }
 };
 
-// A kernel's parameters as the driver declares them, or failing that as its source does.
-class Declarations {
- public:
-  struct Parameter {
-    std::string name, type;  // the type without qualifiers or `*`; either may be empty
-    opencl::Parameter::Kind kind{};
-    Access::Mode mode = Access::Mode::maybe_write;
-    uint32_t type_bytes = 0;  // of a built-in scalar or vector type, else 0
-
-    bool is_floating() const { return type.starts_with("float") || type.starts_with("double"); }
-  };
-  explicit Declarations(const Model& model)
-      : model_(model), functions_(model.functions.size()), only_loaded_(model.functions.size()) {}
-  const Parameter& of(FunctionId function, size_t index);
-  // By value, and so perhaps an offset or a length. True if the parameters are unknown.
-  bool takes_integers(FunctionId function);
-  // Whether the source shows that it never writes an array of numbers, whatever its qualifiers.
-  bool only_loads(FunctionId function, size_t index);
-  // Whether its program's source mentions any atomic function.
-  bool uses_atomics(FunctionId function);
-  const opencl::SourceScan& scan_of(ObjectId program, const std::string& options);
-
- private:
-  const std::vector<Parameter>& all_of(FunctionId function);
-  std::vector<Parameter> read(const Function& function);
-
-  const Model& model_;
-  std::vector<std::optional<std::vector<Parameter>>> functions_;
-  std::map<std::pair<ObjectId, std::string>, opencl::SourceScan> scans_;
-  std::unordered_map<ObjectId, bool> atomics_;
-  std::vector<std::optional<std::vector<bool>>> only_loaded_;  // by function
-};
-
 // Replaces `accesses`. A map for writing counts as a write, and so does its unmap. Left out are
-// pipes and SVM with atomics, which exist to be shared, and commands whose effect is unknown.
-void list_accesses(const Model& model, Declarations& declarations, CommandId command,
-                   std::vector<Access>& accesses);
+// pipes and SVM with atomics, which exist to be shared, arguments that their kernel
+// never touches, and commands whose effect is unknown.
+void list_accesses(const Model& model, CommandId command, std::vector<Access>& accesses);
 
 }  // namespace clwhy::model

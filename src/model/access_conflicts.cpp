@@ -40,11 +40,9 @@ struct SpaceHistory {
 
 class ConflictFinder {
  public:
-  ConflictFinder(const Model& model, Order& order, Declarations& declarations,
-                 const ConflictVisitor& visit)
+  ConflictFinder(const Model& model, Order& order, const ConflictVisitor& visit)
       : model_(model),
         order_(order),
-        declarations_(declarations),
         visit_(visit),
         spaces_(model.processes.size() + model.memories.size()),
         work_left_(first_work + work_per_command * model.commands.size()),
@@ -61,7 +59,7 @@ class ConflictFinder {
       const bool repeats = listed && command.kind == CommandKind::launch &&
                            listed->kind == command.kind && listed->arguments == command.arguments &&
                            listed->detail == command.detail;
-      if (!repeats) list_accesses(model_, declarations_, id, accesses);
+      if (!repeats) list_accesses(model_, id, accesses);
       listed = &command;
       now_ = command.call;
       for (uint32_t slot = 0; slot < accesses.size(); slot++) add({id, slot}, accesses[slot]);
@@ -86,12 +84,9 @@ class ConflictFinder {
     const ShapeId shape = model_.commands[command].shape();
     const FunctionId function = model_.shapes[shape].function;
     if (has_offsets_[function.index()]) return static_cast<Grade>(first_part + shape.index());
-    const bool may_only_read =
-        access.mode == Access::Mode::maybe_write ||
-        (access.writes() && declarations_.only_loads(function, access.argument));
     const bool in_a_pool = model_.memory(access.memory).form >= Memory::Form::svm;
     if (in_a_pool) return static_cast<Grade>(first_part + (access.region.begin & INT32_MAX));
-    return may_only_read ? doubtful : declared;
+    return access.mode == Access::Mode::maybe_write ? doubtful : declared;
   }
 
   void add(AccessRef ref, const Access& access) {
@@ -214,7 +209,6 @@ class ConflictFinder {
 
   const Model& model_;
   Order& order_;
-  Declarations& declarations_;
   const ConflictVisitor& visit_;
   std::vector<SpaceHistory> spaces_;
   CallId now_;
@@ -226,9 +220,8 @@ class ConflictFinder {
 
 }  // namespace
 
-bool find_conflicts(const Model& model, Order& order, Declarations& declarations,
-                    const ConflictVisitor& visit) {
-  return ConflictFinder(model, order, declarations, visit).run();
+bool find_conflicts(const Model& model, Order& order, const ConflictVisitor& visit) {
+  return ConflictFinder(model, order, visit).run();
 }
 
 }  // namespace clwhy::model

@@ -20,7 +20,6 @@ using ConflictVisitor = std::function<void(AccessRef earlier, AccessRef later)>;
 // that conflicts with an earlier one. A pair may be left out if ordering the others would order it.
 //
 // Time and memory are bounded. Returns false if a bound was reached, so that some may be missing.
-bool find_conflicts(const Model& model, Order& order, Declarations& declarations,
-                    const ConflictVisitor& visit);
+bool find_conflicts(const Model& model, Order& order, const ConflictVisitor& visit);
 
 }  // namespace clwhy::model

@@ -6,6 +6,7 @@
 
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
+#include "opencl/number_types.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -45,10 +46,11 @@ std::string describe_scalar(std::string_view type, std::string_view bytes) {
   if (!bytes.empty() && bytes.size() <= 8) {
     std::memcpy(&bits, bytes.data(), bytes.size());
     const size_t unused = 64 - 8 * bytes.size();
-    for (const std::string_view name : {"char", "short", "int", "long"}) {
-      if (type == name) return fmt::format("{}", static_cast<int64_t>(bits << unused) >> unused);
-      if (type.starts_with('u') && type.ends_with(name)) return fmt::format("{}", bits);
-    }
+    if (const auto number = opencl::number_type(type);
+        number && number->lanes == 1 && !number->is_floating())
+      return number->kind == opencl::NumberType::Kind::signed_integer
+                 ? fmt::format("{}", static_cast<int64_t>(bits << unused) >> unused)
+                 : fmt::format("{}", bits);
     return fmt::format("{:#0{}x}", bits, 2 + 2 * bytes.size());
   }
   return fmt::format("a value of {}", text::bytes(bytes.size()));
@@ -155,9 +157,9 @@ std::string describe_call(const Model& model, CallId id) {
 }
 
 std::string name_parameter(const Function& function, size_t index) {
-  if (index >= function.parameters.size() || function.parameters[index].name.empty())
-    return fmt::format("argument {}", index);
-  return fmt::format("argument {} (`{}`)", index, function.parameters[index].name);
+  const std::string& name = function.parameter(index).name;
+  return name.empty() ? fmt::format("argument {}", index)
+                      : fmt::format("argument {} (`{}`)", index, name);
 }
 
 std::string describe_argument(const Model& model, const Function& function, size_t index,
@@ -167,9 +169,7 @@ std::string describe_argument(const Model& model, const Function& function, size
     case Argument::Form::null: return "null";
     case Argument::Form::local: return text::bytes(argument.size) + " of local memory";
     case Argument::Form::scalar:
-      return describe_scalar(
-          index < function.parameters.size() ? function.parameters[index].type : "",
-          model.scalar_bytes(argument));
+      return describe_scalar(function.parameter(index).type.number, model.scalar_bytes(argument));
     default:
       return argument.object ? name_object(model, argument.object)
                              : fmt::format("{:#x}", argument.value);

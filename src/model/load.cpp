@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "model/build/builder.hpp"
+#include "model/kernels.hpp"
 #include "model/limits.hpp"
+#include "trace/writer.hpp"
 
 namespace clwhy::model {
 namespace {
@@ -63,10 +65,23 @@ class FirstCalls final : public trace::Sink {
   bool is_over_ = false;
 };
 
-}  // namespace
+// Only a signature tells a null or a stale buffer from a number, and signatures come last.
+bool was_misread(const Function& function) {
+  using Form = Argument::Form;
+  for (size_t i = 0; i < function.given.size(); i++) {
+    const kernel::Parameter& parameter = function.parameter(i);
+    const auto taken_for = [&](Form form) {
+      return function.given[i] >> static_cast<int>(form) & 1;
+    };
+    if (parameter.kind == kernel::Parameter::Kind::unknown) continue;
+    if (taken_for(parameter.kind == kernel::Parameter::Kind::local ? Form::null : Form::local) ||
+        taken_for(parameter.takes_memory() ? Form::scalar : Form::memory))
+      return true;
+  }
+  return false;
+}
 
-Model load(const std::string& path, const LoadOptions& options) {
-  Model model;
+void read_records(Model& model, const std::string& path, const LoadOptions& options) {
   model.run.path = path;
   build::Builder builder(model, options);
   FirstCalls first_calls(builder, options.most_calls);
@@ -74,6 +89,27 @@ Model load(const std::string& path, const LoadOptions& options) {
       options.most_calls == UINT64_MAX ? static_cast<trace::Sink&>(builder) : first_calls;
   builder.finish(trace::read(path, sink, options.progress, options.notes));
   enforce_limits(model);
+}
+
+}  // namespace
+
+Model load(const std::string& path, const LoadOptions& options) {
+  Model model;
+  read_records(model, path, options);
+  std::vector<std::string> notes = add_kernel_facts(model);
+  if (std::any_of(model.functions.begin(), model.functions.end(), was_misread)) {
+    model = {.earlier_functions = std::move(model.functions)};
+    read_records(model, path, options);
+    model.earlier_functions = {};
+    notes = add_kernel_facts(model);
+  }
+  if (options.annotate) {
+    std::ranges::move(add_source_files(model), std::back_inserter(notes));
+    try {
+      trace::append_notes(path, notes);
+    } catch (const std::system_error&) {  // the trace is whole without them
+    }
+  }
   forget_rejected_first_uses(model);
   fit_clocks(model);
   return model;

@@ -15,6 +15,9 @@ struct LoadOptions {
   trace::Progress progress;
   std::vector<std::string> notes;    // see trace::read
   uint64_t most_calls = UINT64_MAX;  // a longer run looks as if its recording had ended there
+  // For a run that has just ended here: looks for its .cl files, and adds their names and the
+  // kernels' facts to the trace.
+  bool annotate = false;
 };
 
 // Throws trace::Unreadable. A trace that is still being written gives the run so far.

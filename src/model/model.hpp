@@ -51,7 +51,12 @@ struct Model {
   std::vector<Program> programs;
 
   Table<Function> functions;
+  Table<Function> earlier_functions;  // with their facts, while load() makes a second pass
   std::vector<std::string> kernel_names;
+  // What the trace kept from earlier readings; see model/kernels.hpp.
+  std::map<uint64_t, std::string> kernel_answers;
+  std::map<uint64_t, std::vector<Program::File>>
+      source_files;  // by the low half of a source's hash
   Table<Shape> shapes;
   Table<Arguments> argument_sets;
   Table<Argument> argument_values;

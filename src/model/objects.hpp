@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernel/facts.hpp"
 #include "model/clock.hpp"
 #include "model/ids.hpp"
 #include "trace/api.hpp"
@@ -120,12 +121,20 @@ struct Program {
     // then has only the embedded ones.
     bool headers_recorded = false;
   };
+  // Some lines of its source that were read from a file.
+  struct File {
+    std::string path;
+    uint32_t from = 0, lines = 0;
+    uint32_t first_line = 0;  // in the file
+    bool holds(uint32_t line) const { return line >= from && line - from < lines; }
+  };
   enum class Origin : uint8_t { source, binary, il, built_in, linked, unknown };
   ObjectId object;
   Origin origin = Origin::unknown;
   std::vector<BlobId> code;      // one source or IL, or a binary for each device
   std::vector<ObjectId> inputs;  // of a link
   std::vector<Build> builds;
+  std::vector<kernel::LineDirective> line_directives;
   // For a binary that the run itself read from a program: that program, and its build's call.
   ObjectId built_from;
   CallId built_by;
@@ -135,19 +144,20 @@ struct Program {
 // A kernel function of one program, shared by the kernel objects made from it. A program that is
 // built again with other options or headers has new functions, since their parameters may differ.
 struct Function {
-  struct Parameter {
-    std::string name, type;                  // empty if the driver would not say
-    uint32_t address_space = 0, access = 0;  // CL_KERNEL_ARG_ADDRESS_*, _ACCESS_*; 0 if unknown
-    uint64_t type_qualifiers = 0;
-  };
   std::string name;
   uint32_t name_index = 0;  // in Model::kernel_names, which joins functions of one name
   ObjectId program;
   std::string options;  // of the build that it comes from
   CallId build;         // that build's call; see model/builds.hpp
   std::optional<uint32_t> parameter_count;
-  std::vector<Parameter> parameters;  // may be shorter than the count
-  Properties properties;              // work-group values: Model::work_group_value()
+  // From its source, or else from the driver. All is unknown of one that was never given an
+  // argument or launched.
+  kernel::Kernel facts;
+  // For each argument that was set, a bit for each Argument::Form that it was guessed to have.
+  std::vector<uint8_t> given;
+  Properties properties;  // work-group values: Model::work_group_value()
+
+  const kernel::Parameter& parameter(size_t index) const { return facts.parameter(index); }
 };
 
 }  // namespace clwhy::model

@@ -29,8 +29,8 @@ std::string identifier_part(std::string_view name) {
 
 }  // namespace
 
-Labels make_labels(const model::Model& model, Parameters& parameters, const Script& script,
-                   const Goal& goal, bool anonymous) {
+Labels make_labels(const model::Model& model, const Script& script, const Goal& goal,
+                   bool anonymous) {
   Labels labels;
   for (uint32_t i = 0; i < script.variables.size(); i++) {
     const Variable& variable = script.variables[i];
@@ -47,11 +47,13 @@ Labels make_labels(const model::Model& model, Parameters& parameters, const Scri
   }
   for (const Step& step : script.steps) {
     if (step.does(trace::Action::set_argument)) {
-      const opencl::Parameter parameter =
-          parameters.at(experiment::function_in(model, script, step.variable("kernel")),
-                        step.argument("index")->number);
-      if (parameter.kind == opencl::Parameter::Kind::value)
-        labels.scalars[step.origin] = experiment::built_in_number_type(parameter.type);
+      const model::FunctionId function =
+          experiment::function_in(model, script, step.variable("kernel"));
+      const kernel::Parameter& parameter =
+          model.functions[function ? function : model::FunctionId(0)].parameter(
+              step.argument("index")->number);
+      if (parameter.kind == kernel::Parameter::Kind::value)
+        labels.scalars[step.origin] = parameter.type.number;
       if (!anonymous) labels.notes[step.origin] = c_comment_text(parameter.name);
     }
     if (!anonymous && goal.pins(step))

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "experiment/script/parameters.hpp"
+#include "experiment/script/from_model.hpp"
 #include "repro/goal.hpp"
 
 namespace clwhy::repro {
@@ -21,7 +21,7 @@ struct Labels {
   std::unordered_map<model::CallId, std::string> scalars;  // the OpenCL C type that a call sets
 };
 
-Labels make_labels(const model::Model& model, Parameters& parameters, const Script& script,
-                   const Goal& goal, bool anonymous);
+Labels make_labels(const model::Model& model, const Script& script, const Goal& goal,
+                   bool anonymous);
 
 }  // namespace clwhy::repro

@@ -82,14 +82,13 @@ std::string first_difference(const Script& script, const experiment::Outcome& ou
 
 class Reducer {
  public:
-  Reducer(const model::Model& model, Parameters& parameters, Goal& goal,
-          const ReduceOptions& options, Script whole)
+  Reducer(const model::Model& model, Goal& goal, const ReduceOptions& options, Script whole)
       : model_(model),
         goal_(goal),
         options_(options),
         whole_(std::move(whole)),
-        selections_(candidate_selections(model, parameters, whole_, goal)),
-        stand_ins_(model, parameters, goal, whole_.device),
+        selections_(candidate_selections(model, whole_, goal)),
+        stand_ins_(model, goal, whole_.device),
         settings_(experiment::settings_for(model, whole_, options.device)) {
     settings_.hang_limit = 1200ms;
   }
@@ -310,8 +309,7 @@ class Reducer {
 
 }  // namespace
 
-Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
-                 const ReduceOptions& options) {
+Reduction reduce(const model::Model& model, Goal& goal, const ReduceOptions& options) {
   // In a whole run, short gaps are mostly noise, and would keep its loops from folding.
   const experiment::ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};
   Script whole = tidied(experiment::make_script(model, goal.process, gaps), goal);
@@ -323,7 +321,7 @@ Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
   // A replay may answer any query otherwise, but this one's failure is the problem.
   if (const auto focus = whole.step_of(goal.focus); focus && model.calls[goal.focus].status)
     whole.steps[*focus].status = model.calls[goal.focus].status;
-  return Reducer(model, parameters, goal, options, std::move(whole)).run();
+  return Reducer(model, goal, options, std::move(whole)).run();
 }
 
 }  // namespace clwhy::repro

@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "experiment/script/parameters.hpp"
+#include "experiment/script/from_model.hpp"
 #include "repro/goal.hpp"
 
 namespace clwhy::repro {
@@ -36,7 +36,6 @@ struct Reduction {
 };
 
 // Fits the goal's watches to what the replays show.
-Reduction reduce(const model::Model& model, Parameters& parameters, Goal& goal,
-                 const ReduceOptions& options);
+Reduction reduce(const model::Model& model, Goal& goal, const ReduceOptions& options);
 
 }  // namespace clwhy::repro

@@ -1,6 +1,6 @@
 #include "repro/scrub.hpp"
 
-#include "experiment/script/parameters.hpp"
+#include "experiment/script/from_model.hpp"
 #include "experiment/script/relocation.hpp"
 
 namespace clwhy::repro {

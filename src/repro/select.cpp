@@ -19,9 +19,8 @@ constexpr int longest_wait_chain = 64;
 
 class Selector {
  public:
-  Selector(const model::Model& model, Parameters& parameters, const Script& script,
-           const Goal& goal)
-      : model_(model), parameters_(parameters), goal_(goal) {
+  Selector(const model::Model& model, const Script& script, const Goal& goal)
+      : model_(model), goal_(goal) {
     for (const CallId call : goal.pinned) add(call);
     const auto declares = [](const Step& step) { return step.is(Api::clSetKernelExecInfo); };
     if (!script.holds_pointers() && std::ranges::none_of(script.steps, declares)) return;
@@ -176,13 +175,12 @@ class Selector {
       const ObjectId memory = arguments[i].object;
       if (!memory || arguments[i].form == model::Argument::Form::sampler) continue;
       if (model_.memory(memory).flags & CL_MEM_READ_ONLY) continue;
-      if (!parameters_.at(model_.shapes[command.shape()].function, i).read_only)
+      if (model_.functions[model_.shapes[command.shape()].function].parameter(i).may_change())
         visit(model_.root_of(memory));
     }
   }
 
   const model::Model& model_;
-  Parameters& parameters_;
   const Goal& goal_;
   std::set<CallId> calls_, checked_;
   std::vector<ObjectId> pointed_at_;  // which any launch may read and write
@@ -198,8 +196,8 @@ Selection steps_between(const Script& script, CallId first, CallId last) {
 
 }  // namespace
 
-std::vector<Selection> candidate_selections(const model::Model& model, Parameters& parameters,
-                                            const Script& script, const Goal& goal) {
+std::vector<Selection> candidate_selections(const model::Model& model, const Script& script,
+                                            const Goal& goal) {
   const CallId start(0), end;
   if (goal.scope == Goal::Scope::run) return {Selection(script.steps.size(), true)};
   if (goal.scope == Goal::Scope::pattern) {
@@ -214,7 +212,7 @@ std::vector<Selection> candidate_selections(const model::Model& model, Parameter
             steps_between(script, start, end)};
   }
 
-  Selector selector(model, parameters, script, goal);
+  Selector selector(model, script, goal);
   if (goal.scope == Goal::Scope::launch) {
     selector.add_read_of_result();
     selector.add_data_flow();

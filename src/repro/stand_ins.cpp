@@ -6,13 +6,14 @@
 #include <algorithm>
 
 #include "opencl/cl.hpp"
+#include "opencl/number_types.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::repro {
 
 // What a script passes for one parameter.
 struct Passed {
-  opencl::Parameter::Kind kind = opencl::Parameter::Kind::unknown;
+  kernel::Parameter::Kind kind = kernel::Parameter::Kind::unknown;
   uint64_t size = 0;                   // of a value
   uint64_t least_memory = UINT64_MAX;  // the smallest buffer, or 0 if one may be missing
   uint32_t image_type = 0;
@@ -24,7 +25,7 @@ namespace {
 using model::Duration;
 using model::FunctionId;
 using trace::Action;
-using ParameterKind = opencl::Parameter::Kind;
+using ParameterKind = kernel::Parameter::Kind;
 
 // Estimates, which calibrate() corrects where the stand-ins can be run.
 constexpr double cpu_ns_per_round = 1.7, gpu_ns_per_round = 9;
@@ -115,10 +116,8 @@ struct StandIns::Use {
   std::vector<model::CommandId> launches;
 };
 
-StandIns::StandIns(const model::Model& model, Parameters& parameters, const Goal& goal,
-                   model::ObjectId device)
+StandIns::StandIns(const model::Model& model, const Goal& goal, model::ObjectId device)
     : model_(model),
-      parameters_(parameters),
       goal_(goal),
       device_(device),
       ns_per_round_(device && model.device(device).is_cpu ? cpu_ns_per_round : gpu_ns_per_round) {
@@ -193,18 +192,20 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
   std::string head, body;
   std::vector<std::string> declared;
   for (size_t i = 0; i < count; i++) {
-    const opencl::Parameter parameter = parameters_.at(id, i);
+    const kernel::Parameter& parameter = function.parameter(i);
     const Passed passed = i < use.passed.size() ? use.passed[i] : Passed();
-    const std::string known = experiment::built_in_number_type(parameter.type);
+    const std::string known =
+        opencl::number_type(parameter.type.number) ? parameter.type.number : "";
     const std::string element = known.empty() ? "uchar" : known;
-    const bool read_only = parameter.read_only || passed.read_only;
-    const bool constant = i < function.parameters.size() &&
-                          function.parameters[i].address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    const bool read_only = !parameter.may_change() || passed.read_only;
+    const bool constant = parameter.is_constant;
     const std::string_view space = constant              ? "__constant"
-                                   : parameter.read_only ? "const __global"
+                                   : !parameter.writable ? "const __global"
                                                          : "__global";
     std::string type;
-    switch (parameter.kind == ParameterKind::unknown ? passed.kind : parameter.kind) {
+    const bool is_plain =
+        parameter.kind != ParameterKind::unknown && parameter.kind < ParameterKind::pipe;
+    switch (is_plain ? parameter.kind : passed.kind) {
       case ParameterKind::buffer:
         type = fmt::format("{} {}*", space, element);
         if (passed.least_memory && passed.least_memory != UINT64_MAX)
@@ -217,8 +218,9 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
       case ParameterKind::local: type = fmt::format("__local {}*", element); break;
       case ParameterKind::sampler: type = "sampler_t"; break;
       case ParameterKind::image:
-        type = fmt::format("__{}_only {}", read_only ? "read" : "write",
-                           image_type_word(passed.image_type));
+        type =
+            fmt::format("__{}_only {}", !parameter.writable || passed.read_only ? "read" : "write",
+                        image_type_word(passed.image_type));
         break;
       default:
         type = known.empty() ? unsigned_of_size(passed.size) : known;
@@ -249,8 +251,7 @@ std::string StandIns::kernel_text(FunctionId id, const Use& use, bool hangs) {
       bytes && bytes->number > ordinary_private_bytes)
     body += fmt::format("  volatile uint big[{0}];\n  big[x % {0}] = x;\n  x += big[id % {0}];\n",
                         bytes->number / 4);
-  const bool prints = model_.source_of(function.program).find("printf") != std::string::npos &&
-                      parameters_.scanned(id).traits.uses_printf;
+  const bool prints = function.facts.features[kernel::Kernel::prints].shown();
   if (prints || id == printing_) body += "  if (id == 0) printf(\"stand-in\\n\");\n";
   return fmt::format(R"(
 {}__kernel void {}({}) {{

@@ -2,7 +2,7 @@
 // else.
 #pragma once
 
-#include "experiment/script/parameters.hpp"
+#include "experiment/script/from_model.hpp"
 #include "repro/goal.hpp"
 
 namespace clwhy::repro {
@@ -12,8 +12,7 @@ bool lacks_code(const Script& script);
 
 class StandIns {
  public:
-  StandIns(const model::Model& model, Parameters& parameters, const Goal& goal,
-           model::ObjectId device);
+  StandIns(const model::Model& model, const Goal& goal, model::ObjectId device);
 
   // The result holds none of the program's sources, binaries, names or options.
   Script apply(Script script);
@@ -31,7 +30,6 @@ class StandIns {
   std::string kernel_text(model::FunctionId function, const Use& use, bool hangs);
 
   const model::Model& model_;
-  Parameters& parameters_;
   const Goal& goal_;
   model::ObjectId device_;
   double ns_per_round_;

@@ -21,6 +21,8 @@ enum class Kind : uint16_t {
   run_end = 2,
   loss = 3,
   symbol = 4,
+  kernel_facts = 7,
+  source_file = 8,
   // Written by the recorder, on one stream per thread.
   prefix = 16,
   process = 17,
@@ -74,6 +76,18 @@ namespace symbol {
 enum Word { process, site, depth, line, is_users };  // is_users: the frame to show, one a site
 enum Key : uint8_t { file, function, module };
 }  // namespace symbol
+
+// The kernel helper's answer about a program, in CBOR, under a hash of all that it was given.
+namespace kernel_facts {
+enum Word { question };
+enum Key : uint8_t { answer };
+}  // namespace kernel_facts
+
+// `lines` lines of a source, starting at `from`, are those of a file, starting at `first_line`.
+namespace source_file {
+enum Word { hash_low /* of the source's blob */, from, lines, first_line };
+enum Key : uint8_t { path };
+}  // namespace source_file
 
 // A `prefix` record's payload is the front of the next record's, which was too long for a chunk.
 

@@ -43,7 +43,7 @@ counting::Counts count_work(const Subject& subject, const Inputs& inputs, const 
       const experiment::Built built = bench.build(subject.units);
       opencl::WorkSize size = subject.size;
       // Single work-items make a finer sample in the same time.
-      if (!recorded.traits.sees_groups() && !built.limits.kernel.required_local[0])
+      if (!recorded.facts.sees_groups() && !built.limits.kernel.required_local[0])
         size.local = {1, 1, 1};
       bench.run(built, {size});
     } catch (const experiment::DriverRefused& error) {

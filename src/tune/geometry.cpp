@@ -76,7 +76,7 @@ std::vector<Geometry> plain_geometries(const Subject& subject, const Recipe& rec
   for (const Sizes& local : opencl::dividing_local_sizes(size, limits))
     all.push_back({with_local(size, local)});
   all.push_back({with_local(size, {})});
-  if (recipe.traits.splittable())
+  if (recipe.facts.splittable())
     for (const Sizes& local : opencl::candidate_local_sizes(size, limits))
       if (!opencl::divides(local, size)) all.push_back({with_local(size, local), true});
   return all;
@@ -127,7 +127,7 @@ std::vector<Geometry> plan_geometries(const Subject& subject, const Recipe& reci
     };
     if (std::any_of(kept.begin(), kept.end(), same)) continue;
     if (!as_recorded && opencl::broken_rule(geometry.launches()[0], limits)) continue;
-    if (recipe.traits.uses_barriers && !required && local_text(size) != local_text(safe)) {
+    if (recipe.facts.may_cooperate() && !required && local_text(size) != local_text(safe)) {
       // With no local size recorded, the kernel had to cope with any.
       const auto scale = !safe.local  ? 1
                          : size.local ? local_scale_for(subject, safe, *size.local, limits)

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
-#include "opencl/tokens.hpp"
+#include "model/kernels.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -15,15 +16,20 @@ namespace {
 const std::string block_macro = "BLOCK_LEN";
 constexpr uint64_t longest_block = 1 << 24;
 
+bool is_in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
+
 // The value, if `line` is "#define NAME value" and no function-like macro.
 std::optional<std::string> value_defined(std::string_view line, const std::string& name) {
-  if (line.find(name) == std::string_view::npos) return std::nullopt;
-  const opencl::Tokens tokens = opencl::tokenize(line);
-  if (tokens.size() < 3 || !tokens[0].is("#") || !tokens[1].is("define") || !tokens[2].is(name) ||
-      (tokens.size() > 3 && !tokens[3].follows_space) || text::trim(line).ends_with('\\'))
+  for (const std::string_view word :
+       {std::string_view("#"), std::string_view("define"), std::string_view(name)}) {
+    line = text::trim(line);
+    if (!line.starts_with(word)) return std::nullopt;
+    line.remove_prefix(word.size());
+  }
+  if (line.ends_with('\\') || (!line.empty() && (is_in_name(line[0]) || line[0] == '(')))
     return std::nullopt;
-  std::string value;
-  for (size_t i = 3; i < tokens.size(); i++) value += tokens[i].text;
+  std::string value(line.substr(0, std::min(line.find("//"), line.find("/*"))));
+  std::erase_if(value, [](char c) { return c == ' ' || c == '\t'; });
   return value;
 }
 
@@ -50,7 +56,7 @@ Definition recorded_definition(const Subject& subject, const std::string& name) 
   Definition definition{name};
   for (const std::string& line : text::split(subject.code, '\n'))
     if (const auto value = value_defined(line, name)) definition = {name, "", *value, true};
-  for (const std::string& word : opencl::split_options(subject.options))
+  for (const std::string& word : kernel::split_options(subject.options))
     if (const auto value = value_in_option(word, name)) definition = {name, "", *value, false};
   return definition;
 }
@@ -64,19 +70,46 @@ std::optional<uint64_t> block_length_in(std::string_view value) {
   return length && length <= longest_block ? std::optional(length) : std::nullopt;
 }
 
-// The scan trusts BLOCK_LEN only where an option gives it.
-opencl::KernelTraits traits_of(const Subject& subject, const std::vector<Definition>& definitions) {
+// With BLOCK_LEN as an option alone, since the facts tell which options a kernel's code uses.
+kernel::Sources sources_for(const Subject& subject, const Recipe& recipe) {
   if (!subject.has_source()) return {};
-  BuildInput input = apply_definitions({subject.code, subject.options}, definitions);
   const Definition block = recorded_definition(subject, block_macro);
   const bool length_changes =
-      std::any_of(definitions.begin(), definitions.end(),
-                  [](const Definition& definition) { return definition.name == block_macro; });
-  if (block_length_in(block.recorded)) {
-    input.code = redefine(input.code, block_macro, "");
-    if (block.in_source && !length_changes) input.options += " -DBLOCK_LEN=" + block.recorded;
+      std::ranges::count(recipe.definitions, block_macro, &Definition::name);
+  const auto without_block = [&](const std::string& text) {
+    return block_length_in(block.recorded) ? redefine(text, block_macro, "") : text;
+  };
+  kernel::Sources sources;
+  for (const BuildInput& unit : units_for(subject, recipe)) {
+    kernel::Source& source =
+        sources.emplace_back(kernel::Source{without_block(unit.code), unit.options, unit.folder});
+    if (block_length_in(block.recorded) && block.in_source && !length_changes)
+      source.options += " -DBLOCK_LEN=" + block.recorded;
+    for (const experiment::Header& header : unit.headers)
+      source.headers.push_back({header.path, without_block(header.text)});
+    if (subject.device) source.device = model::device_for_compiler(*subject.device);
   }
-  return opencl::scan_source(input.code, input.options).kernel(subject.kernel).traits;
+  return sources;
+}
+
+void add_facts(const Subject& subject, std::span<Recipe> recipes) {
+  std::vector<kernel::Sources> programs;
+  for (const Recipe& recipe : recipes) programs.push_back(sources_for(subject, recipe));
+  kernel::Answers answers;
+  const std::vector<kernel::Facts> facts = kernel::facts_of(programs, answers);
+  for (size_t i = 0; i < recipes.size(); i++) recipes[i].facts = facts[i].kernel(subject.kernel);
+}
+
+// Or may: a pasted name, or a header that the trace lacks, can be anything.
+bool mentions(const Subject& subject, const std::string& name) {
+  const std::string text =
+      "  " + subject.code + '\n' + text::join(kernel::split_options(subject.options), " ") + ' ';
+  for (size_t at = 0; (at = text.find(name, at + 1)) != std::string::npos;)
+    if ((!is_in_name(text[at - 1]) || text.compare(at - 2, 2, "-D") == 0) &&
+        !is_in_name(text[at + name.size()]))
+      return true;
+  return text.find("##") != std::string::npos ||
+         std::ranges::any_of(subject.units, &BuildInput::reads_todays_files);
 }
 
 void check_choices(const Subject& subject, const std::vector<Choice>& choices) {
@@ -84,12 +117,8 @@ void check_choices(const Subject& subject, const std::vector<Choice>& choices) {
   if (!subject.has_source())
     throw text::BadInput(
         fmt::format("--define needs source, and `{}` came from a binary or IL", subject.kernel));
-  const opencl::Tokens tokens = opencl::tokenize(subject.code + '\n' + subject.options);
   for (auto choice = choices.begin(); choice != choices.end(); ++choice) {
-    const auto mentions = [&](const opencl::Token& token) {
-      return token.is(choice->name) || token.is("include") || token.is("##");
-    };
-    if (std::none_of(tokens.begin(), tokens.end(), mentions))
+    if (!mentions(subject, choice->name))
       throw text::BadInput(
           fmt::format("the source of `{}` never mentions {}", subject.kernel, choice->name));
     if (std::any_of(choices.begin(), choice, [&](auto& c) { return c.name == choice->name; }))
@@ -110,9 +139,9 @@ Choice usual_block_lengths(const Subject& subject, uint64_t recorded) {
 Choice parse_choice(std::string_view typed) {
   const size_t equals = typed.find('=');
   Choice choice{std::string(text::trim(typed.substr(0, equals)))};
-  const opencl::Tokens name = opencl::tokenize(choice.name);
-  if (equals == typed.npos || name.size() != 1 || !name[0].is_identifier() ||
-      !name[0].is(choice.name))
+  if (equals == typed.npos || choice.name.empty() ||
+      std::isdigit(static_cast<unsigned char>(choice.name[0])) ||
+      !std::ranges::all_of(choice.name, is_in_name))
     throw text::BadInput(fmt::format("--define `{}` is not of the form NAME=1,2,4", typed));
   for (const std::string& part : text::split(typed.substr(equals + 1), ',')) {
     const std::string value(text::trim(part));
@@ -135,7 +164,7 @@ BuildInput apply_definitions(BuildInput input, const std::vector<Definition>& de
     input.code = redefine(input.code, name, line);
     for (experiment::Header& header : input.headers)
       header.text = redefine(header.text, name, line);
-    std::vector<std::string> words = opencl::split_options(input.options);
+    std::vector<std::string> words = kernel::split_options(input.options, kernel::Quotes::keep);
     if (std::erase_if(words, [&](auto& word) { return value_in_option(word, name).has_value(); }))
       input.options = text::join(words, " ");
     input.options += fmt::format(" -D{}={}", name, definition.value);
@@ -151,9 +180,11 @@ std::vector<BuildInput> units_for(const Subject& subject, const Recipe& recipe) 
 
 std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> choices) {
   check_choices(subject, choices);
-  Recipe recorded{{}, traits_of(subject, {})};
+  Recipe recorded;
+  add_facts(subject, {&recorded, 1});
   const auto length = block_length_in(recorded_definition(subject, block_macro).recorded);
-  const bool blocks = recorded.traits.uses_block_len && length && !subject.size.offset[0];
+  const bool blocks =
+      std::ranges::count(recorded.facts.macros, block_macro) && length && !subject.size.offset[0];
   if (blocks) {
     recorded.block_length = recorded.recorded_block_length = *length;
     if (std::none_of(choices.begin(), choices.end(), [](auto& c) { return c.name == block_macro; }))
@@ -181,8 +212,7 @@ std::vector<Recipe> plan_recipes(const Subject& subject, std::vector<Choice> cho
       }
     }
   }
-  for (size_t i = 1; i < recipes.size(); i++)
-    recipes[i].traits = traits_of(subject, recipes[i].definitions);
+  add_facts(subject, std::span(recipes).subspan(1));
   return recipes;
 }
 

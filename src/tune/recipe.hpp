@@ -6,7 +6,7 @@
 
 #include "experiment/launch/inputs.hpp"
 #include "experiment/launch/subject.hpp"
-#include "opencl/source_scan.hpp"
+#include "kernel/facts.hpp"
 
 namespace clwhy::tune {
 
@@ -29,7 +29,7 @@ struct Definition {
 
 struct Recipe {
   std::vector<Definition> definitions;  // those that differ from the recording
-  opencl::KernelTraits traits;
+  kernel::Kernel facts;
   uint64_t block_length = 1, recorded_block_length = 1;
 };
 

@@ -136,7 +136,7 @@ class Search {
     Trial& trial = state_.trials[index];
     const Recipe& recipe = recipes_[trial.recipe];
     state_.tried++;
-    if (index && state_.changes_nothing && (trial.recipe || recipe.traits.sees_groups()))
+    if (index && state_.changes_nothing && (trial.recipe || recipe.facts.sees_groups()))
       return trial.reject("cannot be checked, since this launch changes no memory");
     const auto first = attempt(index, true);
     if (!first) return;

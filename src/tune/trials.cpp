@@ -52,14 +52,16 @@ std::vector<std::string> notes_on(const Subject& subject, const std::vector<Reci
     notes.emplace_back(
         "This launch changes no memory, so outputs say nothing about a variant. "
         "--launch picks another.");
-  const opencl::KernelTraits& traits = recipes[0].traits;
-  if (!traits.splittable() && opencl::awkward_size(subject.size, {}))
+  const kernel::Kernel& facts = recipes[0].facts;
+  if (!facts.splittable() && opencl::awkward_size(subject.size, {}))
     notes.push_back(fmt::format(
         "The global size has no usable divisor, but a main launch plus tails was not tried: {}. "
         "Pad the global size, and check bounds in the kernel.",
-        !subject.has_source()     ? "the kernel's source is unknown"
-        : traits.uses_global_size ? "the kernel may read its global size or offset"
-                                  : "the kernel depends on its work-group"));
+        !subject.has_source()  ? "the kernel's source is unknown"
+        : !facts.doubt.empty() ? "what the kernel does is not fully known, since " + facts.doubt
+        : facts.may_use(kernel::Kernel::global_size)
+            ? "the kernel may read its global size or offset"
+            : "the kernel depends on its work-group"));
   return notes;
 }
 

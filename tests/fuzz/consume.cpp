@@ -103,10 +103,9 @@ void export_tables(const Analysis& run) {
 void reproduce_goal(const Analysis& run, repro::Goal goal) {
   const repro::ReduceOptions options{
       .no_data = (run.choice & 1) != 0, .no_source = (run.choice & 2) != 0, .check = false};
-  experiment::Parameters parameters(run.model);
-  const repro::Reduction reduction = repro::reduce(run.model, parameters, goal, options);
+  const repro::Reduction reduction = repro::reduce(run.model, goal, options);
   const repro::Labels labels =
-      repro::make_labels(run.model, parameters, reduction.script, goal, options.no_source);
+      repro::make_labels(run.model, reduction.script, goal, options.no_source);
   repro::write_readme({run.model, goal, options, reduction,
                        repro::write_c_program(reduction.script, labels, goal, "device")});
 }

@@ -67,12 +67,10 @@ TEST(RaceOracle, FindsEveryRaceAndNoOther) {
     racy += !races.empty();
 
     model::Order order(model);
-    model::Declarations declarations(model);
     Pairs found;
-    EXPECT_TRUE(
-        find_conflicts(model, order, declarations, [&](model::AccessRef a, model::AccessRef b) {
-          found.emplace(a.command.index(), b.command.index());
-        }));
+    EXPECT_TRUE(find_conflicts(model, order, [&](model::AccessRef a, model::AccessRef b) {
+      found.emplace(a.command.index(), b.command.index());
+    }));
     expect_same_order(program, before, order);
     EXPECT_TRUE(std::includes(races.begin(), races.end(), found.begin(), found.end()))
         << "a false report";

@@ -77,7 +77,7 @@ TEST_F(Race, AChangingIntegerMayBeAnOffset) {
 }
 
 TEST_F(Race, AtomicsMayMakeItHarmless) {
-  const Handle kernel = on_data("histogram", {"int*"}, "atomic_inc(bins);");
+  const Handle kernel = on_data("histogram", {"int*"}, "atomic_inc(a0);");
   run.launch(kernel);
   run.launch(kernel, {.queue = other});
   EXPECT_EQ(verdicts(run), Verdicts{"warning possible race"});

@@ -89,11 +89,7 @@ class RandomProgram {
                          {"desc", std::vector<uint64_t>{CL_MEM_OBJECT_IMAGE2D, 4, 4}}});
     run.create(Api::clSVMAlloc, {{"context", run.context}, {"size", buffer_bytes}},
                {.value = svm_base});
-    kernel_ = run.kernel("step");
-    for (const uint64_t index : {0, 1})
-      run.property(Type::kernel, kernel_, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-                   CL_KERNEL_ARG_ADDRESS_GLOBAL, index);
-    run.property(Type::kernel, kernel_, CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_ARG_TYPE_CONST, 1);
+    kernel_ = run.kernel("step", "*out = *in;", "global int* out, global const int* in");
   }
 
   size_t node_after_host() {

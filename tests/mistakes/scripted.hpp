@@ -36,21 +36,20 @@ inline Verdicts verdicts(ScriptedRun& run, Ending how = Ending::exited, uint64_t
   return all;
 }
 
-// A kernel whose parameters the driver declares. A type that starts with "const " is read-only.
+// Its parameters are a0, a1 and so on. Without a body, it reads each buffer whose type starts with
+// "const ", and writes the others.
 inline Handle declared_kernel(ScriptedRun& run, const std::string& name,
                               const std::vector<std::string>& types, const std::string& body = "") {
-  const Handle kernel = run.kernel(name, body);
-  run.property(Type::kernel, kernel, CL_KERNEL_NUM_ARGS, types.size());
+  std::string parameters, uses;
   for (size_t i = 0; i < types.size(); i++) {
-    const bool constant = types[i].starts_with("const ");
-    run.property(
-        Type::kernel, kernel, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
-        types[i].ends_with('*') ? CL_KERNEL_ARG_ADDRESS_GLOBAL : CL_KERNEL_ARG_ADDRESS_PRIVATE, i);
-    run.property(Type::kernel, kernel, CL_KERNEL_ARG_TYPE_QUALIFIER,
-                 constant ? CL_KERNEL_ARG_TYPE_CONST : 0, i);
-    run.property(Type::kernel, kernel, CL_KERNEL_ARG_TYPE_NAME, 0, i,
-                 types[i].substr(constant ? 6 : 0));
+    const std::string own = " a" + std::to_string(i);
+    const bool is_buffer = types[i].ends_with('*');
+    parameters += std::string(i ? ", " : "") + (is_buffer ? "global " : "") + types[i] + own;
+    if (is_buffer)
+      uses += types[i].starts_with("const ") ? "(void)(*" + own + " + 1);" : "*" + own + " = 0;";
   }
+  const Handle kernel = run.kernel(name, body.empty() ? uses : body, parameters);
+  run.property(Type::kernel, kernel, CL_KERNEL_NUM_ARGS, types.size());
   return kernel;
 }
 

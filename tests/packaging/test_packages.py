@@ -11,6 +11,7 @@ import pytest
 from support.harness import BUILD, ROOT, Clwhy, runtime_environment
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
+RACY_KERNEL = "kernel void k(global float* y, float a) { y[get_global_id(0)] += a; }"
 from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
                                  reason="builds the last commit anew: set CLWHY_TEST_FROM_SOURCE=1")
 
@@ -52,6 +53,12 @@ def check_main_job(user, prefix, tool=None):
     assert done.stdout == "-54\n0.5\n"
     assert "vector_app.c:" in done.stderr
     do(user, tool, "report", "app.clwhy", "--html", "app.html", **NOBODY)
+    # Only the kernel helper can tell that a kernel writes.
+    assert (prefix / "share/doc/clwhy/copyright.clang").exists()
+    shutil.copy(ROOT / "tests/kernel/verdicts.c", user.folder)
+    do(user, "cc", "verdicts.c", "-o", "verdicts", "-lOpenCL")
+    done = do(user, tool, "run", "./verdicts", "race", RACY_KERNEL, **NOBODY)
+    assert "writes it through argument 0 (`y`)" in " ".join(done.stderr.split())
     assert list(prefix.glob("share/man/man1/clwhy.1*"))
     assert (prefix / "share/bash-completion/completions/clwhy").exists()
     assert (prefix / "include/clwhy/launch.hpp").exists()
@@ -78,6 +85,8 @@ def test_tarball_through_a_link(user, packages):
     (user.folder / "link").symlink_to(prefix / "bin/clwhy")
     check_main_job(user, prefix, user.folder / "link")
     assert f"libdw.so.1 => {prefix}" in do(user, "ldd", prefix / "bin/clwhy").stdout
+    helper = next(prefix.rglob("clwhy-kernel"))
+    assert f"libtinfo.so.6 => {prefix}" in do(user, "ldd", helper).stdout
 
 
 def test_wheel(user, packages):

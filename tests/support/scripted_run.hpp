@@ -146,8 +146,9 @@ class ScriptedRun {
                   how);
   }
   // In a program of its own.
-  Handle kernel(const std::string& name, const std::string& body = "") {
-    const std::string source = "kernel void " + name + "() {" + body + "}";
+  Handle kernel(const std::string& name, const std::string& body = "",
+                const std::string& parameters = "") {
+    const std::string source = "kernel void " + name + "(" + parameters + ") {" + body + "}";
     const uint64_t hash = std::hash<std::string>()(source);
     record(Kind::blob, {hash, 0, source.size(), 0}, {{trace::blob::bytes, source}});
     const Handle program =

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "experiment/script/parameters.hpp"
 #include "opencl/names.hpp"
+#include "opencl/number_types.hpp"
 #include "text/units.hpp"
 #include "trace/read_sample.hpp"
 
@@ -15,16 +15,15 @@ namespace {
 using ElementKind = Element::Kind;
 
 // Halves count as integers, whose unit is then their last place.
-std::optional<Element> element_of_type(std::string type) {
-  type.erase(type.find_last_not_of("0123456789") + 1);
-  if (type == "float" || type == "double")
-    return Element{ElementKind::real, type == "float" ? 4U : 8U};
-  const bool is_unsigned = type.starts_with('u');
-  const std::string base = type.substr(is_unsigned);
+std::optional<Element> element_of_type(const kernel::Type& type) {
+  const auto number = opencl::number_type(type.number);
   // Libraries pass anything as a pointer to bytes, so those say nothing.
-  const unsigned bytes = base == "short" || base == "half" ? 2 : base == "int" ? 4 : 8;
-  if (type.empty() || base == "char") return std::nullopt;
-  return Element{is_unsigned ? ElementKind::unsigned_integer : ElementKind::signed_integer, bytes};
+  if (!number || number->scalar_bytes == 1) return std::nullopt;
+  const bool is_unsigned = number->kind == opencl::NumberType::Kind::unsigned_integer;
+  return Element{number->is_floating() && number->scalar != "half" ? ElementKind::real
+                 : is_unsigned                                     ? ElementKind::unsigned_integer
+                                                                   : ElementKind::signed_integer,
+                 number->scalar_bytes};
 }
 
 Element element_of_channel(uint32_t type) {
@@ -38,8 +37,7 @@ Element element_of_channel(uint32_t type) {
 }
 
 // What the image's format says, or the last kernel that was given the memory or what it copies.
-std::optional<Element> declared_element(const model::Model& model, Parameters& parameters,
-                                        model::CommandId read) {
+std::optional<Element> declared_element(const model::Model& model, model::CommandId read) {
   model::ObjectId memory = model.transfer_of(read)->src.memory;
   for (size_t i = read.index(); model.memory(memory).form != model::Memory::Form::image;) {
     if (!i) return std::nullopt;
@@ -55,7 +53,7 @@ std::optional<Element> declared_element(const model::Model& model, Parameters& p
     const model::FunctionId function = model.shapes[model.commands[id].shape()].function;
     for (size_t index = 0; index < arguments.size(); index++)
       if (is_it(arguments[index].object))
-        return element_of_type(built_in_number_type(parameters.at(function, index).type));
+        return element_of_type(model.functions[function].parameter(index).type);
   }
   return element_of_channel(model.memory(memory).image.channel_type);
 }
@@ -101,13 +99,12 @@ std::map<size_t, Deviation> deviations_of_reads(const model::Model& model, const
   std::map<model::Hash, std::string_view> stored;
   for (const model::Blob& blob : model.blobs) stored[blob.hash] = blob.bytes;
 
-  Parameters parameters(model);
   for (const auto& [step, replayed] : outcome.samples) {
     const model::CallId call = script.steps[step].origin;
     const model::Blob& read = model.blobs[reads.at(call)];
     const std::string_view recorded = stored[{read.hash.high, read.hash.low}];
     if (recorded.size() != replayed.size()) continue;
-    const auto element = declared_element(model, parameters, model.calls[call].command());
+    const auto element = declared_element(model, model.calls[call].command());
     Deviation& deviation = deviations[step] = element && read.size % element->bytes == 0
                                                   ? deviation_between(*element, recorded, replayed)
                                                   : deviation_of_unknown(recorded, replayed);

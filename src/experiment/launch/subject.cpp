@@ -9,6 +9,7 @@
 #include "experiment/script/relocation.hpp"
 #include "model/describe.hpp"
 #include "opencl/cl.hpp"
+#include "opencl/number_types.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -107,29 +108,24 @@ void find_code(Subject& subject) {
                                          : "record the whole run with `clwhy run --capture`"));
 }
 
-unsigned float_bytes_of(std::string_view type) {
-  type = type.substr(0, type.find_first_of("0123456789* "));
-  return type == "float" ? 4 : type == "double" ? 8 : 0;
-}
-
-void add_store(Subject& subject, size_t index, model::Function function,
-               const opencl::Parameter& parameter) {
+void add_store(Subject& subject, size_t index, const model::Function& function) {
   const Model& model = subject.model;
   const model::ObjectId object = subject.arguments[index].object, root = model.root_of(object);
   const model::Memory& memory = model.memory(root);
-  function.parameters.resize(subject.arguments.size());
-  model::Function::Parameter& known = function.parameters[index];
-  if (known.name.empty()) known.name = parameter.name;
+  const kernel::Parameter& parameter = function.parameter(index);
   Store store{root, memory.size, model::name_parameter(function, index)};
   store.is_image = memory.form == model::Memory::Form::image;
-  store.float_bytes = float_bytes_of(known.type.empty() ? parameter.type : known.type);
+  if (const auto number = opencl::number_type(parameter.type.number);
+      number && number->is_floating() && number->scalar != "half")
+    store.float_bytes = number->scalar_bytes;
   if (store.is_image) {
     const model::Memory::Image& image = memory.image;
     store.size = opencl::product({image.width * image.pixel_bytes, image.height, image.depth}, 3);
     store.float_bytes = image.channel_type == CL_FLOAT ? 4 : 0;
   }
-  store.read_only = parameter.read_only || (model.memory(object).flags & CL_MEM_READ_ONLY) ||
-                    known.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  // By its qualifiers, since other -D values may make a kernel write what this one does not.
+  store.read_only = !parameter.changes() &&
+                    (!parameter.writable || (model.memory(object).flags & CL_MEM_READ_ONLY));
   if (memory.form == model::Memory::Form::pipe || !store.size)
     throw text::BadInput(fmt::format("cannot run `{}` by itself: {} is {}", subject.kernel,
                                      store.name, store.size ? "a pipe" : "memory of unknown size"));
@@ -178,16 +174,11 @@ void add_indirect_stores(Subject& subject) {
 void find_stores(Subject& subject) {
   using Form = model::Argument::Form;
   const model::Function& function = *subject.model.function_of(subject.launch);
-  std::vector<opencl::Parameter> parameters;
-  if (subject.has_source())
-    parameters =
-        opencl::scan_source(subject.code, subject.options).kernel(subject.kernel).parameters;
-  parameters.resize(subject.arguments.size());
   for (size_t i = 0; i < subject.arguments.size(); i++) {
     const model::Argument& argument = subject.arguments[i];
     const bool is_memory = argument.form == Form::memory || argument.form == Form::pointer;
     if (is_memory && argument.object) {
-      add_store(subject, i, function, parameters[i]);
+      add_store(subject, i, function);
     } else if (argument.form == Form::unset || (is_memory && argument.value)) {
       throw text::BadInput(
           fmt::format("cannot run `{}` by itself: the trace does not say what {} was",

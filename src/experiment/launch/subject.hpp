@@ -9,7 +9,6 @@
 #include "experiment/engine/target.hpp"
 #include "experiment/script/headers.hpp"
 #include "model/model.hpp"
-#include "opencl/source_scan.hpp"
 
 namespace clwhy::experiment {
 

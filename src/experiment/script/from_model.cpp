@@ -295,4 +295,9 @@ std::vector<model::ProcessId> replayable_processes(const model::Model& model) {
   return found;
 }
 
+model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable) {
+  if (variable == no_variable || script.variables[variable].type != Type::kernel) return {};
+  return model.function_of_kernel(script.variables[variable].object);
+}
+
 }  // namespace clwhy::experiment

@@ -28,4 +28,7 @@ std::string nothing_to_replay(
 // Those that made a context, the one with most calls first.
 std::vector<model::ProcessId> replayable_processes(const model::Model& model);
 
+// Of the kernel in this variable; none for any other variable, or no_variable.
+model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable);
+
 }  // namespace clwhy::experiment

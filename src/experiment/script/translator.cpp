@@ -350,15 +350,13 @@ void Translator::set_kernel_argument(const Source& source, Step& step) {
   const bool is_kernel = kernel && model_.objects[kernel].type == Type::kernel;
   const model::FunctionId function =
       is_kernel ? model_.function_of_kernel(kernel) : model::FunctionId();
-  model::Function::Parameter declared;
-  if (function && index < model_.functions[function].parameters.size())
-    declared = model_.functions[function].parameters[index];
-  const bool is_memory = declared.address_space == CL_KERNEL_ARG_ADDRESS_GLOBAL ||
-                         declared.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  const kernel::Parameter& declared =
+      model_.functions[function ? function : model::FunctionId(0)].parameter(index);
+  const bool is_memory = declared.takes_memory();
   const auto found = passable_.find(detail.small_value);
   if (found != passable_.end()) {
     const Type type = model_.objects[found->second].type;
-    if (declared.address_space == CL_KERNEL_ARG_ADDRESS_PRIVATE && type == Type::mem) return;
+    if (declared.kind == kernel::Parameter::Kind::value && type == Type::mem) return;
     value = Value::at(handle(type, found->second, 1).index);
   } else if (is_memory && detail.small_value && !step.misuse && !source.call.status) {
     throw LeftOut{std::string(needs_missing_object)};

@@ -52,13 +52,14 @@ bool keep_common(Kernel& kernel, const Kernel& other) {
   std::erase_if(kernel.macros, [&](const std::string& name) {
     return std::ranges::count(other.macros, name) == 0;
   });
-  if (!kernel.parameters) return lost;
-  if (!other.parameters || other.parameters->size() != kernel.parameters->size()) {
-    kernel.parameters.reset();
+  if (!kernel.has_signature) return lost;
+  if (other.parameters.size() != kernel.parameters.size()) {
+    kernel.has_signature = false;
+    kernel.parameters.clear();
     return true;
   }
-  for (size_t i = 0; i < kernel.parameters->size(); i++)
-    lost |= keep_common((*kernel.parameters)[i], (*other.parameters)[i]);
+  for (size_t i = 0; i < kernel.parameters.size(); i++)
+    lost |= keep_common(kernel.parameters[i], other.parameters[i]);
   return lost;
 }
 

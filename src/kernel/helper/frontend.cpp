@@ -10,6 +10,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace clwhy::kernel {
 namespace {
@@ -131,7 +132,9 @@ bool run_frontend(const Source& source, clang::FrontendAction& action,
       "-include",
       folder + "preamble.h",
       program_file.str()};
-  for (const std::string& option : split_options(source.options)) {
+  for (std::string before; const std::string& option : split_options(source.options)) {
+    if (std::exchange(before, option) == "-include")
+      words.insert(words.end(), {"-include", option});
     if (!matters_to_parser(option)) continue;
     // Defined after the built-ins, so that -Dx=1 leaves their declarations alone.
     const auto [name, value] = llvm::StringRef(option).substr(2).split('=');

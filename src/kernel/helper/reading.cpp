@@ -173,10 +173,9 @@ class ProgramReader {
       return;
     for (const clang::FunctionDecl* function : kernels_) {
       Kernel& kernel = reading.facts.kernels[function->getNameAsString()];
-      kernel = {units_.position(*function, function->getLocation())};
-      kernel.parameters.emplace();
+      kernel = {units_.position(*function, function->getLocation()), true};
       for (const clang::ParmVarDecl* parameter : function->parameters())
-        kernel.parameters->push_back(declared_parameter(units_, *parameter));
+        kernel.parameters.push_back(declared_parameter(units_, *parameter));
       std::set<std::string> names;
       for (const clang::FunctionDecl* run : find_uses(units_, *function, kernel))
         for (const auto& [location, name] : macros_[units_.position(*run, run->getLocation()).unit])

@@ -9,7 +9,6 @@
 #include <clang/AST/Expr.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/AST/Stmt.h>
-#include <clang/Analysis/Analyses/PostOrderCFGView.h>
 #include <clang/Analysis/CFG.h>
 #include <clang/Basic/SourceManager.h>
 
@@ -59,7 +58,7 @@ struct FlowState {
   }
 };
 
-// A function's blocks, each before its successors but for loops, with the statements that matter.
+// A function's blocks in the order of its source, with the statements that matter.
 struct FlowGraph {
   struct Block {
     std::vector<const clang::Stmt*> statements;
@@ -68,6 +67,7 @@ struct FlowGraph {
   };
   std::unique_ptr<clang::CFG> graph;  // owns some of the statements
   std::vector<Block> blocks;
+  size_t entry = 0;
   bool can_be_followed = true;
 };
 
@@ -104,14 +104,17 @@ FlowGraph flow_graph_of(const clang::FunctionDecl& function) {
       clang::CFG::buildCFG(&function, function.getBody(), &function.getASTContext(), options)};
   flow.can_be_followed = flow.graph != nullptr;
   if (!flow.graph) return flow;
-  clang::PostOrderCFGView order(flow.graph.get());
-  std::map<const clang::CFGBlock*, size_t> indexes;
-  for (const clang::CFGBlock* block : order) indexes.emplace(block, indexes.size());
-  for (const clang::CFGBlock* block : order) {
-    FlowGraph::Block& own = flow.blocks.emplace_back();
+  // Clang numbers them from the end.
+  flow.blocks.resize(flow.graph->getNumBlockIDs());
+  const auto index_of = [&](const clang::CFGBlock& block) {
+    return flow.blocks.size() - 1 - block.getBlockID();
+  };
+  flow.entry = index_of(flow.graph->getEntry());
+  for (const clang::CFGBlock* block : *flow.graph) {
+    FlowGraph::Block& own = flow.blocks[index_of(*block)];
     own.is_exit = block == &flow.graph->getExit();
     for (const clang::CFGBlock* next : block->succs())
-      if (next) own.successors.push_back(indexes.at(next));  // null where a constant rules it out
+      if (next) own.successors.push_back(index_of(*next));  // null where a constant rules it out
     for (const clang::CFGElement& element : *block)
       if (const auto one = element.getAs<clang::CFGStmt>()) {
         if (is_beyond_us(one->getStmt())) flow.can_be_followed = false;
@@ -165,7 +168,7 @@ Targets out_of_member(const Targets& targets, const clang::Expr* expression) {
 class UseFinder {
  public:
   UseFinder(const Units& units, Kernel& kernel)
-      : units_(units), kernel_(kernel), parameters_(*kernel.parameters) {}
+      : units_(units), kernel_(kernel), parameters_(kernel.parameters) {}
 
   std::vector<const clang::FunctionDecl*> find(const clang::FunctionDecl& function) {
     for (Use& use : kernel_.features) use.when = Use::When::never;
@@ -586,9 +589,9 @@ class UseFinder {
   // only what comes before the loop.
   void run_blocks(const FlowGraph& graph) {
     std::vector<std::optional<FlowState>> entries(graph.blocks.size());
-    entries[0] = state_;
+    entries[graph.entry] = state_;
     FlowState last = state_;
-    for (std::set<size_t> waiting{0}; !waiting.empty();) {
+    for (std::set<size_t> waiting{graph.entry}; !waiting.empty();) {
       const size_t index = waiting.extract(waiting.begin()).value();
       const FlowGraph::Block& block = graph.blocks[index];
       state_ = *entries[index];

@@ -113,6 +113,14 @@ void Builder::on_run_record(const Record& record, Time time) {
     if (std::find(run.missing.begin(), run.missing.end(), reason) == run.missing.end())
       run.missing.push_back(reason);
     distrust_handles();
+  } else if (record.kind == Kind::kernel_facts) {
+    model_.kernel_answers[record[trace::kernel_facts::question]] =
+        record.payload.text(trace::kernel_facts::answer);
+  } else if (record.kind == Kind::source_file) {
+    using namespace trace::source_file;
+    const auto number = [&](Word word) { return static_cast<uint32_t>(record[word]); };
+    model_.source_files[record[hash_low]].push_back(
+        {std::string(record.payload.text(path)), number(from), number(lines), number(first_line)});
   } else if (record.kind == Kind::symbol) {
     const auto process = processes_.find(static_cast<uint32_t>(record[trace::symbol::process]));
     if (process != processes_.end()) process->second->sites.add_symbol(record);

@@ -3,7 +3,6 @@
 
 #include "model/build/catalog.hpp"
 #include "model/build/handles.hpp"
-#include "opencl/source_scan.hpp"
 
 namespace clwhy::model::build {
 
@@ -30,15 +29,12 @@ class Creation {
   void set_queue_device(ObjectId queue, ObjectId device);
   void add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qualifier,
                            Properties::Value&& value);
-  void take_parameters_from_source(Function& function);
   void add_memory_property(ObjectId id, uint32_t name, uint64_t number);
 
   Model& model_;
   Catalog& catalog_;
   Handles& handles_;
   std::map<uint64_t, Program::Build> next_builds_;  // by the program's handle
-  std::pair<ObjectId, std::string> scanned_build_;  // a program, and its options
-  opencl::SourceScan scan_;
 };
 
 }  // namespace clwhy::model::build

@@ -69,13 +69,20 @@ void Launches::enter_set_argument(OpenCall& call) {
     call.argument = pointer_argument(call[Role::pointer]);
     return;
   }
-  uint32_t address_space = 0;
-  if (const ObjectId kernel = call.object(Role::kernel)) {
-    const auto& parameters = model_.functions[model_.function_of_kernel(kernel)].parameters;
-    if (call[Role::index] < parameters.size())
-      address_space = parameters[call[Role::index]].address_space;
-  }
-  call.argument = read_value(call, address_space);
+  const ObjectId kernel = call.object(Role::kernel);
+  const FunctionId id = kernel ? model_.function_of_kernel(kernel) : FunctionId(0);
+  const uint64_t index = call[Role::index];
+  Function& function = model_.functions[id];
+  const bool is_read = id.index() < model_.earlier_functions.size();
+  const kernel::Parameter& parameter =
+      (is_read ? model_.earlier_functions[id] : function).parameter(index);
+  call.argument = read_value(call, parameter);
+  if (index >= max_argument_index) return;
+  if (function.given.size() <= index) function.given.resize(index + 1);
+  const bool is_plain_number = call.argument.form == Argument::Form::scalar &&
+                               call.argument.size != model_.processes[process_].pointer_bytes;
+  if (parameter.kind == kernel::Parameter::Kind::unknown && !is_plain_number)
+    function.given[index] |= 1 << static_cast<int>(call.argument.form);
 }
 
 Argument Launches::pointer_argument(uint64_t address) const {
@@ -83,14 +90,14 @@ Argument Launches::pointer_argument(uint64_t address) const {
           address ? Argument::Form::pointer : Argument::Form::null};
 }
 
-Argument Launches::read_value(OpenCall& call, uint32_t address_space) {
+Argument Launches::read_value(OpenCall& call, const kernel::Parameter& parameter) {
   using Form = Argument::Form;
+  using Kind = kernel::Parameter::Kind;
   const auto size = static_cast<uint32_t>(std::min(call[Role::size], max_argument_size));
   const bool handle_sized = size == model_.processes[process_].pointer_bytes;
-  const bool takes_memory = address_space == CL_KERNEL_ARG_ADDRESS_GLOBAL ||
-                            address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  const bool takes_memory = parameter.takes_memory(), is_known = parameter.kind != Kind::unknown;
   if (!call[Role::value]) {
-    const bool local = address_space ? address_space == CL_KERNEL_ARG_ADDRESS_LOCAL : !handle_sized;
+    const bool local = is_known ? parameter.kind == Kind::local : !handle_sized;
     return local ? Argument{0, {}, size, Form::local} : Argument{0, {}, 0, Form::null};
   }
   if (size > 8) {
@@ -108,7 +115,7 @@ Argument Launches::read_value(OpenCall& call, uint32_t address_space) {
   if (!value && takes_memory) return {0, {}, 0, Form::null};
   ObjectId id = handles_.find(value);
   const Type type = id ? model_.objects[id].type : Type::nothing;
-  const bool is_memory = type == Type::mem && address_space != CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  const bool is_memory = type == Type::mem && parameter.kind != Kind::value;
   if (!is_memory && type != Type::sampler && !takes_memory) return {value, {}, size, Form::scalar};
   id = handles_.resolve_as(call, call.index(Role::value), value,
                            type == Type::sampler ? type : Type::mem);

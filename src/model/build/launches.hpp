@@ -42,7 +42,7 @@ class Launches {
   };
 
   KernelState& state_of(ObjectId kernel);
-  Argument read_value(OpenCall& call, uint32_t address_space);
+  Argument read_value(OpenCall& call, const kernel::Parameter& parameter);
   Argument pointer_argument(uint64_t address) const;
   ArgumentsId store(ObjectId kernel, const std::vector<Argument>& values);
 

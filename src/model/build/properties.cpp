@@ -1,6 +1,7 @@
 // The part of Creation that takes in the driver's answers to the recorder's queries.
 #include "model/build/creation.hpp"
 #include "opencl/cl.hpp"
+#include "opencl/number_types.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::model::build {
@@ -8,21 +9,31 @@ namespace {
 
 constexpr uint64_t max_kernel_parameters = 4096;
 
-// In the terms of clGetKernelArgInfo.
-Function::Parameter as_declared(const opencl::Parameter& scanned) {
-  using Kind = opencl::Parameter::Kind;
-  Function::Parameter parameter{scanned.name};
-  if (scanned.kind == Kind::unknown) return parameter;
-  const bool is_pointer = scanned.kind == Kind::buffer || scanned.kind == Kind::local;
-  const bool is_global = scanned.kind == Kind::buffer || scanned.kind == Kind::image;
-  parameter.type = scanned.type + (is_pointer ? "*" : "");
-  parameter.address_space = is_global    ? CL_KERNEL_ARG_ADDRESS_GLOBAL
-                            : is_pointer ? CL_KERNEL_ARG_ADDRESS_LOCAL
-                                         : CL_KERNEL_ARG_ADDRESS_PRIVATE;
-  if (scanned.read_only && is_pointer) parameter.type_qualifiers = CL_KERNEL_ARG_TYPE_CONST;
-  if (scanned.read_only && scanned.kind == Kind::image)
-    parameter.access = CL_KERNEL_ARG_ACCESS_READ_ONLY;
-  return parameter;
+// One of clGetKernelArgInfo's answers, which may come in any order.
+void add_answer(kernel::Parameter& parameter, uint32_t name, const Properties::Value& value) {
+  using Kind = kernel::Parameter::Kind;
+  if (name == CL_KERNEL_ARG_NAME) {
+    parameter.name = value.text;
+  } else if (name == CL_KERNEL_ARG_TYPE_NAME) {
+    kernel::Type& type = parameter.type = {.name = value.text.substr(0, value.text.find('*'))};
+    if (const auto number = opencl::number_type(type.name))
+      type = {number->is_floating() ? kernel::Type::Kind::floating : kernel::Type::Kind::integer,
+              type.name, type.name, number->bytes(), number->bytes()};
+    if (value.text == "sampler_t") parameter.kind = Kind::sampler;
+    if (value.text.starts_with("image") && value.text.ends_with("_t")) parameter.kind = Kind::image;
+  } else if (name == CL_KERNEL_ARG_TYPE_QUALIFIER) {
+    parameter.writable &= !(value.number & CL_KERNEL_ARG_TYPE_CONST);
+    if (value.number & CL_KERNEL_ARG_TYPE_PIPE) parameter.kind = Kind::pipe;
+  } else if (name == CL_KERNEL_ARG_ACCESS_QUALIFIER) {
+    parameter.readable = value.number != CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    parameter.writable &= value.number != CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  } else if (parameter.kind == Kind::unknown && value.number) {
+    parameter.kind = value.number == CL_KERNEL_ARG_ADDRESS_LOCAL     ? Kind::local
+                     : value.number == CL_KERNEL_ARG_ADDRESS_PRIVATE ? Kind::value
+                                                                     : Kind::buffer;
+    parameter.is_constant = value.number == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    parameter.writable &= !parameter.is_constant;
+  }
 }
 
 Properties::Value value_of(const trace::Record& record) {
@@ -103,16 +114,6 @@ void Creation::add_memory_property(ObjectId id, uint32_t name, uint64_t number) 
   if (memory.parent && memory.form == Memory::Form::buffer) memory.form = Memory::Form::sub_buffer;
 }
 
-// A driver that names a kernel's parameters has done so before it gives their number.
-void Creation::take_parameters_from_source(Function& function) {
-  const std::pair build(function.program, function.options);
-  if (std::exchange(scanned_build_, build) != build)
-    scan_ = opencl::scan_source(model_.source_of(function.program), function.options);
-  const auto scanned = scan_.kernel(function.name).parameters;
-  if (scanned.size() != function.parameter_count) return;
-  for (const opencl::Parameter& one : scanned) function.parameters.push_back(as_declared(one));
-}
-
 void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qualifier,
                                    Properties::Value&& value) {
   const FunctionId id = model_.function_of_kernel(kernel);
@@ -127,21 +128,14 @@ void Creation::add_kernel_property(ObjectId kernel, uint32_t name, uint64_t qual
   Function& function = model_.functions[id];
   if (name == CL_KERNEL_NUM_ARGS) {
     function.parameter_count = static_cast<uint32_t>(std::min(value.number, max_kernel_parameters));
-    if (function.parameters.empty() && function.program) take_parameters_from_source(function);
   } else if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME) {
     const uint32_t device = qualifier ? handles_.adopt(qualifier, Type::device).index() : 0;
     // The first answer stands: a clone's local memory includes the arguments that it inherits.
     function.properties.values.try_emplace({name, device}, std::move(value));
   } else if (qualifier < max_kernel_parameters) {
-    if (function.parameters.size() <= qualifier) function.parameters.resize(qualifier + 1);
-    Function::Parameter& parameter = function.parameters[qualifier];
-    if (name == CL_KERNEL_ARG_NAME) parameter.name = value.text;
-    if (name == CL_KERNEL_ARG_TYPE_NAME) parameter.type = value.text;
-    if (name == CL_KERNEL_ARG_TYPE_QUALIFIER) parameter.type_qualifiers = value.number;
-    if (name == CL_KERNEL_ARG_ACCESS_QUALIFIER)
-      parameter.access = static_cast<uint32_t>(value.number);
-    if (name == CL_KERNEL_ARG_ADDRESS_QUALIFIER)
-      parameter.address_space = static_cast<uint32_t>(value.number);
+    std::vector<kernel::Parameter>& parameters = function.facts.parameters;
+    if (parameters.size() <= qualifier) parameters.resize(qualifier + 1);
+    add_answer(parameters[qualifier], name, value);
   }
 }
 

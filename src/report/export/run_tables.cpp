@@ -205,9 +205,9 @@ DataTable arguments_table(const Model& m) {
           {{"command", Column::integer, "commands.id of the launch",
             [=](size_t i) { return cell(rows[i].first); }},
            {"position", Column::integer, "from 0", [=](size_t i) { return cell(rows[i].second); }},
-           {"name", Column::text, "the parameter's, if the driver gave it",
+           {"name", Column::text, "the parameter's, if it is known",
             [=](size_t i) {
-              const auto& known = function(i).parameters;
+              const auto& known = function(i).facts.parameters;
               return rows[i].second < known.size() ? cell(known[rows[i].second].name) : Cell();
             }},
            {"value", Column::text, "as reports show it",

@@ -139,10 +139,13 @@ int32_t Particulars::arguments(model::CommandId id) {
   known = set_count_++;
   const auto values = model_.arguments_of(id);
   for (size_t i = 0; i < values.size(); i++) {
-    const auto* parameter = i < launched->parameters.size() ? &launched->parameters[i] : nullptr;
-    const std::string name = parameter && !parameter->name.empty()
-                                 ? fmt::format("{} {}", parameter->type, parameter->name)
-                                 : fmt::format("argument {}", i);
+    using Kind = kernel::Parameter::Kind;
+    const kernel::Parameter& parameter = launched->parameter(i);
+    const bool is_pointer = parameter.kind == Kind::buffer || parameter.kind == Kind::local;
+    const std::string name =
+        parameter.name.empty()
+            ? fmt::format("argument {}", i)
+            : fmt::format("{}{} {}", parameter.type.name, is_pointer ? "*" : "", parameter.name);
     arguments_.add(known, pack_.string(text::trim(name)),
                    pack_.string(model::describe_argument(model_, *launched, i, values[i])));
   }

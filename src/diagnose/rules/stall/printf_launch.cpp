@@ -2,23 +2,15 @@
 
 #include "diagnose/rules/stall/stall.hpp"
 #include "model/describe.hpp"
-#include "opencl/source_scan.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::diagnose::stall {
 namespace {
 
 bool kernel_prints(const Stall& stall) {
-  const Model& model = stall.model;
-  const model::FunctionId id = model.shapes[model.commands[stall.command].shape()].function;
-  const auto [known, added] = stall.inquiry.prints.try_emplace(id);
-  const model::Function& function = model.functions[id];
-  if (!added || !function.program) return known->second;
-  const std::string source = model.source_of(function.program);
-  if (source.find("printf") == std::string::npos) return false;
-  const opencl::SourceScan scan = opencl::scan_source(source, function.options);
-  const auto scanned = scan.kernels.find(function.name);
-  return known->second = scanned == scan.kernels.end() || scanned->second.traits.uses_printf;
+  const model::Function& function = *stall.model.function_of(stall.command);
+  const kernel::Use& prints = function.facts.features[kernel::Kernel::prints];
+  return prints.shown();
 }
 
 void describe_printf(Finding& finding, const Stall& stall) {

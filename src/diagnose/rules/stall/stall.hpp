@@ -41,7 +41,6 @@ struct Inquiry {
   const Model& model;
   DeviceWork work;
   FindingGroups groups;
-  std::map<model::FunctionId, bool> prints;  // whether a kernel's source reaches printf
 };
 
 struct Stall {

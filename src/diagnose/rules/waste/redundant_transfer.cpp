@@ -57,11 +57,7 @@ void describe_again(const Model& model, Finding& finding, const Occurrence& wors
 class ContentTracker {
  public:
   ContentTracker(const Graph& graph, FindingGroups& groups)
-      : graph_(graph),
-        model_(graph.model),
-        groups_(groups),
-        declarations_(model_),
-        known_(model_.memories.size()) {
+      : graph_(graph), model_(graph.model), groups_(groups), known_(model_.memories.size()) {
     for (const Content& content : model_.contents) {
       const Call& call = model_.calls[content.call];
       if (call.has_command) {
@@ -78,7 +74,7 @@ class ContentTracker {
     const CommandKind kind = model_.commands[id].kind;
     if (kind == CommandKind::other)
       for (auto& regions : known_) regions.clear();
-    list_accesses(model_, declarations_, id, accesses_);
+    list_accesses(model_, id, accesses_);
     const bool crosses = kind == CommandKind::read || kind == CommandKind::write;
     const auto blob = crosses ? blobs_.find(id) : blobs_.end();
     for (const Access& access : accesses_) {
@@ -89,19 +85,12 @@ class ContentTracker {
       const bool hashed = blob != blobs_.end() && blob->second && access.memory &&
                           access.writes() == (kind == CommandKind::write);
       if (hashed && is_repeat(id, regions, {access.region, blob->second})) continue;
-      if (may_write(id, access)) forget(regions, access.region);
+      if (access.writes()) forget(regions, access.region);
       if (hashed) remember(regions, {access.region, blob->second, model_.commands[id].call});
     }
   }
 
  private:
-  bool may_write(CommandId id, const Access& access) {
-    const ShapeId shape = model_.commands[id].shape();
-    return access.writes() &&
-           !(shape && access.argument >= 0 &&
-             declarations_.only_loads(model_.shapes[shape].function, access.argument));
-  }
-
   bool is_repeat(CommandId id, const std::vector<Known>& regions, const Known& now) {
     const Command& command = model_.commands[id];
     // Reading back what was written may be a check, so only a second read counts.
@@ -134,7 +123,6 @@ class ContentTracker {
   const Graph& graph_;
   const Model& model_;
   FindingGroups& groups_;
-  Declarations declarations_;
   std::unordered_map<CommandId, BlobId> blobs_;
   std::vector<std::vector<Known>> known_;  // by Model::memories
   std::vector<Access> accesses_;

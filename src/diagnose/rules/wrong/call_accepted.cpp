@@ -33,9 +33,9 @@ MaybeCause cause_in_arguments(Inquiry& inquiry, CommandId launch) {
       if (MaybeCause cause = cause_of_memory_argument(inquiry, function, i, argument.object))
         return cause;
     if (argument.form != Argument::Form::scalar) continue;
-    const Declarations::Parameter& declared = inquiry.declarations.of(function, i);
+    const kernel::Parameter& declared = inquiry.model.functions[function].parameter(i);
     // A three-lane vector takes the room of four, but some drivers accept the three alone.
-    if (declared.type_bytes == argument.size || declared.type.ends_with('3')) continue;
+    if (declared.type.size == argument.size || declared.type.number.ends_with('3')) continue;
     if (MaybeCause cause = cause_of_scalar_size(inquiry, function, i, argument.size)) return cause;
   }
   return {};

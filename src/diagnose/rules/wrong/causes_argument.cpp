@@ -4,7 +4,7 @@
 namespace clwhy::diagnose::wrong {
 namespace {
 
-using ParameterKind = opencl::Parameter::Kind;
+using ParameterKind = kernel::Parameter::Kind;
 
 MaybeCause check_handle_argument(const std::string& name, ParameterKind kind, uint64_t size,
                                  uint64_t handle_bytes) {
@@ -31,16 +31,18 @@ MaybeCause check_local_argument(const std::string& name, const CallDetail& detai
 
 MaybeCause cause_of_scalar_size(Inquiry& inquiry, FunctionId function, size_t index,
                                 uint64_t size) {
-  const Declarations::Parameter& declared = inquiry.declarations.of(function, index);
-  if (declared.kind != ParameterKind::value || !declared.type_bytes || declared.type_bytes == size)
+  const kernel::Parameter& declared = inquiry.model.functions[function].parameter(index);
+  if (declared.kind != ParameterKind::value || !declared.type.size || declared.type.size == size)
     return {};
   return Cause{"argument-size",
                fmt::format("{} has type {}, of {} bytes, but the size given is {}",
-                           argument_name(inquiry, function, index), declared.type,
-                           declared.type_bytes, size),
-               fmt::format("pass a cl_{0} and sizeof(cl_{0})", declared.type),
+                           argument_name(inquiry, function, index), declared.type.name,
+                           declared.type.size, size),
+               declared.type.number.empty()
+                   ? "give the host's type the same members and padding, and pass its size"
+                   : fmt::format("pass a cl_{0} and sizeof(cl_{0})", declared.type.number),
                "",
-               {{"size", whole(size)}, {"expected_size", int64_t{declared.type_bytes}}}};
+               {{"size", whole(size)}, {"expected_size", whole(declared.type.size)}}};
 }
 
 MaybeCause cause_of_memory_argument(Inquiry& inquiry, FunctionId function, size_t index,
@@ -48,7 +50,7 @@ MaybeCause cause_of_memory_argument(Inquiry& inquiry, FunctionId function, size_
   const Model& model = inquiry.model;
   if (!id || model.objects[id].type != Type::mem || !model.objects[id].created) return {};
   const Memory& memory = model.memory(id);
-  const Declarations::Parameter& declared = inquiry.declarations.of(function, index);
+  const kernel::Parameter& declared = inquiry.model.functions[function].parameter(index);
   const bool is_image = memory.form == Memory::Form::image;
   if (declared.kind == (is_image ? ParameterKind::buffer : ParameterKind::image) && !memory.shared)
     return Cause{
@@ -56,7 +58,7 @@ MaybeCause cause_of_memory_argument(Inquiry& inquiry, FunctionId function, size_
         fmt::format("{} takes {}, but is given {}", argument_name(inquiry, function, index),
                     is_image ? "a buffer" : "an image", name_object(model, id)),
         "check the order of the arguments, and how the object is created"};
-  const bool reads = declared.mode == Access::Mode::read;
+  const bool reads = !declared.writable;
   const uint64_t forbidding = memory.flags & (reads ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY);
   if (declared.kind != ParameterKind::image || !forbidding) return {};
   return Cause{
@@ -81,7 +83,7 @@ MaybeCause cause_of_argument(Inquiry& inquiry, CallId id, const CallDetail& deta
   if (detail.api != Api::clSetKernelArg) return {};
 
   const std::string name = argument_name(inquiry, function, index);
-  const ParameterKind kind = inquiry.declarations.of(function, index).kind;
+  const ParameterKind kind = inquiry.model.functions[function].parameter(index).kind;
   MaybeCause cause;
   if (kind == ParameterKind::local) {
     cause = check_local_argument(name, detail);

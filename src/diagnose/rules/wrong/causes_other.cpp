@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "diagnose/rules/wrong/causes.hpp"
+#include "model/kernels.hpp"
 
 namespace clwhy::diagnose::wrong {
 namespace {
@@ -33,8 +34,7 @@ Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
               "check the spelling, and that the function is declared __kernel"};
   std::vector<std::string> known;
   if (const ObjectId program = detail.object("program"))
-    for (const auto& entry :
-         inquiry.declarations.scan_of(program, inquiry.model.options_of(program)).kernels)
+    for (const auto& entry : kernel::facts_of(sources_of(inquiry.model, program)).kernels)
       known.push_back(entry.first);
   std::erase(known, name);
   const auto meant = text::nearest(name, known);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/rules/wrong/misuse.hpp"
+#include "model/kernels.hpp"
 
 namespace clwhy::diagnose::wrong {
 namespace {
@@ -15,15 +16,18 @@ const Shape& shape_of_side(const Model& model, const Side& side) {
   return model.shapes[model.commands[side.command].shape()];
 }
 
+const kernel::Parameter& parameter_of(const Model& model, const Side& side) {
+  return model.function_of(side.command)->parameter(side.access.argument);
+}
+
 // The bytes that a kernel touches if each work-item takes the element with its own number. This is
 // a guess, so it only ever weighs a conflict. Empty if the element's size is unknown.
 Region plain_footprint(Inquiry& inquiry, const Side& side) {
   const Model& model = inquiry.model;
   const Shape& shape = shape_of_side(model, side);
-  const uint64_t element =
-      model.memory(side.access.memory).image.pixel_bytes
-          ? model.memory(side.access.memory).image.pixel_bytes
-          : inquiry.declarations.of(shape.function, side.access.argument).type_bytes;
+  const uint64_t element = model.memory(side.access.memory).image.pixel_bytes
+                               ? model.memory(side.access.memory).image.pixel_bytes
+                               : parameter_of(model, side).type.size;
   const uint64_t skipped = shape.size.dimensions == 1 ? shape.size.offset[0] : 0;
   const uint64_t items = opencl::product(shape.size.global, std::min(shape.size.dimensions, 3U));
   return {side.access.region.begin + skipped * element, {items * element, 1, 1}};
@@ -52,17 +56,17 @@ bool differ_in_an_integer(Inquiry& inquiry, const Conflict& conflict) {
   const auto b = model.arguments_of(conflict.later.command);
   const FunctionId function = shape_of_side(model, conflict.later).function;
   for (size_t i = 0; i < std::min(a.size(), b.size()); i++) {
-    const Declarations::Parameter& declared = inquiry.declarations.of(function, i);
-    if (a[i] == b[i] || declared.is_floating()) continue;
+    const kernel::Parameter& declared = inquiry.model.functions[function].parameter(i);
+    if (a[i] == b[i] || declared.type.kind == kernel::Type::Kind::floating) continue;
     const bool is_input =
-        declared.kind == opencl::Parameter::Kind::buffer && declared.mode == Access::Mode::read;
+        declared.kind == kernel::Parameter::Kind::buffer && !declared.may_change();
     if (a[i].form == Argument::Form::scalar || is_input) return true;
   }
   return false;
 }
 
-bool uses_atomics(Inquiry& inquiry, const Side& side) {
-  return inquiry.declarations.uses_atomics(shape_of_side(inquiry.model, side).function);
+bool writes_only_atomically(const Model& model, const Side& side) {
+  return parameter_of(model, side).atomics.shown() && !parameter_of(model, side).writes.shown();
 }
 
 Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
@@ -82,9 +86,7 @@ Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
     const bool apart = own.extent[0] && other.extent[0] && !own.overlaps(other, work);
     return apart ? Doubt::harmless : Doubt::part_of_memory;
   }
-  if (a.access.writes() && b.access.writes() && uses_atomics(inquiry, a) &&
-      uses_atomics(inquiry, b))
-    return Doubt::atomics;
+  if (writes_only_atomically(model, a) && writes_only_atomically(model, b)) return Doubt::atomics;
   if (covers_its_memory(inquiry, a) && surely_touches_overlap(inquiry, b, a))
     return Doubt::declared_write;
   if (covers_its_memory(inquiry, b) && surely_touches_overlap(inquiry, a, b))
@@ -93,8 +95,8 @@ Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
   if (a.access.region != b.access.region) return Doubt::part_of_memory;
   if (one_kernel)
     return differ_in_an_integer(inquiry, conflict) ? Doubt::part_of_memory : Doubt::declared_write;
-  return inquiry.declarations.takes_integers(first.function) &&
-                 inquiry.declarations.takes_integers(second.function)
+  return inquiry.model.functions[first.function].facts.may_take_integers() &&
+                 inquiry.model.functions[second.function].facts.may_take_integers()
              ? Doubt::unproven_overlap
              : Doubt::declared_write;
 }
@@ -107,7 +109,7 @@ Doubt doubt_against_transfer(Inquiry& inquiry, const Side& kernel, const Side& t
   const Shape& shape = shape_of_side(inquiry.model, kernel);
   const Region footprint = plain_footprint(inquiry, kernel);
   if (!footprint.extent[0] || shape.size.dimensions != 1 ||
-      inquiry.declarations.takes_integers(shape.function))
+      inquiry.model.functions[shape.function].facts.may_take_integers())
     return Doubt::part_of_memory;
   int64_t work = 0;
   if (footprint.overlaps(transfer.access.region, work)) return Doubt::declared_write;
@@ -115,15 +117,9 @@ Doubt doubt_against_transfer(Inquiry& inquiry, const Side& kernel, const Side& t
   return in_a_pool ? Doubt::harmless : Doubt::part_of_memory;
 }
 
-bool only_loads(Inquiry& inquiry, const Side& side) {
-  return by_kernel(side) && inquiry.declarations.only_loads(
-                                shape_of_side(inquiry.model, side).function, side.access.argument);
-}
-
-Doubt doubt_of_writing(Inquiry& inquiry, const Side& side) {
+Doubt doubt_of_writing(const Side& side) {
   if (!side.access.writes()) return Doubt::harmless;
-  if (only_loads(inquiry, side)) return Doubt::only_loaded;
-  return side.access.mode == Access::Mode::write ? Doubt::none : Doubt::unknown_qualifiers;
+  return side.access.mode == Access::Mode::write ? Doubt::none : Doubt::unknown_use;
 }
 
 // A bad wait list has its own finding, and may have been meant to hold the missing event.
@@ -162,15 +158,24 @@ std::string_view caveat_of(Doubt doubt) {
     case Doubt::polled:
       return " The program saw the first one complete by clGetEventInfo, which is no "
              "synchronization point: its writes need not be visible to other commands.";
-    case Doubt::unknown_qualifiers:
-      return " The kernel's qualifiers are unknown, so this is harmless if it only reads.";
-    case Doubt::only_loaded: return " The source seems only to read it, and then this is harmless.";
     case Doubt::unproven_overlap:
     case Doubt::part_of_memory:
       return " This is harmless if they keep to different parts, which the trace cannot show.";
     case Doubt::atomics: return " This is harmless if both use only atomic operations on it.";
     default: return "";
   }
+}
+
+std::string why_unknown(const Model& model, const Conflict& conflict) {
+  const Side& side =
+      conflict.later.access.mode == Access::Mode::maybe_write ? conflict.later : conflict.earlier;
+  if (side.access.mode != Access::Mode::maybe_write) return "";
+  const Function& function = *model.function_of(side.command);
+  const bool is_aliased = parameter_of(model, side).writes.when == kernel::Use::When::aliased;
+  return fmt::format(
+      " This is harmless if `{}` only reads it, which is unknown: {}.", function.name,
+      is_aliased || function.facts.doubt.empty() ? "it chooses between pointers as it runs"
+                                                 : function.facts.doubt);
 }
 
 std::string what_happened(const Model& model, const Conflict& conflict, Finding& finding) {
@@ -198,9 +203,8 @@ Doubt judge(Inquiry& inquiry, const Conflict& conflict) {
   const Model& model = inquiry.model;
   const Side &a = conflict.earlier, &b = conflict.later;
   if (follows_bad_wait_list(inquiry, conflict)) return Doubt::harmless;
-  const Doubt doubt =
-      std::max(doubt_of_extent(inquiry, conflict),
-               std::min(doubt_of_writing(inquiry, a), doubt_of_writing(inquiry, b)));
+  const Doubt doubt = std::max(doubt_of_extent(inquiry, conflict),
+                               std::min(doubt_of_writing(a), doubt_of_writing(b)));
   if (inquiry.order().observed(a.command) > inquiry.order().allowed(b.command)) return doubt;
   // Host memory is free for reuse once its command is seen complete, by whatever means.
   const bool one_object = !conflict.in_host_memory() &&
@@ -213,10 +217,15 @@ std::string describe_side(Inquiry& inquiry, const Side& side) {
   const std::string command = command_at(model, side.command);
   if (!by_kernel(side)) return command + (side.access.writes() ? " writes it" : " reads it");
   constexpr std::string_view verbs[] = {"reads", "writes", "may write"};
-  const bool undeclared = side.access.writes() && only_loads(inquiry, side);
+  const Function& function = *model.function_of(side.command);
+  const kernel::Parameter& parameter = parameter_of(model, side);
+  const kernel::Use& use = !side.access.writes()                             ? parameter.reads
+                           : parameter.writes.when >= parameter.atomics.when ? parameter.writes
+                                                                             : parameter.atomics;
   return fmt::format(
-      "{} {} it through {}", command, verbs[undeclared ? 0 : static_cast<int>(side.access.mode)],
-      argument_name(inquiry, shape_of_side(model, side).function, side.access.argument));
+      "{} {} it through {}{}", command, verbs[static_cast<int>(side.access.mode)],
+      name_parameter(function, side.access.argument),
+      use.where.empty() ? "" : " at " + describe_site(kernel_site(model, function, use.where[0])));
 }
 
 std::string ordering_remedy(const Model& model, const Conflict& conflict) {
@@ -264,9 +273,8 @@ void finish_conflict(Inquiry& inquiry, Finding& finding, const Conflict& conflic
                         name_object(model, first.queue), name_object(model, second.queue));
   finding.explanation += what_happened(model, conflict, finding);
   finding.explanation += caveat_of(doubt);
-  if (doubt == Doubt::only_loaded) {
-    finding.remedy = "declare it `const`: without that, a kernel counts as writing its argument.";
-  } else if (doubt == Doubt::unknown_qualifiers) {
+  if (doubt == Doubt::unknown_use) {
+    finding.explanation += why_unknown(model, conflict);
     finding.remedy += " If the kernels only read it, create it with CL_MEM_READ_ONLY.";
   } else if (doubt == Doubt::part_of_memory) {
     finding.remedy += " If they do keep apart, sub-buffers say so.";

@@ -21,12 +21,11 @@ struct Conflict {
 // Why a conflict may be harmless, from the least doubt to the most.
 enum class Doubt : uint8_t {
   none,
-  declared_write,      // a kernel may write, by its qualifiers, and is taken to
-  unproven_overlap,    // they may touch different parts, though nothing suggests it
-  polled,              // the host saw the first one complete, but did not wait for it
-  unknown_qualifiers,  // both may only read
-  only_loaded,         // by their source, both only read
-  part_of_memory,      // something suggests that they touch different parts
+  declared_write,    // a kernel's source writes it, and the launch is taken to
+  unproven_overlap,  // they may touch different parts, though nothing suggests it
+  polled,            // the host saw the first one complete, but did not wait for it
+  unknown_use,       // both may only read
+  part_of_memory,    // something suggests that they touch different parts
   atomics,
   harmless,  // not reported
 };

@@ -89,13 +89,14 @@ std::string overrun_hint(Inquiry& inquiry, CommandId launch) {
   const Shape& shape = model.shapes[model.commands[launch].shape()];
   const uint64_t items = opencl::product(shape.size.global, std::min(shape.size.dimensions, 3U));
   const auto arguments = model.arguments_of(launch);
-  for (size_t i = 0; i < arguments.size() && !inquiry.declarations.takes_integers(shape.function);
+  for (size_t i = 0;
+       i < arguments.size() && !inquiry.model.functions[shape.function].facts.may_take_integers();
        i++) {
     const std::string name = argument_name(inquiry, shape.function, i);
     if (arguments[i].form == Argument::Form::null)
       return fmt::format(" {} of {} is NULL.", text::capitalized(name),
                          describe_command(model, launch));
-    const uint32_t element = inquiry.declarations.of(shape.function, i).type_bytes;
+    const uint64_t element = model.functions[shape.function].parameter(i).type.size;
     if (arguments[i].form != Argument::Form::memory || !arguments[i].object || !element) continue;
     if (const uint64_t held = model.memory(arguments[i].object).size / element; held < items)
       return fmt::format(" {} has {} work-items, and its {} holds only {}.",

@@ -16,8 +16,7 @@ using namespace model;
 
 class Inquiry {
  public:
-  explicit Inquiry(const Model& run)
-      : model(run), declarations(run), groups(run), explained_(run.calls.size()) {}
+  explicit Inquiry(const Model& run) : model(run), groups(run), explained_(run.calls.size()) {}
 
   Order& order() { return order_ ? *order_ : order_.emplace(model); }
 
@@ -30,7 +29,6 @@ class Inquiry {
   bool claimed(CallId call) const { return explained_[call.index()]; }
 
   const Model& model;
-  Declarations declarations;
   FindingGroups groups;
   std::vector<Finding> findings;  // those that need no folding
   // By a failed call: the later ones that went wrong only because of it.

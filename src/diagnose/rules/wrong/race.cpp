@@ -21,9 +21,8 @@ const Rule race{
         "orders "
         "nothing. Many drivers run commands in order anyway, so a race can give right results for "
         "years and fail on the next device.\n\n"
-        "A kernel is taken to write each argument that is not `const`, `__constant` or "
-        "`read_only`, "
-        "unless the buffer is CL_MEM_READ_ONLY. The trace cannot show which part of a buffer a "
+        "A kernel is taken to write each argument that its source writes anywhere. The trace "
+        "cannot show which part of a buffer a "
         "kernel "
         "touches: where that matters, the finding is only `possible`. Sub-buffers make the parts "
         "explicit.",
@@ -157,7 +156,7 @@ class RaceReporter {
   }
 
   Conflict::Side side_of(AccessRef ref) {
-    list_accesses(model_, inquiry_.declarations, ref.command, accesses_);
+    list_accesses(model_, ref.command, accesses_);
     return {ref.command, accesses_[ref.slot]};
   }
 
@@ -190,7 +189,7 @@ void find_races(Inquiry& inquiry) {
   if (!has_concurrent_commands(inquiry.model)) return;
   RaceReporter reporter(inquiry);
   const bool exhaustive =
-      find_conflicts(inquiry.model, inquiry.order(), inquiry.declarations,
+      find_conflicts(inquiry.model, inquiry.order(),
                      [&](AccessRef earlier, AccessRef later) { reporter.add(earlier, later); });
   reporter.flush();
   if (!exhaustive || reporter.left_some_out())

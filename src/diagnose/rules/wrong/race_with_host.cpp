@@ -60,7 +60,7 @@ class MapWatcher {
   static constexpr size_t most_maps_of_one_buffer = 16;
 
   void open(CommandId id) {
-    list_accesses(model_, inquiry_.declarations, id, accesses_);
+    list_accesses(model_, id, accesses_);
     if (accesses_.empty() || !needs_unmap(model_.memory(accesses_[0].memory))) return;
     auto& maps = open_[model_.root_of(accesses_[0].memory)];
     if (maps.size() < most_maps_of_one_buffer)
@@ -78,7 +78,7 @@ class MapWatcher {
   }
 
   void check(CommandId id) {
-    list_accesses(model_, inquiry_.declarations, id, accesses_);
+    list_accesses(model_, id, accesses_);
     for (const Access& access : accesses_) {
       const auto found = access.memory ? open_.find(model_.root_of(access.memory)) : open_.end();
       if (found == open_.end()) continue;
@@ -95,16 +95,9 @@ class MapWatcher {
     }
   }
 
-  bool is_write(CommandId id, const Access& access) {
-    if (access.mode != Access::Mode::write) return false;
-    return access.argument < 0 ||
-           !inquiry_.declarations.only_loads(model_.shapes[model_.commands[id].shape()].function,
-                                             access.argument);
-  }
-
   bool collides(const OpenMap& map, CommandId id, const Access& access) {
     int64_t work = 0;
-    if (!map.access.writes() && !is_write(id, access)) return false;
+    if (!map.access.writes() && !(access.mode == Access::Mode::write)) return false;
     if (!map.access.region.overlaps(access.region, work)) return false;
     // An allocation may be a pool of arrays, of which a kernel is given just one.
     if (model_.memory(access.memory).form == Memory::Form::svm &&

@@ -25,9 +25,7 @@ std::string call_at(const Model& model, CallId call) {
 }
 
 std::string argument_name(Inquiry& inquiry, FunctionId function, size_t index) {
-  const std::string& name = inquiry.declarations.of(function, index).name;
-  return name.empty() ? fmt::format("argument {}", index)
-                      : fmt::format("argument {} (`{}`)", index, name);
+  return name_parameter(inquiry.model.functions[function], index);
 }
 
 std::string launch_with_arguments(Inquiry& inquiry, CommandId launch) {
@@ -36,7 +34,7 @@ std::string launch_with_arguments(Inquiry& inquiry, CommandId launch) {
   const Function& function = model.functions[shape.function];
   std::vector<std::string> values;
   for (const Argument& argument : model.arguments_of(launch)) {
-    const std::string& name = inquiry.declarations.of(shape.function, values.size()).name;
+    const std::string& name = inquiry.model.functions[shape.function].parameter(values.size()).name;
     std::string value = describe_argument(model, function, values.size(), argument);
     if (argument.form == Argument::Form::memory && argument.object)
       value += " of " + text::bytes(model.memory(argument.object).size);

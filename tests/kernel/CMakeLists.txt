@@ -1,0 +1,6 @@
+find_package(OpenCL REQUIRED)
+add_executable(kernel-verdicts EXCLUDE_FROM_ALL verdicts.c)
+target_compile_options(kernel-verdicts PRIVATE -g1)
+target_link_libraries(kernel-verdicts PRIVATE OpenCL::OpenCL)
+set_target_properties(kernel-verdicts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/checks)
+add_dependencies(checks kernel-verdicts)
