@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "opencl/number_types.hpp"
+
 namespace clwhy::detail {
 namespace {
 
@@ -12,20 +14,22 @@ using Kind = ArgumentView::Kind;
 using Number = ValueType::Kind;
 using ParameterKind = Parameter::Kind;
 
-constexpr std::pair<std::string_view, ValueType> scalar_types[] = {
-    {"char", {Number::signed_integer, 1}},  {"uchar", {Number::unsigned_integer, 1}},
-    {"short", {Number::signed_integer, 2}}, {"ushort", {Number::unsigned_integer, 2}},
-    {"int", {Number::signed_integer, 4}},   {"uint", {Number::unsigned_integer, 4}},
-    {"long", {Number::signed_integer, 8}},  {"ulong", {Number::unsigned_integer, 8}},
-    {"float", {Number::real, 4}},           {"double", {Number::real, 8}}};
+ValueType value_type_of(const opencl::NumberType& type) {
+  const bool is_signed = type.kind == opencl::NumberType::Kind::signed_integer;
+  return {type.is_floating() ? Number::real
+          : is_signed        ? Number::signed_integer
+                             : Number::unsigned_integer,
+          type.scalar_bytes};
+}
 
 bool is_integer(ValueType type) {
   return type.kind == Number::signed_integer || type.kind == Number::unsigned_integer;
 }
 
 std::string name_of_type(ValueType type) {
-  for (const auto& [name, known] : scalar_types) {
-    if (known.kind == type.kind && known.size == type.size) return std::string(name);
+  for (const opencl::NumberType& known : opencl::scalar_types) {
+    if (value_type_of(known).kind == type.kind && known.scalar_bytes == type.size)
+      return std::string(known.scalar);
   }
   return "a type of " + counted(type.size, "byte");
 }
@@ -234,13 +238,9 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
 
 KernelParameter describe_parameter(const Parameter& parameter) {
   KernelParameter described{parameter};
-  if (kind_of_type(parameter.type) != ParameterKind::value) return described;
-  const std::size_t digits = described.type.find_last_not_of("0123456789") + 1;
-  for (const auto& [name, type] : scalar_types) {
-    if (described.type.compare(0, digits, name) != 0) continue;
-    const std::size_t lanes = std::strtoul(described.type.c_str() + digits, nullptr, 10);
-    described.scalar = type;
-    described.lanes = lanes == 0 ? 1 : lanes == 3 ? 4 : lanes;
+  if (const auto number = opencl::number_type(parameter.type); number && number->scalar != "half") {
+    described.scalar = value_type_of(*number);
+    described.lanes = number->bytes() / number->scalar_bytes;
   }
   return described;
 }

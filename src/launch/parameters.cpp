@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "opencl/number_types.hpp"
+
 namespace clwhy::detail {
 namespace {
 
@@ -61,10 +63,7 @@ Parameter::Kind kind_of_type(std::string_view type) {
   if (stem.is("image") && rest.is_any({"1d_t", "2d_t", "3d_t", "1d_array_t", "2d_array_t",
                                        "1d_buffer_t", "2d_depth_t", "2d_array_depth_t"}))
     return Parameter::Kind::image;
-  const bool number = rest.is_any({"", "2", "3", "4", "8", "16"}) &&
-                      stem.is_any({"char", "uchar", "short", "ushort", "int", "uint", "long",
-                                   "ulong", "half", "float", "double"});
-  return number ? Parameter::Kind::value : Parameter::Kind::unknown;
+  return opencl::number_type(type) ? Parameter::Kind::value : Parameter::Kind::unknown;
 }
 
 Parameters parse_parameters(const Tokens& list) {

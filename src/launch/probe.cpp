@@ -12,6 +12,8 @@
 
 #include "launch/outline.hpp"
 
+#include "opencl/number_types.hpp"
+
 namespace clwhy::detail {
 namespace {
 
@@ -29,8 +31,7 @@ constexpr std::string_view probe_macros = R"(#define CLWHY_DROP(x)
 #define CLWHY_MARK(name) __kernel void CLWHY_COUNTED(name, __COUNTER__)(void) {}
 )";
 
-constexpr const char* probed_scalars[] = {"char", "uchar", "short", "ushort", "int",
-                                          "uint", "long",  "ulong", "float",  "double"};
+constexpr std::size_t probed_scalars = std::size(opencl::scalar_types) - 1;  // not `half`
 constexpr const char* probed_widths[] = {"", "2", "3", "4", "8", "16"};
 
 bool reads_size(const std::string& name) {
@@ -83,9 +84,9 @@ bool tests_for_any(const Tokens& tokens, const Names& poisoned) {
 std::string type_probe(const std::string& name) {
   std::string scalar = "1";
   std::string width = "1";
-  for (std::size_t s = 0; s < std::size(probed_scalars); ++s) {
+  for (std::size_t s = 0; s < probed_scalars; ++s) {
     for (std::size_t w = 0; w < std::size(probed_widths); ++w) {
-      const std::string type = probed_scalars[s];
+      const std::string type(opencl::scalar_types[s].scalar);
       const char* const test = type == "double"         ? "CLWHY_IS_DOUBLE("
                                : contains(type, "long") ? "CLWHY_IS_LONG("
                                                         : "CLWHY_IS(";
@@ -207,8 +208,9 @@ class Probe {
   void note_type(const std::string& name, cl_kernel kernel, TypeAliases& aliases) const {
     const auto [scalar, width, one] = query<std::array<std::size_t, 3>>(
         clGetKernelWorkGroupInfo, kernel, context_.device.id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    if (scalar - 2 < std::size(probed_scalars) && width - 1 < std::size(probed_widths))
-      aliases[name] = std::string(probed_scalars[scalar - 2]) + probed_widths[width - 1];
+    if (scalar - 2 < probed_scalars && width - 1 < std::size(probed_widths))
+      aliases[name] =
+          std::string(opencl::scalar_types[scalar - 2].scalar) + probed_widths[width - 1];
   }
 
   void read_marks(const std::map<std::uint64_t, std::string>& marks, ProgramFacts& facts) const {

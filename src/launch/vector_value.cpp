@@ -6,12 +6,10 @@
 
 #include "launch/tokens.hpp"
 #include "launch/vector_math.hpp"
+#include "opencl/number_types.hpp"
 
 namespace clwhy::detail {
 namespace {
-
-constexpr std::string_view lane_names[] = {"char", "uchar", "short", "ushort", "int",
-                                           "uint", "long",  "ulong", "float",  "double"};
 
 bool is_listed(std::string_view word, std::string_view list) {
   return list.find(" " + std::string(word) + " ") != std::string_view::npos;
@@ -94,9 +92,10 @@ bool has_vector_form(const std::string& name) {
 }
 
 std::optional<Lane> lane_named(std::string_view type) {
-  const auto* found = std::find(std::begin(lane_names), std::end(lane_names), type);
-  if (found == std::end(lane_names)) return std::nullopt;
-  return static_cast<Lane>(found - std::begin(lane_names));
+  for (int lane = 0; lane <= static_cast<int>(Lane::f64); ++lane) {
+    if (opencl::scalar_types[lane].scalar == type) return static_cast<Lane>(lane);
+  }
+  return std::nullopt;
 }
 
 bool is_built_in(std::string_view function) {
@@ -105,7 +104,9 @@ bool is_built_in(std::string_view function) {
          function == "abs";
 }
 
-std::string name_of(Lane lane) { return std::string(lane_names[static_cast<int>(lane)]); }
+std::string name_of(Lane lane) {
+  return std::string(opencl::scalar_types[static_cast<int>(lane)].scalar);
+}
 
 VectorValue splat(const std::string& scalar, Lane lane) {
   return {"((CLWHY_V(" + name_of(lane) + "))(" + scalar + "))", lane};

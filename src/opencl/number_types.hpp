@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 namespace clwhy::opencl {
 
@@ -19,6 +20,7 @@ struct NumberType {
   uint32_t bytes() const { return scalar_bytes * (lanes == 3 ? 4 : lanes); }
 };
 
+/// In order of conversion rank; `half` comes last, since few devices compute with it.
 inline constexpr NumberType scalar_types[] = {{"char", 1, NumberType::Kind::signed_integer},
                                               {"uchar", 1, NumberType::Kind::unsigned_integer},
                                               {"short", 2, NumberType::Kind::signed_integer},
@@ -27,9 +29,9 @@ inline constexpr NumberType scalar_types[] = {{"char", 1, NumberType::Kind::sign
                                               {"uint", 4, NumberType::Kind::unsigned_integer},
                                               {"long", 8, NumberType::Kind::signed_integer},
                                               {"ulong", 8, NumberType::Kind::unsigned_integer},
-                                              {"half", 2, NumberType::Kind::floating},
                                               {"float", 4, NumberType::Kind::floating},
-                                              {"double", 8, NumberType::Kind::floating}};
+                                              {"double", 8, NumberType::Kind::floating},
+                                              {"half", 2, NumberType::Kind::floating}};
 
 /// For a name such as "float4".
 inline std::optional<NumberType> number_type(std::string_view name) {

@@ -60,7 +60,7 @@ def test_atomics_excuse_only_the_argument_that_they_touch(clwhy):
 def test_a_write_that_hangs_on_a_vendor_is_unknown(clwhy):
     report = clwhy.diagnose(PROGRAM, "race", HEAD + "#ifdef __AMD__\n y[i] = a;\n#endif\n}")
     assert races(report) == [("warning", "possible")]
-    assert "__AMD__" in findings(report, "race")[0]["explanation"]
+    assert "__AMD__" in findings(report, "race")[0]["message"]
 
 
 def test_a_link_keeps_its_options_and_headers(clwhy_on):
@@ -84,7 +84,7 @@ def test_without_the_helper_facts_are_unknown_until_it_is_back(clwhy, helper, re
     broken = {"CLWHY_KERNEL_HELPER": helper}
     trace = clwhy.run(PROGRAM, "race", PLAIN, env=broken).trace
     (race,) = findings(json.loads(clwhy("report", trace, "--json", env=broken).stdout), "race")
-    assert race["confidence"] == "possible" and reason in race["explanation"]
+    assert race["confidence"] == "possible" and reason in race["message"]
     assert races(clwhy.report(trace)) == [("error", "likely")]
 
 
@@ -96,7 +96,7 @@ def test_the_trace_keeps_the_facts_and_the_files_name(clwhy):
     file.unlink()
     report = json.loads(clwhy("report", trace, "--json", env={"CLWHY_KERNEL_HELPER": "/no"}).stdout)
     assert "writes it through argument 0 (`y`) at scale é.cl:4" in findings(report, "race")[0][
-        "explanation"]
+        "message"]
 
 
 @pytest.mark.parametrize("source, place", [
@@ -105,12 +105,12 @@ def test_the_trace_keeps_the_facts_and_the_files_name(clwhy):
 def test_names_a_place_as_the_user_knows_it(clwhy, source, place):
     (clwhy.folder / "k.h").write_text(PLAIN)
     report = clwhy.diagnose(PROGRAM, "race", source, "", "-I.")
-    assert f"at {place}" in findings(report, "race")[0]["explanation"]
+    assert f"at {place}" in findings(report, "race")[0]["message"]
 
 
 def test_the_signature_tells_handles_from_numbers(clwhy_on):
     clwhy = clwhy_on("pocl")
     report = clwhy.diagnose(PROGRAM, "handle", PLAIN, expect=None)
-    assert any("no buffer" in json.dumps(it) for it in report["findings"])
+    assert any("never was a memory object" in it["message"] for it in report["findings"])
     trace = clwhy.run(PROGRAM, "nothing", HEAD + "}").trace
     assert "null" in clwhy("sql", trace, "select value from arguments where name = 'y'").stdout
