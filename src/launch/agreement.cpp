@@ -74,7 +74,7 @@ std::array<T, special_count> special_values() {
 template <class T>
 void write_samples(std::string& bytes) {
   const std::array<T, special_count> specials = special_values<T>();
-  std::mt19937_64 random;  // NOLINT(cert-msc*): the same samples every time.
+  std::mt19937_64 random;  // The same samples every time.
   const auto ordinary = [&](std::size_t n) {
     if constexpr (std::is_integral_v<T>) {
       return static_cast<T>(random() >> n / 16 % 64);

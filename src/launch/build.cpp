@@ -10,7 +10,7 @@
 #ifdef _WIN32
 #define CLWHY_ENVIRONMENT _environ
 #else
-extern "C" char** environ;  // NOLINT(readability-redundant-declaration): some systems lack it.
+extern "C" char** environ;
 #define CLWHY_ENVIRONMENT environ
 #endif
 

@@ -91,7 +91,7 @@ void build_primary(ProgramState& program) {
     try {
       attempt(!awaits);
     } catch (const BuildError&) {
-      if (awaits) throw first;  // NOLINT(misc-throw-by-value-catch-by-reference): the true errors.
+      if (awaits) throw first;  // It has the true errors.
       throw;
     }
   }

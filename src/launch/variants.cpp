@@ -122,7 +122,7 @@ Plan choose_elementwise(KernelState& kernel, const Variant& variant, Keep keep) 
     if (!program.can_rebuild() && !(kernel.vectorized() && flavor.vector_width == 1)) {
       flavor = {1, program.primary_flavor.vector_width};
     } else if (flavor.vector_width > 1 &&
-               !(kernel.vectorized() &&
+               !(kernel.elementwise && kernel.elementwise->vector &&
                  agrees_with_scalars(kernel.context(), program.recipe.options,
                                      *kernel.elementwise->vector, flavor.vector_width))) {
       flavor = {flavor.block_length * flavor.vector_width, 1};

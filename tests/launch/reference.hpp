@@ -34,7 +34,6 @@ class Reference {
         clCreateKernel(program_.get(), name.c_str(), nullptr), clReleaseKernel);
     cl_uint index = 0;
     const auto set = [&](const auto& value) {
-      // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is.
       require(clSetKernelArg(kernel.get(), index++, sizeof value, &value));
     };
     (set(buffer.get()), ..., set(others));
