@@ -52,6 +52,28 @@ TEST(WaitsForEarlierWork, LeavesAWaitForTheCompilerToItsOwnFinding) {
   EXPECT_TRUE(says(wait->headline, "blocked for 30.0 ms"));
 }
 
+TEST(LaunchCompile, IsNotHiddenByABarrierBeforeTheLaunch) {
+  Scene run(CL_DEVICE_TYPE_CPU);
+  const Handle first = run.kernel("first"), second = run.kernel("second");
+  run.work(first, 10ms);
+  run.call(Api::clEnqueueBarrier, {{"queue", run.queue}});
+  run.play(run.launch(second), 10ms, 100ms);
+  run.drain();
+  run.process_did(120ms, 100, 1, 120ms, 0ms);
+  EXPECT_NEAR(ms(Outcome(run)[Part::launch_compile]), 100, 0.1);
+}
+
+TEST(Verdict, KnowsOfOtherProgramsEvenIfTheWaitAlsoCoveredCompiling) {
+  Scene run(CL_DEVICE_TYPE_CPU);
+  run.property(Type::device, run.device, CL_DEVICE_MAX_COMPUTE_UNITS, 2);
+  run.play(run.launch(run.kernel("k")), 700ms, 2s);
+  run.drain();
+  run.process_did(2700ms, 100, 1, 280ms, 0ms);
+  const Outcome outcome(run);
+  EXPECT_TRUE(says(profile_kernels(outcome.model, outcome.diagnosis).at(0).verdict,
+                   "no more than 20% of its 2 cores"));
+}
+
 // Launches of `k` that each take 160 ms, beside `hog` on another queue or after it.
 std::string verdict_with_hog(bool at_once) {
   Scene run;

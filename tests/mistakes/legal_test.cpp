@@ -11,7 +11,7 @@ Verdicts worker_sets_argument(bool and_launches, bool overlaps = false) {
   if (overlaps) run.now -= 5us;
   run.set_argument(kernel, 0, 7, 4, {.thread = 2});
   if (and_launches) run.launch(kernel, {.thread = 2});
-
+  run.now += 1us;
   run.launch(kernel);
   run.finish();
   return verdicts(run);

@@ -39,6 +39,13 @@ TEST_F(Mistakes, ARunningKernelIsANoteEvenOnAnUnflushedQueue) {
   EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"note certain hang running"});
 }
 
+TEST_F(Mistakes, AFirstLaunchThatHasNotStartedMayBeCompiling) {
+  const Enqueued first = run.launch(kernel);
+  block(run.queue, 5s);
+  report_status(first, CL_SUBMITTED);
+  EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"note possible hang compiling"});
+}
+
 TEST_F(Mistakes, AnInterruptedShortWaitIsNoHang) {
   run.launch(kernel);
   block(run.queue, 3ms);

@@ -138,7 +138,7 @@ class Placer {
   void place_measured(CommandId id, const Times& times) {
     const Time latest = deadline(id);
     const Time start = std::min(times.end, latest) - times.run();
-    if (const CommandId before = unsettled_prerequisite(id))
+    if (const CommandId before = unsettled_work(id))
       spread_chain(before, std::max(start, model_.call_of(id).begin), handed_over(id));
     put(id, std::max(start, earliest(id)), times.run(), latest);
     schedule_.measured_commands[id.index()] = settled_[id.index()] = true;
@@ -163,6 +163,16 @@ class Placer {
       if (!settled_[other.index()] && (!latest || other > latest)) latest = other;
     });
     return latest;
+  }
+
+  // As above, but none if only markers and barriers lie between it and settled commands. Those take
+  // no time, so a delay after them is the command's own.
+  CommandId unsettled_work(CommandId id) {
+    const CommandId latest = unsettled_prerequisite(id);
+    for (CommandId at = latest; at; at = unsettled_prerequisite(at))
+      if (occupies_device(model_.commands[at].kind)) return latest;
+    for (CommandId at = latest; at; at = unsettled_prerequisite(at)) settled_[at.index()] = true;
+    return {};
   }
 
   // Something waited for `last` from `since` until `until`. Spreads it and the untimed commands

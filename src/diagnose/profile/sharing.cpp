@@ -33,6 +33,19 @@ std::vector<size_t> hardware_of_devices(const model::Model& model) {
   return hardware;
 }
 
+// A launch got no more processor time than its process did in a wait that covered it, whatever else
+// that time went on. Zero if there was no such wait.
+double most_core_share(const Graph& graph, model::CommandId id) {
+  const model::Model& model = graph.model;
+  const model::CallId wait = model.commands[id].completed_by;
+  const model::Evidence* seen = wait ? model.evidence_of(wait) : nullptr;
+  const unsigned cores = usable_cores(model, model.commands[id].shape());
+  if (!seen || !cores || !seen->process_user || !seen->process_system ||
+      model.calls[wait].begin > graph.schedule[id].start)
+    return 0;
+  return 1.0 * (*seen->process_user + *seen->process_system) / graph.schedule[id].run() / cores;
+}
+
 }  // namespace
 
 Sharing::Sharing(const Graph& graph)
@@ -74,10 +87,11 @@ model::CommandId Sharing::companion(model::CommandId id) const {
 }
 
 std::optional<double> Sharing::starved_share(model::CommandId id) const {
-  const double share = core_shares_[id.index()];
-  if (share <= 0 || share > max_starved_share || graph_.schedule[id].run() < min_starved_run)
+  if (!graph_.schedule.measured(id) || graph_.schedule[id].run() < min_starved_run)
     return std::nullopt;
-  return share;
+  const double share =
+      core_shares_[id.index()] > 0 ? core_shares_[id.index()] : most_core_share(graph_, id);
+  return share > 0 && share <= max_starved_share ? std::optional(share) : std::nullopt;
 }
 
 }  // namespace clwhy::diagnose::profile

@@ -173,7 +173,7 @@ std::string shared_time_in_words(const Launches& launches, const KernelProfile& 
                     describe_site(graph.model, graph.model.commands[companion].call));
   else  // Uneven work-groups leave cores idle too, but never all of them.
     words += fmt::format(
-        "it got only {} of its {}: it shared the processor with other programs{}.",
+        "it got no more than {} of its {}: it shared the processor with other programs{}.",
         text::percent(share), text::count(cores, "core"),
         share * cores < min_share_of_one_core ? "" : ", or its work is spread unevenly");
   if (const Duration own = spread_of(alone).median;
@@ -181,7 +181,7 @@ std::string shared_time_in_words(const Launches& launches, const KernelProfile& 
     return words + fmt::format(" With no sign of sharing, it ran for {} ({}).", text::duration(own),
                                text::count(alone.size(), "launch"));
   if (companion) return words + " Time it alone to learn its own run, which may be far less.";
-  return words + fmt::format(" With all of its cores, it would take an estimated {}.",
+  return words + fmt::format(" With all of its cores, it would take an estimated {} or less.",
                              text::duration(scaled(graph.schedule[typical].run(), share)));
 }
 

@@ -26,13 +26,16 @@ Activity activity_around(const Model& model, CommandId command, Time from, Time 
     covered = overlap;
     best = &*seen;
   }
-  if (best)
-    return {best->process_faults, best->libraries_loaded,
-            best->process_user,   best->process_system,
-            best->span,           best->call};
-
-  // The host was busy elsewhere: the totals before and after still bound the counts.
   Activity activity;
+  if (best) {
+    activity = {best->process_faults, best->libraries_loaded,
+                best->process_user,   best->process_system,
+                best->span,           best->call};
+    if (model.calls[best->call].end >= to) return activity;
+  }
+
+  // For time in which the host was busy elsewhere, the totals before and after bound the counts.
+  if (best) before = best;
   auto next = after;
   if (next != all.begin() && model.calls[std::prev(next)->call].end >= to) --next;
   if (!before || next == all.end() ||
@@ -42,8 +45,10 @@ Activity activity_around(const Model& model, CommandId command, Time from, Time 
     if (!(before->*total) || !((*next).*total)) return std::nullopt;
     return *((*next).*total) - std::min(*(before->*total), *((*next).*total));
   };
-  activity.faults = increase(&Evidence::process_faults_total);
-  activity.libraries_loaded = increase(&Evidence::libraries_loaded_total);
+  if (!best) activity.faults = increase(&Evidence::process_faults_total);
+  // A compiled kernel is loaded last of all.
+  if (const auto later = increase(&Evidence::libraries_loaded_total))
+    activity.libraries_loaded = activity.libraries_loaded.value_or(0) + *later;
   return activity;
 }
 

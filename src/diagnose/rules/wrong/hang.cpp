@@ -61,9 +61,10 @@ Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain
             "Waiting there is undefined: the callback may hold the very thread that would run the "
             "command."};
   if (call.action() == Action::build)
-    return {"compiling", "in the compiler",
-            "nothing, if the source is large; else look for loops that it unrolls",
-            "That is no error in itself: large kernels take minutes to build."};
+    return {
+        "compiling", "in the compiler",
+        "nothing, if the source is large or the machine busy; else look for loops that it unrolls",
+        "That is no error in itself: large kernels take minutes to build."};
   if (chain.root == Root::none) {
     return {"in-driver", "inside the driver", "look at the process with a debugger",
             "No command that it waits for is known to be unfinished."};
@@ -95,6 +96,11 @@ Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain
     default: break;
   }
   const bool running = chain.root == Root::running;
+  if (root.status == CL_SUBMITTED && root.shape() && model.shapes[root.shape()].first == id)
+    return {"compiling", fmt::format("on {}, which has not started", describe_command(model, id)),
+            "nothing, if the driver is compiling it; keep the driver's kernel cache between runs",
+            "That is no error in itself: it is the first launch with these sizes, and some drivers "
+            "compile a kernel only then."};
   if (root.status == Command::unknown_status && chain.commands.size() > 1)
     return {"unfinished",
             "on one of " + text::count(chain.commands.size(), "command") + " not seen to finish",
