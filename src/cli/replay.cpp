@@ -243,8 +243,7 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
   Script script = experiment::with_recorded_headers(model, experiment::make_script(model, process));
   std::optional<experiment::Emulation> emulation;
   if (arguments.has("--emulate")) emulation.emplace(model, script);
-  // Oclgrind runs a command only when something waits for it.
-  if (emulation && script.ending != Script::Ending::hang) script = settled(std::move(script));
+  if (emulation) script = for_oclgrind(std::move(script));
   const experiment::PlaySettings settings =
       play_settings(arguments, model, script, emulation ? &*emulation : nullptr);
   StatusLine status;

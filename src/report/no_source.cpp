@@ -53,6 +53,10 @@ class Quotations {
   std::string without_source_line(const std::string& line) const {
     if (lines_.contains(text::trim(line)) && line.find_first_of(";={(#") != std::string::npos)
       return (line.starts_with("  ") ? "  " : "") + std::string(left_out_mark);
+    // "  14 | code", however short it is, or was cut.
+    if (const size_t bar = line.find_first_not_of(" 0123456789");
+        line.starts_with("  ") && bar != std::string::npos && line[bar] == '|')
+      return line.substr(0, bar + 1) + " " + std::string(left_out_mark);
     for (size_t at = 0; line.starts_with("  ") && at < line.size(); at++)
       if (line[at] != ' ' && lines_.contains(text::trim(std::string_view(line).substr(at))))
         return line.substr(0, at) + std::string(left_out_mark);

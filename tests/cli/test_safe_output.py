@@ -118,7 +118,7 @@ def test_control_characters_are_never_printed(clwhy):
     trace = record_case(clwhy, "escapes").rename(clwhy.folder / "\x1b[2J.clwhy")
     cell = "select *, char(27, 155, 127) from findings"
     for command, *rest in [
-            ("report",), ("report", "--json"), ("report", trace), ("diff", trace), ("replay",),
+            ("report",), ("report", "--json"), ("report", trace), ("diff", SAMPLE), ("replay",),
             ("replay", "--emulate"), ("explain", "build-failed"), ("explain", "\x1b[2J"),
             ("sql", cell), ("sql", cell, "--csv"), ("sql", cell, "--json"),
             ("export", "--csv", "-", "--table", "findings"), ("repro", "-o", "\x1b[2J.zip")]:

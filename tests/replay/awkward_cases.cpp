@@ -105,6 +105,20 @@ void pointers(Rig& rig, bool /*fixed*/) {
   read_back(rig, table, sizeof listed);
 }
 
+// Sets its arguments once, and then works for 1.5 s: on new data, and on a running sum.
+void service(Rig& rig, bool /*fixed*/) {
+  cl_mem fresh = filled(rig, 31), sum = filled(rig, 32);
+  const Launch on_fresh = scrambler(rig, fresh), on_sum = scrambler(rig, sum);
+  for (cl_uint round = 0; round < 30; round++, sleep_ms(50)) {
+    CHECK(clEnqueueWriteBuffer(rig.queue, fresh, CL_TRUE, 0, bytes, numbers(round).data(), 0,
+                               nullptr, nullptr));
+    rig.run(on_fresh);
+    rig.run(on_sum);
+    read_back(rig, fresh);
+    read_back(rig, sum);
+  }
+}
+
 void awkward(Rig& rig, bool fixed) {
   for (const auto part : {big_query, late_fill, late_write, part_relay, pointers}) part(rig, fixed);
 }
@@ -150,9 +164,9 @@ void own_code(Rig& rig, bool /*fixed*/) {
 }  // namespace
 
 std::vector<Case> awkward_cases() {
-  return {{"awkward", awkward},     {"pointers", pointers},   {"late-fill", late_fill},
-          {"unawaited", unawaited}, {"item-race", item_race}, {"escapes", escapes},
-          {"own-code", own_code}};
+  return {{"awkward", awkward},     {"service", service},     {"pointers", pointers},
+          {"late-fill", late_fill}, {"big-query", big_query}, {"unawaited", unawaited},
+          {"item-race", item_race}, {"escapes", escapes},     {"own-code", own_code}};
 }
 
 }  // namespace example

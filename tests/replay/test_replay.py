@@ -102,10 +102,17 @@ def test_other_data_another_status_and_a_hang_are_mismatches(clwhy_on):
 
 def test_late_data_big_queries_and_stored_pointers(clwhy):
     trace = record_case(clwhy, "awkward")
-    assert checksums(clwhy("replay", trace)) == (6, 6)
+    assert checksums(clwhy("replay", trace)) == (7, 7)
     reproducer = Reproducer(clwhy, trace).build()
-    assert reproducer.source.count("CHECK_DATA") == 6
+    assert reproducer.source.count("CHECK_DATA") == 7
     reproducer.run()
+
+
+def test_a_window_replays_without_the_data_from_before_it(clwhy_on):
+    clwhy = clwhy_on("oclgrind")
+    trace = record_case(clwhy, "service", flags=("--capture", "--delay", "1s"))
+    matching, compared = checksums(clwhy("replay", trace))
+    assert matching == compared > 0
 
 
 def test_one_launch_keeps_what_its_pointers_lead_to(clwhy):
@@ -118,7 +125,7 @@ def test_one_launch_keeps_what_its_pointers_lead_to(clwhy):
     assert tuning["inputs"] == "recorded" and tuning["baseline_ns"] > 0
 
 
-@pytest.mark.parametrize("options", ["-I.", '-I "{folder}/é"', "-I é/../é -DOTHER={folder}/é/in.h"])
+@pytest.mark.parametrize("options", ["-I.", "-I {folder}/é", "-I é/../é -DOTHER={folder}/é/in.h"])
 def test_recorded_headers_are_used_and_not_todays(clwhy, options):
     """Each header is found another way: by -I, from its includer, and by its full path."""
     folder = clwhy.folder / ("" if options == "-I." else "é")
@@ -157,6 +164,12 @@ def test_emulation_runs_kernels_that_nothing_waited_for(clwhy_on):
     assert "Invalid write of size 4 in global memory: `faulty`, line 2" in said
     said = emulated(clwhy, record_case(clwhy, "unawaited-fixed"), 0)
     assert "checked 1 launch" in said and "found no error" in said
+
+
+@pytest.mark.parametrize("case", ["big-query", "late-fill"])
+def test_emulation_gets_past_a_flush_behind_a_user_event(clwhy, case):
+    replayed = clwhy("replay", record_case(clwhy, case), "--emulate", "--timeout", "1min")
+    assert checksums(replayed) == (1, 1)
 
 
 def test_emulation_finds_races_or_says_that_it_did_not_look(clwhy_on):

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <map>
+#include <set>
 #include "os/paths.hpp"
 #include "os/process.hpp"
 #include "text/units.hpp"
@@ -106,6 +108,50 @@ Cl open_oclgrind(const std::string& library) {
   os::set_variable("OCLGRIND_INTERACTIVE", nullptr);
   os::set_variable("OCLGRIND_LOG", nullptr);  // each new context would empty it
   return open_opencl(library);
+}
+
+Script for_oclgrind(Script script) {
+  std::set<uint32_t> unset_events, unflushed_queues;
+  std::map<uint32_t, uint32_t> events_of_flags;
+  std::vector<Step> steps;
+  const auto add = [&](Step added, uint16_t lane) {
+    added.status.reset();
+    added.lane = lane;
+    steps.push_back(std::move(added));
+  };
+  for (Step& step : script.steps) {
+    const uint32_t event = step.variable("event");
+    if (step.is(Api::clCreateUserEvent)) unset_events.insert(step.result);
+    if (step.is(Api::clSetUserEventStatus)) unset_events.erase(event);
+    if (step.is(Api::clSetEventCallback)) events_of_flags[step.variable("user_data")] = event;
+    if (step.is(Api::clReleaseCommandQueue)) unflushed_queues.erase(step.variable("queue"));
+    if (step.is(Api::clReleaseEvent))
+      std::erase_if(events_of_flags, [&](const auto& flag) { return flag.second == event; });
+    if (step.is(Api::clFlush) && step.status == 0 && !unset_events.empty()) {
+      unflushed_queues.insert(step.variable("queue"));
+      continue;
+    }
+    if (!unflushed_queues.empty() &&
+        (step.op == Step::Op::poll || step.op == Step::Op::await_callback)) {
+      const uint32_t subject = step.arguments[0].index;
+      const auto flag = events_of_flags.find(subject);
+      if (step.op == Step::Op::poll || flag != events_of_flags.end())
+        add(make_call(
+                Api::clWaitForEvents,
+                {{"count", Value::of(1)},
+                 {"waits",
+                  Value::list({Value::in(step.op == Step::Op::poll ? subject : flag->second)})}}),
+            step.lane);
+    }
+    const uint16_t lane = step.lane;
+    const bool may_flush = unset_events.empty() && !step.overlaps;
+    steps.push_back(std::move(step));
+    if (may_flush)
+      for (const uint32_t queue : std::exchange(unflushed_queues, {}))
+        if (queue != no_variable) add(make_call(Api::clFlush, {{"queue", Value::in(queue)}}), lane);
+  }
+  script.steps = std::move(steps);
+  return script.ending == Script::Ending::hang ? script : settled(std::move(script));
 }
 
 Emulation::Emulation(const model::Model& model, const Script& script) : library_(find_oclgrind()) {

@@ -33,6 +33,10 @@ struct EmulationLog {
   std::vector<std::string> failures;  // what Oclgrind itself could not do
 };
 
+// Oclgrind runs a command only while a call waits for it, and even a flush waits. So this holds
+// flushes back while a user event is not set, and waits for all work at the end.
+Script for_oclgrind(Script script);
+
 // Of what an emulated replay printed on stderr.
 EmulationLog parse_emulation_log(const std::string& log);
 

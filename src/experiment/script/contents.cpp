@@ -121,6 +121,7 @@ std::vector<Step> Contents::before(const Step& step) {
   }
   const model::CommandId command = call.command();
   if (!command) return {};
+  follow_unknown_data(command);
   if (step.does(Action::launch)) model_.for_each_memory(command, mark_written);
   const auto transfer = model_.transfer_of(command);
   if (!transfer) return {};
@@ -133,9 +134,36 @@ std::vector<Step> Contents::before(const Step& step) {
   const Region landing = transfer_region(step, *transfer, true);
   forget_checks_in(landing);
   remember({command, landing, true});
-  if (transfer->src.memory && written_[model_.root_of(transfer->src.memory).index()])
-    await(command, landing);
+  if (!transfer->src.memory) return {};
+  const size_t source = model_.root_of(transfer->src.memory).index();
+  if (written_[source] && (unknown_.empty() || !unknown_[source])) await(command, landing);
   return {};
+}
+
+// Where a recording began in mid-run, the memory that was there holds data that no call shows. So
+// does all that a command may make of it, until a transfer replaces the whole.
+void Contents::follow_unknown_data(model::CommandId command) {
+  const model::CallId now = model_.commands[command].call;
+  if (!std::exchange(has_enqueued_, true) &&
+      model_.processes[model_.threads[model_.calls[now].thread].process].mid_run) {
+    script_.note(
+        "what buffers held when the recording began; reads that depend on it are not compared");
+    for (const model::Object& object : model_.objects) unknown_.push_back(object.created < now);
+  }
+  if (unknown_.empty()) return;
+  const auto is_unknown = [&](model::ObjectId it) { return unknown_[model_.root_of(it).index()]; };
+  const auto transfer = model_.transfer_of(command);
+  if (!transfer) {
+    bool any = false;
+    model_.for_each_memory(command, [&](model::ObjectId it) { any = any || is_unknown(it); });
+    if (any) model_.for_each_memory(command, [&](model::ObjectId it) { is_unknown(it) = true; });
+  } else if (const model::ObjectId target = transfer->dst.memory) {
+    if (transfer->src.memory && is_unknown(transfer->src.memory))
+      is_unknown(target) = true;
+    else if (transfer->map_flags != CL_MAP_READ &&
+             transfer->bytes() == model_.memory(model_.root_of(target)).size)
+      is_unknown(target) = false;
+  }
 }
 
 void Contents::remember(Transfer transfer) {

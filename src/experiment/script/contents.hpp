@@ -49,6 +49,7 @@ class Contents {
   bool is_pending(const Transfer& transfer, model::CallId now) const;
   bool is_filled_late(model::CommandId unmap, const Region& region) const;
   void remember(Transfer transfer);
+  void follow_unknown_data(model::CommandId command);
   void await(model::CommandId command, Region region);
   void forget_checks_in(const Region& region);
 
@@ -62,7 +63,8 @@ class Contents {
   std::vector<bool> written_;            // by object: until then, its bytes are anyone's guess
   std::map<uint64_t, Awaited> awaited_;  // by address
   std::multimap<model::CallId, uint64_t> due_;
-  bool captured_ = false, data_lost_ = false;
+  std::vector<bool> unknown_;  // by object: it may depend on what came before the recording
+  bool has_enqueued_ = false, captured_ = false, data_lost_ = false;
 };
 
 }  // namespace clwhy::experiment
