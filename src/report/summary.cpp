@@ -39,7 +39,8 @@ std::string not_looked_at(const Model& model, const Diagnosis& diagnosis) {
     parts.emplace_back("how long they ran (--timing)");
   if (model.contents.empty() && !model.transfer_rows.empty())
     parts.emplace_back("data sent twice (--hash-transfers)");
-  if (std::ranges::any_of(model.processes, &model::Process::mid_run))
+  if (!model.run.fact("delay").empty() ||
+      std::ranges::any_of(model.processes, &model::Process::mid_run))
     parts.emplace_back("the time before the recording");
   return parts.empty() ? "" : "Not looked at: " + text::join_and(parts) + ".";
 }

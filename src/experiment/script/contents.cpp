@@ -145,7 +145,8 @@ std::vector<Step> Contents::before(const Step& step) {
 void Contents::follow_unknown_data(model::CommandId command) {
   const model::CallId now = model_.commands[command].call;
   if (!std::exchange(has_enqueued_, true) &&
-      model_.processes[model_.threads[model_.calls[now].thread].process].mid_run) {
+      (!model_.run.fact("delay").empty() ||
+       model_.processes[model_.threads[model_.calls[now].thread].process].mid_run)) {
     script_.note(
         "what buffers held when the recording began; reads that depend on it are not compared");
     for (const model::Object& object : model_.objects) unknown_.push_back(object.created < now);
