@@ -112,7 +112,8 @@ def test_gives_real_types_and_layouts():
         ("local", "uint", "uint", 4, True), ("value", "real", "double", 8, True),
         ("image", "image3d_t", "", 0, True), ("image", "image2d_t", "", 0, False),
         ("sampler", "sampler_t", "", 0, True)]
-    assert [(it["name"], it["offset"], it["type"]["size"]) for it in found[1]["type"]["fields"]] == [
+    fields = found[1]["type"]["fields"]
+    assert [(it["name"], it["offset"], it["type"]["size"]) for it in fields] == [
         ("tag", 0, 1), ("at", 16, 16), ("list", 32, 6)]
     assert (uses(found[4]), uses(found[5])) == (WRITE, READ)
 

@@ -42,13 +42,15 @@ TEST_F(Race, AnUploadAgainstAKernelIsCertainAndNamesBothSites) {
 TEST_F(Race, ReadersDoNotRace) {
   run.launch(on_data("a", {"const float*"}));
   run.launch(on_data("b", {"const float*"}), {.queue = other});
-  data = run.buffer(4096, CL_MEM_READ_ONLY);
-  run.launch(on_data("c", {"float*"}));
-  run.launch(on_data("d", {"float*"}), {.queue = other});
+  run.launch(on_data("c", {"float*"}, "float4 read = vload4(0, a0);"), {.queue = other});
+  const Handle unknown = run.kernel("binary");
+  run.set_argument(unknown, 0, run.buffer(4096, CL_MEM_READ_ONLY));
+  run.launch(unknown);
+  run.launch(unknown, {.queue = other});
   EXPECT_EQ(verdicts(run), Verdicts());
 }
 
-TEST_F(Race, UnknownQualifiersLowerTheSeverity) {
+TEST_F(Race, UnknownUsesLowerTheSeverity) {
   const Handle kernel = run.kernel("binary");
   run.set_argument(kernel, 0, data);
   run.launch(kernel);
