@@ -101,10 +101,10 @@ def main() -> None:
         made = cl._cl._Program(context, source["text"])  # past pyopencl's cache of binaries
         try:
             made.build(f"{program['options']} -cl-kernel-arg-info".encode())
+            theirs = {it.function_name: drivers_signature(it) for it in made.all_kernels()}
         except cl.Error:
             print(f"{program['name']}: the driver cannot build it")
             continue
-        theirs = {it.function_name: drivers_signature(it) for it in made.all_kernels()}
         differing = [name for name in theirs if name not in facts["kernels"]
                      or our_signature(facts["kernels"][name]) != theirs[name]]
         built += 1

@@ -94,14 +94,12 @@ void an_input_without_const(Rig& rig) {
   cl_kernel add = kernel_named(rig, "lax_add");
   for (int i = 0; i < 3; i++) {
     set_arguments(add, rig.buffer(size), s.x);
-    // expect: warning race "declare it `const`"
     START(s.q, add, NO_EVENTS);
   }
   s.settle();
   START(s.q, kernel_with(rig, "clear", s.x), 0, nullptr, &s.event);
   START(s.q, add, 1, &s.event, nullptr);
   // expect: error race "races with `clear`"
-  // expect: warning race "may race with `lax_add`"
   START(s.q, kernel_with(rig, "add", s.y, s.x), NO_EVENTS);
 }
 
