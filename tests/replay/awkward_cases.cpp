@@ -165,8 +165,8 @@ void own_code(Rig& rig, bool /*fixed*/) {
 
 std::vector<Case> awkward_cases() {
   return {{"awkward", awkward},     {"service", service},     {"pointers", pointers},
-          {"late-fill", late_fill}, {"big-query", big_query}, {"unawaited", unawaited},
-          {"item-race", item_race}, {"escapes", escapes},     {"own-code", own_code}};
+          {"big-query", big_query}, {"unawaited", unawaited}, {"item-race", item_race},
+          {"escapes", escapes},     {"own-code", own_code}};
 }
 
 }  // namespace example

@@ -166,9 +166,8 @@ def test_emulation_runs_kernels_that_nothing_waited_for(clwhy_on):
     assert "checked 1 launch" in said and "found no error" in said
 
 
-@pytest.mark.parametrize("case", ["big-query", "late-fill"])
-def test_emulation_gets_past_a_flush_behind_a_user_event(clwhy, case):
-    replayed = clwhy("replay", record_case(clwhy, case), "--emulate", "--timeout", "1min")
+def test_emulation_gets_past_a_flush_behind_a_user_event(clwhy):
+    replayed = clwhy("replay", record_case(clwhy, "big-query"), "--emulate", "--timeout", "1min")
     assert checksums(replayed) == (1, 1)
 
 

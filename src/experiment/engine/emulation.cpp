@@ -135,13 +135,14 @@ Script for_oclgrind(Script script) {
         (step.op == Step::Op::poll || step.op == Step::Op::await_callback)) {
       const uint32_t subject = step.arguments[0].index;
       const auto flag = events_of_flags.find(subject);
-      if (step.op == Step::Op::poll || flag != events_of_flags.end())
-        add(make_call(
-                Api::clWaitForEvents,
-                {{"count", Value::of(1)},
-                 {"waits",
-                  Value::list({Value::in(step.op == Step::Op::poll ? subject : flag->second)})}}),
+      if (step.op == Step::Op::poll || flag != events_of_flags.end()) {
+        const uint32_t awaited = step.op == Step::Op::poll ? subject : flag->second;
+        // In its place, since Oclgrind calls back only when the call that ran the command returns.
+        add(make_call(Api::clWaitForEvents,
+                      {{"count", Value::of(1)}, {"waits", Value::list({Value::in(awaited)})}}),
             step.lane);
+        continue;
+      }
     }
     const uint16_t lane = step.lane;
     const bool may_flush = unset_events.empty() && !step.overlaps;
