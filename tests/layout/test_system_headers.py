@@ -5,7 +5,7 @@ import re
 from support.harness import ROOT
 
 PER_SYSTEM = [ROOT / "src/os/linux", ROOT / "src/record/recorder/linux"]
-# Every header of the C++ library is one word. The others are those of libraries and of the compiler.
+# Every header of the C++ library is one word. The others belong to libraries or the compiler.
 PORTABLE = re.compile(
     r"[a-z_]+|(CL|CLI|clang|clwhy|fmt|llvm|nlohmann|oclgrind|protozero|viewer)/.*"
     r"|(sqlite3|unwind|xxhash|zip|zlib|zstd)\.h")

@@ -77,7 +77,9 @@ File Pool::create(size_t size, const trace::RecordingSettings& settings) {
     if (folder && !file && size >= min_pool_size) file = create_in(folder, size);
   if (!file) return file;
 
-  chunk_size_ = std::clamp(std::bit_floor(size_ / 256), min_chunk_size, max_chunk_size);
+  // Each thread keeps a chunk, so a pool of the usual size has over a thousand small ones.
+  const size_t largest = size_ < size_t{32} << 20 ? max_chunk_size / 4 : max_chunk_size;
+  chunk_size_ = std::clamp(std::bit_floor(size_ / 256), min_chunk_size, largest);
   chunk_count_ = (size_ - sizeof(PoolHeader)) / (sizeof(Chunk) + chunk_size_);
   header_->chunk_size = chunk_size_;
   header_->chunk_count = chunk_count_;

@@ -135,6 +135,8 @@ void Stream::write_in_new_chunk(size_t slot, trace::Kind kind, uint64_t time, co
         encoder_.put(cursor_, first_reserved_slot, trace::Kind::prefix, time, no_words, 0, room),
         room));
   }
+  if (waited_ticks_ && kind >= trace::Kind::first_call)
+    time = ticks();  // the wait is not the call's
   publish(payload.copy(encoder_.put(cursor_, slot, kind, time, words, count, left), left));
 
   if (const uint64_t waited = ticks_to_ns(std::exchange(waited_ticks_, 0));
