@@ -21,7 +21,7 @@ ON_NVIDIA = [
     ("private-memory", "private-memory-growth", ["spin_private"], "ENQUEUE(rig.queue, third"),
     ("queue-full", "queue-full", ["spin"], "ENQUEUE(rig.queue, brief"),
     ("pageable", "pageable-transfer", [], "clEnqueueWriteBuffer"),
-    ("blocking", "waits-for-earlier-work", [], "clEnqueueWriteBuffer"),
+    ("blocking", "waits-for-earlier-work", ["spin"], "clEnqueueWriteBuffer"),
     ("release", "implicit-sync", [], "if (!fixed) CHECK(clReleaseMemObject"),
     ("build-while-busy", "implicit-sync", [], "clBuildProgram"),
     ("contention", "thread-contention", ["tiny"], "ENQUEUE(own_queue"),
