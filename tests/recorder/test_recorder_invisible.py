@@ -1,8 +1,11 @@
 """A program sees the same of OpenCL with and without the recorder."""
 
+import shutil
+import sys
+
 import pytest
 
-from support.harness import check_program
+from support.harness import SANITIZED, check_program
 from support.recording import SCENES, SCRIPTED, Recording, installed
 
 
@@ -63,3 +66,49 @@ def test_a_program_without_opencl_finds_none(clwhy):
     program = check_program("loading_host")
     assert clwhy.run(program).stdout == clwhy.bare(program).stdout == \
         "default 0 with an error 1\nnext 0\nself 0\nweak 0\n"
+
+
+def test_added_events_leave_room_in_a_queue_of_1020_slots(clwhy):
+    def slots_used(platform):
+        return int(clwhy.run(SCRIPTED, "deep_queue", env={"PLATFORM_NAME": platform}).stdout)
+
+    assert 900 < slots_used("NVIDIA CUDA") <= 900 + 2 * 48
+    assert slots_used("Another") == 3 * 900
+
+
+@pytest.mark.skipif(not shutil.which("valgrind") or SANITIZED,
+                    reason="needs Valgrind, and a build without sanitizers")
+def test_valgrind_finds_nothing(clwhy):
+    done = clwhy.run("valgrind", "-q", "--leak-check=full", "--error-exitcode=9", SCRIPTED,
+                     "padded_argument")
+    assert not [line for line in done.stderr.splitlines() if line.startswith(("==", "--"))]
+    assert Recording(done.trace).counts()["clSetKernelArg"] == 3
+
+
+def test_no_more_of_a_depth_images_fill_colour_is_read_than_the_driver_reads(clwhy_on):
+    it = Recording(clwhy_on("intel").run(SCENES, "fill_colours").trace)
+    assert [len(fill.data("color")) for fill in it.all("clEnqueueFillImage")] == [4, 16]
+
+
+def test_newer_ways_of_setting_arguments_and_opencl_3_1(clwhy):
+    done = clwhy.run(SCRIPTED, "newer_functions")
+    assert done.stdout == "0 0 0 32\n"
+    it = Recording(done.trace)
+    assert [(call.kind, call["index"], call["pointer"]) for call in it.records
+            if call.kind.startswith("clSetKernelArg")] == [
+        ("clSetKernelArgSVMPointer", 0, 4096), ("clSetKernelArgDevicePointerEXT", 1, 4096),
+        ("clSetKernelArgMemPointerINTEL", 2, 4096)]
+    assert it.all("clGetKernelSuggestedLocalWorkSize")[0].list("global") == [64]
+
+
+@pytest.mark.parametrize("name", ["<string>", "made_up.py"])
+def test_python_code_made_by_exec_gets_its_callers_line(clwhy, name):
+    text = ("import ctypes\n"
+            f"cl = ctypes.CDLL('{check_program('libOpenCL-lazy.so')}')\n"
+            f"exec(compile('def flush():\\n  cl.clFlush(None)', '{name}', 'exec'))\n"
+            "flush()\n")
+    (clwhy.folder / "app.py").write_text(text)
+    for arguments, expected in (["app.py"], ("app.py", 4)), (["-c", text], (name, 2)):
+        it = Recording(clwhy.run(sys.executable, *arguments).trace)
+        site = it.site_of(it.all("clFlush")[0])
+        assert (site.text(1).split("/")[-1], site["script_line"]) == expected

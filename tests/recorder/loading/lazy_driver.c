@@ -5,6 +5,7 @@
 #include <CL/cl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,7 +14,9 @@
 static cl_command_queue_properties queue_flags;
 static atomic_int flushed;
 static size_t launch_ns = 1;
+static int slots_used; /* as on NVIDIA: one for a launch, and three with an event */
 
+int lazy_driver_slots_used(void) { return slots_used; }
 int lazy_driver_has_flushed(void) { return flushed; }
 
 static cl_int answer(cl_ulong number, size_t size, void* value) {
@@ -41,7 +44,33 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
                              void* value, size_t* size_out) {
+  if (name == CL_QUEUE_DEVICE && getenv("PLATFORM_NAME")) return answer(8, size, value);
   return name == CL_QUEUE_PROPERTIES ? answer(queue_flags, size, value) : CL_INVALID_VALUE;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void* value,
+                       size_t* size_out) {
+  return name == CL_DEVICE_PLATFORM ? answer(16, size, value) : CL_INVALID_VALUE;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void* value,
+                         size_t* size_out) {
+  const char* text = getenv("PLATFORM_NAME");
+  if (size_out) *size_out = strlen(text) + 1;
+  if (value) memcpy(value, text, size);
+  return CL_SUCCESS;
+}
+
+static cl_int set_pointer(cl_kernel kernel, cl_uint index, const void* pointer) {
+  return pointer ? CL_SUCCESS : CL_INVALID_ARG_VALUE;
+}
+void* clGetExtensionFunctionAddress(const char* name) { return (void*)(size_t)set_pointer; }
+
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel, cl_uint dims,
+                                         const size_t* offset, const size_t* global,
+                                         size_t* local) {
+  *local = *global / 2;
+  return CL_SUCCESS;
 }
 
 /* As with cl_arm_printf, whose callback must be the first property. */
@@ -66,6 +95,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
 
 cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
                      cl_event* event) {
+  slots_used += event ? 3 : 1;
   if (event) *event = (cl_event)launch_ns;
   return CL_SUCCESS;
 }

@@ -1,6 +1,7 @@
 /* Plays the scene that its argument names, on the lazy driver. */
 #define _GNU_SOURCE
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include <CL/cl_ext.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -12,6 +13,9 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 int lazy_driver_has_flushed(void);
+int lazy_driver_slots_used(void);
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t*,
+                                         const size_t*, size_t*);
 
 extern __typeof__(clSVMAlloc) clSVMAlloc __attribute__((weak));
 extern __typeof__(clFinish) clFinish __attribute__((weak));
@@ -35,6 +39,41 @@ static void flood(void) {
     if (i % 100 == 0 || i > 10000) clFinish(queue);
   }
   clSetKernelArg(NULL, 1, sizeof queue, &queue);
+}
+
+static void deep_queue(void) {
+  cl_command_queue queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
+  for (int i = 0; i < 900; i++) clEnqueueTask(queue, NULL, 0, NULL, NULL);
+  printf("%d\n", lazy_driver_slots_used());
+  clFinish(queue);
+}
+
+static void newer_functions(void) {
+  const char* setters[] = {"clSetKernelArgSVMPointerARM", "clSetKernelArgDevicePointerEXT",
+                           "clSetKernelArgMemPointerINTEL"};
+  for (cl_uint i = 0; i < 3; i++) {
+    const size_t address = (size_t)clGetExtensionFunctionAddress(setters[i]);
+    printf("%d ", ((cl_int(*)(cl_kernel, cl_uint, size_t))address)(NULL, i, 4096));
+  }
+  size_t global = 64, local = 0;
+  clGetKernelSuggestedLocalWorkSize(NULL, NULL, 1, NULL, &global, &local);
+  printf("%zu\n", local);
+}
+
+/* Correct, though the recorder copies bytes that were never written. */
+static void padded_argument(void) {
+  struct Padded {
+    cl_uint duration_ns;
+    char flag;
+  }* padded = malloc(sizeof *padded);
+  padded->duration_ns = 1;
+  cl_command_queue queue = clCreateCommandQueue(NULL, NULL, 0, NULL);
+  for (int i = 0; i < 3; i++) {
+    clSetKernelArg(NULL, 0, sizeof *padded, padded);
+    clEnqueueTask(queue, NULL, 0, NULL, NULL);
+  }
+  clFinish(queue);
+  free(padded);
 }
 
 static void print_user_data(const char* text, size_t size, size_t complete, void* data) {
@@ -68,6 +107,9 @@ static void leave_main(void) {
 int main(int argc, char** argv) {
   for (int i = 1; i < argc; i++) {
     if (strcmp(argv[i], "never_flush") == 0) never_flush();
+    if (strcmp(argv[i], "deep_queue") == 0) deep_queue();
+    if (strcmp(argv[i], "newer_functions") == 0) newer_functions();
+    if (strcmp(argv[i], "padded_argument") == 0) padded_argument();
     if (strcmp(argv[i], "flood") == 0) flood();
     if (strcmp(argv[i], "slow_wait") == 0) clWaitForEvents(0, NULL);
     if (strcmp(argv[i], "endless_wait") == 0) clWaitForEvents(1, NULL);

@@ -190,3 +190,17 @@ SCENE(errno_and_exceptions) {
     std::printf("caught %d\n", thrown);
   }
 }
+
+SCENE(fill_colours) {
+  const cl_image_desc description{
+      .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
+  const size_t origin[3] = {}, region[3] = {4, 4, 1};
+  const float color[4] = {};
+  for (const cl_channel_order order : {CL_DEPTH, CL_RGBA}) {
+    const cl_image_format format{order, CL_FLOAT};
+    cl_mem image = clCreateImage(rig.context, 0, &format, &description, nullptr, nullptr);
+    CHECK(clEnqueueFillImage(rig.queue, image, color, origin, region, 0, nullptr, nullptr));
+    CHECK(clFinish(rig.queue));
+    CHECK(clReleaseMemObject(image));
+  }
+}

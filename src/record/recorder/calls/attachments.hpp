@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/recorder/calls/call.hpp"
+#include "record/recorder/properties/describe.hpp"
 
 namespace clwhy::recorder {
 
@@ -34,6 +35,7 @@ class Attachments {
   static constexpr uint64_t max_array_length = 1 << 20;
 
   uint64_t length_of(const Field& field) const {
+    if (field.fixed_count == sizeof(cl_float4)) return fill_color_size(call_.given[1]);
     return field.fixed_count ? field.fixed_count : call_.given[field.counted_by];
   }
 

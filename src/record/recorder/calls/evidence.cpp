@@ -1,19 +1,12 @@
 #include "record/recorder/calls/evidence.hpp"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
-#include <ctime>
 
 #include "record/recorder/calls/call.hpp"
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/entry/linker.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/slots.hpp"
+#include "record/recorder/support/system.hpp"
 #include "record/recorder/timing/timing.hpp"
 
 namespace clwhy::recorder {
@@ -24,28 +17,21 @@ constexpr uint64_t always_explained_ns = 1'000'000;
 constexpr uint64_t fresh_baseline_ns = 100'000, oldest_baseline_ns = 2'000'000;
 constexpr uint64_t time_per_reading_cost = 100;      // readings take 1% of a busy thread's time
 constexpr uint64_t reading_credit_ns = 100'000'000;  // after a first millisecond's worth
+constexpr int32_t threads_with_own_allowance = 32;
 constexpr char reading_counters[] = "reading the thread's counters";
 
-// Opened anew each time, since a descriptor that stayed open would be the program's to see, close
-// or reuse. The raw calls are no cancellation points.
-bool read_run_queue_delay(uint64_t& delay_ns) {
-  char text[96];
-  std::snprintf(text, sizeof text, "/proc/self/task/%ld/schedstat", syscall(SYS_gettid));
-  const long file = syscall(SYS_openat, AT_FDCWD, text, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  const long size = syscall(SYS_read, file, text, sizeof text - 1);
-  syscall(SYS_close, file);
-  text[std::max(size, 0L)] = '\0';
-  const char* second_field = std::strchr(text, ' ');
-  if (!second_field || text[0] == '0') return false;  // zeros: the kernel keeps no statistics
-  delay_ns = std::strtoull(second_field, nullptr, 10);
-  return true;
-}
-
-uint64_t faults_in(const rusage& usage) { return usage.ru_minflt + usage.ru_majflt; }
-
-uint64_t nanoseconds_in(const timeval& time) {
-  return (uint64_t{1'000'000} * time.tv_sec + time.tv_usec) * 1000;
+// The kernel adds up a process's usage over all its threads. Were each of many threads to ask for
+// itself, the cost would grow with the square of their number, so they share a recent answer.
+system::Usage shared_process_usage(uint64_t now) {
+  static Relaxed<uint64_t> stale_at, faults, user_ns, system_ns;
+  if (thread_count() > threads_with_own_allowance && now < stale_at)
+    return {.known = true, .faults = faults, .user_ns = user_ns, .system_ns = system_ns};
+  stale_at = now + ns_to_ticks(oldest_baseline_ns);
+  const system::Usage usage = system::process_usage();
+  faults = usage.faults;
+  user_ns = usage.user_ns;
+  system_ns = usage.system_ns;
+  return usage;
 }
 
 }  // namespace
@@ -54,38 +40,38 @@ uint64_t nanoseconds_in(const timeval& time) {
 uint64_t Evidence::read_counters(uint64_t now) {
   namespace known = trace::evidence;
   Counters next = baseline_;
-  rusage thread{}, process{};
-  timespec cpu{};
   // First, because the kernel may notice here that the thread's turn is over.
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+  next.cpu_ns = system::thread_cpu_ns();
   next.known = known::libraries | (baseline_.known & known::run_queue);
   next.libraries = linker_counts().loaded;
-  if (getrusage(RUSAGE_THREAD, &thread) == 0 && getrusage(RUSAGE_SELF, &process) == 0)
-    next.known |= known::usage;
-  next.voluntary = thread.ru_nvcsw;
-  next.involuntary = thread.ru_nivcsw;
-  next.thread_faults = faults_in(thread);
-  next.process_faults = faults_in(process);
-  next.process_user_ns = nanoseconds_in(process.ru_utime);
-  next.process_system_ns = nanoseconds_in(process.ru_stime);
+  const system::Usage thread = system::thread_usage(), process = shared_process_usage(now);
+  if (thread.known && process.known) next.known |= known::usage;
+  next.voluntary = thread.voluntary_switches;
+  next.involuntary = thread.involuntary_switches;
+  next.thread_faults = thread.faults;
+  next.process_faults = std::max(next.process_faults, process.faults);
+  next.process_user_ns = std::max(next.process_user_ns, process.user_ns);
+  next.process_system_ns = std::max(next.process_system_ns, process.system_ns);
   // The delay can only have grown if the thread left its core.
   if (!baseline_.time || next.voluntary != baseline_.voluntary ||
       next.involuntary != baseline_.involuntary) {
     next.known &= ~known::run_queue;
-    if (read_run_queue_delay(next.run_queue_ns)) next.known |= known::run_queue;
+    if (system::read_run_queue_delay(next.run_queue_ns)) next.known |= known::run_queue;
     run_queue_seen_ns_ = next.run_queue_ns;
   }
   next.time = ticks();
-  next.cpu_ns = uint64_t{1'000'000'000} * cpu.tv_sec + cpu.tv_nsec;
   baseline_ = next;
 
   // A reading that was interrupted says nothing about the next one's cost.
   cost_ = std::min(next.time - now, cost_ ? cost_ * 2 : ns_to_ticks(10'000));
-  paid_until_ = std::max(paid_until_, now) + cost_ * time_per_reading_cost;
+  // Many threads cannot all be running, so they share the allowance of a few.
+  const uint64_t crowding = 1 + thread_count() / threads_with_own_allowance;
+  const uint64_t price = cost_ * time_per_reading_cost * crowding;
+  paid_until_ = std::max(paid_until_, now) + price;
   const bool has_credit = paid_until_ < now + ns_to_ticks(reading_credit_ns);
   const uint64_t lasts =
       has_credit ? ns_to_ticks(fresh_baseline_ns) : ns_to_ticks(oldest_baseline_ns);
-  stale_at_ = next.time + (has_credit ? lasts : std::max(lasts, cost_ * time_per_reading_cost));
+  stale_at_ = next.time + (has_credit ? lasts : std::max(lasts, price));
   slow_ticks_ = ns_to_ticks(has_credit ? slow_call_ns : always_explained_ns);
   return ticks();
 }
@@ -109,7 +95,7 @@ uint64_t Evidence::renew_baseline(uint64_t now) {
 }
 
 uint64_t Evidence::read_run_queue_total() {
-  read_run_queue_delay(run_queue_seen_ns_);
+  system::read_run_queue_delay(run_queue_seen_ns_);
   return run_queue_seen_ns_;
 }
 

@@ -1,8 +1,9 @@
 #include "record/recorder/calls/thread.hpp"
 
-#include <sys/mman.h>
+#include <algorithm>
 
 #include "record/recorder/support/spin_lock.hpp"
+#include "record/recorder/support/system.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -18,28 +19,18 @@ Thread* take_spare_thread() {
   return thread;
 }
 
-Thread* map_thread() {
-  const int saved = errno;
-  void* memory = mmap(nullptr, sizeof(Thread), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  // Neighbouring threads' mappings merge, and a huge page would make all of them resident.
-  if (memory != MAP_FAILED) madvise(memory, sizeof(Thread), MADV_NOHUGEPAGE);
-  errno = saved;
-  return memory == MAP_FAILED ? nullptr : static_cast<Thread*>(memory);
-}
-
 }  // namespace
 
 constinit thread_local Local local{};
 
 Thread* start_thread() {
   Thread* thread = take_spare_thread();
-  local.thread = thread ? thread : map_thread();
+  local.thread = thread ? thread : static_cast<Thread*>(system::sparse_pages(sizeof(Thread)));
   if (local.thread) living_threads.add(1);
   return local.thread;
 }
 
-bool has_threads() { return living_threads > 0; }
+int32_t thread_count() { return std::max<int32_t>(living_threads, 0); }
 
 void end_thread() {
   Thread* thread = local.thread;

@@ -43,7 +43,7 @@ struct Local {
 
 Thread* start_thread();  // null without memory
 void end_thread();
-bool has_threads();  // whether any that has made a call still lives
+int32_t thread_count();  // of those that have made a call and still live
 void reset_threads_after_fork();
 
 [[gnu::always_inline]] inline Thread* this_thread() {

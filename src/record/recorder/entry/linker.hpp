@@ -1,7 +1,7 @@
 // The dynamic linker, past the recorder's own hooks. Nothing here leaves an error for dlerror().
 #pragma once
 
-#include <dlfcn.h>
+#include <cstdint>
 
 #include "record/recorder/support/spin_lock.hpp"
 
@@ -11,12 +11,14 @@ using Dlsym = void*(void*, const char*);
 Dlsym* real_dlsym();
 int real_dlclose(void* handle);
 
+void* next_definition_of(const char* name);
+
 // The function that one of the recorder's hooks stands in front of.
 template <class Function>
 class NextFunction {
  public:
   Function* operator()(const char* name) {
-    if (!known_) known_ = real_dlsym()(RTLD_NEXT, name);
+    if (!known_) known_ = next_definition_of(name);
     return reinterpret_cast<Function*>(static_cast<void*>(known_));
   }
 
@@ -33,6 +35,14 @@ bool is_in_recorder(const void* address);
 const char* module_path_of(const void* address);
 
 void keep_loaded(const void* address);
+
+struct LinkerCounts {
+  uint64_t loaded, unloaded;
+};
+LinkerCounts linker_counts();
+
+// In the first module that exports this name, whatever its scope; null if there is none.
+void* first_definition_of(const char* name);
 
 // A reference to a module that is already loaded.
 class OpenModule {

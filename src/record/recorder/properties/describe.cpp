@@ -16,6 +16,7 @@ namespace {
 using PropertyNames = std::initializer_list<cl_uint>;
 
 SeenSet<4096> described_objects;
+HandleMap<size_t, 256> fill_color_sizes;
 Relaxed<bool> described_process;
 // Counts new programs and builds, after which a program's handle may stand for other kernels.
 Relaxed<uint32_t> build_epoch;
@@ -161,6 +162,11 @@ void describe_mem(const Describer& to, cl_mem mem) {
   image.numbers({CL_IMAGE_ELEMENT_SIZE, CL_IMAGE_ROW_PITCH, CL_IMAGE_SLICE_PITCH, CL_IMAGE_WIDTH,
                  CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH});
   image.list<cl_uint>(CL_IMAGE_FORMAT);
+  const bool is_depth =
+      image.query.get<cl_image_format>(CL_IMAGE_FORMAT).image_channel_order == CL_DEPTH;
+  auto size = fill_color_sizes.find(to_word(mem));
+  size.erase();
+  if (is_depth) size.insert(sizeof(cl_float));
 }
 
 void describe_arguments(const Describer& to, cl_kernel kernel, cl_uint count) {
@@ -315,6 +321,11 @@ void describe_unseen_arguments(const Call& call) {
   }
 }
 
+size_t fill_color_size(uint64_t image) {
+  const auto size = fill_color_sizes.find(image);
+  return size ? *size : sizeof(cl_float4);
+}
+
 void describe_failed_build(const Describer& to, cl_program program) {
   const OwnWork work("reading a build log");
   HeapArray<cl_device_id> devices;
@@ -331,6 +342,7 @@ void reset_descriptions_after_fork() {
   has_unseen_objects = has_unseen_objects || described_process;
   described_process = false;
   wipe(described_objects);
+  fill_color_sizes.unlock_all();
 }
 
 }  // namespace clwhy::recorder

@@ -18,6 +18,9 @@ void describe_queue(const Describer& to, cl_command_queue queue);
 void describe_unseen_arguments(const Call& call);
 extern Relaxed<bool> has_unseen_objects;
 
+// How many bytes clEnqueueFillImage reads: a depth image's colour is a single float.
+size_t fill_color_size(uint64_t image);
+
 void describe_failed_build(const Describer& to, cl_program program);
 
 void reset_descriptions_after_fork();

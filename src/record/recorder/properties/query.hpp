@@ -46,6 +46,8 @@ struct DriverTraits {
   int version;  // 12 for OpenCL 1.2
   // Asking for a command's status is known not to flush its queue.
   bool status_is_passive;
+  // Its queues have a fixed size, in which a command with an event takes the room of three.
+  bool events_fill_queue;
 };
 DriverTraits traits_of(const Library& library, cl_device_id device);
 

@@ -7,7 +7,6 @@
 #include "os/file.hpp"
 #include "record/recorder/calls/thread.hpp"
 #include "record/recorder/entry/linker.hpp"
-#include "record/recorder/entry/module_list.hpp"
 #include "record/recorder/sites/site_table.hpp"
 #include "record/recorder/support/own_work.hpp"
 

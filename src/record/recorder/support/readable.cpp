@@ -1,39 +1,15 @@
 #include "record/recorder/support/readable.hpp"
 
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstring>
 
+#include "record/recorder/support/system.hpp"
 #include "record/recorder/support/valgrind.hpp"
 
 namespace clwhy::recorder {
 namespace {
 
-// The kernel copies the signal set in before it rejects the operation, so this changes nothing and
-// fails in one of two ways. Sandboxes allow the call, unlike process_vm_readv.
-bool kernel_can_read(uintptr_t address) {
-  constexpr int no_such_operation = -1;
-  constexpr size_t signal_set_bytes = 8;
-  const int saved = errno;
-  errno = 0;
-  char byte = 0;
-  const iovec to{&byte, 1}, from{reinterpret_cast<void*>(address), 1};
-  if (valgrind::is_running)  // which would complain of the other
-    syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0);
-  else
-    syscall(SYS_rt_sigprocmask, no_such_operation, address, nullptr, signal_set_bytes);
-  const bool readable = errno != EFAULT;
-  errno = saved;
-  return readable;
-}
-
-uintptr_t heap_end() { return reinterpret_cast<uintptr_t>(sbrk(0)); }
-
 uintptr_t heap_start = UINTPTR_MAX;
-[[gnu::constructor]] void note_heap_start() { heap_start = heap_end(); }
+[[gnu::constructor]] void note_heap_start() { heap_start = system::heap_end(); }
 
 }  // namespace
 
@@ -43,7 +19,7 @@ bool ReadableMemory::probe(uintptr_t first, size_t size, bool trust_known) {
   for (uintptr_t number = first / page; number <= (first + size - 1) / page; number++) {
     uintptr_t& known = known_[number % capacity];
     if (trust_known && known == number + 1) continue;
-    if (!kernel_can_read(number * page)) return false;
+    if (!system::can_read(number * page)) return false;
     // Remembering none keeps clSetKernelArg off its short way, which does not pause reports.
     if (!valgrind::is_running) known = number + 1;
   }
@@ -51,7 +27,7 @@ bool ReadableMemory::probe(uintptr_t first, size_t size, bool trust_known) {
 }
 
 bool ReadableMemory::has_now(const void* data, size_t size) {
-  const auto first = reinterpret_cast<uintptr_t>(data), end = heap_end();
+  const auto first = reinterpret_cast<uintptr_t>(data), end = system::heap_end();
   return probe(first, size, first >= heap_start && first < end && size <= end - first);
 }
 

@@ -2,22 +2,12 @@
 // it. Never held across a call into the driver or the dynamic linker.
 #pragma once
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <cerrno>
-#include <ctime>
 
 namespace clwhy::recorder {
 
 // Sleeps, where yielding would starve a holder of lower priority. No cancellation point.
-[[gnu::cold]] inline void nap() {
-  const int saved = errno;
-  const long pause[2] = {0, 20'000};
-  syscall(SYS_nanosleep, pause, nullptr);
-  errno = saved;
-}
+[[gnu::cold]] void nap();
 
 class SpinLock {
  public:

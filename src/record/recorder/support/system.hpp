@@ -9,6 +9,19 @@
 
 namespace clwhy::recorder::system {
 
+void* sparse_pages(size_t size);  // zeros, which take memory only where touched; or null
+bool can_read(uintptr_t address);
+uintptr_t heap_end();  // of the main heap
+
+struct Usage {
+  bool known;
+  uint64_t faults, user_ns, system_ns, voluntary_switches, involuntary_switches;
+};
+Usage thread_usage();
+Usage process_usage();
+uint64_t thread_cpu_ns();
+bool read_run_queue_delay(uint64_t& delay_ns);  // how long this thread has waited for a core
+
 String working_directory();  // empty if it has none
 
 // Anything but a regular file counts as absent: reading a pipe would take its data away.

@@ -49,7 +49,9 @@ void open_queue(Queue& queue, const Library& library, cl_command_queue handle) {
   queue.is_profiling = properties & CL_QUEUE_PROFILING_ENABLE;
   queue.is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
   queue.device = about.get<cl_device_id>(CL_QUEUE_DEVICE);
-  queue.status_is_passive = traits_of(library, queue.device).status_is_passive;
+  const DriverTraits traits = traits_of(library, queue.device);
+  queue.status_is_passive = traits.status_is_passive;
+  queue.events_fill_queue = traits.events_fill_queue;
   if (queue.is_profiling && settings().timing != trace::process::Timing::off) start_watcher();
 
   const Locked locked(queues_lock);

@@ -21,7 +21,8 @@ struct alignas(64) Queue {
   Relaxed<bool> is_profiling;   // as the driver has it
   Relaxed<bool> hides_profiling;
   Relaxed<bool> is_out_of_order;
-  Relaxed<bool> status_is_passive;
+  Relaxed<bool> status_is_passive, events_fill_queue;
+  Relaxed<uint32_t> crowded_commands;  // see has_room_for_event()
 
   // Timed commands are numbered from 1. The program has flushed those up to `flushed`.
   Relaxed<uint64_t> enqueued, flushed, retired;

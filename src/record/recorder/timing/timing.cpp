@@ -43,6 +43,17 @@ void note_command_buffer(const Call& call) {
     command_buffer_queues.set(call.result, static_cast<uint16_t>(queue - all_queues().begin() + 1));
 }
 
+// Where events take room in the driver's queue, few of ours are outstanding: past the first limit
+// commands are sampled, and past the second none is timed.
+bool has_room_for_event(const Call& call, Queue& queue) {
+  constexpr uint64_t all_timed = 32, most_timed = 48, sampling_interval = 64;
+  if (!queue.events_fill_queue || queue.backlog() < all_timed) return true;
+  const bool is_sample = queue.crowded_commands.add(1) % sampling_interval == 0;
+  if (is_sample || call.thread->evidence.latest() > queue.polled_at + ns_to_ticks(poll_after_ns))
+    harvest(queue, Harvest::quick);
+  return queue.backlog() < (is_sample ? most_timed : all_timed);
+}
+
 bool is_blocking(const Call& call) {
   return call.layout->blocking != no_parameter && call.given[call.layout->blocking];
 }
@@ -123,7 +134,9 @@ void before_command(Call& call) {
   // Where the program asks for an event itself, the larger part of the cost is already paid.
   if (!call.given[layout.event]) {
     if (layout.api == Api::clEnqueueMarker) return;  // which must fail without one
-    if (settings().timing == Timing::automatic && !is_worth_timing(call)) return;
+    if (settings().timing == Timing::automatic &&
+        !(is_worth_timing(call) && has_room_for_event(call, *queue)))
+      return;
     call.added_event = nullptr;
     call.forwarded[layout.event] = to_word(&call.added_event);
   }

@@ -2,7 +2,7 @@
 
 #include <unwind.h>
 
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/linux/module_list.hpp"
 #include "record/recorder/support/words.hpp"
 
 namespace clwhy::recorder {

@@ -47,7 +47,7 @@ uint64_t within_hang_limit(uint64_t span_ns) {
 // After pthread_exit in main, a process ends with its last thread, and ours must not prevent that.
 bool has_outlived_program() {
   struct stat threads {};
-  if (has_threads() || !os::has_main_thread_ended() || stat("/proc/self/task", &threads) != 0)
+  if (thread_count() || !os::has_main_thread_ended() || stat("/proc/self/task", &threads) != 0)
     return false;
   constexpr nlink_t links_of_any_folder = 2;
   const nlink_t main_and_ours = own_collector::is_draining() ? 3 : 2;

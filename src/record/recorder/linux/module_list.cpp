@@ -1,10 +1,11 @@
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/linux/module_list.hpp"
 
 #include <pthread.h>
 
 #include <atomic>
 
-#include "record/recorder/entry/dynamic_section.hpp"
+#include "record/recorder/entry/linker.hpp"
+#include "record/recorder/linux/dynamic_section.hpp"
 #include "record/recorder/support/spin_lock.hpp"
 
 namespace clwhy::recorder {

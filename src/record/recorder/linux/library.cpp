@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "record/recorder/entry/linker.hpp"
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/linux/module_list.hpp"
 
 namespace clwhy::recorder {
 namespace {

@@ -1,4 +1,4 @@
-#include "record/recorder/entry/dynamic_section.hpp"
+#include "record/recorder/linux/dynamic_section.hpp"
 
 #include <cstring>
 #include <span>

@@ -3,8 +3,6 @@
 
 #include <link.h>
 
-#include <cstdint>
-
 namespace clwhy::recorder {
 
 // Keeps fork() waiting. glibc does not reset the list's lock in a child, so one that was forked
@@ -26,13 +24,5 @@ bool find_module(Visit visit) {
                             void* state) -> int { return (*static_cast<Visit*>(state))(*module); },
                          &visit);
 }
-
-struct LinkerCounts {
-  uint64_t loaded, unloaded;
-};
-LinkerCounts linker_counts();
-
-// In the first module that exports this name, whatever its scope; null if there is none.
-void* first_definition_of(const char* name);
 
 }  // namespace clwhy::recorder

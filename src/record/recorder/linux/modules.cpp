@@ -7,9 +7,9 @@
 #include <cstdlib>
 
 #include "os/process.hpp"
-#include "record/recorder/entry/dynamic_section.hpp"
 #include "record/recorder/entry/linker.hpp"
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/linux/dynamic_section.hpp"
+#include "record/recorder/linux/module_list.hpp"
 #include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/tables.hpp"
 

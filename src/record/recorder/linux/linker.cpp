@@ -39,6 +39,8 @@ __attribute__((no_sanitize("address", "thread"))) Dlsym* real_dlsym() {
   return reinterpret_cast<Dlsym*>(function);
 }
 
+void* next_definition_of(const char* name) { return real_dlsym()(RTLD_NEXT, name); }
+
 int real_dlclose(void* handle) {
   static NextFunction<int(void*)> next;
   return next("dlclose")(handle);

@@ -8,9 +8,9 @@
 
 #include <span>
 
-#include "record/recorder/entry/dynamic_section.hpp"
 #include "record/recorder/entry/linker.hpp"
-#include "record/recorder/entry/module_list.hpp"
+#include "record/recorder/linux/dynamic_section.hpp"
+#include "record/recorder/linux/module_list.hpp"
 
 namespace clwhy::recorder {
 namespace {
