@@ -80,8 +80,7 @@ def test_10000_short_threads(clwhy):
 
 @pytest.mark.parametrize("scene, left", [
     ("jump_from_call", ["clGetDeviceInfo"]), ("jump_from_callback", ["clBuildProgram"]),
-    ("throw_from_callback", ["clBuildProgram"]), ("cancel_in_callback", ["clBuildProgram"]),
-    ("jump_within_callback", [])])
+    ("throw_from_callback", ["clBuildProgram"]), ("jump_within_callback", [])])
 def test_a_call_that_is_left_hides_no_later_one_and_is_no_hang(clwhy, scene, left):
     watch = ["--hang-after", "1s"] if scene == "jump_from_call" else []
     done = clwhy.run(SCENES, scene, flags=watch)
@@ -92,4 +91,12 @@ def test_a_call_that_is_left_hides_no_later_one_and_is_no_hang(clwhy, scene, lef
     assert len(it.all("call_abandoned")) == len(left)
     assert len(it.all("callback_begin")) == len(it.all("callback_end"))
     assert "clGetDeviceInfo has" not in done.stderr
+    assert findings(clwhy.report(done.trace), "hang") == []
+
+
+def test_a_thread_that_is_cancelled_in_a_wait(clwhy):
+    done = clwhy.run(SCRIPTED, "cancel_wait")
+    it = Recording(done.trace)
+    assert it.counts() == {"clWaitForEvents": 1, "clFlush": 1}
+    assert len(it.all("call_abandoned")) == 1
     assert findings(clwhy.report(done.trace), "hang") == []

@@ -104,12 +104,29 @@ static void leave_main(void) {
   pthread_exit(NULL);
 }
 
+static void flush_at_last(void* unused) { clFlush(NULL); }
+
+static void* wait_for_ever(void* unused) {
+  pthread_cleanup_push(flush_at_last, NULL);
+  pthread_cancel(pthread_self());
+  clWaitForEvents(1, NULL);
+  pthread_cleanup_pop(0);
+  return NULL;
+}
+
+static void cancel_wait(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, wait_for_ever, NULL);
+  pthread_join(thread, NULL);
+}
+
 int main(int argc, char** argv) {
   for (int i = 1; i < argc; i++) {
     if (strcmp(argv[i], "never_flush") == 0) never_flush();
     if (strcmp(argv[i], "deep_queue") == 0) deep_queue();
     if (strcmp(argv[i], "newer_functions") == 0) newer_functions();
     if (strcmp(argv[i], "padded_argument") == 0) padded_argument();
+    if (strcmp(argv[i], "cancel_wait") == 0) cancel_wait();
     if (strcmp(argv[i], "flood") == 0) flood();
     if (strcmp(argv[i], "slow_wait") == 0) clWaitForEvents(0, NULL);
     if (strcmp(argv[i], "endless_wait") == 0) clWaitForEvents(1, NULL);

@@ -1,6 +1,4 @@
 // Calls and callbacks that never return, and programs that go on all the same.
-#include <pthread.h>
-
 #include <csetjmp>
 #include <csignal>
 
@@ -56,22 +54,4 @@ SCENE(throw_from_callback) {
   } catch (int) {
     go_on(rig);
   }
-}
-
-SCENE(cancel_in_callback) {
-  struct Cleanup {
-    example::Rig& rig;
-    ~Cleanup() { go_on(rig); }
-  };
-  const auto work = [](void* it) -> void* {
-    const Cleanup cleanup{*static_cast<example::Rig*>(it)};
-    build_with(cleanup.rig, [](cl_program, void*) {
-      pthread_cancel(pthread_self());
-      pthread_testcancel();
-    });
-    return nullptr;
-  };
-  pthread_t thread;
-  pthread_create(&thread, nullptr, work, &rig);
-  pthread_join(thread, nullptr);
 }
