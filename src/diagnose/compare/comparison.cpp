@@ -134,6 +134,9 @@ void compare_parts(const Digest& before, const Digest& after, Comparison& compar
 std::vector<PlacedFinding> findings_only_in(const Digest& one, const Digest& other) {
   const auto identity = [](const PlacedFinding& placed) {
     std::vector<std::string> kernels = placed.finding.kernels;
+    // A blocking call names the kernels that it waited for most, and those vary from run to run.
+    const Rule& rule = rule_of(placed.finding);
+    if (rule.measure == CostInterval::call && rule.remedy == Remedy::overlap) kernels.clear();
     std::sort(kernels.begin(), kernels.end());
     return fmt::format("{}\n{}\n{}\n{}\n{}", placed.finding.rule, placed.call,
                        text::base_name(placed.frame.file), placed.frame.function,
