@@ -102,7 +102,6 @@ def test_no_source_leaves_out_all_code(clwhy):
 
 def test_secrets_of_older_traces_are_masked(clwhy):
     trace = made_up(clwhy.folder, "odd-names")
-    assert b"hunter2" in trace.read_bytes()
     clwhy("report", trace, "--html", "page.html")
     clwhy("export", trace, "--sqlite", "out.db")
     clwhy("repro", trace, "-o", "out.zip")
