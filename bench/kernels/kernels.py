@@ -65,7 +65,8 @@ def drivers_signature(kernel: Any) -> list[tuple[Any, ...]]:
             info.TYPE_QUALIFIER))
         space = cl.kernel_arg_address_qualifier.to_string(space)
         is_const = space == "CONSTANT" or qualifiers & cl.kernel_arg_type_qualifier.CONST
-        return (name, type_name, space, how != access.WRITE_ONLY,
+        # PoCL renames built-in functions by macros, and so also a parameter called `step`.
+        return (name.removeprefix("_cl_"), type_name, space, how != access.WRITE_ONLY,
                 how != access.READ_ONLY and not (is_const and type_name.endswith("*")))
 
     return [parameter(index) for index in range(kernel.num_args)]
