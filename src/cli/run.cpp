@@ -1,7 +1,9 @@
 // clwhy run
+#include "cli/run.hpp"
+
+#include <algorithm>
 #include <future>
 
-#include "cli/command.hpp"
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
 #include "os/paths.hpp"
@@ -11,9 +13,8 @@
 #include "trace/writer.hpp"
 
 namespace clwhy::cli {
-namespace {
 
-int record_and_summarize(const collect::RunOptions& options) {
+RunOutcome record_and_summarize(const collect::RunOptions& options) {
   ThriftyCompressor compressor;
   collect::Recording recording(options, &compressor);
   {
@@ -27,19 +28,39 @@ int record_and_summarize(const collect::RunOptions& options) {
       });
     });
   }
-  if (os::is_regular_file(recording.trace_path())) summarize_run(recording.trace_path(), options);
-  return recording.leave(
+  const std::optional<bool> has_errors = os::is_regular_file(recording.trace_path())
+                                             ? summarize_run(recording.trace_path(), options)
+                                             : std::nullopt;
+  const int status = recording.leave(
       [](const std::string& path) { trace::append_notes(path, symbols::symbolize(path).chunks); });
+  return {status, has_errors};
 }
 
-int run_program(const Arguments& arguments) {
-  collect::RunOptions options{.command = arguments.all("PROGRAM")};
+void add_recording_options(Command& command, std::initializer_list<std::string_view> left_out) {
   for (const collect::RunOption& option : collect::run_options())
-    if (arguments.has(option.long_name())) option.apply(options, arguments.get(option.long_name()));
-  return record_and_summarize(options);
+    if (std::ranges::find(left_out, option.long_name()) == left_out.end())
+      command.options.push_back({.names = option.names,
+                                 .value = option.value,
+                                 .help = option.help,
+                                 .choices = option.value.find('|') == std::string_view::npos
+                                                ? std::vector<std::string>()
+                                                : text::split(option.value, '|')});
+  command.options.push_back(
+      {.names = "PROGRAM", .help = "The program and its arguments", .repeats = true});
 }
 
-}  // namespace
+void apply_recording_options(const Arguments& arguments, collect::RunOptions& options) {
+  options.command = arguments.all("PROGRAM");
+  for (const collect::RunOption& option : collect::run_options())
+    if (arguments.values.contains(option.long_name()) && arguments.has(option.long_name()))
+      option.apply(options, arguments.get(option.long_name()));
+}
+
+static int run_program(const Arguments& arguments) {
+  collect::RunOptions options;
+  apply_recording_options(arguments, options);
+  return record_and_summarize(options).status;
+}
 
 Command run_command() {
   Command command{
@@ -54,15 +75,7 @@ Command run_command() {
                    "mpirun -n 4 clwhy run -- ./app"},
       .run = run_program,
       .takes_program = true};
-  for (const collect::RunOption& option : collect::run_options())
-    command.options.push_back({.names = option.names,
-                               .value = option.value,
-                               .help = option.help,
-                               .choices = option.value.find('|') == std::string_view::npos
-                                              ? std::vector<std::string>()
-                                              : text::split(option.value, '|')});
-  command.options.push_back(
-      {.names = "PROGRAM", .help = "The program and its arguments", .repeats = true});
+  add_recording_options(command);
   return command;
 }
 

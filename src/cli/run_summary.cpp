@@ -196,22 +196,27 @@ void explain_hang(collect::Recording& recording, const collect::RunOptions& opti
   });
 }
 
-void summarize_run(const std::string& path, const collect::RunOptions& options) {
+std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options) {
+  std::optional<bool> has_errors;
   const auto summarize = [&] {
     RunActivity activity;
     attempt_run_step([&] { add_symbols_and_hint(path, options, activity); });
     attempt_run_step([&] {
       if (activity.is_too_long()) print_run_notice(what_is_left_out(activity), path);
-      print_run_summary(path, activity.most_calls);
+      const bool found = print_run_summary(path, activity.most_calls);
+      if (found || !activity.is_too_long()) os::reply(found ? "errors" : "none");
     });
   };
   attempt_run_step([&] {
     // In a child, so that running out of memory costs neither the trace nor the exit status.
-    if (const os::Ending ending = os::run_function(summarize); !ending.succeeded())
+    const os::ChildResult ending = os::run_function(summarize);
+    if (!ending.reply.empty()) has_errors = ending.reply == "errors";
+    if (!ending.succeeded())
       collect::print_message(
           fmt::format("no summary, since its process was ended ({}); the trace is {}",
                       os::signal_name(ending.code), path));
   });
+  return has_errors;
 }
 
 }  // namespace clwhy::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 
 #include "cli/status_line.hpp"
@@ -46,7 +47,7 @@ std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
   return file;
 }
 
-void print_run_summary(const std::string& trace_path, uint64_t most_calls) {
+bool print_run_summary(const std::string& trace_path, uint64_t most_calls) {
   const model::Model model =
       load_trace(trace_path, {.most_calls = most_calls, .annotate = true}, Incomplete::in_page);
   report::Page page(stderr);
@@ -58,6 +59,8 @@ void print_run_summary(const std::string& trace_path, uint64_t most_calls) {
     report::write_rank_summary(page, model, diagnosis);
   }
   page.print();
+  return std::ranges::count(diagnosis.findings, diagnose::Severity::error,
+                            &diagnose::Finding::severity);
 }
 
 }  // namespace clwhy::cli

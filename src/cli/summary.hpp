@@ -23,8 +23,8 @@ int gate_status(std::string_view option, bool tripped, bool complete);
 std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
                                                 const std::string& path);
 
-// These print on stderr.
-void print_run_summary(const std::string& trace_path, uint64_t most_calls);
+// These print on stderr. The first returns whether there is an error among the findings.
+bool print_run_summary(const std::string& trace_path, uint64_t most_calls);
 // For a program that still runs: explains each call that is blocked at the end of the trace.
 void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit);
 

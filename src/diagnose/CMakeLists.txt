@@ -1,2 +1,15 @@
 find_package(Threads REQUIRED)
 clwhy_module(diagnose clwhy_model Threads::Threads)
+
+# In a unity build, a new file then changes one batch and not all that follow.
+set_target_properties(clwhy_diagnose PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources clwhy_diagnose SOURCES)
+foreach(source IN LISTS sources)
+  set(group analysis)
+  if(source MATCHES "/rules/(wrong|kernel)/")
+    set(group ${CMAKE_MATCH_1})
+  elseif(source MATCHES "/diagnose/rules/")
+    set(group speed)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()

@@ -9,11 +9,12 @@
 namespace clwhy::diagnose {
 
 // Each is defined in its folder of rules/.
-extern const Family stall_family, late_family, waste_family, timing_family, wrong_family;
+extern const Family stall_family, late_family, waste_family, timing_family, wrong_family,
+    kernel_family;
 
 std::span<const Family* const> families() {
   static constexpr const Family* all[] = {
-      &stall_family, &late_family, &waste_family, &timing_family, &wrong_family,
+      &stall_family, &late_family, &waste_family, &timing_family, &wrong_family, &kernel_family,
   };
   return all;
 }
@@ -25,11 +26,13 @@ Diagnosis diagnose(const model::Model& model) {
   auto mistakes = std::async([&model] {
     std::vector<Finding> found;
     wrong_family.find(model, found);
+    kernel_family.find(model, found);
     return found;
   });
   // Before the schedule exists, so that the memory of the two does not add up.
   for (const Family* family : families())
-    if (family->find && family != &wrong_family) family->find(model, findings);
+    if (family->find && family != &wrong_family && family != &kernel_family)
+      family->find(model, findings);
   constexpr size_t many_commands = 4'000'000;
   if (model.commands.size() > many_commands) mistakes.wait();
   diagnosis.schedule = schedule_commands(model);
@@ -49,6 +52,8 @@ Diagnosis diagnose(const model::Model& model) {
   diagnosis.accounting = follow_critical_path(graph, links, labels);
   diagnosis.accounting.devices = device_use.get();
   diagnosis.statistics = statistics.get();
+  // The times of a checked run are not the program's.
+  if (model.checks.asked) findings.clear();
   for (Finding& mistake : mistakes.get()) findings.push_back(std::move(mistake));
   predict_savings(graph, links, diagnosis.accounting, findings);
   rank_findings(diagnosis.accounting, findings);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/ids.hpp"
+#include "model/kernel_site.hpp"
 
 namespace clwhy::diagnose {
 
@@ -59,6 +60,7 @@ struct Finding {
   std::vector<Occurrence> occurrences;   // by time; of a flood, only the first
   std::vector<Occurrence> side_effects;  // what else the remedy changes, for the what-if
   bool minor = false;                    // too small to matter: in JSON, but not in the summary
+  std::optional<model::KernelSite> kernel_site;  // for a cause inside a kernel
 };
 
 }  // namespace clwhy::diagnose

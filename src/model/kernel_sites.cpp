@@ -172,4 +172,14 @@ std::string describe_site(const KernelSite& site) {
   return fmt::format("{}:{}", text::base_name(site.file), site.line);
 }
 
+std::string quote_line(const KernelSite& site) {
+  constexpr size_t most = 160, before_column = 40;
+  if (site.text.size() <= most)
+    return fmt::format("  {:>4} |  {}", site.line, text::trim(site.text));
+  const size_t start =
+      std::clamp<size_t>(site.column, before_column, site.text.size()) - before_column;
+  return fmt::format("  {:>4} |  {}{}{}", site.line, start ? "..." : "",
+                     site.text.substr(start, most), start + most < site.text.size() ? "..." : "");
+}
+
 }  // namespace clwhy::model

@@ -6,6 +6,7 @@
 
 #include "kernel/analysis.hpp"
 #include "model/builds.hpp"
+#include "model/kernel_site.hpp"
 
 namespace clwhy::model {
 
@@ -24,18 +25,10 @@ std::vector<std::string> add_kernel_facts(Model& model);
 // Program::files. Returns chunks that keep them in the trace.
 std::vector<std::string> add_source_files(Model& model);
 
-struct KernelSite {
-  std::string file;  // a path, a #line's name, or "<source of program #1>"
-  uint32_t line = 0, column = 0;
-  std::string text;  // of that line
-};
-
 // `line` counts in the program's own text, or in a header of its build, regardless of #line.
 KernelSite kernel_site(const Model& model, ObjectId program, uint32_t line, uint32_t column = 0,
                        const std::string& header = "", CallId last = {});
 KernelSite kernel_site(const Model& model, const Function& function,
                        const kernel::Position& position);
-
-std::string describe_site(const KernelSite& site);  // "blur.cl:14"
 
 }  // namespace clwhy::model

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "model/calls.hpp"
+#include "model/checks.hpp"
 #include "model/commands.hpp"
 #include "model/objects.hpp"
 
@@ -77,6 +78,7 @@ struct Model {
   std::vector<Range> ranges;
   std::vector<OwnWork> own_work;
   std::vector<Content> contents;
+  Checks checks;
   // Kept for calls that never returned, for the first few at each site that failed, misused a
   // handle or allocated nothing, and for as many others as LoadOptions asks.
   std::unordered_map<CallId, CallDetail> details;

@@ -58,6 +58,10 @@ std::string telling_caller(const Model& model, const model::Site& site) {
 std::vector<std::string> locating_tags(const Model& model, const Finding& finding) {
   std::vector<std::string> tags;
   if (!finding.call) return tags;
+  if (const model::CommandId launch = model.calls[finding.call].command();
+      finding.kernel_site && launch && model.function_of(launch))
+    return {fmt::format("in launch {} ({})", text::count(launch_number(model, launch)),
+                        describe_site(model, finding.call))};
   if (const model::Site& site = model.sites[model.calls[finding.call].site]; site.shown.line) {
     if (const std::string caller = telling_caller(model, site); !caller.empty())
       tags.push_back("called from " + caller);
@@ -73,6 +77,7 @@ std::vector<std::string> locating_tags(const Model& model, const Finding& findin
 }
 
 std::string site_text(const Model& model, const Finding& finding) {
+  if (finding.kernel_site) return describe_site(*finding.kernel_site);
   return finding.call ? describe_site(model, finding.call) : "";
 }
 
@@ -178,6 +183,8 @@ void write_finding_at(Page& page, const Finding& finding, const std::string& sit
   page.blank();
   write_headline(page, finding, site, number, finding.headline);
   page.paragraph(tag_line(finding, tags), finding_indent, Style::dim);
+  if (finding.kernel_site && !finding.kernel_site->text.empty())
+    page.paragraph(quote_line(*finding.kernel_site), finding_indent);
   page.paragraph(finding.explanation, finding_indent);
   if (!finding.remedy.empty())
     page.paragraph("Fix: " + finding.remedy, finding_indent, Style::green);

@@ -7,6 +7,7 @@
 
 #include "model/describe.hpp"
 #include "report/accounting.hpp"
+#include "report/coverage.hpp"
 #include "report/system.hpp"
 
 namespace clwhy::report {
@@ -91,6 +92,7 @@ Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
                {"call", call ? call->name() : ""},
                {"kernels", finding.kernels},
                {"site", site_json(model, finding.call)},
+               {"kernel_site", Json()},
                {"stack", Json::array()},
                {"thread", call ? Json(model.threads[call->thread].number) : Json()},
                {"launch", Json()},
@@ -99,6 +101,9 @@ Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
                {"saving_ns", finding.saving ? Json(finding.saving->count()) : Json()},
                {"minor", finding.minor},
                {"evidence", evidence_json(finding.evidence)}};
+  if (const auto& site = finding.kernel_site)
+    json["kernel_site"] = {
+        {"file", site->file}, {"line", site->line}, {"column", site->column}, {"text", site->text}};
   if (!call) return json;
   for (const model::Frame& frame : model.sites[call->site].frames)
     json["stack"].push_back(frame_json(frame));
@@ -145,6 +150,7 @@ Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis
                {"calls", calls_json(diagnosis.statistics)},
                {"kernels", Json::array()},
                {"accounting", accounting_json(model, diagnosis.accounting)},
+               {"check", coverage_json(model)},
                {"findings", Json::array()}});
   for (const auto& kernel : diagnosis.statistics.kernels)
     json["kernels"].push_back(kernel_json(kernel));

@@ -97,6 +97,7 @@ diagnose::Diagnosis diagnose_for(Source source, model::Model& model) {
     for (std::string* words :
          {&finding.headline, &finding.explanation, &finding.remedy, &finding.gain})
       quotations.remove_from(*words);
+    if (finding.kernel_site) finding.kernel_site->text.clear();
     for (auto& [key, value] : finding.evidence) {
       if (auto* words = std::get_if<std::string>(&value)) quotations.remove_from(*words);
       if (auto* list = std::get_if<std::vector<std::string>>(&value))

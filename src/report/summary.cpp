@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/accounting.hpp"
+#include "report/coverage.hpp"
 #include "report/findings.hpp"
 #include "report/system.hpp"
 #include "text/units.hpp"
@@ -19,7 +20,7 @@ using model::Model;
 struct SummaryLimits {
   size_t explained, listed, kernels;
 };
-constexpr SummaryLimits brief_limits{3, 7, 3}, full_limits{30, 200, 200};
+constexpr SummaryLimits brief_limits{3, 7, 3}, check_limits{5, 20, 0}, full_limits{30, 200, 200};
 // After this many lines, a brief summary's further findings get only their headlines.
 constexpr size_t brief_lines = 22;
 
@@ -66,6 +67,12 @@ void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
     page.paragraph(fmt::format("and {} more", text::count(unlisted)), "   ", Style::dim);
   if (shown || model.calls.empty()) return;
   page.blank();
+  if (model.checks.asked) {
+    const bool is_whole = Coverage(model).is_whole();
+    return page.paragraph(
+        is_whole ? "No findings." : "No findings in what was checked, which is not all.", "",
+        is_whole ? Style::green : Style::yellow);
+  }
   if (!model.run.complete())
     return page.paragraph("No findings that matter, in what the trace holds.", "", Style::yellow);
   page.paragraph(minor ? fmt::format("No findings that matter; `report --json` lists {}.",
@@ -103,6 +110,23 @@ void write_foot(Page& page, const Model& model, const Diagnosis& diagnosis, bool
   else if (!statistics.kernels.empty())
     suggest(
         fmt::format("clwhy explain {} {}", trace, text::shell_word(statistics.kernels[0].name)));
+}
+
+// Its times are those of the checks, so they are left out.
+void write_check_summary(Page& page, const Model& model, const Diagnosis& diagnosis, bool brief) {
+  page.heading(run_headline(model, diagnosis.statistics));
+  write_missing(page, model.run);
+  for (const std::string& hint : model.run.all_facts("hint"))
+    page.paragraph(hint, "", Style::yellow);
+  write_findings(page, model, diagnosis, brief ? check_limits : full_limits, SIZE_MAX);
+  if (!brief) write_system(page, model);
+  if (brief && !diagnosis.findings.empty()) {
+    page.blank();
+    page.line({{"Next: ", Style::dim},
+               {fmt::format("clwhy explain {} {}", text::shell_word(model.run.path),
+                            diagnosis.findings[0].rule)}});
+  }
+  write_coverage(page, Coverage(model));
 }
 
 }  // namespace
@@ -155,6 +179,7 @@ void write_missing(Page& page, const model::Run& run) {
 }
 
 void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  if (model.checks.asked) return write_check_summary(page, model, diagnosis, true);
   write_head(page, model, diagnosis);
   write_brief_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, brief_limits, brief_lines);
@@ -163,6 +188,7 @@ void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagno
 }
 
 void write_full_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  if (model.checks.asked) return write_check_summary(page, model, diagnosis, false);
   write_head(page, model, diagnosis);
   write_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, full_limits, SIZE_MAX);

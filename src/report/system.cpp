@@ -97,7 +97,9 @@ std::string run_headline(const model::Model& model, const diagnose::Statistics& 
   std::vector<std::string> parts = {program + " " + describe_ending(model.run)};
   for (const DeviceFacts& device : device_facts(model))
     if (device.used) parts.push_back(device.name);
-  parts.push_back(model.calls.empty() ? "no OpenCL calls" : describe_launches(statistics));
+  parts.push_back(model.calls.empty()  ? "no OpenCL calls"
+                  : model.checks.asked ? text::count(statistics.launches, "launch")
+                                       : describe_launches(statistics));
   return text::join(parts, " · ");
 }
 

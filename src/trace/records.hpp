@@ -47,6 +47,11 @@ enum class Kind : uint16_t {
   header = 36,
   call_abandoned = 37,
   earlier_call = 38,
+  // Written by the checker: see faults.hpp.
+  checks_begin = 40,
+  checked_launch = 41,
+  fault = 42,
+  checked_end = 43,
   first_call = 256,  // plus the Api id
 };
 constexpr Kind kind_of(Api api) {

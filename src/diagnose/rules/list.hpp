@@ -67,6 +67,14 @@
   RULE(crash)                  SEARCH(find_crash)                     \
   RULE(leak)                   SEARCH(find_leaks)
 
+#define CLWHY_KERNEL_RULES(RULE, SEARCH)                              \
+  RULE(barrier_divergence)     SEARCH(find_divergent_barriers)        \
+  RULE(out_of_bounds)          SEARCH(find_out_of_bounds)             \
+  RULE(misaligned_access)      SEARCH(find_misaligned_accesses)       \
+  RULE(work_item_race)         SEARCH(find_work_item_races)           \
+  RULE(uninitialized_read)     SEARCH(find_uninitialized_reads)       \
+  RULE(nan_origin)             SEARCH(find_nan_origins)
+
 // clang-format on
 
 // A family's header declares its list; its family.cpp makes the arrays `rules` and `searches`.

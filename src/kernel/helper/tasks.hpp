@@ -6,5 +6,6 @@
 namespace clwhy::kernel {
 
 Json facts_task(const Source& source, const Json& request);
+Json twin_task(const Source& source, const Json& request);
 
 }  // namespace clwhy::kernel

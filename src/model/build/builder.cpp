@@ -138,6 +138,12 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::header: return interpreter.creation().add_build_input(record);
     case Kind::call_abandoned: return abandon(thread, time);
     case Kind::earlier_call: return add_earlier_call(thread, record, time);
+    case Kind::checks_begin:
+    case Kind::checked_launch:
+    case Kind::fault:
+    case Kind::checked_end:
+      return process.checks.add(model_, record,
+                                thread.depth ? thread.calls[thread.depth - 1].id : CallId());
     case Kind::module: return process.sites.add_module(record);
     case Kind::site: return process.sites.add_site(record);
     case Kind::blob: return catalog_.add_blob_part(record);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "model/build/checks.hpp"
 #include "model/build/interpreter.hpp"
 #include "model/build/sites.hpp"
 #include "model/load.hpp"
@@ -28,6 +29,7 @@ class Builder final : public trace::Sink {
     ProcessId id;
     Sites sites;
     Interpreter interpreter;
+    CheckRecords checks;
     // Settings from before a --delay window, by kernel and index, that nothing has used yet.
     std::map<ObjectId, std::map<uint64_t, EarlierCall>> earlier_arguments;
   };

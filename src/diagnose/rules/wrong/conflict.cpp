@@ -16,7 +16,7 @@ const Shape& shape_of_side(const Model& model, const Side& side) {
   return model.shapes[model.commands[side.command].shape()];
 }
 
-const kernel::Parameter& parameter_of(const Model& model, const Side& side) {
+const kernel::Parameter& parameter_behind(const Model& model, const Side& side) {
   return model.function_of(side.command)->parameter(side.access.argument);
 }
 
@@ -27,7 +27,7 @@ Region plain_footprint(Inquiry& inquiry, const Side& side) {
   const Shape& shape = shape_of_side(model, side);
   const uint64_t element = model.memory(side.access.memory).image.pixel_bytes
                                ? model.memory(side.access.memory).image.pixel_bytes
-                               : parameter_of(model, side).type.size;
+                               : parameter_behind(model, side).type.size;
   const uint64_t skipped = shape.size.dimensions == 1 ? shape.size.offset[0] : 0;
   const uint64_t items = opencl::product(shape.size.global, std::min(shape.size.dimensions, 3U));
   return {side.access.region.begin + skipped * element, {items * element, 1, 1}};
@@ -66,7 +66,8 @@ bool differ_in_an_integer(Inquiry& inquiry, const Conflict& conflict) {
 }
 
 bool writes_only_atomically(const Model& model, const Side& side) {
-  return parameter_of(model, side).atomics.shown() && !parameter_of(model, side).writes.shown();
+  return parameter_behind(model, side).atomics.shown() &&
+         !parameter_behind(model, side).writes.shown();
 }
 
 Doubt doubt_between_kernels(Inquiry& inquiry, const Conflict& conflict) {
@@ -171,7 +172,7 @@ std::string why_unknown(const Model& model, const Conflict& conflict) {
       conflict.later.access.mode == Access::Mode::maybe_write ? conflict.later : conflict.earlier;
   if (side.access.mode != Access::Mode::maybe_write) return "";
   const Function& function = *model.function_of(side.command);
-  const bool is_aliased = parameter_of(model, side).writes.when == kernel::Use::When::aliased;
+  const bool is_aliased = parameter_behind(model, side).writes.when == kernel::Use::When::aliased;
   return fmt::format(
       " This is harmless if `{}` only reads it, which is unknown: {}.", function.name,
       is_aliased || function.facts.doubt.empty() ? "it chooses between pointers as it runs"
@@ -218,7 +219,7 @@ std::string describe_side(Inquiry& inquiry, const Side& side) {
   if (!by_kernel(side)) return command + (side.access.writes() ? " writes it" : " reads it");
   constexpr std::string_view verbs[] = {"reads", "writes", "may write"};
   const Function& function = *model.function_of(side.command);
-  const kernel::Parameter& parameter = parameter_of(model, side);
+  const kernel::Parameter& parameter = parameter_behind(model, side);
   const kernel::Use& use = !side.access.writes()                             ? parameter.reads
                            : parameter.writes.when >= parameter.atomics.when ? parameter.writes
                                                                              : parameter.atomics;

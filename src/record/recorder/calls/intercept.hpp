@@ -11,6 +11,7 @@
 #include "record/recorder/calls/set_argument.hpp"
 #include "record/recorder/calls/special_cases.hpp"
 #include "record/recorder/calls/window.hpp"
+#include "record/recorder/checker/checker.hpp"
 #include "record/recorder/entry/thunks.hpp"
 #include "record/recorder/sites/python.hpp"
 #include "record/recorder/support/slots.hpp"
@@ -189,7 +190,9 @@ constexpr cl_int error_not_written = INT32_MIN;
   before_forwarding(call, layout);
   valgrind::resume_reports();
   CLWHY_ON_UNWIND(clwhy_call_unwinds);
-  call.result = is_inlined ? layout.forward(call.function, call.forwarded) : forward_special(call);
+  call.result = checker::is_wanted ? checker::forward(call)
+                : is_inlined       ? layout.forward(call.function, call.forwarded)
+                                   : forward_special(call);
   call.returned = ticks();
   valgrind::pause_reports();
   after_forwarding(call, layout);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "record/recorder/calls/abandoned.hpp"
+#include "record/recorder/checker/checker.hpp"
 #include "record/recorder/entry/thunks.hpp"
 #include "record/recorder/sites/python.hpp"
 #include "record/recorder/support/slots.hpp"
@@ -30,7 +31,7 @@ template <auto any_call>
   constexpr Api api = Api::clSetKernelArg;
   Thread* thread = local.thread;
   Stream* stream = current_stream;
-  if (local.inside || !thread || !stream || (size != 4 && size != 8) ||
+  if (local.inside || !thread || !stream || checker::is_wanted || (size != 4 && size != 8) ||
       !thread->readable.had(data, size) || !in_window(thread->evidence.latest())) [[unlikely]]
     return any_call(kernel, index, size, data);
 

@@ -1,6 +1,7 @@
 #include "record/recorder/headers/headers.hpp"
 
 #include "record/recorder/calls/program_code.hpp"
+#include "record/recorder/checker/checker.hpp"
 #include "record/recorder/headers/search.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/slots.hpp"
@@ -40,8 +41,10 @@ void write_header(void* context, Search::State state, std::string_view path,
                   std::string_view contents) {
   const Call& call = *static_cast<const Call*>(context);
   const Hash hash = hash_of(contents.data(), contents.size());
-  if (state == Search::State::stored)
+  if (state == Search::State::stored) {
     call.stream->store_blob(hash, contents.data(), contents.size());
+    checker::add_header(call.given[0], path, contents);
+  }
   call.stream->write(slot::rare, trace::Kind::header, ticks(),
                      {call.given[0], to_word(state), hash.low, hash.high, contents.size()},
                      {{trace::header::path, path.data(), path.size()}});

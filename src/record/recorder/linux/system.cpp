@@ -1,5 +1,6 @@
 #include "record/recorder/support/system.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -125,6 +126,11 @@ ReadResult read_file(const char* path, size_t most_bytes, String& contents) {
   }
   syscall(SYS_close, file);
   return done == size ? ReadResult::read : ReadResult::failed;
+}
+
+void* load_function(const char* library, const char* name) {
+  void* handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+  return handle ? dlsym(handle, name) : nullptr;
 }
 
 }  // namespace clwhy::recorder::system

@@ -28,4 +28,7 @@ String working_directory();  // empty if it has none
 enum class ReadResult : uint8_t { read, absent, too_large, failed };
 ReadResult read_file(const char* path, size_t most_bytes, String& contents);
 
+// Loads a library whose symbols the program does not see. Null if either is missing.
+void* load_function(const char* library, const char* name);
+
 }  // namespace clwhy::recorder::system

@@ -1,0 +1,117 @@
+// clwhy check
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/run.hpp"
+#include "os/paths.hpp"
+#include "os/process.hpp"
+#include "text/units.hpp"
+#include "text/words.hpp"
+#include "trace/faults.hpp"
+
+namespace clwhy::cli {
+namespace {
+
+// A launch includes the build of its twin.
+constexpr uint64_t check_hang_after_ns = 60'000'000'000;
+
+// These libraries then build from source, so that a cache that was filled earlier hides nothing.
+constexpr std::pair<const char*, const char*> binary_cache_switches[] = {
+    {"PYOPENCL_NO_CACHE", "1"},
+    {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
+    {"DISABLE_COMPILER_CACHE", "1"},
+    {"CCACHE", "0"}};
+
+std::vector<std::string> listed_words(const std::vector<std::string>& lists) {
+  std::vector<std::string> words;
+  for (const std::string& list : lists)
+    for (const std::string& word : text::split(list, ','))
+      if (!text::trim(word).empty()) words.emplace_back(text::trim(word));
+  return words;
+}
+
+uint32_t parse_checks(const Arguments& arguments) {
+  namespace checks = trace::checks;
+  if (!arguments.has("--only")) return checks::all;
+  uint32_t bits = 0;
+  for (const std::string& word : listed_words(arguments.all("--only"))) {
+    const auto* known =
+        std::ranges::find(checks::names, text::lower_case(word), &checks::Name::word);
+    if (known == std::end(checks::names))
+      throw text::BadInput(
+          fmt::format("--only takes bounds, uninitialized, races, nan and host, not `{}`", word));
+    bits |= known->bit;
+  }
+  if (!bits) throw text::BadInput("--only names no check");
+  // The others keep their shadows by offsets that must be in bounds.
+  return bits == checks::host ? bits : bits | checks::bounds;
+}
+
+std::string installed_file(const std::string& name) {
+  std::string path = os::find_own_file(name);
+  if (path.empty()) throw std::runtime_error(name + " is missing from this installation");
+  return path;
+}
+
+// The program inherits these.
+void set_check_variables(const Arguments& arguments) {
+  namespace checks = trace::checks;
+  os::set_variable(
+      checks::variable,
+      fmt::format("{}:{}", parse_checks(arguments), installed_file("libclwhy-check.so")).c_str());
+  os::set_variable("CLWHY_KERNEL_HELPER", installed_file("clwhy-kernel").c_str(), false);
+  os::set_variable(checks::kernels_variable,
+                   text::join(listed_words(arguments.all("--kernel")), ",").c_str());
+  os::set_variable(checks::shadow_variable,
+                   arguments.has("--shadow-limit")
+                       ? std::to_string(text::parse_bytes(arguments.get("--shadow-limit"))).c_str()
+                       : nullptr);
+  for (const auto& [name, value] : binary_cache_switches) os::set_variable(name, value);
+}
+
+int check_program(const Arguments& arguments) {
+  collect::RunOptions options;
+  options.settings.hang_after_ns = check_hang_after_ns;
+  options.settings.timing = trace::process::Timing::off;
+  apply_recording_options(arguments, options);
+  set_check_variables(arguments);
+  const RunOutcome outcome = record_and_summarize(options);
+  if (outcome.has_errors.value_or(false)) return mismatch;
+  return outcome.has_errors || outcome.status ? outcome.status : bad_input;
+}
+
+}  // namespace
+
+Command check_command() {
+  Command command{
+      .name = "check",
+      .summary = "Run a program with its kernels checked, and say why a result is wrong",
+      .description =
+          "Each kernel is swapped for a copy that checks its own accesses, on the program's own "
+          "device: for bounds and alignment, reads of memory that nothing wrote, races, barriers "
+          "that only some work-items reach, and the first NaN. The summary goes to stderr, and "
+          "ends "
+          "with what was and was not checked. clwhy exits 1 if it found an error, and otherwise as "
+          "the program did.",
+      .options =
+          {{.names = "--only",
+            .value = "CHECKS",
+            .help = "Some of bounds,uninitialized,races,nan,host; kernels always check bounds",
+            .repeats = true},
+           {.names = "--kernel",
+            .value = "NAME",
+            .help = "Check only this kernel",
+            .repeats = true},
+           {.names = "--shadow-limit",
+            .value = "SIZE",
+            .help = "The largest shadow to keep on the device (default: a quarter of its memory)"}},
+      .examples = {"clwhy check -- ./app input.png",
+                   "clwhy check --only bounds --kernel blur -- ./app"},
+      .run = check_program,
+      .takes_program = true};
+  add_recording_options(command, {"--delay", "--duration", "--timing"});
+  return command;
+}
+
+}  // namespace clwhy::cli
