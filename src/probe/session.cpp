@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "opencl/names.hpp"
-#include "os/library.hpp"
 
 namespace clwhy::probe {
 
@@ -13,11 +12,6 @@ void check(cl_int status, const char* what) {
   if (status != CL_SUCCESS)
     throw CallFailed(std::string("measuring the device, ") + what + " gave " +
                      opencl::error_name(status));
-}
-
-void* find_function(void* library, const char* name) {
-  if (void* function = os::find_symbol(library, name)) return function;
-  throw std::runtime_error(std::string("the OpenCL library lacks ") + name);
 }
 
 std::string DeviceQueries::text(cl_device_info name) const {

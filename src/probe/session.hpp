@@ -6,7 +6,7 @@
 #include <string>
 #include <type_traits>
 
-#include "opencl/cl.hpp"
+#include "opencl/functions.hpp"
 
 namespace clwhy::probe {
 
@@ -16,34 +16,7 @@ class CallFailed : public std::runtime_error {
 };
 void check(cl_int status, const char* what);
 
-void* find_function(void* library, const char* name);
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that is being declared
-#define CLWHY_PROBE_FUNCTION(name) \
-  decltype(&::name) name = reinterpret_cast<decltype(&::name)>(find_function(library, #name))
-// NOLINTEND(bugprone-macro-parentheses)
-struct Functions {
-  void* library;
-  CLWHY_PROBE_FUNCTION(clBuildProgram);
-  CLWHY_PROBE_FUNCTION(clCreateBuffer);
-  CLWHY_PROBE_FUNCTION(clCreateCommandQueue);
-  CLWHY_PROBE_FUNCTION(clCreateContext);
-  CLWHY_PROBE_FUNCTION(clCreateKernel);
-  CLWHY_PROBE_FUNCTION(clCreateProgramWithSource);
-  CLWHY_PROBE_FUNCTION(clEnqueueNDRangeKernel);
-  CLWHY_PROBE_FUNCTION(clFinish);
-  CLWHY_PROBE_FUNCTION(clGetDeviceInfo);
-  CLWHY_PROBE_FUNCTION(clGetEventProfilingInfo);
-  CLWHY_PROBE_FUNCTION(clGetKernelWorkGroupInfo);
-  CLWHY_PROBE_FUNCTION(clReleaseCommandQueue);
-  CLWHY_PROBE_FUNCTION(clReleaseContext);
-  CLWHY_PROBE_FUNCTION(clReleaseEvent);
-  CLWHY_PROBE_FUNCTION(clReleaseKernel);
-  CLWHY_PROBE_FUNCTION(clReleaseMemObject);
-  CLWHY_PROBE_FUNCTION(clReleaseProgram);
-  CLWHY_PROBE_FUNCTION(clSetKernelArg);
-};
-#undef CLWHY_PROBE_FUNCTION
+using opencl::Functions;
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cl_int(CL_API_CALL*)(Handle)>;

@@ -42,10 +42,10 @@ struct RecordingSettings {
 struct alignas(64) Chunk {
   enum Phase : uint32_t { free, claimed, open, sealed };
   static constexpr uint32_t phase_mask = 3, holds_lock = 4, process_shift = 3;
-  // The fields of `published`: bytes, the depth of open calls, and a number for each spell in which
-  // the thread does nothing but poll unfinished commands (0 outside of one).
-  static constexpr uint32_t one_call = 1 << 20, one_spell = 1 << 26, most_spells = 63;
-  static constexpr uint32_t size_mask = one_call - 1, depth_mask = one_spell - one_call;
+  // The fields of `published`: bytes, the depth of open calls, and a number for each streak in
+  // which the thread does nothing but poll unfinished commands (0 outside of one).
+  static constexpr uint32_t one_call = 1 << 20, one_streak = 1 << 26, most_streaks = 63;
+  static constexpr uint32_t size_mask = one_call - 1, depth_mask = one_streak - one_call;
 
   std::atomic<uint32_t> state;  // phase | holds_lock | process << process_shift
   uint32_t published;           // atomic

@@ -27,13 +27,13 @@ TEST(HangWatch, OneLongCallIsReportedOnceAndManyShortOnesNever) {
 }
 
 TEST(HangWatch, AnEndlessPollIsReportedOnceEvenIfItSleeps) {
-  EXPECT_EQ(hangs_reported([](uint32_t) { return Chunk::one_spell; }), 1);
-  EXPECT_EQ(hangs_reported([](uint32_t pass) { return pass % 7 ? 0 : Chunk::one_spell; }), 1);
+  EXPECT_EQ(hangs_reported([](uint32_t) { return Chunk::one_streak; }), 1);
+  EXPECT_EQ(hangs_reported([](uint32_t pass) { return pass % 7 ? 0 : Chunk::one_streak; }), 1);
 }
 
 TEST(HangWatch, PollsThatEndOrAreLeftForOtherWorkAreNot) {
-  EXPECT_EQ(hangs_reported([](uint32_t pass) { return (pass / 5 + 1) * Chunk::one_spell; }), 0);
-  EXPECT_EQ(hangs_reported([](uint32_t pass) { return pass ? 0 : Chunk::one_spell; }), 0);
+  EXPECT_EQ(hangs_reported([](uint32_t pass) { return (pass / 5 + 1) * Chunk::one_streak; }), 0);
+  EXPECT_EQ(hangs_reported([](uint32_t pass) { return pass ? 0 : Chunk::one_streak; }), 0);
 }
 
 }  // namespace clwhy::collect

@@ -14,9 +14,6 @@ Cl open_opencl(const std::string& library) {
   void* handle = library.empty() ? os::load_opencl(error) : os::load_library(library, error, true);
   if (!handle) throw std::runtime_error("cannot load OpenCL: " + error);
   Cl cl{.library = handle};
-#define CLWHY_LOOK_UP(name, action, signature) os::find_symbol(handle, #name, cl.name);
-  CLWHY_CORE_API(CLWHY_LOOK_UP)
-#undef CLWHY_LOOK_UP
   if (!cl.clGetPlatformIDs)
     throw std::runtime_error(fmt::format("{} is no OpenCL library", library));
   return cl;

@@ -6,20 +6,11 @@
 #include <string_view>
 
 #include "opencl/device_choice.hpp"
-#include "trace/api_list.hpp"
-// After opencl/cl.hpp, which chooses the version.
-#include <CL/cl_gl.h>
+#include "opencl/functions.hpp"
 
 namespace clwhy::experiment {
 
-// cl.clFinish(queue). An entry point that the library lacks is null.
-struct Cl {
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define CLWHY_POINTER(name, action, signature) decltype(&::name) name = nullptr;
-  CLWHY_CORE_API(CLWHY_POINTER)
-#undef CLWHY_POINTER
-  void* library = nullptr;  // as dlopen gave it
-};
+using Cl = opencl::Functions;
 
 // The system's loader, or any library with OpenCL's exports. Throws if it is missing.
 Cl open_opencl(const std::string& library = "");

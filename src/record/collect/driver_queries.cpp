@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "opencl/device_choice.hpp"
+#include "opencl/functions.hpp"
 #include "os/library.hpp"
 #include "probe/measure.hpp"
 
@@ -14,12 +15,8 @@ using opencl::text_answer;
 using Queries = opencl::DeviceQueries;
 
 Queries queries_of(void* loader) {
-  Queries cl{};
-  os::find_symbol(loader, "clGetPlatformIDs", cl.platforms);
-  os::find_symbol(loader, "clGetPlatformInfo", cl.platform_info);
-  os::find_symbol(loader, "clGetDeviceIDs", cl.devices);
-  os::find_symbol(loader, "clGetDeviceInfo", cl.device_info);
-  return cl;
+  const opencl::Functions cl{loader};
+  return {cl.clGetPlatformIDs, cl.clGetPlatformInfo, cl.clGetDeviceIDs, cl.clGetDeviceInfo};
 }
 
 // Any width up to 64 bits, this being a little-endian machine.

@@ -4,10 +4,10 @@ namespace clwhy::collect {
 
 void HangWatch::on_progress(uint32_t stream, drain::Owner owner, uint32_t published) {
   using trace::Chunk;
-  const uint32_t spell = published / Chunk::one_spell;
+  const uint32_t streak = published / Chunk::one_streak;
   if (!limit_ns_ || published <= Chunk::size_mask) return void(open_calls_.erase(stream));
   OpenCall& call = open_calls_[stream];
-  if (!spell || call.spell != spell) call = {owner, spell};
+  if (!streak || call.streak != streak) call = {owner, streak};
   call.is_waiting = true;
   call.is_in_call = published & Chunk::depth_mask;
 }

@@ -22,7 +22,7 @@ class HangWatch final : public drain::Watcher {
  private:
   struct OpenCall {
     drain::Owner owner;
-    uint32_t spell = 0;  // of polling, which progress does not end
+    uint32_t streak = 0;  // of polling, which progress does not end
     uint64_t age_ns = 0;
     bool is_new = true, is_in_call = false, is_waiting = false, is_reported = false;
   };

@@ -102,10 +102,11 @@ class Stream {
   // The collector sees a thread that polls without end in the same way. Entering a call ends a
   // streak of polls, unless `keep_poll_streak` follows with what `poll_streak` gave before.
   uint32_t poll_streak() const { return state_ & ~trace::Chunk::depth_mask; }
-  void keep_poll_streak(uint32_t spell) { state_ |= spell; }
+  void keep_poll_streak(uint32_t streak) { state_ |= streak; }
   void start_poll_streak() {
     if (!poll_streak())
-      keep_poll_streak((poll_streaks_++ % trace::Chunk::most_spells + 1) * trace::Chunk::one_spell);
+      keep_poll_streak((poll_streaks_++ % trace::Chunk::most_streaks + 1) *
+                       trace::Chunk::one_streak);
   }
 
   // Writes the `blob` records of these bytes, unless this process already has.
