@@ -37,7 +37,6 @@ std::string Writer::statement(int depth, std::vector<std::string>& leaves) {
     case 0: return "v = " + value + ";\n";
     case 1: return "y[i] = " + value + ";\n";
     case 2: return any_of({"v", "y[i]"}) + any_of({" += ", " *= "}) + value + ";\n";
-    // With a constant bound, PoCL 3.1 compiles some of these into endless loops.
     case 3: return "for (uint m = 0; m < n % 4; ++m) { v += m; " + statement(0, leaves) + "}\n";
     case 4: {
       const std::string test = condition();
