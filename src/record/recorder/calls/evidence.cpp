@@ -20,14 +20,16 @@ constexpr uint64_t reading_credit_ns = 100'000'000;  // after a first millisecon
 constexpr int32_t threads_with_own_allowance = 32;
 constexpr char reading_counters[] = "reading the thread's counters";
 
-// The kernel adds up a process's usage over all its threads. Were each of many threads to ask for
-// itself, the cost would grow with the square of their number, so they share a recent answer.
+// The kernel adds up a process's usage over all its threads, and libraries are counted under the
+// dynamic linker's lock. Many threads would queue up for both, so they share a recent answer.
+Relaxed<uint64_t> libraries_loaded;
 system::Usage shared_process_usage(uint64_t now) {
   static Relaxed<uint64_t> stale_at, faults, user_ns, system_ns;
   if (thread_count() > threads_with_own_allowance && now < stale_at)
     return {.known = true, .faults = faults, .user_ns = user_ns, .system_ns = system_ns};
   stale_at = now + ns_to_ticks(oldest_baseline_ns);
   const system::Usage usage = system::process_usage();
+  libraries_loaded = linker_counts().loaded;
   faults = usage.faults;
   user_ns = usage.user_ns;
   system_ns = usage.system_ns;
@@ -43,9 +45,9 @@ uint64_t Evidence::read_counters(uint64_t now) {
   // First, because the kernel may notice here that the thread's turn is over.
   next.cpu_ns = system::thread_cpu_ns();
   next.known = known::libraries | (baseline_.known & known::run_queue);
-  next.libraries = linker_counts().loaded;
   const system::Usage thread = system::thread_usage(), process = shared_process_usage(now);
   if (thread.known && process.known) next.known |= known::usage;
+  next.libraries = std::max<uint64_t>(next.libraries, libraries_loaded);
   next.voluntary = thread.voluntary_switches;
   next.involuntary = thread.involuntary_switches;
   next.thread_faults = thread.faults;
