@@ -76,6 +76,7 @@ class FaultWriter {
         // A GPU lets each work-item go its own way, so there a barrier that none reached is none.
         return !is_proven(entry) &&
                (diverges || (!launch_.is_on_cpu && twin_.sites[entry.site()].figure == 1));
+      case Report::garbage_used:
       case Report::non_finite_global: return true;
       case Report::non_finite_local:
         if (!any([](auto& one) { return one.kind() == Report::non_finite_global; }) ||
@@ -113,6 +114,24 @@ class FaultWriter {
     record.add(key + 1, place.file);
     record.add(key + 2, place.text);
     record.add(key + 3, site.expression);
+  }
+
+  // A value that passed through local memory has that object's bit, and is put down to the first
+  // read.
+  const Report::Entry* use_of(const Report::Entry& read) const {
+    const auto bit_of = [](const Report::Entry& entry) { return 1U << entry.object() % 32; };
+    uint32_t read_objects = 0;
+    const Report::Entry* first = nullptr;
+    for (const Report::Entry& entry : entries_)
+      if (is(entry, Fault::unwritten)) {
+        read_objects |= bit_of(entry);
+        if (!first) first = &entry;
+      }
+    for (const Report::Entry& entry : entries_)
+      if (entry.kind() == Report::garbage_used &&
+          ((entry.a & bit_of(read)) || (&read == first && !(entry.a & read_objects))))
+        return &entry;
+    return nullptr;
   }
 
   static Touch touch_of(ShadowWord word) {
@@ -155,6 +174,12 @@ class FaultWriter {
         b = uint64_t{entry.reach} + site.bytes;
         if (entry.object() == TwinObject::null || (object.argument && !size))
           flags |= flag::null_pointer;
+        break;
+      case Fault::unwritten:
+        if (const Report::Entry* use = use_of(entry))
+          other = twin_.sites[use->site()];
+        else
+          flags |= flag::unused;
         break;
       case Fault::misaligned:
       case Fault::index: b = site.figure; break;

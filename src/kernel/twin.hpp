@@ -100,7 +100,13 @@ struct Twin {
 
 struct Report {
   // Kinds of entry that are no fault, after those of trace::Fault.
-  enum Note : uint8_t { non_finite_local = 24, non_finite_global, many_barriers, unknown_pointer };
+  enum Note : uint8_t {
+    non_finite_local = 24,
+    non_finite_global,
+    many_barriers,
+    unknown_pointer,
+    garbage_used
+  };
   struct Entry {
     uint32_t code, count, reach, other_site;
     uint64_t item, group;  // the linear id, group after group; the local size, 21 bits an axis

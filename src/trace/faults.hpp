@@ -53,7 +53,7 @@ enum : uint32_t {
   unproven = 8,       // the barrier may never have been reached
   null_pointer = 16,  // the access went through a null pointer
   short_launch = 32,  // the written part ends where the work-items of its launch did
-  copied = 64,        // the value was only copied to other memory
+  unused = 64,        // the value was not seen to reach global memory or a condition
   stored_nan = 128,   // whatever was first made, what was stored is a NaN
   fills_array = 256,  // every work-item writes all of a local array, in a kernel without barriers
 };

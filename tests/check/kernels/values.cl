@@ -84,3 +84,28 @@ kernel void same_rounding(global const float* in, global float* out, float scale
   out[i] += scale * in[i];
   out[i] = in[i] * out[i] - in[i] / scale;
 }
+
+// Whole tiles are summed, and the sums of the unused parts are dropped.
+//> 64 64 out:64 0|1
+kernel void garbage_kept(global int* out, int keeps) {
+  local int tile[64], sums[64];
+  int me = get_local_id(0);
+  if (me < 50 || !keeps) tile[me] = me;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int value = tile[me];  //! uninitialized-read error
+  sums[me] = value + 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[me] = sums[63 - me];
+}
+
+//> 64 64 out:64
+kernel void garbage_dropped(global int* out) {
+  local int tile[64], sums[64];
+  int me = get_local_id(0);
+  if (me < 50) tile[me] = me;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int value = tile[me];  //! uninitialized-read warning
+  sums[me] = value + 1;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[me] = me < 50 ? sums[me] : 0;
+}

@@ -13,15 +13,13 @@ const Rule uninitialized_read{
         "fails somewhere else.\n\n"
         "Writes are followed through kernels, transfers, copies, fills and maps. A map for writing "
         "counts as a write of all that it maps, and a read passes if any of its bytes was written. "
-        "A plain copy or a download of unwritten elements is a warning, since the program may "
-        "never look at them.",
+        "A read is an error once its value is stored to global memory or decides a branch. Any "
+        "other, and a download of unwritten elements, is a warning.",
     .remedy = Remedy::edit_kernel};
 
 namespace {
 
-bool is_only_copied(const KernelFault& fault) {
-  return (fault.flags & flag::copied) && fault.space != trace::Space::local;
-}
+bool seems_unused(const KernelFault& fault) { return fault.flags & flag::unused; }
 
 void describe_unwritten_read(const Model& model, Finding& finding, Faults faults) {
   const KernelFault& fault = *faults[0];
@@ -50,10 +48,13 @@ void describe_unwritten_read(const Model& model, Finding& finding, Faults faults
         "write that part of the buffer first: check the size and offset of its upload, or the "
         "launch that should fill it.";
   finding.evidence.emplace_back("offset_bytes", static_cast<int64_t>(fault.a));
-  if (!is_only_copied(fault)) return;
+  if (fault.other_place.line && fault.other_place.line != fault.place.line)
+    finding.explanation += " The value is used at " + where(model, fault, fault.other_place) + ".";
+  if (!seems_unused(fault)) return;
+  finding.confidence = Confidence::possible;
   finding.severity = Severity::warning;
   finding.explanation +=
-      " Here the value is only copied, which is harmless if the copy is never used.";
+      " The value was not seen to reach global memory or a condition, so this may be harmless.";
 }
 
 void describe_unwritten_download(const Model& model, Finding& finding, Faults faults) {
@@ -109,7 +110,7 @@ void find_uninitialized_reads(const Model& model, std::vector<Finding>& findings
             [&](const KernelFault& fault) {
               return explained.contains(&fault) ? "" : object_name(fault);
             },
-        .rank = is_only_copied,
+        .rank = seems_unused,
         .describe = describe_unwritten_read},
        findings);
   fold(model, uninitialized_read,

@@ -144,7 +144,7 @@ std::optional<Rewriter::Access> Rewriter::prepare(const clang::Expr* whole,
     access.part_offset = path.lanes->first * lane_bytes;
     access.part_bytes = path.lanes->second * lane_bytes;
   }
-  if (scope_.copied.contains(whole)) access.flags = trace::fault_flag::copied;
+
   if (touch == Touch::store && is_tracked && is_filled_by_a_loop(ast_, path.core) &&
       barriers_in(flow_.kernel.getBody()).empty())
     access.flags = trace::fault_flag::fills_array;
@@ -178,7 +178,7 @@ std::optional<Rewriter::Access> Rewriter::prepare(const clang::Expr* whole,
 std::string Rewriter::load(const clang::Expr* whole, const clang::Expr* lvalue) {
   std::string place;
   std::optional<Access> access = prepare(whole, lvalue, Touch::load, place);
-  if (!access) return whole == lvalue ? splice(lvalue) : text_of(lvalue);
+  if (!access) return read_variable(lvalue, whole == lvalue ? splice(lvalue) : text_of(lvalue));
   return cast_to(whole->getType(), guarded(
                                        *access,
                                        [&] {
@@ -199,11 +199,10 @@ std::string Rewriter::modify(const clang::Expr* whole, const clang::Expr* lvalue
   std::string place;
   std::optional<Access> access =
       prepare(whole, lvalue, is_plain ? Touch::store : Touch::update, place);
-  if (!access) return watch_result(whole);
+  if (!access) return assign_variable(whole, lvalue, watch_result(whole));
   std::map<const clang::Expr*, std::string> parts{{lvalue, place}};
   std::string refused = zero_of(type);
   if (value && (!may_be_fused(whole) || value->HasSideEffects(ast_))) {
-    if (is_plain) scope_.copied.insert(value->IgnoreParens());
     const Value operand = declare_value(value->getType());
     const std::string as_void =
         value->getType()->isPointerType()
@@ -255,6 +254,8 @@ void Rewriter::add_access_site(Access& access) {
 std::string Rewriter::guarded(Access& access, const std::function<std::string()>& allowed,
                               const std::string& refused) {
   add_access_site(access);
+  if (access.touch != Touch::load)
+    access.steps.insert(access.steps.begin(), concat(garbage_name, " = 0"));
   const std::string address = address_text(access.pointer, access.pointee);
   bool is_recast = false, is_variable = false;
   for (const uint32_t object : access.targets) {
@@ -292,8 +293,10 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
   if (checks(trace::checks::uninitialized) &&
       (reaches(access, Space::global) || reaches(access, Space::constant))) {
     if (needs_written)
-      steps.push_back(call_text("clwhy_need_written", state_name, object, address,
-                                access.part_bytes, access.site));
+      steps.push_back(concat(garbage_name, " |= ",
+                             call_text("clwhy_need_written", state_name, object, address,
+                                       access.part_bytes, access.site)));
+    if (is_store) steps.push_back(call_text("clwhy_use", state_name, garbage_name, access.site));
     if (is_store)
       steps.push_back(call_text("clwhy_set_written", object, address, access.part_bytes));
   }
@@ -318,9 +321,12 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
     const std::string state = is_atomic ? access.state : is_store ? "CLWHY_WRITE" : "CLWHY_READ";
     std::string step = call_text("clwhy_track", state_name, object, space == Space::global, address,
                                  access.part_bytes, shift, state, stored ? "&" + stored->text : "0",
-                                 stored ? used_bytes_of(stored->type) : 0, mark, access.site);
+                                 stored ? used_bytes_of(stored->type) : 0,
+                                 is_opaque ? "0" : garbage_name, mark, access.site);
     if (space == Space::local && needs_written && !is_opaque)
-      step = call_text("clwhy_need_local", state_name, object, step, address, access.site);
+      step = concat("(", garbage_name, " |= ",
+                    call_text("clwhy_need_local", state_name, object, step, address, access.site),
+                    ")");
     steps.push_back(space_of(access.pointee) == Space::unknown
                         ? concat("(", is_here, " ? (void)", step, " : (void)0)")
                         : step);

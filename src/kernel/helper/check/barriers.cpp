@@ -12,6 +12,14 @@ void append_barriers(Barriers& to, const Barriers& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
+bool may_jump(const clang::Stmt* statement) {
+  bool jumps = false;
+  walk(statement, [&](const clang::Stmt* one) {
+    jumps |= isa<clang::ReturnStmt, clang::GotoStmt, clang::BreakStmt, clang::ContinueStmt>(one);
+  });
+  return jumps;
+}
+
 // Whether a barrier comes before any branch.
 bool always_reaches_barrier(const clang::Stmt* statement) {
   if (!statement) return false;
@@ -22,11 +30,7 @@ bool always_reaches_barrier(const clang::Stmt* statement) {
   if (!isa<clang::CompoundStmt>(statement)) return false;
   for (const clang::Stmt* child : statement->children()) {
     if (always_reaches_barrier(child)) return true;
-    bool jumps = false;
-    walk(child, [&](const clang::Stmt* one) {
-      jumps |= isa<clang::ReturnStmt, clang::GotoStmt, clang::BreakStmt, clang::ContinueStmt>(one);
-    });
-    if (jumps) break;
+    if (may_jump(child)) break;
   }
   return false;
 }
@@ -40,6 +44,7 @@ const clang::Stmt* last_of(const clang::Stmt* statement) {
 struct Ahead {
   Barriers in_function, in_iteration, in_loop, in_outer_loops;
   bool in_switch = false;
+  bool is_next = false;  // nothing can lead a work-item that stays around the first of them
 };
 
 class GuardSearch {
@@ -51,6 +56,7 @@ class GuardSearch {
     if (const auto* block = dyn_cast<clang::CompoundStmt>(statement)) {
       for (auto child = block->body_rbegin(); child != block->body_rend(); ++child) {
         visit(*child, ahead);
+        ahead.is_next = always_reaches_barrier(*child) || (ahead.is_next && !may_jump(*child));
         const Barriers here = barriers_in(*child);
         for (Barriers* list : {&ahead.in_function, &ahead.in_iteration})
           list->insert(list->begin(), here.begin(), here.end());
@@ -82,7 +88,7 @@ class GuardSearch {
     ahead.in_iteration.clear();
     ahead.in_loop = barriers_in(body);
     append_barriers(ahead.in_outer_loops, ahead.in_loop);
-    ahead.in_switch = false;
+    ahead.in_switch = ahead.is_next = false;
   }
 
   void guard(const clang::Expr* condition, std::initializer_list<const clang::Stmt*> arms) {
@@ -96,7 +102,7 @@ class GuardSearch {
     if (!jump) return;
     const bool leaves_loop = isa<clang::BreakStmt>(jump) && !ahead.in_switch;
     if (isa<clang::ReturnStmt>(jump)) {
-      add(condition, ahead.in_function, Guard::if_reached);
+      add(condition, ahead.in_function, ahead.is_next ? Guard::direct : Guard::if_reached);
       add(condition, ahead.in_outer_loops, Guard::weak);
     } else if (leaves_loop || isa<clang::ContinueStmt>(jump)) {
       add(condition, ahead.in_iteration, Guard::if_reached);

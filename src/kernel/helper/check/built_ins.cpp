@@ -34,6 +34,12 @@ std::string Rewriter::call_built_in(const clang::CallExpr* call) {
     return call_async_copy(call);
   if (name.startswith("read_image") || name.startswith("write_image"))
     return call_image(call, name.startswith("write"));
+  if (is_one_of(name, {"select", "bitselect"}) && may_be_garbage(call)) {
+    // What it chooses is not followed.
+    const std::string before = declare("uint");
+    return between(concat(before, " = ", garbage_name), call->getType(), splice(call),
+                   concat(garbage_name, " = ", before));
+  }
   if (is_one_of(name, {"isnan", "isinf", "isfinite"})) return watch_test(call);
   if (is_one_of(name, {"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"}))
     return call_through_pointer(call, call->getNumArgs() - 1, Touch::store);
@@ -94,12 +100,9 @@ std::string Rewriter::call_vector_access(const clang::CallExpr* call, llvm::Stri
       {offset, "0"}, {given, concat("(", splicer_.name_of(pointee, "*"), ")", access.pointer)}};
   std::optional<Value> data;
   if (is_store) {
-    scope_.copied.insert(call->getArg(0)->IgnoreParens());
     data = declare_value(call->getArg(0)->getType());
     access.steps.push_back(concat(data->text, " = (", text_of(call->getArg(0)), ")"));
     parts[call->getArg(0)] = data->text;
-  } else if (scope_.copied.contains(call)) {
-    access.flags = trace::fault_flag::copied;
   }
   const std::string count = declare("size_t");
   access.steps.push_back(concat(count, " = (", text_of(offset), ")"));
@@ -128,7 +131,7 @@ std::string Rewriter::call_async_copy(const clang::CallExpr* call) {
     const std::string keyword = space_keyword(pointee);
     Access access = access_through(call, flow_.origin_of_pointer(pointer), pointee,
                                    is_store ? Touch::store : Touch::load);
-    access.flags = trace::fault_flag::copied;
+
     access.steps.push_back(
         concat(access.pointer, " = (", keyword, "char*)(", text_of(pointer), ")"));
     add_access_site(access);
@@ -145,12 +148,12 @@ std::string Rewriter::call_async_copy(const clang::CallExpr* call) {
         call_text(function, state_name, access.descriptor, access.pointer, count, step));
     access.descriptor = "object";
     access.pointer = "(first + at * step)";
-    run_.definitions +=
-        concat("CLWHY_INLINE void ", function, "(__private clwhy_state* ", state_name,
-               ", clwhy_object object, ", keyword,
-               "char* first, size_t count, size_t step) { for (size_t at = ", state_name,
-               "->local_item; at < count; at += ", state_name, "->local_items) ",
-               track(access, is_store), "; }\n");
+    run_.definitions += concat("CLWHY_INLINE void ", function, "(__private clwhy_state* ",
+                               state_name, ", clwhy_object object, ", keyword,
+                               "char* first, size_t count, size_t step) { uint ", garbage_name,
+                               " = 0; for (size_t at = ", state_name,
+                               "->local_item; at < count; at += ", state_name, "->local_items) { ",
+                               track(access, is_store), "; } }\n");
   }
   steps.insert(steps.end(), tracking.begin(), tracking.end());
   steps.push_back(splice_with(call, parts));
@@ -205,7 +208,9 @@ std::string Rewriter::call_image(const clang::CallExpr* call, bool is_write) {
   std::string watch;
   if (is_write) {
     const Value colour = declare_value(call->getArg(2)->getType());
-    steps.push_back(concat(colour.text, " = (", text_of(call->getArg(2)), ")"));
+    steps.insert(steps.end(), {concat(garbage_name, " = 0"),
+                               concat(colour.text, " = (", text_of(call->getArg(2)), ")"),
+                               call_text("clwhy_use", state_name, garbage_name, site)});
     parts[call->getArg(2)] = colour.text;
     watch = watch_store(colour, true, site);
   }

@@ -59,7 +59,7 @@ bool Rewriter::can_overflow(const clang::Expr* expression) const {
   if (!binary ||
       !(binary->isAdditiveOp() || binary->isMultiplicativeOp() || binary->isCompoundAssignmentOp()))
     return false;
-  return !expression->isEvaluatable(ast_);
+  return !binary->getLHS()->isEvaluatable(ast_) || !binary->getRHS()->isEvaluatable(ast_);
 }
 
 // Makes each operand leave its value in a temporary.

@@ -92,7 +92,7 @@ void Flow::note_variables(const clang::Stmt* statement) {
   };
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expression);
       unary && unary->getOpcode() == clang::UO_AddrOf) {
-    address_taken_.insert(variable_named_by(unary->getSubExpr()));
+    address_taken.insert(variable_named_by(unary->getSubExpr()));
     add_object(variable_named_by(unary->getSubExpr()));
   }
   const clang::VarDecl* variable = variable_named_by(expression);
@@ -173,7 +173,7 @@ void Flow::propagate(const clang::Stmt* statement, const clang::FunctionDecl* fu
 bool Flow::is_holder(const clang::VarDecl* variable) const {
   return variable && is_followed(variable->getType()) && variable->hasLocalStorage() &&
          (variable->getType()->isImageType() || space_of(variable->getType()) == Space::private_) &&
-         !address_taken_.contains(variable);
+         !address_taken.contains(variable);
 }
 
 // The one pointer that an integer is an offset from, or a rounding of.

@@ -68,8 +68,9 @@ class Flow {
   std::map<const clang::VarDecl*, uint32_t> object_of_variable;
   std::map<const clang::Decl*, Targets> held;  // by holders, and returned by functions
   Targets escaped;                             // to memory
-  Targets recast;                              // seen through a pointer of another type
-  bool follows_addresses = false;              // a pointer may come from the host's data
+  std::set<const clang::VarDecl*> address_taken;
+  Targets recast;                  // seen through a pointer of another type
+  bool follows_addresses = false;  // a pointer may come from the host's data
   bool has_generic_pointers = false;
 
  private:
@@ -83,7 +84,7 @@ class Flow {
   const clang::Expr* pointer_within(const clang::Expr* integer) const;
 
   const clang::ASTContext& ast_;
-  std::set<const clang::VarDecl*> address_taken_;
+
   bool has_grown_ = false;
 };
 

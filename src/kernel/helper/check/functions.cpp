@@ -147,6 +147,7 @@ void Rewriter::rewrite_function(const clang::FunctionDecl* function, std::vector
         !object->first->getType()->isOpenCLSpecificType())
       descriptor({Origin::variable, use, object->first});
   });
+  find_garbage_variables();
   const std::string prologue = is_kernel ? kernel_prologue() : "";
   collect(function->getBody(), edits);
   const Span body = splicer_.span_of(function->getBody()->getSourceRange());
@@ -222,6 +223,7 @@ std::string Rewriter::prelude() {
     define(name, static_cast<int>(kind));
   define("NON_FINITE_LOCAL", +Report::non_finite_local);
   define("NON_FINITE_GLOBAL", +Report::non_finite_global);
+  define("GARBAGE_USED", +Report::garbage_used);
   define("MANY_BARRIERS", +Report::many_barriers);
   define("UNKNOWN_POINTER", +Report::unknown_pointer);
   define("ALLOCATION", +TwinObject::allocation);
@@ -233,6 +235,7 @@ std::string Rewriter::prelude() {
   twin_.has_sub_group_barrier = run_.has_sub_group_barrier;
   define("SHADOW_IN_GLOBAL", request_.variant.shadow_in_global);
   define("SHADOW", request_.variant.shadow_in_global ? "__global" : "__local");
+  define("OPAQUE", assumes_finite_ ? "volatile" : "");
   define("VOTES", run_.votes);
   define("FOLLOWS_ADDRESSES", flow_.follows_addresses);
   define("STORES_LOCAL_FLOATS", run_.stores_local_floats);

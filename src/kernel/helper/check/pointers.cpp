@@ -100,7 +100,10 @@ std::string Rewriter::call_function(const clang::CallExpr* call,
     hidden += ", &" + copy;
   }
   std::string text = splice_with(call, parts);
-  return text.insert(text.size() - 1, hidden);
+  text.insert(text.size() - 1, hidden);
+  if (!returns_garbage(callee)) return text;
+  return between("", call->getType(), text,
+                 concat(garbage_name, " |= ", state_name, "->returned_garbage"));
 }
 
 // For a pointer that may have come from memory, and so without its descriptor.

@@ -100,6 +100,8 @@ void Rewriter::collect(const clang::Stmt* statement, std::vector<Edit>& edits) {
       if (flow_.is_holder(variable) && needs_own_descriptor(variable) &&
           !isa<clang::InitListExpr>(value))
         edits.push_back({splicer_.span_of(value), bind(value, descriptor_of_holder(variable))});
+      else if (scope_.garbage.contains(variable))
+        edits.push_back({splicer_.span_of(value), hand_over(value, scope_.garbage[variable])});
       else
         collect(value, edits);
     }
@@ -131,7 +133,7 @@ bool Rewriter::collect_condition(const clang::Stmt* owner, const clang::Expr* co
     for (const clang::CallExpr* barrier : guard->second.barriers)
       site.barriers |= barrier_bit(barrier);
     const std::string answer =
-        concat(isa<clang::SwitchStmt>(owner) ? "(" : "!!(", text_of(condition), ")");
+        concat(isa<clang::SwitchStmt>(owner) ? "(" : "!!(", condition_text(condition), ")");
     edits.push_back({span, call_text("clwhy_vote", state_name, answer, run_.votes++,
                                      add_site(condition, site))});
     return true;
@@ -147,9 +149,15 @@ bool Rewriter::collect_condition(const clang::Stmt* owner, const clang::Expr* co
          clang::cast<clang::BinaryOperator>(condition)->isRelationalOp() && counted->getInc()));
   bool goes_on = true;
   if (!may_spin || (condition->EvaluateAsBooleanCondition(goes_on, ast_) && !goes_on) ||
-      !barriers_in(owner).empty())
-    return false;
-  edits.push_back({span, concat("clwhy_may_loop(", state_name, ") && (", text_of(condition), ")")});
+      !barriers_in(owner).empty()) {
+    const auto* branch = dyn_cast<clang::IfStmt>(owner);
+    const bool decides = may_spin || (branch && condition == branch->getCond()) ||
+                         (counted && condition == counted->getCond());
+    if (decides) edits.push_back({span, condition_text(condition)});
+    return decides;
+  }
+  edits.push_back(
+      {span, concat("clwhy_may_loop(", state_name, ") && (", condition_text(condition), ")")});
   return true;
 }
 
@@ -161,6 +169,9 @@ void Rewriter::collect_return(const clang::ReturnStmt* result, std::vector<Edit>
                            : "goto clwhy_exit"});
   } else if (value && value->getType()->isPointerType() && needs_own_descriptor(scope_.function)) {
     edits.push_back({splicer_.span_of(value), bind(value, concat(state_name, "->returned"))});
+  } else if (value && returns_garbage(scope_.function)) {
+    edits.push_back(
+        {splicer_.span_of(value), hand_over(value, concat(state_name, "->returned_garbage"))});
   } else if (value) {
     collect(value, edits);
   }

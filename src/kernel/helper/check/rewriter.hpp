@@ -112,6 +112,18 @@ class Rewriter {
   uint32_t barrier_site(const clang::CallExpr* call);
   uint32_t barrier_bit(const clang::CallExpr* call);
 
+  // garbage.cpp
+  void find_garbage_variables();
+  bool may_be_garbage(const clang::Expr* expression) const;
+  bool returns_garbage(const clang::FunctionDecl* function) const;
+  std::string between(const std::string& before, clang::QualType type, const std::string& value,
+                      const std::string& after);
+  std::string read_variable(const clang::Expr* lvalue, const std::string& text);
+  std::string assign_variable(const clang::Expr* whole, const clang::Expr* lvalue,
+                              const std::string& text);
+  std::string hand_over(const clang::Expr* value, const std::string& target);
+  std::string condition_text(const clang::Expr* condition);
+
   // floats.cpp
   std::string float_type(clang::QualType type);
   bool can_overflow(const clang::Expr* expression) const;
@@ -152,12 +164,12 @@ class Rewriter {
     std::map<const clang::Expr*, std::string> wanted;  // to set these descriptors when they run
     std::map<const clang::Expr*, std::string> parts;   // to be replaced by this text
     std::set<const clang::Expr*> watched;              // within a sum that is watched as a whole
-    std::set<const clang::Expr*> copied;               // loads whose value goes straight to memory
+    std::map<const clang::VarDecl*, std::string> garbage;  // their masks
   } scope_;
 };
 
 // The twin's names for its state, and for the descriptors in it.
-inline constexpr char state_name[] = "clwhy_s";
+inline constexpr char state_name[] = "clwhy_s", garbage_name[] = "clwhy_garbage";
 inline std::string slot_of(uint32_t object) { return concat(state_name, "->object", object); }
 inline constexpr char unknown_object[] = "clwhy_make_object(0, ~0ul, 0, -1, 0)";
 

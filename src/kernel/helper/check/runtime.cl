@@ -58,7 +58,7 @@ typedef struct {
   uint epoch, now;               // barriers passed; `now` equals no epoch once that has run out
   uint barriers_reached, stores;
   ulong stored;  // a filter for the shadow words of its first stores since the last barrier
-  uint origin;
+  uint returned_garbage, origin;
   ulong4 origin_values;
   uint votes[CLWHY_VOTES + 1];
   clwhy_object returned;
@@ -248,11 +248,19 @@ CLWHY_COLD bool clwhy_is_unwritten(__global volatile uchar* written, uint bytes)
   return true;
 }
 
-CLWHY_INLINE void clwhy_need_written(CLWHY_S, CLWHY_O, ulong address, uint bytes, uint site) {
+// Returns the object's bit if the value is garbage: see garbage.cpp.
+CLWHY_INLINE uint clwhy_need_written(CLWHY_S, CLWHY_O, ulong address, uint bytes, uint site) {
   ulong offset = address - o->base;
-  if (o->written && CLWHY_RARELY(!o->written[offset]) &&
-      clwhy_is_unwritten(o->written + offset, bytes))
-    clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), 0, offset, 0, 0, 0);
+  if (!o->written || !CLWHY_RARELY(!o->written[offset]) ||
+      !clwhy_is_unwritten(o->written + offset, bytes))
+    return 0;
+  clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), 0, offset, 0, 0, 0);
+  return 1u << o->id % 32;
+}
+
+CLWHY_INLINE void clwhy_use(CLWHY_S, uint garbage, uint site) {
+  if (CLWHY_RARELY(garbage))
+    clwhy_raise(s, CLWHY_CODE(CLWHY_GARBAGE_USED, 0, site), 0, garbage, 0, 0, 0);
 }
 
 CLWHY_INLINE void clwhy_set_written(CLWHY_O, ulong address, uint bytes) {
@@ -264,8 +272,10 @@ CLWHY_INLINE void clwhy_set_written(CLWHY_O, ulong address, uint bytes) {
 // ---- Races
 //
 // A shadow word is the last access to its granule. From the top: the launch's tag (6 bits), the
-// work-item (26), its epoch (14), the site's mark (9), a hash of the stored value (6), the state
-// (3). Words are read and written without locks. Each is still a true account of some access, so a
+// work-item (26), its epoch (14), the site's mark (9), whether the value is garbage (1),
+// its hash (5), and the state (3).
+//
+// Words are read and written without locks. Each is still a true account of some access, so a
 // lost update can hide a race but cannot invent one.
 
 enum {
@@ -278,6 +288,8 @@ enum {
   CLWHY_ATOMIC  // any other, which programs commonly precede with a plain read
 };
 
+enum { CLWHY_GARBAGE = 256, CLWHY_WAS_TOUCHED = 1, CLWHY_HAD_VALUE = 2 };
+
 CLWHY_INLINE uint clwhy_hash(__private const uchar* value, uint bytes) {
   uint hash = 0;
   if (bytes % 4)
@@ -287,7 +299,7 @@ CLWHY_INLINE uint clwhy_hash(__private const uchar* value, uint bytes) {
       uint word = *(__private const clwhy_any_uint*)(value + at);
       hash = (hash + (word ^ word >> 15)) * 0x9e3779b1u;
     }
-  return hash >> 26;
+  return hash >> 27;
 }
 
 CLWHY_INLINE bool clwhy_is_near(CLWHY_S, ulong word) {
@@ -314,7 +326,7 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
   uint is = mine & 7, was = other & 7;
   bool was_stored = was == CLWHY_WRITE || was == CLWHY_SAME_WRITES;
   if (is == CLWHY_WRITE) {
-    if (was_stored && !((mine ^ other) & 0x1f8)) return CLWHY_SAME_VALUE;
+    if (was_stored && !((mine ^ other) & 0xf8)) return CLWHY_SAME_VALUE;
   } else if (was_stored) {
     if (is == CLWHY_READ && (stored_too || was == CLWHY_SAME_WRITES)) return 0;
   } else if (is == CLWHY_READ ? was != CLWHY_COUNT : is != CLWHY_COUNT || was >= CLWHY_COUNT) {
@@ -339,6 +351,7 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
         return old;                                                                               \
     } else {                                                                                      \
       old = rival = *word;                                                                        \
+      mine |= is_global ? 0 : old ? old & CLWHY_GARBAGE : CLWHY_GARBAGE;                          \
       uint was = old & 7;                                                                         \
       if (!clwhy_is_rival(s, old, is_global)) {                                                   \
         if (!clwhy_is_unordered(s, old, is_global) || (was == CLWHY_READ && state != was))        \
@@ -361,26 +374,30 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
 CLWHY_DEFINE_VISIT(clwhy_visit_global, __global, true)
 CLWHY_DEFINE_VISIT(clwhy_visit_local, CLWHY_SHADOW, false)
 
-// `value` has what is stored, in `value_bytes` bytes. Returns whether any granule had a word.
-CLWHY_INLINE bool clwhy_track(CLWHY_S, CLWHY_O, bool is_global, ulong address, uint bytes,
+// `value` has what is stored, in `value_bytes` bytes. Returns what any granule was before.
+CLWHY_INLINE uint clwhy_track(CLWHY_S, CLWHY_O, bool is_global, ulong address, uint bytes,
                               uint shift, uint state, __private const void* value,
-                              uint value_bytes, uint mark, uint site) {
-  if (o->shadow < 0) return true;
-  ulong offset = address - o->base, any_word = 0;
+                              uint value_bytes, uint garbage, uint mark, uint site) {
+  if (o->shadow < 0) return CLWHY_WAS_TOUCHED | CLWHY_HAD_VALUE;
+  ulong offset = address - o->base;
+  uint before = 0;
   uint granules = bytes >> shift, part = value_bytes / granules, code = CLWHY_CODE(0, o->id, site);
   for (uint at = 0; at < granules; at++) {
     ulong index = o->shadow + (offset >> shift) + at, where = offset + (at << shift);
     uint hash = clwhy_hash((__private const uchar*)value + at * part, part);
-    any_word |= is_global
+    if (garbage && state == CLWHY_WRITE) hash |= CLWHY_GARBAGE >> 3;
+    ulong old = is_global
                     ? clwhy_visit_global(s, s->global_shadow + index, state, hash, mark, code, where)
                     : clwhy_visit_local(s, s->local_shadow + index, state, hash, mark, code, where);
+    if (old) before |= CLWHY_WAS_TOUCHED | (old & CLWHY_GARBAGE ? 0 : CLWHY_HAD_VALUE);
   }
-  return any_word;
+  return before;
 }
 
-CLWHY_INLINE void clwhy_need_local(CLWHY_S, CLWHY_O, bool is_written, ulong address, uint site) {
-  if (CLWHY_RARELY(!is_written))
+CLWHY_INLINE uint clwhy_need_local(CLWHY_S, CLWHY_O, uint before, ulong address, uint site) {
+  if (CLWHY_RARELY(!before))
     clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), 0, address - o->base, 0, 0, 0);
+  return before & CLWHY_HAD_VALUE ? 0 : 1u << o->id % 32;
 }
 
 // ---- Conditions that guard barriers
@@ -403,7 +420,8 @@ CLWHY_INLINE long clwhy_vote(CLWHY_S, long answer, uint vote, uint site) {
 
 // ---- NaN and infinity
 //
-// Values are tested by their bits, which a compiler that assumes finite values leaves alone.
+// Values are tested by their bits. A compiler that assumes finite values sees through that too, so
+// for it the bits pass through a volatile variable.
 
 CLWHY_INLINE void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, uint site) {
   if (s->origin)
@@ -416,28 +434,35 @@ CLWHY_INLINE void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, u
 
 // For the type T, of `lanes` integers U, which as a whole is the unsigned type B. `lane` gives the
 // first lane in which finite operands made a result that is not, or zeros.
-#define CLWHY_DEFINE_FLOATS(T, B, U, lanes, exponent, any, LINKAGE)                              \
-  CLWHY_INLINE bool clwhy_odd_##T(T value) { return any((as_##B(value) & exponent) == exponent); } \
-  CLWHY_INLINE bool clwhy_nan_##T(T value) {                                                     \
-    return any((as_##B(value) + as_##B(value)) > exponent + exponent);                           \
-  }                                                                                              \
-  CLWHY_INLINE T clwhy_larger_##T(T a, T b) {                                                    \
-    return (as_##B(a) + as_##B(a)) > (as_##B(b) + as_##B(b)) ? a : b;                            \
-  }                                                                                              \
-  LINKAGE ulong4 clwhy_lane_##T(T result, T a, T b, T c) {                                       \
-    union { T whole; U lane[lanes]; } r = {result}, x = {a}, y = {b}, z = {c};                   \
-    for (int at = 0; at < lanes; at++)                                                           \
-      if ((r.lane[at] & exponent) == exponent && (x.lane[at] & exponent) != exponent &&          \
-          (y.lane[at] & exponent) != exponent && (z.lane[at] & exponent) != exponent)            \
-        return (ulong4)(r.lane[at], x.lane[at], y.lane[at], z.lane[at]);                         \
-    return (ulong4)(0);                                                                          \
-  }                                                                                              \
-  CLWHY_INLINE void clwhy_made_##T(CLWHY_S, T result, T a, T b, T c, uint site) {                \
-    ulong4 values = clwhy_lane_##T(result, a, b, c);                                             \
-    if (values.x) s->origin = site, s->origin_values = values;                                   \
-  }                                                                                              \
-  CLWHY_INLINE void clwhy_tested_##T(CLWHY_S, T value, uint site) {                              \
-    if (CLWHY_RARELY(clwhy_odd_##T(value)))                                                      \
-      clwhy_raise(s, CLWHY_CODE(CLWHY_REMOVED_TEST, 0, site), 0,                                 \
-                  clwhy_lane_##T(value, (T)0, (T)0, (T)0).x, 0, 0, 0);                           \
+#define CLWHY_DEFINE_FLOATS(T, B, U, lanes, exponent, any, LINKAGE)                         \
+  CLWHY_INLINE B clwhy_bits_##T(T value) {                                                  \
+    CLWHY_OPAQUE B bits = as_##B(value);                                                    \
+    return bits;                                                                            \
+  }                                                                                         \
+  CLWHY_INLINE bool clwhy_odd_##T(T value) {                                                \
+    return any((clwhy_bits_##T(value) & exponent) == exponent);                             \
+  }                                                                                         \
+  CLWHY_INLINE bool clwhy_nan_##T(T value) {                                                \
+    return any(clwhy_bits_##T(value) << 1 > exponent << 1);                                 \
+  }                                                                                         \
+  CLWHY_INLINE T clwhy_larger_##T(T a, T b) {                                               \
+    return as_##B(a) << 1 > as_##B(b) << 1 ? a : b;                                         \
+  }                                                                                         \
+  LINKAGE ulong4 clwhy_lane_##T(B result, B a, B b, B c) {                                  \
+    union { B whole; U lane[lanes]; } r = {result}, x = {a}, y = {b}, z = {c};              \
+    for (int at = 0; at < lanes; at++)                                                      \
+      if ((r.lane[at] & exponent) == exponent && (x.lane[at] & exponent) != exponent &&     \
+          (y.lane[at] & exponent) != exponent && (z.lane[at] & exponent) != exponent)       \
+        return (ulong4)(r.lane[at], x.lane[at], y.lane[at], z.lane[at]);                    \
+    return (ulong4)(0);                                                                     \
+  }                                                                                         \
+  CLWHY_INLINE void clwhy_made_##T(CLWHY_S, T result, T a, T b, T c, uint site) {           \
+    ulong4 values = clwhy_lane_##T(clwhy_bits_##T(result), clwhy_bits_##T(a),               \
+                                   clwhy_bits_##T(b), clwhy_bits_##T(c));                   \
+    if (values.x) s->origin = site, s->origin_values = values;                              \
+  }                                                                                         \
+  CLWHY_INLINE void clwhy_tested_##T(CLWHY_S, T value, uint site) {                         \
+    if (CLWHY_RARELY(clwhy_odd_##T(value)))                                                 \
+      clwhy_raise(s, CLWHY_CODE(CLWHY_REMOVED_TEST, 0, site), 0,                            \
+                  clwhy_lane_##T(clwhy_bits_##T(value), (B)0, (B)0, (B)0).x, 0, 0, 0);      \
   }
