@@ -1,4 +1,5 @@
 // Where the recorder hands each of the program's calls to the checker.
+#include "check/host/host.hpp"
 #include "check/launch.hpp"
 #include "check/results.hpp"
 #include "check/table.hpp"
@@ -64,8 +65,10 @@ uint64_t make_call(recorder::CheckedCall& given) {
       for (const auto& buffer : Table<Buffer>::all().list()) buffer->storage->mark_all_written();
     }
   };
+  host::CallCheck host_check(call, given.arguments);
   attempt(before_call);
   if (!call.is_done()) call.forward();
+  host_check.after_call();
   attempt(after_call);
   return call.result;
 }

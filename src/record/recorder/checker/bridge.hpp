@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "record/recorder/entry/library.hpp"
+#include "record/recorder/sites/unwind.hpp"
 #include "trace/records.hpp"
 
 namespace clwhy::recorder {
@@ -25,12 +26,23 @@ struct CheckerAttachment {
   size_t size;
 };
 
+// Where a signal found one of the program's threads.
+struct ProgramStack {
+  Stack native;
+  uint32_t script_site;  // or 0
+};
+
 // What the recorder does for the checker.
 struct CheckerServices {
   void (*write)(trace::Kind kind, const uint64_t* words, size_t count,
                 const CheckerAttachment* attachments, size_t attachment_count);
   // Outside a call of the program's, the checker's own calls must be made in here.
   void (*unrecorded)(void (*work)());
+  bool (*is_in_callback)();
+  // For a signal handler. False if the thread is in an OpenCL call.
+  bool (*take_stack)(const void* instruction, ProgramStack& stack);
+  // For any thread, later. False if the driver was at work on that stack.
+  bool (*find_site)(const ProgramStack& stack, uint32_t& site);
 };
 
 struct Checker {

@@ -5,6 +5,7 @@
 
 #include "record/recorder/calls/special_cases.hpp"
 #include "record/recorder/checker/bridge.hpp"
+#include "record/recorder/sites/python.hpp"
 #include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/system.hpp"
 #include "trace/faults.hpp"
@@ -46,10 +47,28 @@ void run_unrecorded(void (*work)()) {
   local.inside = was_inside;
 }
 
+bool is_in_callback() { return local.callback; }
+
+bool take_stack(const void* instruction, ProgramStack& stack) {
+  if (local.inside) return false;
+  stack.native = unwind_from(instruction);
+  stack.script_site = local.thread && current_stream ? python::site_id({}) : 0;
+  return true;
+}
+
+bool find_site(const ProgramStack& stack, uint32_t& site) {
+  for (size_t i = 0; i < stack.native.depth; i++)
+    if (has_role(module_at(stack.native.addresses[i] - 1), Module::Role::driver)) return false;
+  Stream* stream = this_stream();
+  site = stack.script_site || !stream ? stack.script_site : site_of_stack(*stream, stack.native);
+  return true;
+}
+
 // Threads that come at once each load it, and get the same.
 const Checker* load_checker() {
   if (const Checker* known = loaded_checker; known || is_missing) return known;
-  static constexpr CheckerServices services{write_for_checker, run_unrecorded};
+  static constexpr CheckerServices services{write_for_checker, run_unrecorded, is_in_callback,
+                                            take_stack, find_site};
   auto* start =
       reinterpret_cast<StartChecker*>(system::load_function(checker_path, start_checker_name));
   constexpr std::string_view gap = "a process could not load the checker";

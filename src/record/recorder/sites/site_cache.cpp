@@ -44,6 +44,10 @@ void note_checks(Site& site, const Stack& stack, const void* anchor) {
 
 }  // namespace
 
+uint32_t site_of_stack(Stream& stream, const Stack& stack) {
+  return intern_site(stream, frames_from(stack, 0, stream));
+}
+
 Site examine_site(const Origin& origin) {
   const OwnWork work("finding a call's site");
   Stack stack = unwind_from(origin.caller);

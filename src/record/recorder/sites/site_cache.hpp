@@ -34,6 +34,8 @@ struct Site {
 
 // Unwinds the calling thread's stack, and puts it on record if it is new to the process.
 [[gnu::cold]] Site examine_site(const Origin& origin);
+// The same for a stack that is no call's.
+uint32_t site_of_stack(Stream& stream, const Stack& stack);
 
 // Belongs to one thread, and starts as zeros.
 class SiteCache {
