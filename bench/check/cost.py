@@ -20,20 +20,25 @@ def launches(n: int) -> list[tuple[str, str, str]]:
     m, cube, plane = 4 * n, f"float:{n * n}", f"float:{16 * n * n}"
     single, blocks = "-DSINGLE_PRECISION", -(-m // 14) * 16
     return [
-        (POLYBENCH + "GEMM/gemm.cl", "", f"gemm {n}x{n} 32x8 {cube} {cube} {cube} 0.5 0.5 {n} {n} {n}"),
+        (POLYBENCH + "GEMM/gemm.cl", "",
+         f"gemm {n}x{n} 32x8 {cube} {cube} {cube} 0.5 0.5 {n} {n} {n}"),
         (POLYBENCH + "SYRK/syrk.cl", "", f"syrk_kernel {n}x{n} 32x8 {cube} {cube} 0.5 0.5 {n} {n}"),
         (POLYBENCH + "ATAX/atax.cl", "", f"atax_kernel1 {m} 32 {plane} float:{m} zero:{m} {m} {m}"),
         (POLYBENCH + "2DCONV/2DConvolution.cl", "",
          f"Convolution2D_kernel {m}x{m} 32x8 {plane} empty:{m * m} {m} {m}"),
-        (POLYBENCH + "JACOBI2D/jacobi2D.cl", "", f"runJacobi2D_kernel1 {m}x{m} 32x8 {plane} {plane} {m}"),
-        (POLYBENCH + "FDTD-2D/fdtd2d.cl", "", f"fdtd_kernel2 {m}x{m} 32x8 {plane} {plane} {plane} {m} {m}"),
+        (POLYBENCH + "JACOBI2D/jacobi2D.cl", "",
+         f"runJacobi2D_kernel1 {m}x{m} 32x8 {plane} {plane} {m}"),
+        (POLYBENCH + "FDTD-2D/fdtd2d.cl", "",
+         f"fdtd_kernel2 {m}x{m} 32x8 {plane} {plane} {plane} {m} {m}"),
         (RODINIA + "nn/nearestNeighbor_kernel.cl", "",
          f"NearestNeighbor {m * m // 2} 64 {plane} out:{m * m // 2} {m * m // 2} 1.0 1.0"),
         (RODINIA + "kmeans/kmeans.cl", "",
          f"kmeans_kernel_c {n * n} 256 {plane} float:80 out:{n * n} {n * n} 5 16 0 0"),
         (RODINIA + "hotspot/hotspot_kernel.cl", "-DBLOCK_SIZE=16",
-         f"hotspot {blocks}x{blocks} 16x16 1 {plane} {plane} out:{m * m} {m} {m} 1 1 1.0 9.0 9.0 9.0 0.1"),
-        (SHOC + "reduction/reduction.cl", single, f"reduce 16384 256 {plane} out:64 local:256 {m * m}"),
+         f"hotspot {blocks}x{blocks} 16x16 1 {plane} {plane} out:{m * m} "
+         f"{m} {m} 1 1 1.0 9.0 9.0 9.0 0.1"),
+        (SHOC + "reduction/reduction.cl", single,
+         f"reduce 16384 256 {plane} out:64 local:256 {m * m}"),
         (SHOC + "gemm/gemmN.cl", single,
          f"sgemmNN {n // 4}x{n // 4} 16x4 {cube} {n} {cube} {n} {cube} {n} {n} 0.5 0.5"),
     ]

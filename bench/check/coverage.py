@@ -107,13 +107,15 @@ def main() -> None:
                 if not options.no_driver:
                     cl._cl._Program(context, text).build(b"-w")
             except (RuntimeError, cl.Error, subprocess.CalledProcessError) as error:
-                print(program["name"], kernel, "NO TWIN:", str(getattr(error, "stderr", error))[:600])
+                print(program["name"], kernel, "NO TWIN:",
+                      str(getattr(error, "stderr", error))[:600])
                 continue
             totals.update(built=1, accesses=accesses, unchecked=len(unchecked))
             for access in unchecked[:3]:
                 print(program["name"], "UNCHECKED", access, flush=True)
+    checked = totals["accesses"] - totals["unchecked"]
     print(f"{totals['built']} of {totals['kernels']} kernels have a twin that builds; "
-          f"{totals['accesses'] - totals['unchecked']} of {totals['accesses']} accesses are checked")
+          f"{checked} of {totals['accesses']} accesses are checked")
 
 
 if __name__ == "__main__":

@@ -217,6 +217,10 @@ Storage::Writer Storage::writer() const {
 void after_memory_call(Call& call) {
   if (call.signature.result == trace::Type::mem) add_buffer(call);
   if (call.signature.action == Action::allocate) {
+    // These were freed by a command.
+    for (const auto& old : Table<Allocation>::all().list())
+      if (old->address < call.result + call.get("size") && call.result < old->address + old->size)
+        Table<Allocation>::all().count_reference(old->address, -1);
     auto storage = std::make_shared<Storage>(call.get("size"));
     storage->mark_all_written();
     Table<Allocation>::all().add(

@@ -190,7 +190,7 @@ class FaultWriter {
         other = site_of(theirs);
         site.touch = touch_of(mine);
         b = static_cast<uint64_t>(other.touch), c = 0;
-        flags |= twin_.flags;
+        flags |= twin_.flags | (other.flags & flag::stores_constant);
         if (theirs.item() != mine.item() &&
             launch_.global[0] * launch_.global[1] * launch_.global[2] <= ShadowWord::most_items / 2)
           other_item = theirs.item();

@@ -7,7 +7,11 @@ target_link_libraries(clwhy PRIVATE clwhy_collect clwhy_symbols clwhy_report clw
 target_link_options(clwhy PRIVATE ${CLWHY_STATIC_RUNTIME})
 # Parsing a command line needs no optimisation, and CLI11 takes long to get it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
-add_dependencies(clwhy clwhy-recorder clwhy-check)
+add_dependencies(clwhy clwhy-recorder)
+# The checker runs inside other programs, and so cannot share sanitized libraries.
+if(NOT CLWHY_SANITIZE)
+  add_dependencies(clwhy clwhy-check)
+endif()
 install(TARGETS clwhy)
 if(TARGET clwhy-oclgrind)
   add_dependencies(clwhy clwhy-oclgrind)

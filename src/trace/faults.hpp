@@ -56,6 +56,7 @@ enum : uint32_t {
   unused = 64,        // the value was not seen to reach global memory or a condition
   stored_nan = 128,   // whatever was first made, what was stored is a NaN
   fills_array = 256,  // every work-item writes all of a local array, in a kernel without barriers
+  stores_constant = 512,
 };
 }  // namespace fault_flag
 

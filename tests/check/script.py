@@ -28,7 +28,8 @@ def download(buffer):
 
 def double(buffer, program=None):
     out = empty(buffer.size // 4)
-    (program or cl.Program(context, SOURCE).build()).twice(queue, (out.size // 4,), None, buffer, out)
+    program = program or cl.Program(context, SOURCE).build()
+    program.twice(queue, (out.size // 4,), None, buffer, out)
     return download(out)
 
 
@@ -41,7 +42,8 @@ def short_upload():
 
 def short_map():
     data = empty(64)
-    view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.WRITE, 0, 64 if FIXED else 63, np.int32)
+    count = 64 if FIXED else 63
+    view, _ = cl.enqueue_map_buffer(queue, data, cl.map_flags.WRITE, 0, count, np.int32)
     view[:] = 1
     view.base.release(queue)
     double(data)
@@ -92,7 +94,7 @@ def own_cache():
 
 def linked():
     shared = "typedef struct { int step; } Plan;\nvoid put(global int* out, Plan plan);\n"
-    sources = [shared + "kernel void outer(global int* out) { Plan plan = {STEP}; put(out, plan); }",
+    sources = [shared + "kernel void outer(global int* out) { Plan p = {STEP}; put(out, p); }",
                shared + "void put(global int* out, Plan plan) {\n  out[plan.step] = 1;\n}"]
     parts = [cl.Program(context, it).compile([f"-DSTEP={3 if FIXED else 4}"]) for it in sources]
     cl.link_program(context, parts).outer(queue, (1,), None, empty(4)).wait()
@@ -100,8 +102,9 @@ def linked():
 
 def header():
     """The driver's own macros choose the branch, and the header is gone before the launch."""
-    Path("dé fs.h").write_bytes(b"#if defined(POCL_DEVICE_ADDRESS_BITS) && __OPENCL_VERSION__ > 99\r\n"
-                                b"void put(global int* out, int i) { out[i] = 1; }\r\n#endif\r\n")
+    Path("dé fs.h").write_bytes(
+        b"#if defined(POCL_DEVICE_ADDRESS_BITS) && __OPENCL_VERSION__ > 99\r\n"
+        b"void put(global int* out, int i) { out[i] = 1; }\r\n#endif\r\n")
     source = '#include "dé fs.h"\nkernel void k(global int* out, int i) { put(out, i); }'
     kernel = cl.Program(context, source).build(["-I", "."], cache_dir=False).k
     os.remove("dé fs.h")

@@ -40,7 +40,8 @@ def test_a_fault_is_found_and_its_twin_is_clean(clwhy, case, rule, text):
 def test_a_launch_that_is_too_short_shows_in_the_download(clwhy):
     [finding] = errors_in(checked(clwhy, *SCRIPT, "short_launch"))
     assert "enqueue_copy" in source_line(finding["site"])
-    assert (finding["evidence"]["offset_bytes"], finding["evidence"]["unwritten_bytes"]) == (384, 16)
+    assert finding["evidence"]["offset_bytes"] == 384
+    assert finding["evidence"]["unwritten_bytes"] == 16
     assert not findings(checked(clwhy, *SCRIPT, "short_launch", "fixed").report, finding["rule"])
 
 

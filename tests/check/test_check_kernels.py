@@ -7,12 +7,14 @@ import re
 import pytest
 
 from check.cases import KERNELS, command_for, expected_in, found_in
-from support.harness import check_program
+from support.harness import SANITIZED, check_program
 
 LAUNCHER = check_program("launch-list")
 
 
 def checked(clwhy, *command, flags=()):
+    if SANITIZED:
+        pytest.skip("the checker cannot be loaded from a sanitized build")
     done = clwhy("check", "-o", "check.clwhy", *flags, "--", *command, expect=None, timeout=900)
     done.report = clwhy.report("check.clwhy")
     return done
@@ -20,6 +22,8 @@ def checked(clwhy, *command, flags=()):
 
 @pytest.mark.parametrize("path", sorted(KERNELS.glob("*.cl")), ids=lambda path: path.stem)
 def test_each_fault_is_found_at_its_line_and_nothing_else(clwhy_each, path):
+    if path.stem == "generic" and "pocl" in clwhy_each.env["OCL_ICD_VENDORS"]:
+        pytest.skip("PoCL 3.1 has no generic address space")
     done = checked(clwhy_each, *command_for(LAUNCHER, path))
     assert found_in(done.report) == expected_in(path), done.stderr
     assert done.returncode == 1
@@ -30,7 +34,8 @@ def test_each_fault_is_found_at_its_line_and_nothing_else(clwhy_each, path):
 
 
 @pytest.mark.parametrize("path", sorted(KERNELS.glob("*.cl")), ids=lambda path: path.stem)
-def test_twins_compute_what_their_kernels_do(clwhy, path):
+def test_twins_compute_what_their_kernels_do(clwhy_on, path):
+    clwhy = clwhy_on("intel" if path.stem == "generic" else "pocl")
     command = command_for(LAUNCHER, path)
     faulty = {it[0] for it in expected_in(path) if it[2] == "error"}
     last = {launch.split()[0]: launch for launch in command[4:]}

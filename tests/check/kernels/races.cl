@@ -159,3 +159,9 @@ kernel void large_tile(global int* out, local char* tile, int waits) {
   if (waits) barrier(CLK_LOCAL_MEM_FENCE);
   out[get_global_id(0)] = tile[500 * (63 - me)];  //! work-item-race error
 }
+
+//> 64 16 zero:1
+kernel void visited_mark(global int* visited) {
+  if (*visited) return;
+  if (get_global_id(0) == 40) *visited = 1;  //! work-item-race warning
+}

@@ -43,6 +43,13 @@ std::string excuse_for(const KernelFault& fault) {
   if (has_touch(fault, Touch::atomic) && has_touch(fault, Touch::load))
     return "The plain read may see the counter before or after the update, which the kernel may "
            "allow for.";
+  const bool reads_here = fault.place.touch == Touch::load;
+  const uint32_t read_line = (reads_here ? fault.place : fault.other_place).line,
+                 store_line = (reads_here ? fault.other_place : fault.place).line;
+  if ((fault.flags & flag::stores_constant) && has_touch(fault, Touch::load) &&
+      read_line <= store_line)
+    return "The kernel seems to test a mark and then set it, which is harmless if two work-items "
+           "may both find it unset.";
   return fault.flags & flag::by_atomics ? "The kernel may order them with its atomics and fences, "
                                           "which the check does not follow."
                                         : "";

@@ -201,6 +201,7 @@ std::string Rewriter::modify(const clang::Expr* whole, const clang::Expr* lvalue
       prepare(whole, lvalue, is_plain ? Touch::store : Touch::update, place);
   if (!access) return assign_variable(whole, lvalue, watch_result(whole));
   std::map<const clang::Expr*, std::string> parts{{lvalue, place}};
+  if (is_plain && value->isEvaluatable(ast_)) access->flags |= trace::fault_flag::stores_constant;
   std::string refused = zero_of(type);
   if (value && (!may_be_fused(whole) || value->HasSideEffects(ast_))) {
     const Value operand = declare_value(value->getType());
