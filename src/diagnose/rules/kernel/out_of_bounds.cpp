@@ -36,7 +36,16 @@ uint64_t bytes_for_each_item(const Model& model, const KernelFault& fault) {
   const uint64_t each = (fault.b + items - 1) / items;
   const bool ends_with_last_item =
       fault.b % items == 0 && each % std::max<uint64_t>(1, fault.place.bytes) == 0;
-  return items > 1 && ends_with_last_item && each <= most_bytes_for_an_item ? each : 0;
+  if (items < 2 || !each || !ends_with_last_item || each > most_bytes_for_an_item) return 0;
+  // The work-item that was caught must have been in its own part.
+  const opencl::WorkSize& size = model.shapes[model.commands[fault.command].shape()].size;
+  uint64_t position = 0;
+  for (size_t axis = fault.item.size(); axis-- > 0;) {
+    const uint64_t length = std::max<uint64_t>(
+        1, fault.space == trace::Space::local ? fault.group[axis] : size.global[axis]);
+    position = position * length + (fault.item[axis] - size.offset[axis]) % length;
+  }
+  return fault.a / each == position ? each : 0;
 }
 
 std::string remedy_for_overrun(const Model& model, Finding& finding, const KernelFault& fault) {
@@ -177,10 +186,9 @@ void describe_bounds(const Model& model, Finding& finding, Faults faults) {
 
 void find_out_of_bounds(const Model& model, std::vector<Finding>& findings) {
   const auto key = [&](const KernelFault& fault) {
-    // Buffers that run out at the same work-item share a cause.
-    if (const uint64_t each = bytes_for_each_item(model, fault);
-        each && fault.space != trace::Space::local)
-      return fmt::format("after {} items", fault.size / each);
+    // Buffers that run out before the launch does share a cause.
+    if (bytes_for_each_item(model, fault) && fault.space != trace::Space::local)
+      return std::string("the launch");
     return fmt::format("{} {} {}", fault.name, static_cast<int>(fault.kind),
                        fault.kind == Fault::outside && is_before(fault));
   };
