@@ -39,7 +39,7 @@ void required_size(Rig& rig, bool fixed) {
 
 void unset_argument(Rig& rig, bool fixed) {
   cl_kernel scale = small_kernel(rig, "scale");
-  cl_mem out = rig.buffer(bytes), in = rig.buffer(bytes);
+  cl_mem out = rig.buffer(bytes), in = rig.resident_buffer(bytes);
   set_arguments(scale, out, in);
   if (fixed) set_arguments(scale, out, in, 2.0F);
   show(LAUNCH(rig.queue, scale, 0, nullptr, nullptr));  // wrong

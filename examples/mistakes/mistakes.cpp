@@ -42,7 +42,7 @@ void show(cl_int status) {
 int main(int argc, char** argv) {
   using namespace example;
   std::vector<Case> cases;
-  for (const auto& group : {bad_call_cases(), bad_handle_cases(), ordering_cases()})
+  for (const auto& group : {bad_call_cases(), bad_handle_cases(), data_cases(), ordering_cases()})
     cases.insert(cases.end(), group.begin(), group.end());
   return run_case(argc, argv, cases);
 }

@@ -25,6 +25,7 @@ void show(cl_int status);
 
 std::vector<Case> bad_call_cases();
 std::vector<Case> bad_handle_cases();
+std::vector<Case> data_cases();
 std::vector<Case> ordering_cases();
 
 }  // namespace example

@@ -37,12 +37,19 @@ SILENT_MISTAKES = {
     "host-memory-race": ("host-memory-race", None, "They share 4 KiB"),
     "shared-kernel": ("shared-kernel", None, "thread 2", "argument 0 (`out`)"),
     "unflushed": ("unflushed-dependency", None, "clFlush on queue #1"),
+    "never-written": ("never-written", None, "`scale` reads buffer #1, which nothing wrote"),
+    "never-waited": ("never-waited", "no-wait", "the 4 KiB read of buffer #1"),
+    "host-overrun": ("host-overrun", None, "32 bytes longer"),
+    "int-for-float": ("argument-mismatch", "integer-bits", "the integer 3", "`value`"),
+    "read-only-write": ("read-only-write", None, "`fill` stores to buffer #1"),
     "leak": ("leak", None, "40 memory objects", "peaked at 10 MiB"),
 }
 CASES = BAD_CALLS | SILENT_MISTAKES
 PROGRAMS = Path(__file__).parent / "programs"
-MARKED = ["correct", "failures", "leaks", "odd", "races"]
-RULES = {expected[0] for expected in CASES.values()} | {"hang", "crash"}
+MARKED = ["correct", "failures", "inputs", "leaks", "odd", "races"]
+RULES = {expected[0] for expected in CASES.values()} | {
+    "hang", "crash", "never-written", "never-waited", "host-overrun", "argument-mismatch",
+    "read-only-write"}
 
 
 def complaints(report):

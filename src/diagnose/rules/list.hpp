@@ -55,6 +55,7 @@
   RULE(unset_argument)         SEARCH(find_unset_arguments)           \
   RULE(invalid_work_size)      SEARCH(find_invalid_work_sizes)        \
   RULE(build_failed)           SEARCH(find_failed_builds)             \
+  RULE(host_overrun)           SEARCH(find_host_overruns)             \
   RULE(call_failed)            SEARCH(find_failed_calls)              \
                                SEARCH(find_accepted_mistakes)         \
                                SEARCH(find_early_frees)               \
@@ -63,6 +64,10 @@
   RULE(host_memory_race)                                              \
                                SEARCH(find_uses_while_mapped)         \
   RULE(unflushed_dependency)   SEARCH(find_unflushed_dependencies)    \
+  RULE(argument_mismatch)      SEARCH(find_mismatched_arguments)      \
+  RULE(read_only_write)        SEARCH(find_read_only_writes)          \
+  RULE(never_written)          SEARCH(find_unwritten_inputs)          \
+  RULE(never_waited)           SEARCH(find_unwaited_reads)            \
   RULE(hang)                   SEARCH(find_hangs)                     \
   RULE(crash)                  SEARCH(find_crash)                     \
   RULE(leak)                   SEARCH(find_leaks)

@@ -44,6 +44,8 @@ void describe_run(const trace::RecordingSettings& settings, FactSink add) {
   add("timing", timings[static_cast<size_t>(settings.timing)]);
   if (const unsigned long long delay = settings.delay_ns)
     add("delay", {text, static_cast<size_t>(snprintf(text, sizeof text, "%llu", delay))});
+  if (const unsigned long long duration = settings.duration_ns)
+    add("duration", {text, static_cast<size_t>(snprintf(text, sizeof text, "%llu", duration))});
   add("capture", settings.capture ? "on" : "off");
 }
 

@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
   return run_case(argc, argv,
                   {{"correct", correct, false},
                    {"failures", failures, false},
+                   {"inputs", inputs, false},
                    {"leaks", leaks, false},
                    {"odd", odd, false},
                    {"races", races, false}});

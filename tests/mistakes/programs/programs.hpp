@@ -28,6 +28,7 @@ cl_kernel kernel_with(const Rig& rig, const char* name, const Arguments&... argu
 
 void correct(Rig& rig, bool);
 void failures(Rig& rig, bool);
+void inputs(Rig& rig, bool);
 void leaks(Rig& rig, bool);
 void odd(Rig& rig, bool);
 void races(Rig& rig, bool);

@@ -38,6 +38,21 @@ void describe_use_while_mapped(const Model& model, Finding& finding, const Occur
   doubt_if_gaps(model, finding);
 }
 
+void describe_second_map(const Model& model, Finding& finding, const Occurrence& worst) {
+  const std::string earlier = locate(model, model.commands[worst.other].call);
+  finding.severity = Severity::warning;
+  finding.confidence = Confidence::certain;
+  finding.headline = text::capitalized(
+      fmt::format("{} overlaps another map for writing", describe_command(model, worst.command)));
+  finding.explanation = fmt::format(
+      "The first is {}, and no unmap had been enqueued. This driver accepted the call. Another may "
+      "refuse it, or give each map a copy, and then one unmap undoes the other's writes.",
+      command_at(model, worst.other));
+  finding.remedy = "unmap the first before this call, or map regions that do not overlap.";
+  finding.evidence = {{"cause", std::string("overlapping-maps")}, {"earlier_site", earlier}};
+  doubt_if_gaps(model, finding);
+}
+
 class MapWatcher {
  public:
   explicit MapWatcher(Inquiry& inquiry) : inquiry_(inquiry), model_(inquiry.model) {}
@@ -58,11 +73,22 @@ class MapWatcher {
 
  private:
   static constexpr size_t most_maps_of_one_buffer = 16;
+  static constexpr uint64_t still_mapped = 1, overlapping_maps = UINT64_MAX;  // causes of `race`
 
   void open(CommandId id) {
     list_accesses(model_, id, accesses_);
     if (accesses_.empty() || !needs_unmap(model_.memory(accesses_[0].memory))) return;
     auto& maps = open_[model_.root_of(accesses_[0].memory)];
+    const auto overlapped = std::ranges::find_if(maps, [&](const OpenMap& map) {
+      return map.access.writes() && accesses_[0].writes() && collides(map, id, accesses_[0]);
+    });
+    if (overlapped != maps.end())
+      inquiry_.groups.add(
+          race, {model_.commands[id].call, id, overlapped->command},
+          [&model = model_](Finding& finding, const Occurrence& worst) {
+            describe_second_map(model, finding, worst);
+          },
+          overlapping_maps);
     if (maps.size() < most_maps_of_one_buffer)
       maps.push_back({id, model_.transfer_of(id)->dst.offset, accesses_[0]});
   }
@@ -89,7 +115,7 @@ class MapWatcher {
             [&model = model_](Finding& finding, const Occurrence& worst) {
               describe_use_while_mapped(model, finding, worst);
             },
-            1);
+            still_mapped);
         return;
       }
     }

@@ -1,0 +1,63 @@
+// Calls that every driver accepts, and that give the kernel or the host the wrong data.
+#include "mistakes.hpp"
+
+namespace example {
+namespace {
+
+void never_written(Rig& rig, bool fixed) {
+  cl_mem in = clCreateBuffer(rig.context, CL_MEM_READ_ONLY, bytes, nullptr, nullptr);  // wrong
+  cl_mem out = rig.buffer(bytes);
+  void* host = pageable(bytes);
+  if (fixed)
+    CHECK(clEnqueueWriteBuffer(rig.queue, in, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
+  cl_kernel scale = small_kernel(rig, "scale");
+  set_arguments(scale, out, in, 2.0F);
+  CHECK(LAUNCH(rig.queue, scale, 0, nullptr, nullptr));
+  CHECK(clEnqueueReadBuffer(rig.queue, out, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
+}
+
+void never_waited(Rig& rig, bool fixed) {
+  cl_mem data = rig.resident_buffer(bytes);
+  void* host = pageable(bytes);
+  CHECK(clEnqueueReadBuffer(rig.queue, data, fixed, 0, bytes, host, 0, nullptr, nullptr));  // wrong
+  CHECK(clFlush(rig.queue));
+  sleep_ms(50);
+}
+
+void host_overrun(Rig& rig, bool fixed) {
+  cl_mem data = rig.resident_buffer(bytes);
+  cl_command_queue q = rig.queue;
+  void* staging =
+      clEnqueueMapBuffer(q, rig.buffer(bytes, CL_MEM_ALLOC_HOST_PTR), CL_TRUE, CL_MAP_WRITE, 0,
+                         fixed ? bytes : bytes - 32, 0, nullptr, nullptr, nullptr);
+  CHECK(clEnqueueReadBuffer(q, data, CL_TRUE, 0, bytes, staging, 0, nullptr, nullptr));  // wrong
+}
+
+void int_for_float(Rig& rig, bool fixed) {
+  cl_kernel fill = small_kernel(rig, "fill");
+  if (fixed)
+    set_arguments(fill, rig.buffer(bytes), 3.0F);
+  else
+    set_arguments(fill, rig.buffer(bytes), 3);
+  CHECK(LAUNCH(rig.queue, fill, 0, nullptr, nullptr));  // wrong
+  CHECK(clFinish(rig.queue));
+}
+
+void read_only_write(Rig& rig, bool fixed) {
+  cl_kernel fill = small_kernel(rig, "fill");
+  set_arguments(fill, rig.buffer(bytes, fixed ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY), 1.0F);
+  CHECK(LAUNCH(rig.queue, fill, 0, nullptr, nullptr));  // wrong
+  CHECK(clFinish(rig.queue));
+}
+
+}  // namespace
+
+std::vector<Case> data_cases() {
+  return {{"never-written", never_written},
+          {"never-waited", never_waited},
+          {"host-overrun", host_overrun},
+          {"int-for-float", int_for_float},
+          {"read-only-write", read_only_write}};
+}
+
+}  // namespace example
