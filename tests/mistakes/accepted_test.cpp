@@ -72,7 +72,8 @@ TEST_F(Lenient, ACopyOntoItselfThroughASubBuffer) {
 }
 
 TEST_F(Lenient, ASecondUnmap) {
-  run.call(Api::clEnqueueMapBuffer, {{"queue", run.queue}, {"src", data}, {"size", 64}},
+  run.call(Api::clEnqueueMapBuffer,
+           {{"queue", run.queue}, {"src", data}, {"blocking", 1}, {"size", 64}},
            {.value = 0x900000});
   for (const unsigned line : {2, 3})
     run.call(Api::clEnqueueUnmapMemObject,

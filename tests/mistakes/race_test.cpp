@@ -6,7 +6,7 @@ namespace {
 
 struct Race : testing::Test {
   ScriptedRun run;
-  Handle other = run.new_queue(), data = run.buffer(4096);
+  Handle other = run.new_queue(), data = run.buffer(4096, CL_MEM_COPY_HOST_PTR);
 
   Handle on_data(const std::string& name, const std::vector<std::string>& types,
                  const std::string& body = "") {
@@ -132,6 +132,7 @@ TEST_F(Race, AMapForWritingIsAWrite) {
   run.call(Api::clEnqueueMapBuffer,
            {{"queue", other}, {"src", data}, {"flags", CL_MAP_WRITE}, {"size", 4096}},
            {.line = 3, .value = 0x900000});
+  run.finish({.queue = other});
   EXPECT_EQ(verdicts(run), Verdicts{"error certain race"});
 }
 

@@ -23,12 +23,12 @@ void launches_in_flight(Rig& rig) {
   cl_kernel add = adder(rig);
   cl_mem in = rig.resident_buffer(size);
   for (int i = 0; i < 20; i++) {
-    cl_mem out = rig.buffer(size);
+    cl_mem out = rig.resident_buffer(size);
     set_arguments(add, out, in);
     CHECK(clReleaseEvent(start(queue, add)));
     CHECK(clReleaseMemObject(out));
   }
-  set_arguments(add, rig.buffer(size), in);
+  set_arguments(add, rig.resident_buffer(size), in);
   start(queue, add, {}, 0, length / 2);
   start(queue, add, {}, length / 2, length / 2);
   CHECK(clFinish(queue));
@@ -37,7 +37,7 @@ void launches_in_flight(Rig& rig) {
 void every_way_to_order(Rig& rig) {
   cl_command_queue queue = rig.new_queue(out_of_order);
   cl_kernel add = adder(rig);
-  set_arguments(add, rig.buffer(size), rig.buffer(size));
+  set_arguments(add, rig.resident_buffer(size), rig.resident_buffer(size));
   start(queue, add);
   CHECK(clEnqueueBarrierWithWaitList(queue, 0, nullptr, nullptr));
   start(queue, add);
@@ -56,7 +56,7 @@ void every_way_to_order(Rig& rig) {
 
 void used_in_callback(Rig& rig) {
   cl_kernel add = adder(rig);
-  set_arguments(add, rig.buffer(size), rig.buffer(size));
+  set_arguments(add, rig.resident_buffer(size), rig.resident_buffer(size));
   static std::atomic<bool> called;
   cl_event gate = clCreateUserEvent(rig.context, nullptr), event = start(rig.queue, add, {gate});
   const auto on_complete = [](cl_event own, cl_int, void*) {
@@ -80,7 +80,7 @@ void threads_with_a_lock(Rig& rig) {
   std::mutex lock;
   const auto work = [&] {
     cl_command_queue queue = rig.new_queue();
-    cl_mem out = rig.buffer(size);
+    cl_mem out = rig.resident_buffer(size);
     for (int i = 0; i < 200; i++) {
       const std::lock_guard held(lock);
       set_arguments(add, out, in);
@@ -135,7 +135,7 @@ void probes(Rig& rig) {
   clGetDeviceInfo(rig.device, 0x4040, sizeof answer, &answer, nullptr);
   cl_kernel add = adder(rig);
   const size_t global = 1 << 16;
-  set_arguments(add, rig.buffer(global * 4), rig.buffer(global * 4));
+  set_arguments(add, rig.resident_buffer(global * 4), rig.resident_buffer(global * 4));
   size_t local = global;
   // expect: note invalid-work-size
   while (clEnqueueNDRangeKernel(rig.queue, add, 1, nullptr, &global, &local, 0, nullptr, nullptr))

@@ -93,7 +93,7 @@ void an_input_without_const(Rig& rig) {
   Stage s(rig);
   cl_kernel add = kernel_named(rig, "lax_add");
   for (int i = 0; i < 3; i++) {
-    set_arguments(add, rig.buffer(size), s.x);
+    set_arguments(add, rig.resident_buffer(size), s.x);
     START(s.q, add, NO_EVENTS);
   }
   s.settle();

@@ -259,6 +259,14 @@ bool may_ignore_old_value(const Model& model, const Function& function, CommandI
   return false;
 }
 
+// Then `uninitialized-read` says what happened, where the source alone says what may.
+bool was_checked(const Model& model, CommandId launch) {
+  return (model.checks.asked & trace::checks::uninitialized) &&
+         std::ranges::any_of(model.checks.commands, [&](const CheckedCommand& checked) {
+           return checked.command == launch && checked.has_result && checked.gaps.empty();
+         });
+}
+
 void describe_never_written(const Model& model, Finding& finding, const BlankRead& read,
                             const BlankRead& origin, bool is_seen) {
   const Function& function = *model.function_of(read.command);
@@ -270,9 +278,9 @@ void describe_never_written(const Model& model, Finding& finding, const BlankRea
   finding.headline = fmt::format("`{}` reads {}, which nothing {}", function.name, name,
                                  origin.written_later ? "has written yet" : "wrote");
   finding.explanation = fmt::format(
-      "It was created without host data, and no upload, fill, copy, map or kernel had put any in "
-      "it when {} got {} as {}.",
-      command_at(model, read.command),
+      "It was created at {} without host data, and no upload, fill, copy, map or kernel had put "
+      "any in it when {} got {} as {}.",
+      locate(model, finding.call), command_at(model, read.command),
       read.copied ? fmt::format("a copy of it, {},", name_object(model, read.memory)) : "it",
       name_parameter(function, read.argument));
   finding.remedy =
@@ -280,7 +288,7 @@ void describe_never_written(const Model& model, Finding& finding, const BlankRea
       : origin.written_later
           ? "enqueue the command that writes it before this launch."
           : "upload its data before the launch, or create it with CL_MEM_COPY_HOST_PTR.";
-  if (!parameter.reads_first.where.empty())
+  if (!parameter.reads_first.where.empty() && !was_checked(model, read.command))
     finding.kernel_site = kernel_site(model, function, parameter.reads_first.where[0]);
   finding.evidence = {{"buffer", name},
                       {"argument", int64_t{read.argument}},
@@ -309,14 +317,6 @@ bool is_worth_a_guess(const Model& model, const BlankRead& read, const BlankRead
   constexpr uint64_t largest_stand_in = 64;
   return !may_store(parameter) && !origin.written_later &&
          model.memory(read.memory).size > largest_stand_in;
-}
-
-// Then `uninitialized-read` says what happened, where the source alone says what may.
-bool was_checked(const Model& model, CommandId launch) {
-  return (model.checks.asked & trace::checks::uninitialized) &&
-         std::ranges::any_of(model.checks.commands, [&](const CheckedCommand& checked) {
-           return checked.command == launch && checked.has_result && checked.gaps.empty();
-         });
 }
 
 }  // namespace
