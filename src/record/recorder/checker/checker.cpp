@@ -28,7 +28,7 @@ constinit std::atomic<bool> is_missing{};
   if (!value) return;
   asked_checks = std::strtoul(value, &value, 10);
   is_wanted = asked_checks && *value == ':' && std::strlen(value) <= sizeof checker_path;
-  if (is_wanted) std::memcpy(checker_path, value + 1, std::strlen(value));
+  if (is_wanted) std::strncpy(checker_path, value + 1, sizeof checker_path - 1);
 }
 
 void write_for_checker(trace::Kind kind, const uint64_t* words, size_t count,
