@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "text/words.hpp"
+#include "trace/host_faults.hpp"
 
 namespace clwhy::model::build {
 namespace {
@@ -58,7 +59,7 @@ KernelFault fault_from(const trace::Record& record, CommandId command) {
 
 }  // namespace
 
-void CheckRecords::add(Model& model, const trace::Record& record, CallId open) {
+void CheckRecords::add(Model& model, const trace::Record& record, CallId open, const Sites* sites) {
   Checks& checks = model.checks;
   if (record.kind == trace::Kind::checks_begin) {
     checks.asked |= record[trace::checks_begin::asked] & trace::checks::all;
@@ -75,8 +76,12 @@ void CheckRecords::add(Model& model, const trace::Record& record, CallId open) {
   const auto found = by_serial_.find(serial);
   if (found == by_serial_.end()) return;
   CheckedCommand& checked = checks.commands[found->second];
-  if (record.kind == trace::Kind::fault)
-    return checks.faults.push_back(fault_from(record, checked.command));
+  if (record.kind == trace::Kind::fault) {
+    KernelFault& fault = checks.faults.emplace_back(fault_from(record, checked.command));
+    // From the process's id of a site to the model's.
+    if (fault.kind == trace::host_fault) fault.a = sites ? sites->find(fault.a).index() : 0;
+    return;
+  }
   checked.has_result = !record[trace::checked_end::lost];
   add_gaps(checked.gaps, record.payload.text(trace::checked_end::gap));
   by_serial_.erase(found);

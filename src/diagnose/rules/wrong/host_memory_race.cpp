@@ -13,9 +13,8 @@ const Rule host_memory_race{
         "command that is not ordered after it uses the same bytes, and one of the two writes them, "
         "the "
         "result depends on timing: an upload may send what a download has half replaced.\n\n"
-        "Only commands are in the trace. The program's own loads and stores are not, so touching "
-        "the "
-        "memory from host code too early is the same mistake but goes unseen.",
+        "Touching the memory from host code too early is the same mistake. Only commands are in "
+        "the trace of `clwhy run`; `clwhy check` finds that too, as early-host-access.",
     .remedy = Remedy::order_commands,
     .relation = Relation::races};
 
