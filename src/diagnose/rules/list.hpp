@@ -78,7 +78,8 @@
   RULE(misaligned_access)      SEARCH(find_misaligned_accesses)       \
   RULE(work_item_race)         SEARCH(find_work_item_races)           \
   RULE(uninitialized_read)     SEARCH(find_uninitialized_reads)       \
-  RULE(nan_origin)             SEARCH(find_nan_origins)
+  RULE(nan_origin)             SEARCH(find_nan_origins)               \
+  RULE(early_host_access)      SEARCH(find_early_host_accesses)
 
 // clang-format on
 
