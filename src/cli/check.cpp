@@ -1,9 +1,12 @@
 // clwhy check
+#include "cli/check.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "cli/run.hpp"
+#include "experiment/engine/driver.hpp"
 #include "os/paths.hpp"
 #include "os/process.hpp"
 #include "text/units.hpp"
@@ -55,12 +58,9 @@ std::string installed_file(const std::string& name) {
 }
 
 // The program inherits these.
-void set_check_variables(const Arguments& arguments) {
+void set_check_variables(const Arguments& arguments, uint32_t asked) {
   namespace checks = trace::checks;
-  os::set_variable(
-      checks::variable,
-      fmt::format("{}:{}", parse_checks(arguments), installed_file("libclwhy-check.so")).c_str());
-  os::set_variable("CLWHY_KERNEL_HELPER", installed_file("clwhy-kernel").c_str(), false);
+  switch_checks_on(asked);
   os::set_variable(checks::kernels_variable,
                    text::join(listed_words(arguments.all("--kernel")), ",").c_str());
   os::set_variable(checks::shadow_variable,
@@ -71,29 +71,54 @@ void set_check_variables(const Arguments& arguments) {
 }
 
 int check_program(const Arguments& arguments) {
+  for (const char* key : {"--device", "--timeout"})
+    if (arguments.has(key))
+      throw text::BadInput(fmt::format(
+          "{} is for a trace: record one with `clwhy run --capture`, and check that", key));
   collect::RunOptions options;
   options.settings.hang_after_ns = check_hang_after_ns;
   options.settings.timing = trace::process::Timing::off;
   apply_recording_options(arguments, options);
-  set_check_variables(arguments);
+  set_check_variables(arguments, parse_checks(arguments));
   const RunOutcome outcome = record_and_summarize(options);
   if (outcome.has_errors.value_or(false)) return mismatch;
   return outcome.has_errors || outcome.status ? outcome.status : bad_input;
 }
 
+int run_check(const Arguments& arguments) {
+  if (!arguments.values.contains("TRACE")) return check_program(arguments);
+  for (const collect::RunOption& option : collect::run_options())
+    if (const std::string_view key = option.long_name();
+        key != "--output" && arguments.values.contains(key) && arguments.has(key))
+      throw text::BadInput(fmt::format("{} is for recording a program, not for a trace", key));
+  const uint32_t asked = parse_checks(arguments) & ~trace::checks::host;
+  if (!asked)
+    throw text::BadInput("the host check needs the program itself: `clwhy check -- PROGRAM`");
+  set_check_variables(arguments, asked);
+  return check_trace(arguments, asked);
+}
+
 }  // namespace
+
+void switch_checks_on(uint32_t checks) {
+  os::set_variable(trace::checks::variable,
+                   fmt::format("{}:{}", checks, installed_file("libclwhy-check.so")).c_str());
+  os::set_variable("CLWHY_KERNEL_HELPER", installed_file("clwhy-kernel").c_str(), false);
+}
 
 Command check_command() {
   Command command{
       .name = "check",
-      .summary = "Run a program with its kernels checked, and say why a result is wrong",
+      .summary = "Run a program or a trace with its kernels checked, and say why a result is wrong",
       .description =
           "Each kernel is swapped for a copy that checks its own accesses, on the program's own "
           "device: for bounds and alignment, reads of memory that nothing wrote, races, barriers "
           "that only some work-items reach, and the first NaN. The summary goes to stderr, and "
           "ends "
           "with what was and was not checked. clwhy exits 1 if it found an error, and otherwise as "
-          "the program did.",
+          "the program did. Given a trace, it replays that, which runs the code in it; on another "
+          "device it also names the first launch, buffer and element that differ, and exits 1 if "
+          "any does by more than rounding.",
       .options =
           {{.names = "--only",
             .value = "CHECKS",
@@ -105,11 +130,18 @@ Command check_command() {
             .repeats = true},
            {.names = "--shadow-limit",
             .value = "SIZE",
-            .help = "The largest shadow to keep on the device (default: a quarter of its memory)"}},
+            .help = "The largest shadow to keep on the device (default: a quarter of its memory)"},
+           {.names = "--device", .value = "DEVICE", .help = experiment::device_option_help},
+           {.names = "--timeout",
+            .value = "TIME",
+            .help =
+                "In a trace's replay, take a call that lasts this long for a hang (default 60s)"}},
       .examples = {"clwhy check -- ./app input.png",
-                   "clwhy check --only bounds --kernel blur -- ./app"},
-      .run = check_program,
-      .takes_program = true};
+                   "clwhy check --only bounds --kernel blur -- ./app",
+                   "clwhy check app.clwhy --device nvidia"},
+      .run = run_check,
+      .takes_program = true,
+      .or_trace = true};
   add_recording_options(command, {"--delay", "--duration", "--timing"});
   return command;
 }

@@ -46,6 +46,7 @@ struct Command {
   // Returns the exit status. An exception's message is printed as one line, and gives bad_input.
   int (*run)(const Arguments&) = nullptr;
   bool takes_program = false;  // everything from its first positional on belongs to that
+  bool or_trace = false;       // unless that is a trace, before any `--`: it is then TRACE
 };
 
 std::span<const Command> commands();

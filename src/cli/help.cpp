@@ -38,6 +38,7 @@ std::string usage(const Command& command) {
   if (!std::all_of(command.options.begin(), command.options.end(),
                    [](const Option& option) { return option.positional(); }))
     line += " [OPTIONS]";
+  if (command.or_trace) line += " TRACE |";
   if (command.takes_program) line += " --";
   for (const Option& option : command.options)
     if (option.positional())

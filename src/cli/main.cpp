@@ -9,6 +9,7 @@
 #include "record/collect/recording.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
+#include "trace/file.hpp"
 
 namespace clwhy::cli {
 namespace {
@@ -36,6 +37,14 @@ CLI::Option* declare(CLI::App& app, const Option& option) {
   if (!option.positional()) return declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.repeats) declared->expected(1, -1)->allow_extra_args();
   return declared->required(!option.optional);
+}
+
+// Also one that is missing or damaged, whose reader has the better message.
+bool is_meant_as_trace(const std::string& word) {
+  constexpr trace::FileHeader header;
+  return os::read_file(word, sizeof header.magic) ==
+             std::string_view(header.magic, sizeof header.magic) ||
+         (text::lower_case(word).ends_with(".clwhy") && !os::may(os::Access::run, word.c_str()));
 }
 
 // Empty if the user asked for help. `words` are those after the command's name.
@@ -70,6 +79,12 @@ std::optional<Arguments> parse(const Command& command, const std::vector<std::st
   if (!rest.empty() && rest[0].starts_with('-'))
     throw text::BadInput(
         fmt::format("there is no option {}; see `clwhy {} --help`", rest[0], command.name));
+  if (command.or_trace && !rest.empty() && is_meant_as_trace(rest[0])) {
+    Command for_trace = command;
+    for_trace.takes_program = false;
+    for_trace.options[program - command.options.data()] = {"TRACE"};
+    return parse(for_trace, words);
+  }
   if (own_end != words.end())
     rest.insert(rest.end(), own_end + (rest.empty() ? 1 : 0), words.end());
   if (rest.empty())

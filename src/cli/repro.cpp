@@ -3,7 +3,7 @@
 
 #include <charconv>
 
-#include "cli/command.hpp"
+#include "cli/check.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "diagnose/diagnosis.hpp"
@@ -76,8 +76,8 @@ void print_repro_summary(const std::string& path, const repro::Reproducer& repro
   for (const std::string& header : headers) page.line({{"    " + header}});
   page.blank();
   page.line({{fmt::format("Try it: unzip {} -d repro && cmake -S repro -B repro/build && cmake "
-                          "--build repro/build && repro/build/repro",
-                          text::shell_word(path)),
+                          "--build repro/build && {}repro/build/repro",
+                          text::shell_word(path), reproducer.goal.checks ? "clwhy check -- " : ""),
               report::Style::dim}});
   page.print();
 }
@@ -110,6 +110,7 @@ int run_repro(const Arguments& arguments) {
                      : arguments.has("--kernel")
                          ? repro::goal_of_kernel(model, arguments.get("--kernel"))
                          : repro::goal_of_run(model, findings);
+  if (goal.checks && options.check) switch_checks_on(goal.checks);
 
   StatusLine status;
   options.progress = [&](const std::string& line) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "model/check_notes.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -57,9 +58,12 @@ Coverage::Coverage(const model::Model& model)
       }))
     not_checked.emplace_back("the kernels in command buffers");
   if (!model.run.complete()) not_checked.emplace_back("what the trace lacks");
+  const std::string replayed_on = model::device_of_checked_replay(model);
   std::vector<std::string> done, left_out;
   for (const trace::checks::Name& check : trace::checks::names)
-    if (!(model.checks.asked & check.bit))
+    if (check.bit == trace::checks::host && !replayed_on.empty())
+      not_checked.emplace_back("the program's use of host memory, which no replay repeats");
+    else if (!(model.checks.asked & check.bit))
       left_out.emplace_back(check.phrase);
     else if (check.bit != trace::checks::host)
       done.emplace_back(check.phrase);
@@ -71,6 +75,8 @@ Coverage::Coverage(const model::Model& model)
                   launches ? fmt::format("{} of {} for {}", text::count(launches, "launch"),
                                          text::count(with_twin, "kernel"), text::join_and(done))
                            : "no launch");
+  if (!replayed_on.empty())
+    checked += fmt::format(" The kernels ran in a replay on {}.", replayed_on);
 }
 
 void write_coverage(Page& page, const Coverage& coverage) {
@@ -93,7 +99,10 @@ Json coverage_json(const model::Model& model) {
   Json json{{"checks", Json::array()},
             {"complete", coverage.is_whole()},
             {"not_checked", coverage.not_checked},
+            {"replayed_on", Json()},
             {"kernels", Json::array()}};
+  if (const std::string device = model::device_of_checked_replay(model); !device.empty())
+    json["replayed_on"] = device;
   for (const trace::checks::Name& check : trace::checks::names)
     if (model.checks.asked & check.bit) json["checks"].push_back(check.word);
   for (const Coverage::Kernel& kernel : coverage.kernels)

@@ -30,6 +30,8 @@ class Quotations {
       for (const model::Program::Build& build : program.builds) add_options(build.options);
     for (const auto& [call, detail] : model.details)
       add_options(detail.input("options").value_or(""));
+    for (const model::KernelFault& fault : model.checks.faults)
+      expressions_.insert({fault.place.expression, fault.other_place.expression});
   }
 
   void remove_from(std::string& words) const {
@@ -51,6 +53,11 @@ class Quotations {
 
   // A line of code ends the line that quotes it, which is set off unless it is all there is.
   std::string without_source_line(const std::string& line) const {
+    // As quote_line() sets it off; the checker may know source that the trace does not hold.
+    constexpr std::string_view margin = " |  ";
+    if (const size_t bar = line.find(margin); line.starts_with("  ") && bar != std::string::npos &&
+                                              line.find_first_not_of(" 0123456789") == bar + 1)
+      return line.substr(0, bar + margin.size()) + std::string(left_out_mark);
     if (lines_.contains(text::trim(line)) && line.find_first_of(";={(#") != std::string::npos)
       return (line.starts_with("  ") ? "  " : "") + std::string(left_out_mark);
     // "  14 | code", however short it is, or was cut.
@@ -68,10 +75,12 @@ class Quotations {
     for (size_t open = 0, close = 0; (open = line.find('`', open)) != std::string::npos &&
                                      (close = line.find('`', open + 1)) != std::string::npos;) {
       const std::string fragment = line.substr(open + 1, close - open - 1);
-      const bool quotes = fragment.find_first_of(";=[(#") != std::string::npos &&
-                          std::ranges::any_of(sources_, [&](std::string_view source) {
-                            return source.find(fragment) != std::string_view::npos;
-                          });
+      const bool quotes = expressions_.contains(fragment)
+                              ? fragment.find_first_of(";=[(#+-*/ ") != std::string::npos
+                              : fragment.find_first_of(";=[(#") != std::string::npos &&
+                                    std::ranges::any_of(sources_, [&](std::string_view source) {
+                                      return source.find(fragment) != std::string_view::npos;
+                                    });
       if (quotes) line.replace(open, close + 1 - open, left_out_mark);
       open = quotes ? open + left_out_mark.size() : close + 1;
     }
@@ -79,7 +88,7 @@ class Quotations {
   }
 
   std::vector<std::string_view> sources_;
-  std::unordered_set<std::string_view> lines_;
+  std::unordered_set<std::string_view> lines_, expressions_;
   std::set<std::string_view, std::greater<>> options_;  // each before those that begin it
 };
 
@@ -93,6 +102,8 @@ diagnose::Diagnosis diagnose_for(Source source, model::Model& model) {
         value.text = "The build log is left out, since it quotes the source.";
   diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   const Quotations quotations(model);
+  for (model::CheckedCommand& checked : model.checks.commands)
+    for (std::string& gap : checked.gaps) quotations.remove_from(gap);
   for (diagnose::Finding& finding : diagnosis.findings) {
     for (std::string* words :
          {&finding.headline, &finding.explanation, &finding.remedy, &finding.gain})

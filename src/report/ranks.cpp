@@ -106,7 +106,8 @@ void write_imbalance(Page& page, const MergedJob& job) {
   page.table("lrrrrl", rows, "");
 }
 
-void write_merged_findings(Page& page, const MergedJob& job) {
+void write_merged_findings(Page& page, const JobReport& report) {
+  const MergedJob& job = report.job;
   size_t number = 0;
   for (const diagnose::MergedFinding& merged : job.findings) {
     if (merged.placed.finding.minor || ++number > most_job_findings) continue;
@@ -115,10 +116,16 @@ void write_merged_findings(Page& page, const MergedJob& job) {
     diagnose::Finding finding = merged.placed.finding;
     if (!finding.gain.empty())
       finding.gain = fmt::format("in {}, {}", rank_name(job, merged.worst), finding.gain);
-    write_finding_at(page, finding, merged.placed.site, tags, number);
+    if (finding.kernel_site) tags.push_back("from " + merged.placed.site);
+    write_finding_at(page, finding,
+                     finding.kernel_site ? describe_site(*finding.kernel_site) : merged.placed.site,
+                     tags, number);
   }
   page.blank();
-  if (!number && std::ranges::all_of(job.ranks, [](auto& rank) { return rank.missing.empty(); }))
+  if (!number && !report.not_checked.empty())
+    page.paragraph("No findings in what was checked, which is not all.", "", Style::yellow);
+  else if (!number &&
+           std::ranges::all_of(job.ranks, [](auto& rank) { return rank.missing.empty(); }))
     page.paragraph("No findings that matter, in any rank.", "", Style::green);
   else if (!number)
     page.paragraph("No findings that matter, in what the traces hold.", "", Style::yellow);
@@ -189,6 +196,15 @@ std::vector<std::string> job_troubles(const JobReport& report) {
   for (const auto& [trouble, ranks] : troubles)
     sentences.push_back(fmt::format("{}: {}.", trouble, ranks_text(job, ranks)));
   add_doubts_about_the_set(job, sentences);
+  if (report.checked)
+    sentences.emplace_back("Kernels were checked, so the times are not the program's own.");
+  constexpr size_t most_gaps = 12;
+  size_t gaps = 0;
+  for (const std::string& gap : report.not_checked)
+    if (++gaps <= most_gaps)
+      sentences.push_back("Not checked: " + gap + (gap.ends_with('.') ? "" : "."));
+  if (gaps > most_gaps)
+    sentences.push_back(fmt::format("Not checked: {} more, which --json lists.", gaps - most_gaps));
   for (const std::string& message : report.unreadable) sentences.push_back("Left out: " + message);
   return sentences;
 }
@@ -228,7 +244,7 @@ void write_job(Page& page, const JobReport& report) {
   page.blank();
   page.paragraph(balance_text(job), "", is_imbalanced(job) ? Style::yellow : Style::green);
   write_imbalance(page, job);
-  write_merged_findings(page, job);
+  write_merged_findings(page, report);
   write_rank_table(page, job);
   write_kernels(page, job.statistics, most_job_kernels);
   write_calls(page, job.statistics);

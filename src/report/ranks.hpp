@@ -13,6 +13,8 @@ struct JobReport {
   diagnose::MergedJob job;
   std::vector<std::string> unreadable;  // a message for each trace that is left out
   Source source{};
+  bool checked = false;               // some rank ran under `clwhy check`
+  std::set<std::string> not_checked;  // in any rank; see Coverage
 };
 
 // Reads the traces on several threads, but only as many at once as fit in about a gigabyte. Throws

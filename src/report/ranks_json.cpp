@@ -92,6 +92,10 @@ std::string job_json_text(const JobReport& report, const LoadTrace& load) {
                  {"calls", imbalance_json(job, job.call_time)},
                  {"device", imbalance_json(job, job.device_time)}}},
                {"ranks", std::move(ranks)}});
+  if (report.checked) {
+    json["check"]["complete"] = report.not_checked.empty() && report.unreadable.empty();
+    json["check"]["not_checked"] = report.not_checked;
+  }
   return to_text(json);
 }
 

@@ -5,6 +5,7 @@
 
 #include "os/file.hpp"
 #include "os/machine.hpp"
+#include "report/coverage.hpp"
 #include "report/ranks.hpp"
 
 namespace clwhy::report {
@@ -42,7 +43,8 @@ class JobReader {
 
   JobReport finish() const {
     if (job_.empty()) throw std::runtime_error(failures_.begin()->second);
-    JobReport report{job_.finish(), {}, source_};
+    JobReport report{job_.finish(), {}, source_, checked_};
+    if (checked_) report.not_checked = not_checked_;
     for (const auto& [position, message] : failures_) report.unreadable.push_back(message);
     return report;
   }
@@ -53,6 +55,12 @@ class JobReader {
       model::Model model = load_(paths_[position]);
       const diagnose::Diagnosis diagnosis = diagnose_for(source_, model);
       const std::lock_guard lock(mutex_);
+      checked_ |= model.checks.asked != 0;
+      if (!model.checks.asked)
+        not_checked_.insert("the ranks that ran without `clwhy check`");
+      else
+        std::ranges::move(Coverage(model).not_checked,
+                          std::inserter(not_checked_, not_checked_.end()));
       job_.add(position, model, diagnosis,
                [&](auto& finding) { return finding_json_text(model, finding); });
     } catch (const std::exception& error) {
@@ -71,6 +79,8 @@ class JobReader {
   size_t next_ = 0, done_ = 0;
   uint64_t memory_in_use_ = 0;
   diagnose::Job job_;
+  bool checked_ = false;
+  std::set<std::string> not_checked_;
   std::map<size_t, std::string> failures_;
 };
 

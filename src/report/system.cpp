@@ -18,15 +18,18 @@ std::vector<std::string> command_words(const model::Model& model) {
   return words.empty() && !model.processes.empty() ? model.processes.begin()->command_line : words;
 }
 
-std::string describe_ending(const model::Run& run) {
+std::string describe_ending(const model::Model& model) {
+  const model::Run& run = model.run;
   const std::string wall = text::duration(run.end.time_since_epoch());
+  // A checked run's time is not the program's.
+  const std::string after = model.checks.asked ? "" : " after " + wall;
   switch (run.how) {
-    case trace::run_end::How::exited: return fmt::format("exited {} after {}", run.code, wall);
+    case trace::run_end::How::exited: return fmt::format("exited {}{}", run.code, after);
     case trace::run_end::How::signalled: {
       const char* name = sigabbrev_np(run.code);
-      return fmt::format("was ended by {} after {}",
+      return fmt::format("was ended by {}{}",
                          name ? fmt::format("SIG{}", name) : fmt::format("signal {}", run.code),
-                         wall);
+                         after);
     }
     default: return "was recorded for " + wall;
   }
@@ -94,7 +97,7 @@ std::string run_headline(const model::Model& model, const diagnose::Statistics& 
   const std::vector<std::string> words = command_words(model);
   std::string program = words.empty() ? "The program" : words[0];
   if (program.size() > 24) program = text::base_name(program);
-  std::vector<std::string> parts = {program + " " + describe_ending(model.run)};
+  std::vector<std::string> parts = {program + " " + describe_ending(model)};
   for (const DeviceFacts& device : device_facts(model))
     if (device.used) parts.push_back(device.name);
   parts.push_back(model.calls.empty()  ? "no OpenCL calls"

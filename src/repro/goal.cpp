@@ -80,6 +80,10 @@ Goal goal_of_finding(const model::Model& model, const Finding& finding) {
     return goal;
   }
 
+  if (goal.traits().remedy == diagnose::Remedy::edit_kernel &&
+      std::ranges::count(model.checks.faults, model.calls[finding.call].command(),
+                         &model::KernelFault::command))
+    goal.checks = model.checks.asked & ~trace::checks::host;
   const diagnose::Occurrence worst = worst_occurrence(finding);
   goal.pinned = {finding.call};
   for (const model::CommandId command : {worst.command, worst.other}) {

@@ -40,6 +40,7 @@ struct Goal {
   std::vector<Watch> watches;
   std::set<std::string_view> rules;  // of a whole run's warnings and errors
   std::optional<Api> repeated_call;  // of a pattern: the reproducer adds up its time
+  uint32_t checks = 0;  // trace::checks, for a finding that shows only when they are on
 
   std::string_view rule() const { return finding ? finding->rule : ""; }
   bool pins(const Step& step) const;

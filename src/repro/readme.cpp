@@ -81,13 +81,18 @@ std::string problem_section(const Reproducer& reproducer) {
   const diagnose::Rule* rule = diagnose::find_rule(goal.rule());
   const std::string kind = fmt::format("The problem, which clwhy calls `{}`: {}.\n", goal.rule(),
                                        rule ? rule->symptom : "");
+  const auto& line = goal.finding->kernel_site;
+  const std::string in_kernel =
+      line && !reproducer.options.no_source
+          ? fmt::format("\nIt is at {}:\n{}", describe_site(*line), quote_line(*line))
+          : "";
   // A finding's words quote names, and the values of arguments. A rule's are always the same.
   if (reproducer.options.no_source || reproducer.options.no_data)
-    return kind + indented_block(text::wrap(rule ? rule->background : "", 90));
+    return kind + indented_block(text::wrap(rule ? rule->background : "", 90) + in_kernel);
   const std::string site =
       goal.focus ? "\nat " + model::describe_site(reproducer.model, goal.focus) : "";
   return kind + indented_block(goal.finding->headline + site + "\n\n" +
-                               text::wrap(goal.finding->explanation, 90));
+                               text::wrap(goal.finding->explanation, 90) + in_kernel);
 }
 
 std::string expected_and_observed(const Reproducer& reproducer) {
@@ -122,6 +127,8 @@ std::string expected_and_observed(const Reproducer& reproducer) {
     row(fmt::format("{}, marked TIMED", name_of(*goal.repeated_call)),
         "any time: it is printed, not judged",
         fmt::format("the pattern cost {} in the whole run", text::duration(goal.finding->cost)));
+  if (goal.checks)
+    row("The marked command, under `clwhy check`", "no finding", fmt::format("`{}`", goal.rule()));
   if (goal.is_race())
     row("The two marked commands", "one is ordered after the other",
         "nothing orders them, and both are accepted");
@@ -159,6 +166,8 @@ std::string describe_check(const Reproducer& reproducer) {
     case Check::no_device:
       return "Unverified, since the recorded device was not there to run it on.";
     case Check::passed:
+      if (reproducer.goal.checks)
+        return "Verified: a replay of these calls with the checks on gives the same fault.";
       return finding ? "Verified: a replay of these calls gives the same finding."
                      : "Verified: a replay of these calls behaves as recorded." +
                            describe_survivors(reproducer);
@@ -237,9 +246,14 @@ It needs a POSIX system with a C11 compiler, CMake, and OpenCL's headers and loa
 It runs on the recorded device, or else on a GPU; `build/repro TEXT` chooses the device with that
 text in its name. It prints what it sees, and exits 0 if that is what the recording showed, 1 if it
 is not, and 2 if it cannot run.
-
-## Expected and observed
 )";
+  if (reproducer.goal.checks)
+    text += R"(
+A driver does not report this fault, so by itself the program may well exit 0, or crash. To see it:
+
+    clwhy check -- build/repro
+)";
+  text += "\n## Expected and observed\n";
   if (!reproducer.goal.pinned.empty())
     text += "\nA comment in `repro.c` marks the call in question.\n";
   text += expected_and_observed(reproducer) + describe_check(reproducer) + "\n";

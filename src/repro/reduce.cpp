@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "diagnose/diagnosis.hpp"
-#include "experiment/engine/trial.hpp"
+#include "experiment/check/checked_replay.hpp"
 #include "experiment/engine/unwritten.hpp"
 #include "experiment/script/from_model.hpp"
 #include "experiment/script/headers.hpp"
@@ -30,27 +30,32 @@ struct Draft {
   ScalarSlots scalars;  // that --no-data lets through
 };
 
-// The replay's call for a step: calls of one kind come in the same order in both.
-model::CallId replayed_call(const Script& script, size_t index, const model::Model& recording) {
-  const Api api = script.steps[index].api;
-  auto earlier = std::count_if(script.steps.begin(), script.steps.begin() + index,
-                               [&](const Step& step) { return step.is(api); });
-  for (const model::CallId call : recording.calls.ids())
-    if (recording.calls[call].api == api && earlier-- == 0) return call;
-  return {};
+// Other data, or a missing upload, may give the same rule at the same launch for another cause.
+bool has_same_fault(const model::Model& model, const Goal& goal, const model::Model& recording,
+                    model::CallId call) {
+  for (const model::KernelFault& fault : model.checks.faults)
+    if (model.commands[fault.command].call == goal.focus)
+      for (const model::KernelFault& again : recording.checks.faults)
+        if (recording.commands[again.command].call == call &&
+            experiment::is_same_fault(fault, again))
+          return true;
+  return false;
 }
 
 // What the goal's finding costs in a replay; empty if it is not there.
-std::optional<Duration> cost_of_finding(const Goal& goal, const Script& script,
-                                        const model::Model& recording) {
+std::optional<Duration> cost_of_finding(const model::Model& model, const Goal& goal,
+                                        const Script& script, const experiment::Trial& trial) {
+  const model::Model& recording = trial.recording;
   const auto focus = script.step_of(goal.focus);
   const bool anywhere = goal.scope == Goal::Scope::pattern || !focus ||
                         script.steps[*focus].does(trace::Action::query) ||
                         goal.traits().repro.any_call;
-  const model::CallId call = anywhere ? model::CallId() : replayed_call(script, *focus, recording);
+  const model::CallId call = anywhere ? model::CallId() : replayed_calls(script, trial)[*focus];
+  if (goal.checks && !has_same_fault(model, goal, recording, call)) return std::nullopt;
   std::optional<Duration> cost;
   for (const diagnose::Finding& finding : diagnose::diagnose(recording).findings) {
     if (finding.rule != goal.rule()) continue;
+    if (goal.checks && finding.severity < goal.finding->severity) continue;
     if (anywhere || finding.call == call) cost = std::max(cost, std::optional(finding.cost));
     for (const diagnose::Occurrence& occurrence : finding.occurrences)
       if (occurrence.call == call) cost = std::max(cost, std::optional(occurrence.cost));
@@ -62,7 +67,7 @@ Duration replayed_time(const Watch& watch, const Script& script, const experimen
   const auto step = script.step_of(watch.call);
   if (!step) return {};
   if (watch.measure == Watch::Measure::call) return trial.outcome.results[*step].time;
-  const model::CallId call = replayed_call(script, *step, trial.recording);
+  const model::CallId call = replayed_calls(script, trial)[*step];
   return call ? measured(trial.recording, call, watch.measure) : Duration();
 }
 
@@ -98,8 +103,10 @@ class Reducer {
     if (options_.check && find_device()) {
       result_.check = Check::failed;
       if (find_start()) {
-        if (goal_.finding && !goal_.needs_all_earlier_work()) drop_steps();
-        if (goal_.finding) drop_contents();
+        // Without what made its inputs, a launch has faults that the program does not.
+        const bool shrinks = goal_.finding && !goal_.checks;
+        if (shrinks && !goal_.needs_all_earlier_work()) drop_steps();
+        if (shrinks) drop_contents();
         drop_scalars();
         confirm();
         draft = history_.back();
@@ -181,7 +188,7 @@ class Reducer {
     if (history_.empty() && forget_unwritten_reads(script, trial.outcome))
       return try_out(draft, sets_standard);
     result_.difference = first_difference(script, trial.outcome);
-    const auto cost = goal_.finding ? cost_of_finding(goal_, script, trial.recording) : Duration();
+    const auto cost = goal_.finding ? cost_of_finding(model_, goal_, script, trial) : Duration();
     std::vector<Watch> watches = goal_.watches;
     for (Watch& watch : watches) watch.replayed = replayed_time(watch, script, trial);
     if (!cost || !std::all_of(watches.begin(), watches.end(),
@@ -310,6 +317,9 @@ class Reducer {
 }  // namespace
 
 Reduction reduce(const model::Model& model, Goal& goal, const ReduceOptions& options) {
+  if (goal.checks && options.no_source)
+    throw text::BadInput(
+        "this fault lies in the kernel's source, so a reproducer with --no-source cannot show it");
   // In a whole run, short gaps are mostly noise, and would keep its loops from folding.
   const experiment::ScriptOptions gaps{goal.finding ? 1ms : 20ms, goal.needs_idle_pauses()};
   Script whole = tidied(experiment::make_script(model, goal.process, gaps), goal);

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "experiment/script/from_model.hpp"
 #include "opencl/cl.hpp"
 
 namespace clwhy::repro {
@@ -170,14 +171,10 @@ class Selector {
     }
     if (command.kind != CommandKind::launch) return;
     std::ranges::for_each(pointed_at_, visit);
-    const auto arguments = model_.arguments_of(id);
-    for (size_t i = 0; i < arguments.size(); i++) {
-      const ObjectId memory = arguments[i].object;
-      if (!memory || arguments[i].form == model::Argument::Form::sampler) continue;
-      if (model_.memory(memory).flags & CL_MEM_READ_ONLY) continue;
-      if (model_.functions[model_.shapes[command.shape()].function].parameter(i).may_change())
+    for (const size_t index : experiment::changeable_arguments(model_, id))
+      if (const ObjectId memory = model_.arguments_of(id)[index].object;
+          !(model_.memory(memory).flags & CL_MEM_READ_ONLY))
         visit(model_.root_of(memory));
-    }
   }
 
   const model::Model& model_;
@@ -213,8 +210,8 @@ std::vector<Selection> candidate_selections(const model::Model& model, const Scr
   }
 
   Selector selector(model, script, goal);
-  if (goal.scope == Goal::Scope::launch) {
-    selector.add_read_of_result();
+  if (goal.scope == Goal::Scope::launch || goal.checks) {
+    if (!goal.checks) selector.add_read_of_result();
     selector.add_data_flow();
     selector.add_ordering();
     return {selector.selection(script)};

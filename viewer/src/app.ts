@@ -4,6 +4,7 @@ import type {Run} from './data/run';
 import {button, Child, fill, h, set} from './dom';
 import {capitalized} from './format';
 import {toggleTheme} from './theme';
+import {checkedKernelsView} from './views/coverage';
 import {jobView} from './views/job';
 import type {Links} from './views/links';
 import {Overview} from './views/overview';
@@ -48,7 +49,11 @@ export class App {
     const [outcome, ...rest] = run.content.headline.split(' · ');
     document.title = `clwhy: ${outcome}`;
     this.overview = new Overview(run, this.links);
-    const {job} = run.content;
+    const {job, coverage} = run.content;
+    if (coverage) {
+      this.sheets.set('kernels', (name) => checkedKernelsView(run, coverage, name));
+      for (const aboutTime of ['calls', 'devices']) this.sheets.delete(aboutTime);
+    }
     if (job) this.sheets.set('ranks', () => jobView(job));
     this.tabs = ['overview', ...(run.content.calls.length || job ? this.sheets.keys() : ['system'])].map(
         (name) => h('a', {href: `#${name}`}, capitalized(name)));

@@ -109,7 +109,9 @@ void Job::add(size_t position, const model::Model& model, const Diagnosis& diagn
     PlacedFinding placed = place_finding(model, finding);
     std::string key = fmt::format("{}\n{}\n{}\n{}", finding.rule, placed.call, placed.site,
                                   placed.frame.function);
-    if (finding.kernels.size() == 1 && !placed.frame.line) key += '\n' + finding.kernels[0];
+    if (finding.kernels.size() == 1 && (!placed.frame.line || finding.kernel_site))
+      key += '\n' + finding.kernels[0];
+    if (finding.kernel_site) key += '\n' + describe_site(*finding.kernel_site);
     Folded& folded = findings_[key + '\n' + std::to_string(seen[key]++)];
     const auto weight =
         std::tuple(finding.severity, !finding.minor, finding.cost, -static_cast<int64_t>(position));

@@ -39,6 +39,8 @@ Deviation deviation_as(Element element, std::string_view expected, std::string_v
     if (!std::memcmp(&expected[i * sizeof(T)], &found[i * sizeof(T)], sizeof(T))) continue;
     const T wanted = element_at<T>(expected, i), got = element_at<T>(found, i);
     const double error = error_between(wanted, got, typical);
+    if (!deviation.differing || (deviation.within_rounding() && error > deviation.rounding()))
+      deviation.first = {i * sizeof(T), static_cast<double>(wanted), static_cast<double>(got)};
     if (deviation.differing++ && error <= deviation.largest) continue;
     deviation.largest = error;
     deviation.at = i * sizeof(T);

@@ -21,8 +21,13 @@ struct Deviation {
   double largest = 0;
   uint64_t at = 0;  // the byte at which it is largest
   double expected = 0, found = 0;
+  struct {
+    uint64_t at = 0;
+    double expected = 0, found = 0;
+  } first;  // that rounding does not explain, or else that differs at all
 
-  bool within_rounding() const { return largest <= (element.is_real() ? 1e-3 : 1); }
+  double rounding() const { return element.is_real() ? 1e-3 : 1; }
+  bool within_rounding() const { return largest <= rounding(); }
 };
 
 // The two are equally long. Bytes after the last whole element are ignored.

@@ -37,9 +37,9 @@ Element element_of_channel(uint32_t type) {
 }
 
 // What the image's format says, or the last kernel that was given the memory or what it copies.
-std::optional<Element> declared_element(const model::Model& model, model::CommandId read) {
-  model::ObjectId memory = model.transfer_of(read)->src.memory;
-  for (size_t i = read.index(); model.memory(memory).form != model::Memory::Form::image;) {
+std::optional<Element> declared_element(const model::Model& model, model::ObjectId memory,
+                                        model::CommandId before) {
+  for (size_t i = before.index(); model.memory(memory).form != model::Memory::Form::image;) {
     if (!i) return std::nullopt;
     const model::CommandId id(--i);
     const auto is_it = [&](model::ObjectId other) {
@@ -81,13 +81,21 @@ Deviation deviation_of_unknown(std::string_view recorded, std::string_view repla
   return of_bytes;
 }
 
+}  // namespace
+
 std::string format_element(Element element, double value) {
   if (!element.is_real()) return fmt::format("{:.0f}", value);
   return element.bytes == 4 ? fmt::format("{}", static_cast<float>(value))
                             : fmt::format("{}", value);
 }
 
-}  // namespace
+Deviation deviation_in(const model::Model& model, model::ObjectId memory, model::CommandId before,
+                       std::string_view expected, std::string_view found) {
+  const auto element = declared_element(model, memory, before);
+  return element && expected.size() % element->bytes == 0
+             ? deviation_between(*element, expected, found)
+             : deviation_of_unknown(expected, found);
+}
 
 std::map<size_t, Deviation> deviations_of_reads(const model::Model& model, const Script& script,
                                                 const Outcome& outcome) {
@@ -104,10 +112,10 @@ std::map<size_t, Deviation> deviations_of_reads(const model::Model& model, const
     const model::Blob& read = model.blobs[reads.at(call)];
     const std::string_view recorded = stored[{read.hash.high, read.hash.low}];
     if (recorded.size() != replayed.size()) continue;
-    const auto element = declared_element(model, model.calls[call].command());
-    Deviation& deviation = deviations[step] = element && read.size % element->bytes == 0
-                                                  ? deviation_between(*element, recorded, replayed)
-                                                  : deviation_of_unknown(recorded, replayed);
+    const model::CommandId command = model.calls[call].command();
+    Deviation& deviation = deviations[step] =
+        deviation_in(model, model.transfer_of(command)->src.memory, command, recorded, replayed);
+    deviation.first.at = trace::sampled_offset(read.size, deviation.first.at);
     deviation.at = trace::sampled_offset(read.size, deviation.at);
   }
   return deviations;

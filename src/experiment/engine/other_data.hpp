@@ -8,6 +8,11 @@
 
 namespace clwhy::experiment {
 
+// Between two contents of this memory, by the type that it has when the command `before` begins.
+Deviation deviation_in(const model::Model& model, model::ObjectId memory, model::CommandId before,
+                       std::string_view expected, std::string_view found);
+std::string format_element(Element element, double value);
+
 // By step, for the differing checks that have a sample. `at` counts from the start of the read.
 std::map<size_t, Deviation> deviations_of_reads(const model::Model& model, const Script& script,
                                                 const Outcome& outcome);

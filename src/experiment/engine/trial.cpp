@@ -128,6 +128,22 @@ Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_ca
   return {journal.outcome(status > 128 ? status - 128 : 0), model::load(trace_file.path())};
 }
 
+// Calls of one kind come in the same order in both.
+std::vector<model::CallId> replayed_calls(const Script& script, const Trial& trial) {
+  std::map<Api, std::deque<model::CallId>> unclaimed;
+  for (const model::CallId call : trial.recording.calls.ids())
+    unclaimed[trial.recording.calls[call].api].push_back(call);
+  std::vector<model::CallId> calls(script.steps.size());
+  for (size_t i = 0; i < calls.size(); i++) {
+    std::deque<model::CallId>& same = unclaimed[script.steps[i].api];
+    if (script.steps[i].op != Step::Op::call || !trial.outcome.results[i].made || same.empty())
+      continue;
+    calls[i] = same.front();
+    same.pop_front();
+  }
+  return calls;
+}
+
 bool perform_trial_if_asked() {
   const char* path = getenv(trial_variable);
   if (!path) return false;

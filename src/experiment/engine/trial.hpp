@@ -19,6 +19,10 @@ inline constexpr std::pair<const char*, const char*> cold_cache_settings[] = {
 
 Trial run_trial(const Script& script, const PlaySettings& settings, bool cold_caches);
 
+// By step: its call in the trial's recording, if it made one. Those of queries may be off, since
+// the engine makes some of its own.
+std::vector<model::CallId> replayed_calls(const Script& script, const Trial& trial);
+
 // `clwhy replay` asks this first. In a trial's process it runs the script, and gives true.
 bool perform_trial_if_asked();
 

@@ -2,20 +2,11 @@
 
 #include <algorithm>
 
+#include "experiment/script/from_model.hpp"
 #include "opencl/cl.hpp"
 
 namespace clwhy::experiment {
-namespace {
 
-Step store_of(uint32_t variable, const Value& bytes, uint64_t size, uint16_t lane) {
-  const Value one = Value::of(1);
-  return {.op = Step::Op::store,
-          .lane = lane,
-          .arguments = {Value::in(variable), bytes, Value::of(size), one, one, {}, {}}};
-}
-
-// Every new buffer, image and allocation that the host can reach starts full of `byte`. The added
-// steps are stores without an origin.
 Script with_memory_preset(const model::Model& model, Script script, char byte) {
   script.owned = std::make_shared<std::deque<std::string>>();  // the caller's keeps the older data
   const uint32_t block = script.add({.kind = Variable::Kind::host});
@@ -30,11 +21,9 @@ Script with_memory_preset(const model::Model& model, Script script, char byte) {
     if (step.result == no_variable || !(allocates || (host && !host->names_variable()))) continue;
     const model::Memory& memory = model.memory(script.variables[step.result].object);
     if (memory.parent) continue;
-    const model::Memory::Image& image = memory.image;
-    size =
-        std::max({size, memory.size, image.width * image.height * image.depth * image.pixel_bytes});
+    size = std::max({size, memory.size, packed_size(memory)});
     if (allocates) {
-      steps.push_back(store_of(step.result, bytes, memory.size, step.lane));
+      steps.push_back(make_store(Value::in(step.result), bytes, memory.size, step.lane));
     } else {
       *host = Value::in(block);
       step.argument("flags")->number |= CL_MEM_COPY_HOST_PTR;
@@ -42,12 +31,10 @@ Script with_memory_preset(const model::Model& model, Script script, char byte) {
   }
   script.variables[block].size = size;
   script.data[bytes.index].bytes = script.owned->emplace_back(size, byte);
-  steps[0] = store_of(block, bytes, size, 0);
+  steps[0] = make_store(Value::in(block), bytes, size, 0);
   script.steps = std::move(steps);
   return script;
 }
-
-}  // namespace
 
 std::vector<size_t> checks_of_unwritten_memory(const model::Model& model, const Script& script,
                                                const PlaySettings& settings,

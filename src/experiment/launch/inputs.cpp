@@ -19,11 +19,21 @@ std::optional<std::string> why_not_captured(const model::Model& model, model::Ca
   return std::nullopt;
 }
 
+template <class Float>
+void fill_with_floats(Float* values, size_t count, uint32_t seed) {
+  for (size_t i = 0; i < count; i++) {
+    seed = seed * 1664525 + 1013904223;
+    values[i] = static_cast<Float>(0.5 + (seed >> 16) / 65536.0);
+  }
+}
+
+}  // namespace
+
 void read_replayed(const model::Memory& memory, uint64_t size, void* handle, const Cl& cl,
                    cl_command_queue queue, char* into) {
   using Form = model::Memory::Form;
   if (!handle) throw DriverRefused("an argument could not be made again");
-  if (memory.form != Form::buffer && memory.form != Form::image)
+  if (memory.form >= Form::svm)
     return require(cl.clEnqueueSVMMemcpy(queue, CL_TRUE, into, handle, size, 0, nullptr, nullptr),
                    "reading an allocation");
   // By way of a copy, since the host may have been denied access.
@@ -43,16 +53,6 @@ void read_replayed(const model::Memory& memory, uint64_t size, void* handle, con
   require(cl.clEnqueueReadBuffer(queue, copy.get(), CL_TRUE, 0, size, into, 0, nullptr, nullptr),
           "reading an argument");
 }
-
-template <class Float>
-void fill_with_floats(Float* values, size_t count, uint32_t seed) {
-  for (size_t i = 0; i < count; i++) {
-    seed = seed * 1664525 + 1013904223;
-    values[i] = static_cast<Float>(0.5 + (seed >> 16) / 65536.0);
-  }
-}
-
-}  // namespace
 
 Inputs::Inputs(const Subject& subject) : subject_(subject) {
   for (const Store& store : subject.stores) contents_.emplace_back(store.size);

@@ -8,6 +8,10 @@
 
 namespace clwhy::experiment {
 
+// The contents of what `handle` stands for, tightly packed. Throws DriverRefused.
+void read_replayed(const model::Memory& memory, uint64_t size, void* handle, const Cl& cl,
+                   cl_command_queue queue, char* into);
+
 class Inputs {
  public:
   explicit Inputs(const Subject& subject);

@@ -295,6 +295,24 @@ std::vector<model::ProcessId> replayable_processes(const model::Model& model) {
   return found;
 }
 
+uint64_t packed_size(const model::Memory& memory) {
+  const model::Memory::Image& image = memory.image;
+  return memory.form == model::Memory::Form::image
+             ? image.width * image.height * image.depth * image.pixel_bytes
+             : memory.size;
+}
+
+std::vector<size_t> changeable_arguments(const model::Model& model, model::CommandId command) {
+  const model::Function* function = model.function_of(command);
+  const auto arguments = model.arguments_of(command);
+  std::vector<size_t> positions;
+  for (size_t i = 0; i < arguments.size(); i++)
+    if (arguments[i].object && arguments[i].form != model::Argument::Form::sampler &&
+        (!function || function->parameter(i).may_change()))
+      positions.push_back(i);
+  return positions;
+}
+
 model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable) {
   if (variable == no_variable || script.variables[variable].type != Type::kernel) return {};
   return model.function_of_kernel(script.variables[variable].object);

@@ -28,6 +28,10 @@ std::string nothing_to_replay(
 // Those that made a context, the one with most calls first.
 std::vector<model::ProcessId> replayable_processes(const model::Model& model);
 
+uint64_t packed_size(const model::Memory& memory);  // of an image, without its pitches
+// The positions of the command's arguments that are memory which it may write.
+std::vector<size_t> changeable_arguments(const model::Model& model, model::CommandId command);
+
 // Of the kernel in this variable; none for any other variable, or no_variable.
 model::FunctionId function_in(const model::Model& model, const Script& script, uint32_t variable);
 

@@ -83,6 +83,13 @@ Script settled(Script script, size_t end) {
   return script;
 }
 
+Step make_store(const Value& pointer, const Value& bytes, uint64_t size, uint16_t lane) {
+  const Value one = Value::of(1);
+  return {.op = Step::Op::store,
+          .lane = lane,
+          .arguments = {pointer, bytes, Value::of(size), one, one, {}, {}}};
+}
+
 Step make_call(Api api, std::initializer_list<std::pair<std::string_view, Value>> arguments) {
   Step step{.api = api, .status = 0};
   step.arguments.resize(signature_of(api).count);

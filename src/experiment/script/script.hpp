@@ -141,6 +141,9 @@ Script settled(Script script, size_t end = SIZE_MAX);
 // A call that is expected to succeed. Parameters that are not named are zero.
 Step make_call(Api api, std::initializer_list<std::pair<std::string_view, Value>> arguments);
 
+// The host fills `size` bytes in a row.
+Step make_store(const Value& pointer, const Value& bytes, uint64_t size, uint16_t lane);
+
 // Visits the index of each variable that the step gives a value.
 template <class Visit>
 void for_each_definition(const Step& step, const Visit& visit) {

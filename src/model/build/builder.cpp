@@ -124,6 +124,14 @@ void Builder::on_run_record(const Record& record, Time time) {
   } else if (record.kind == Kind::symbol) {
     const auto process = processes_.find(static_cast<uint32_t>(record[trace::symbol::process]));
     if (process != processes_.end()) process->second->sites.add_symbol(record);
+  } else if (record.kind >= Kind::checks_begin && record.kind <= Kind::checked_end) {
+    // From the check of a replay, which replaces any earlier one. A serial is a call's number.
+    if (record.kind == Kind::checks_begin) {
+      model_.checks = {};
+      replay_checks_ = {};
+    }
+    const uint64_t call = record[trace::checked_launch::serial] - 1;
+    replay_checks_.add(model_, record, call < model_.calls.size() ? CallId(call) : CallId());
   }
 }
 

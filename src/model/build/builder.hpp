@@ -65,6 +65,7 @@ class Builder final : public trace::Sink {
   size_t call_details_;
   Catalog catalog_;
   Queues queues_;
+  CheckRecords replay_checks_;  // see check_notes.hpp
   std::map<uint32_t, std::unique_ptr<ProcessState>> processes_;
   std::unordered_map<uint32_t, ThreadState> threads_;
   std::pair<uint32_t, ThreadState*> latest_thread_;

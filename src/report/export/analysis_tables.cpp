@@ -72,6 +72,21 @@ DataTable findings_table(TableSource& source) {
       {"evidence", Column::text, "a JSON object, as in the report", reported("evidence")},
   };
   add_site_columns(table, source.model, [=](size_t row) { return finding(row).call; });
+  using model::KernelSite;
+  const auto in_kernel = [=](auto member) {
+    return [=](size_t i) {
+      const std::optional<KernelSite>& site = finding(i).kernel_site;
+      return site ? cell((*site).*member) : Cell();
+    };
+  };
+  table.columns.insert(
+      table.columns.end(),
+      {{"kernel_file", Column::text, "the source file of a cause inside a kernel",
+        in_kernel(&KernelSite::file)},
+       {"kernel_line", Column::integer, "its line", in_kernel(&KernelSite::line)},
+       {"kernel_column", Column::integer, "its column", in_kernel(&KernelSite::column)},
+       {"kernel_text", Column::text, "that line, as it was written",
+        in_kernel(&KernelSite::text)}});
   return table;
 }
 

@@ -3,6 +3,8 @@
 #include "diagnose/kernel_profile.hpp"
 #include "diagnose/rule.hpp"
 #include "model/describe.hpp"
+#include "report/coverage.hpp"
+#include "report/html/excerpt.hpp"
 #include "report/html/tuning.hpp"
 #include "report/json.hpp"
 #include "report/system.hpp"
@@ -43,7 +45,19 @@ viewer::Accounting page_accounting(const model::Model& model,
           .devices = viewer::list(accounting.devices, device)};
 }
 
-viewer::Finding page_finding(const model::Model& model, const diagnose::Finding& finding) {
+viewer::Nullable<viewer::Coverage> page_coverage(const model::Model& model) {
+  if (!model.checks.asked) return {};
+  const Coverage coverage(model);
+  const auto kernel = [](const Coverage::Kernel& it) -> viewer::CheckedKernel {
+    return {.name = it.name, .launches = it.launches, .checked = it.checked_launches};
+  };
+  return viewer::Coverage{.checked = coverage.checked,
+                          .notChecked = coverage.not_checked,
+                          .kernels = viewer::list(coverage.kernels, kernel)};
+}
+
+viewer::Finding page_finding(const model::Model& model, const diagnose::Finding& finding,
+                             Source source) {
   const auto occurrence = [](const diagnose::Occurrence& it) -> viewer::Occurrence {
     return {.call = it.call,
             .command = it.command,
@@ -63,6 +77,9 @@ viewer::Finding page_finding(const model::Model& model, const diagnose::Finding&
           .background = rule.background,
           .relation = name_of(rule.relation),
           .place = finding.call ? model::describe_site(model, finding.call) : "",
+          .kernelPlace = finding.kernel_site ? describe_site(*finding.kernel_site) : "",
+          .excerpt = source == Source::shown ? page_excerpt(model, finding)
+                                             : viewer::Nullable<viewer::Excerpt>(),
           .kernels = finding.kernels,
           .count = finding.count,
           .cost_ns = finding.cost,
@@ -181,13 +198,16 @@ viewer::Nullable<viewer::Job> page_job(const JobReport* report) {
   std::vector<viewer::JobFinding> findings;
   for (const diagnose::MergedFinding& merged : job.findings)
     if (const diagnose::Finding& it = merged.placed.finding; !it.minor)
-      findings.push_back({.severity = name_of(it.severity),
-                          .headline = it.headline,
-                          .explanation = it.explanation,
-                          .remedy = it.remedy,
-                          .place = merged.placed.site,
-                          .ranks = ranks_text(job, merged.ranks),
-                          .worst = merged.worst});
+      findings.push_back(
+          {.severity = name_of(it.severity),
+           .headline = it.headline,
+           .explanation = it.kernel_site && !it.kernel_site->text.empty()
+                              ? quote_line(*it.kernel_site) + "\n" + it.explanation
+                              : it.explanation,
+           .remedy = it.remedy,
+           .place = it.kernel_site ? describe_site(*it.kernel_site) : merged.placed.site,
+           .ranks = ranks_text(job, merged.ranks),
+           .worst = merged.worst});
   return viewer::Job{.headline = job_headline(job),
                      .troubles = job_troubles(*report),
                      .balance = balance_text(job),
@@ -202,11 +222,14 @@ viewer::Nullable<viewer::Job> page_job(const JobReport* report) {
 std::string page_content(const model::Model& model, const diagnose::Diagnosis& diagnosis,
                          const Detail& detail, const HtmlOptions& options) {
   const diagnose::Statistics& statistics = diagnosis.statistics;
-  const auto finding = [&](const diagnose::Finding& it) { return page_finding(model, it); };
+  const auto finding = [&](const diagnose::Finding& it) {
+    return page_finding(model, it, options.source);
+  };
   const auto profile = [&](const diagnose::KernelProfile& it) { return page_profile(model, it); };
   const auto tuning = [&](const std::string& it) { return read_tuning(model, it, options.source); };
   return to_line(viewer::Content{
       .job = page_job(options.job),
+      .coverage = page_coverage(model),
       .headline = run_headline(model, statistics),
       .wall = model.run.end,
       .missing = model.run.missing,

@@ -49,6 +49,13 @@ export interface Occurrence {
   cost: number;
 }
 
+/** Some lines of kernel source. `first` is a line number, and `marked` an index. */
+export interface Excerpt {
+  first: number;
+  marked: number;
+  lines: string[];
+}
+
 export interface Finding {
   rule: string;
   severity: 'error'|'warning'|'note';
@@ -61,6 +68,9 @@ export interface Finding {
   /** What each occurrence's `other` is to it. In a chain, the occurrences are the links. */
   relation: 'waited-for'|'races'|'idle-after'|'depends-on'|'chain';
   place: string;
+  /** Of a cause inside a kernel. */
+  kernelPlace: string;
+  excerpt: Excerpt|null;
   kernels: string[];
   count: number;
   cost_ns: number;
@@ -231,9 +241,23 @@ export interface Job {
   findings: JobFinding[];
 }
 
+export interface CheckedKernel {
+  name: string;
+  launches: number;
+  checked: number;
+}
+
+export interface Coverage {
+  checked: string;
+  notChecked: string[];
+  kernels: CheckedKernel[];
+}
+
 export interface Content {
   /** With several traces; all else is then about the rank that is drawn. */
   job: Job|null;
+  /** Of a checked run, whose times are not the program's. */
+  coverage: Coverage|null;
   headline: string;
   wall: number;
   missing: string[];

@@ -25,6 +25,12 @@ function evidence(finding: Finding): Child {
   return rows.length > 0 && disclosure('Evidence', facts(rows));
 }
 
+function withoutFindings({coverage, findings}: Content): string {
+  if (coverage?.notChecked.length) return 'No findings in what was checked, which is not all.';
+  if (findings.length) return 'No findings that matter.';
+  return coverage ? 'No findings.' : 'No findings: no stalled call, mistake or wasteful pattern.';
+}
+
 export class Findings {
   readonly element: HTMLElement;
   private readonly items: HTMLElement[];
@@ -41,11 +47,9 @@ export class Findings {
     const [major, minor] = [list(false), list(true)];
     this.minor = minor.length > 0 &&
         disclosure(`${count(minor.length, 'finding')} too small to matter`, h('ol', '', minor));
-    const none = minor.length ? 'No findings that matter.' :
-                                'No findings: no stalled call, mistake or wasteful pattern.';
     this.element = h('section', {'class': 'card findings', 'aria-label': 'Findings'},
                      h('h2', '', 'Findings ', h('span', 'muted', major.length > 1 && 'worst first')),
-                     major.length ? h('ol', '', major) : h('p', 'hint', none), this.minor);
+                     major.length ? h('ol', '', major) : h('p', 'hint', withoutFindings(content)), this.minor);
   }
 
   open(index: number): void {
@@ -75,7 +79,8 @@ export class Findings {
     const head = button(
         {'class': 'head', 'aria-expanded': false}, () => this.onPick(index, 0),
         h('span', 'rank', String(index + 1)), h('span', 'headline', prose(finding.headline)),
-        h('span', 'tags', severityBadge(finding), finding.place && h('code', '', finding.place),
+        h('span', 'tags', severityBadge(finding),
+          [finding.kernelPlace, finding.place].map((place) => place && h('code', '', place)),
           times && h('span', '', times)));
     return h('li', `finding ${finding.severity}`, head, h('div', 'body'));
   }

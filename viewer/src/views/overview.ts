@@ -2,13 +2,15 @@
 
 import type {Content} from '../data/content';
 import type {Run} from '../data/run';
-import {Child, h, paragraphs} from '../dom';
+import {Child, fill, h, paragraphs} from '../dom';
 import {count, duration, percent} from '../format';
 import {isShortcut, listenToInput} from '../timeline/input';
 import {Timeline} from '../timeline/timeline';
 import {legend, SearchBox, toolbar} from '../timeline/toolbar';
 import {partsBar, partsLegend} from '../widgets/parts';
+import {listing} from '../widgets/source';
 import {splitter} from '../widgets/splitter';
+import {coverageCard} from './coverage';
 import {block, Details} from './details';
 import {Findings} from './findings';
 import {graphOf, highlightsOf, pinsOf} from './focus';
@@ -42,6 +44,7 @@ export class Overview {
   readonly search: SearchBox;
   private readonly details: Details;
   private readonly findings: Findings;
+  private readonly source = h('section', {class: 'card excerpt', hidden: ''});
 
   constructor(private readonly run: Run, private readonly links: Links) {
     const {content} = run;
@@ -62,8 +65,9 @@ export class Overview {
                    toolbar(timeline, this.search), timeline.element, legend(), splitter(timeline.element), this.details.element);
     const nothing = h('section', 'card nothing', h('h2', '', 'No OpenCL calls were recorded'),
                       content.hints.length ? content.hints.map(paragraphs) : h('p', '', 'There is nothing to draw.'));
-    this.element = h('div', 'overview', notices(content),
-                     content.calls.length ? [timeCard(content, links), h('div', 'columns', this.findings.element, plot)] : nothing);
+    const top = content.coverage ? coverageCard(content.coverage) : timeCard(content, links);
+    const columns = h('div', 'columns', this.findings.element, h('div', 'beside', this.source, plot));
+    this.element = h('div', 'overview', notices(content), content.calls.length ? [top, columns] : nothing);
     if (content.findings[0]?.minor === false) this.point(0, 0);
     this.skipSetUp();
   }
@@ -96,6 +100,8 @@ export class Overview {
     const {run, timeline} = this;
     const finding = run.content.findings[index];
     this.findings.open(index);
+    this.source.hidden = !finding.excerpt;
+    if (finding.excerpt) fill(this.source, h('h2', '', finding.kernelPlace), listing(finding.excerpt, 0.45));
     timeline.scene.pins = pinsOf(run).filter((pin) => pin.index !== index);
     timeline.scene.highlights = highlightsOf(run, finding, index + 1, occurrence);
     const span = timeline.scene.selected = timeline.scene.highlights[0]?.span;

@@ -1,5 +1,6 @@
-// A program's source, opened at one kernel.
+// Kernel source, opened at one line.
 
+import type {Excerpt} from '../data/content';
 import type {Run} from '../data/run';
 import {h} from '../dom';
 
@@ -14,6 +15,24 @@ function definition(source: string, kernel: string): number {
   return source.slice(0, source.indexOf(kernel, at + 4)).split('\n').length - 1;
 }
 
+/** `place` is where the marked line goes: 0 for the top, and 1 for the bottom. */
+export function listing({first, marked, lines}: Excerpt, place: number): HTMLElement {
+  const before = lines.slice(0, Math.max(0, marked)).map((line) => `${line}\n`).join('');
+  const mark = marked < 0 ? undefined : h('mark', '', lines[marked]);
+  const after = (mark ? '\n' : '') + lines.slice(marked + 1).join('\n');
+  const view = h('div', {'class': 'source', 'tabindex': 0, 'role': 'group', 'aria-label': 'Kernel source'},
+                 h('pre', {'aria-hidden': true}, lines.map((_, i) => first + i).join('\n')),
+                 h('pre', '', before, mark, after));
+  // It has no size until it is shown.
+  const observer = new ResizeObserver(() => {
+    if (!view.clientHeight) return;
+    view.scrollTop = (mark?.offsetTop ?? 0) - 2 - place * view.clientHeight;
+    observer.disconnect();
+  });
+  observer.observe(view);
+  return view;
+}
+
 /** `id` is a row of the run's functions. */
 export function sourceView(run: Run, id: number): HTMLElement {
   const source = run.text(run.functions.source[id]);
@@ -24,19 +43,7 @@ export function sourceView(run: Run, id: number): HTMLElement {
   const marked = definition(source, run.text(run.functions.name[id]));
   const first = Math.max(0, marked - linesAround);
   const shown = lines.slice(first, Math.max(0, marked) + linesAround);
-  const before = shown.slice(0, Math.max(0, marked - first)).map((line) => `${line}\n`).join('');
-  const mark = marked < 0 ? undefined : h('mark', '', shown[marked - first]);
-  const after = (mark ? '\n' : '') + shown.slice(marked - first + 1).join('\n');
-  const view = h('div', {'class': 'source', 'tabindex': 0, 'role': 'group', 'aria-label': 'Kernel source'},
-                 h('pre', {'aria-hidden': true}, shown.map((_, i) => first + i + 1).join('\n')),
-                 h('pre', '', before, mark, after));
-  // It has no size until it is shown.
-  const observer = new ResizeObserver(() => {
-    if (!view.clientHeight) return;
-    view.scrollTop = (mark?.offsetTop ?? 0) - 2;
-    observer.disconnect();
-  });
-  observer.observe(view);
+  const view = listing({first: first + 1, marked: marked - first, lines: shown}, 0);
   const options = run.text(run.functions.options[id]);
   return h('div', '', view,
            shown.length < lines.length && h('p', 'muted', `Part of ${lines.length} lines.`),
