@@ -69,6 +69,7 @@ class TimelinePacker {
 
   void pack_path() {
     PackedTable path = pack_.table(viewer::tables::path);
+    if (model_.checks.asked) return;  // it would lead through the checks
     for (const diagnose::Segment& step : diagnosis_.accounting.path) {
       Owner owner = queue_of(step.command);
       if (!owner.track && step.thread) owner = thread_of(step.thread);

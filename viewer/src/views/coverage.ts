@@ -10,7 +10,7 @@ import {kernelAddress} from './links';
 
 export function coverageCard({checked, notChecked}: Coverage): HTMLElement {
   const gaps = h('ul', {tabindex: 0}, notChecked.map((gap) => h('li', '', prose(capitalized(gap)))));
-  const untimed = 'The timeline shows the order of the calls. For the program’s own times, use `clwhy run`.';
+  const untimed = 'Checks slow a run down, so take times from `clwhy run`, not from this timeline.';
   return h('section', 'card coverage', h('h2', '', 'Checked'),
            h('p', '', prose(checked), ' ', h('span', 'muted', prose(untimed))),
            notChecked.length > 0 && [h('h2', 'gaps', 'Not checked'), gaps]);
