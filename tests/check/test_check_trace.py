@@ -96,6 +96,8 @@ def test_stand_in_data_invents_nothing_and_a_capture_finds_the_rest(clwhy):
     done = check(clwhy, record(clwhy, *launches, flags=["--capture"]), expect=1)
     assert faults_in(done.report) == [("follow", "out-of-bounds", "error"), *certain], done.stderr
     assert "--capture" not in done.said
+    cut_short = record(clwhy, launches[0], flags=["--capture", "--capture-limit", "100B"])
+    assert "larger --capture-limit" in check(clwhy, cut_short, expect=0).said
 
 
 @pytest.mark.parametrize("case", ["short_upload", "short_map"])

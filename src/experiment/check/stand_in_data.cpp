@@ -48,10 +48,13 @@ std::map<model::CallId, Upload> uploads_without_data(const model::Model& model,
   std::map<model::CallId, Upload> uploads;
   for (const Step& step : script.steps)
     if (const auto upload = upload_of(model, script, step)) uploads[step.origin] = *upload;
-  for (const Step& step : script.steps)
-    if (step.op == Step::Op::store) uploads.erase(step.origin);
+  if (model.run.fact("capture") != "on") return uploads;
+  // A capture lacks only what is past its limit. An upload of what a read has yet to bring has no
+  // contents of its own.
+  std::unordered_set<model::CallId> too_large;
   for (const model::Content& content : model.contents)
-    if (content.blob && model.blobs[content.blob].whole()) uploads.erase(content.call);
+    if (content.blob && !model.blobs[content.blob].whole()) too_large.insert(content.call);
+  std::erase_if(uploads, [&](const auto& it) { return !too_large.contains(it.first); });
   return uploads;
 }
 
