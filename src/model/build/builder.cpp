@@ -151,7 +151,8 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::fault:
     case Kind::checked_end:
       return process.checks.add(model_, record,
-                                thread.depth ? thread.calls[thread.depth - 1].id : CallId());
+                                thread.depth ? thread.calls[thread.depth - 1].id : CallId(),
+                                &process.sites);
     case Kind::module: return process.sites.add_module(record);
     case Kind::site: return process.sites.add_site(record);
     case Kind::blob: return catalog_.add_blob_part(record);
