@@ -17,7 +17,7 @@ constexpr uint64_t always_explained_ns = 1'000'000;
 constexpr uint64_t fresh_baseline_ns = 100'000, oldest_baseline_ns = 2'000'000;
 constexpr uint64_t time_per_reading_cost = 100;      // readings take 1% of a busy thread's time
 constexpr uint64_t reading_credit_ns = 100'000'000;  // after a first millisecond's worth
-constexpr int32_t threads_with_own_allowance = 32;
+constexpr int32_t threads_with_own_allowance = 32, allowances_of_a_crowd = 2;
 constexpr char reading_counters[] = "reading the thread's counters";
 
 // The kernel adds up a process's usage over all its threads, and libraries are counted under the
@@ -67,7 +67,9 @@ uint64_t Evidence::read_counters(uint64_t now) {
   // A reading that was interrupted says nothing about the next one's cost.
   cost_ = std::min(next.time - now, cost_ ? cost_ * 2 : ns_to_ticks(10'000));
   // Many threads cannot all be running, so they share the allowance of a few.
-  const uint64_t crowding = 1 + thread_count() / threads_with_own_allowance;
+  const int32_t threads = thread_count();
+  const uint64_t crowding =
+      threads > threads_with_own_allowance ? threads / allowances_of_a_crowd : 1;
   const uint64_t price = cost_ * time_per_reading_cost * crowding;
   paid_until_ = std::max(paid_until_, now) + price;
   const bool has_credit = paid_until_ < now + ns_to_ticks(reading_credit_ns);
