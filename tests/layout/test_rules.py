@@ -30,8 +30,8 @@ def test_no_code_outside_the_rules_spells_an_id():
 
 def test_each_rule_has_a_remedy_a_doc_and_a_test():
     docs = "".join(page.read_text() for page in (ROOT / "docs/rules").glob("*.md"))
-    tests = "".join(path.read_text() for path in (ROOT / "tests").glob("*/*")
-                    if path.suffix in (".cpp", ".py"))
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("*")
+                    if path.suffix in (".cpp", ".py", ".cl"))
     for path, name, rule_id in RULES:
         assert re.search(rf"const Rule {name}\{{[^;]*\.remedy = ", code_of(SOURCES[path])), rule_id
         assert re.search(rf"## {rule_id}\n|`{rule_id}`", docs), rule_id

@@ -19,6 +19,9 @@ const Rule argument_mismatch{
 
 namespace {
 
+constexpr uint64_t most_padding = 3;  // a struct of the kernel's over the same one on the host
+constexpr size_t most_fields_named = 8;
+
 struct Passed {
   CommandId launch;
   const Function& function;
@@ -109,7 +112,7 @@ uint64_t likely_host_size(const Model& model, const Passed& passed) {
   const uint64_t items = global[0] * global[1] * global[2], own = passed.parameter().type.size;
   if (!items || passed.memory.size % items) return 0;
   const uint64_t each = passed.memory.size / items;
-  return each * 3 > own && each < own * 2 ? each : 0;
+  return each * most_padding > own && each < own * 2 ? each : 0;
 }
 
 bool has_broken_struct(const Model& model, const Passed& passed) {
@@ -139,7 +142,8 @@ void describe_broken_struct(const Model& model, Finding& finding, const Passed& 
                   name_object(model, passed.memory.object), type.name, passed.function.name));
   std::vector<std::string> fields;
   for (const kernel::Field& field : type.fields)
-    if (fields.size() < 8) fields.push_back(fmt::format("`{}` at {}", field.name, field.offset));
+    if (fields.size() < most_fields_named)
+      fields.push_back(fmt::format("`{}` at {}", field.name, field.offset));
   finding.explanation = fmt::format(
       "In the kernel that struct has {}, with {}. As {} it gets {}, whose {} leave {} over.",
       text::count(type.size, "byte"), text::join_and(fields),
