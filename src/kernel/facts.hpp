@@ -63,7 +63,11 @@ struct Field {
   bool operator==(const Field&) const = default;
 };
 
-inline bool Type::operator==(const Type&) const = default;
+// Clang 14 crashes on a defaulted comparison of a recursive type.
+inline bool Type::operator==(const Type& other) const {
+  return kind == other.kind && name == other.name && number == other.number &&
+         size == other.size && alignment == other.alignment && fields == other.fields;
+}
 
 struct Parameter {
   enum class Kind : uint8_t { unknown, value, buffer, local, image, sampler, pipe, queue };
