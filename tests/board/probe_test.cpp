@@ -1,7 +1,7 @@
 // The probe, on the scripted driver, whose every launch takes 18 ms.
-#include <dlfcn.h>
 #include <gtest/gtest.h>
 
+#include "os/library.hpp"
 #include "probe/measure.hpp"
 
 namespace clwhy::probe {
@@ -9,7 +9,10 @@ namespace clwhy::probe {
 TEST(Probe, WithoutTimeItMeasuresTheLeastThatServesAndSaysSo) {
   cl_device_id device = nullptr;
   clGetDeviceIDs(nullptr, CL_DEVICE_TYPE_ALL, 1, &device, nullptr);
-  const Ceilings measured = measure_ceilings(RTLD_DEFAULT, device, std::chrono::seconds(0));
+  std::string error;
+  void* library = os::load_opencl(error);  // the scripted one, which this program links
+  ASSERT_TRUE(library) << error;
+  const Ceilings measured = measure_ceilings(library, device, std::chrono::seconds(0));
   const std::optional<Ceilings> stored = parse_ceilings(to_line(measured));
   ASSERT_TRUE(stored);
   EXPECT_GT(stored->bytes_per_second, 0);
