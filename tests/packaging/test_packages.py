@@ -12,6 +12,7 @@ from support.harness import BUILD, ROOT, Clwhy, runtime_environment
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 RACY_KERNEL = "kernel void k(global float* y, float a) { y[get_global_id(0)] += a; }"
+OVERRUNNING_KERNEL = RACY_KERNEL.replace("(0)]", "(0) + 1]")
 from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
                                  reason="builds the last commit anew: set CLWHY_TEST_FROM_SOURCE=1")
 
@@ -59,6 +60,9 @@ def check_main_job(user, prefix, tool=None):
     do(user, "cc", "verdicts.c", "-o", "verdicts", "-lOpenCL")
     done = do(user, tool, "run", "./verdicts", "race", RACY_KERNEL, **NOBODY)
     assert "writes it through argument 0 (`y`)" in " ".join(done.stderr.split())
+    # `check` needs its library too.
+    done = user.bare(tool, "check", "./verdicts", "reset", OVERRUNNING_KERNEL, **NOBODY)
+    assert done.returncode == 1 and "out-of-bounds" in done.stderr, done.stderr
     assert list(prefix.glob("share/man/man1/clwhy.1*"))
     assert (prefix / "share/bash-completion/completions/clwhy").exists()
     assert (prefix / "include/clwhy/launch.hpp").exists()
