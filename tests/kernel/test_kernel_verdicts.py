@@ -63,6 +63,12 @@ def test_a_write_that_hangs_on_a_vendor_is_unknown(clwhy):
     assert "__AMD__" in findings(report, "race")[0]["message"]
 
 
+def test_arguments_are_named_whatever_the_build_options(clwhy_on):
+    # With options, PoCL keeps the names to itself.
+    report = clwhy_on("pocl").diagnose(PROGRAM, "race", PLAIN, "source", "-DA=1")
+    assert "argument 0 (`y`)" in findings(report, "race")[0]["message"]
+
+
 def test_a_link_keeps_its_options_and_headers(clwhy_on):
     source = ('#include "put.h"\n#ifndef REAL\n#define REAL float\n#endif\n'
               + HEAD.replace("float a", "REAL a") + "put(y + i, a); }")

@@ -49,7 +49,7 @@ int main(int count, char** words) {
                                clCreateCommandQueue(context, device, 0, NULL)};
   const char* options = count > 4 ? words[4] : "";
   cl_kernel kernel = clCreateKernel(build(words[2], count > 3 ? words[3] : "", options), "k", NULL);
-  static float host[4096];
+  static float host[1 << 20];  // so large that needless uploads always cost enough to report
   const size_t items = 4096;
   cl_mem y = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof host, NULL, NULL);
   const int resets = !strcmp(words[1], "reset");

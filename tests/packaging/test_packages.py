@@ -12,7 +12,7 @@ from support.harness import BUILD, ROOT, Clwhy, runtime_environment
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 RACY_KERNEL = "kernel void k(global float* y, float a) { y[get_global_id(0)] += a; }"
-OVERRUNNING_KERNEL = RACY_KERNEL.replace("(0)]", "(0) + 1]")
+OVERRUNNING_KERNEL = RACY_KERNEL.replace("(0)]", "(0) + (1 << 20)]")
 from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
                                  reason="builds the last commit anew: set CLWHY_TEST_FROM_SOURCE=1")
 

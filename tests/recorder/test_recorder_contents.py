@@ -20,7 +20,7 @@ def test_arguments_results_and_properties(clwhy_each):
     blob, = (blob for blob in it.all("blob") if blob["hash_low"] == source.list("code")[0])
     assert "global float* out, float4 by" in blob.text(0)
     good, broken = it.all("clBuildProgram", "scene")
-    assert good.text("options") == "-DX=1"
+    assert good.text("options") == "-DX=1 -cl-kernel-arg-info"
     assert broken.result["status"] == -11
     assert "undeclared_thing" in it.properties(broken["program"], BUILD_LOG)[0].text(0)
 
@@ -58,10 +58,10 @@ def test_arguments_results_and_properties(clwhy_each):
                for process in it.all("process"))
 
 
-def test_arguments_are_named_whatever_the_build_options(clwhy_each):
-    names = [it.text(0) for it in record(clwhy_each, "build_options").all("property")
-             if it["name"] == ARG_NAME]
-    assert names.count("from") == 4
+def test_arguments_are_named_whenever_the_driver_tells(clwhy_each):
+    done = clwhy_each.run(SCENES, "build_options")
+    names = [it.text(0) for it in Recording(done.trace).all("property") if it["name"] == ARG_NAME]
+    assert names.count("from") == done.stdout.count("[from]") > 0
 
 
 def test_a_kernel_made_for_each_launch_is_described_once(clwhy):

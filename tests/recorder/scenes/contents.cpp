@@ -34,7 +34,7 @@ SCENE(arguments) {
   const size_t lengths[] = {
       sizeof "kernel void scale(global const float* in, global float* out," - 1, 0};
   cl_program program = clCreateProgramWithSource(rig.context, 2, parts, lengths, nullptr);
-  CHECK(clBuildProgram(program, 1, &rig.device, "-DX=1", nullptr, nullptr));
+  CHECK(clBuildProgram(program, 1, &rig.device, "-DX=1 -cl-kernel-arg-info", nullptr, nullptr));
   cl_kernel kernel;
   CHECK(clCreateKernelsInProgram(program, 1, &kernel, nullptr));
   cl_mem in = rig.buffer(4096), out = rig.buffer(4096);
