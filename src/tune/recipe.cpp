@@ -20,6 +20,7 @@ bool is_in_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) || 
 
 // The value, if `line` is "#define NAME value" and no function-like macro.
 std::optional<std::string> value_defined(std::string_view line, const std::string& name) {
+  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // a file's byte order mark
   for (const std::string_view word :
        {std::string_view("#"), std::string_view("define"), std::string_view(name)}) {
     line = text::trim(line);
