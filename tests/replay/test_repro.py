@@ -165,7 +165,7 @@ def secret_trace(clwhy):
     program = clwhy.folder / "marker_program"
     program.symlink_to(check_program("replay_cases"))
     return clwhy.run(program, "secrets", "", "marker_argument", flags=("--capture",),
-                     env={"POCL_OWN": "marker_setting"}).trace
+                     env={"RUSTICL_ENABLE": "marker_setting"}).trace
 
 
 def test_a_private_zip_holds_no_marker_and_still_stalls(clwhy, secret_trace):
@@ -220,7 +220,7 @@ def test_no_string_breaks_out(clwhy_on):
 def test_bad_input_is_refused_and_nothing_is_lost(clwhy):
     trace = record_case(clwhy, "relay")
     before = trace.read_bytes()
-    for flags, cause in [(("-o", trace), "that is the trace"), (("-o", "no/such.zip"), "No such"),
+    for flags, cause in [(("-o", trace), "is a trace"), (("-o", "no/such.zip"), "No such"),
                          (("--finding", "99"), "finding"), (("--budget", "soon"), "soon"),
                          (("--finding", "1", "--kernel", "k"), "not both")]:
         assert cause in clwhy("repro", trace, *flags, expect=2).stderr
