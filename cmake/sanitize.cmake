@@ -18,6 +18,7 @@ if(CLWHY_FUZZ)
                                              -fno-sanitize-coverage=trace-cmp,stack-depth)
   endforeach()
 endif()
+# Unoptimised, the standard headers would call a C++ runtime, which these do not link.
 foreach(target clwhy-recorder clwhy_drain clwhy_os_core clwhy_text_core)
-  target_compile_options(${target} PRIVATE ${undefined} -fsanitize-trap=undefined -g1)
+  target_compile_options(${target} PRIVATE ${undefined} -fsanitize-trap=undefined -g1 -O1)
 endforeach()
