@@ -65,8 +65,8 @@ struct Field {
 
 // Clang 14 crashes on a defaulted comparison of a recursive type.
 inline bool Type::operator==(const Type& other) const {
-  return kind == other.kind && name == other.name && number == other.number &&
-         size == other.size && alignment == other.alignment && fields == other.fields;
+  return kind == other.kind && name == other.name && number == other.number && size == other.size &&
+         alignment == other.alignment && fields == other.fields;
 }
 
 struct Parameter {
