@@ -165,3 +165,10 @@ kernel void visited_mark(global int* visited) {
   if (*visited) return;
   if (get_global_id(0) == 40) *visited = 1;  //! work-item-race warning
 }
+
+//> 64 16 float:2 out:64
+kernel void other_component(global float2* step, global float* out) {
+  float2 both = step[0];
+  out[get_global_id(0)] = both.y;
+  if (get_global_id(0) == 40) step[0].x = both.y;  //! work-item-race warning
+}

@@ -109,3 +109,8 @@ kernel void garbage_dropped(global int* out) {
   barrier(CLK_LOCAL_MEM_FENCE);
   out[me] = me < 50 ? sums[me] : 0;
 }
+
+//> 4 0 float:4 1.0|400.0
+kernel void native_range(global float* data, float scale) {
+  data[get_global_id(0)] = native_exp(scale * data[get_global_id(0)]);  //! nan-origin warning
+}

@@ -91,10 +91,15 @@ void describe_origin(const Model& model, Finding& finding, Faults faults) {
   finding.remedy = remedy_for_origin(fault);
   finding.evidence.emplace_back("result", made);
   finding.evidence.emplace_back("operands", operands);
-  if (!(fault.flags & flag::handled)) return;
+  const bool leaves_native_range =
+      fault.place.expression.starts_with("native_") && !(fault.flags & flag::stored_nan);
+  if (!(fault.flags & flag::handled) && !leaves_native_range) return;
   finding.severity = Severity::warning;
   finding.confidence = Confidence::possible;
-  finding.explanation += " The source names such values or tests for them, so this may be meant.";
+  finding.explanation +=
+      leaves_native_range
+          ? " Programs probe the range of `native_` functions, so this may be meant."
+          : " The source names such values or tests for them, so this may be meant.";
 }
 
 }  // namespace

@@ -46,6 +46,11 @@ std::string excuse_for(const KernelFault& fault) {
   const bool reads_here = fault.place.touch == Touch::load;
   const uint32_t read_line = (reads_here ? fault.place : fault.other_place).line,
                  store_line = (reads_here ? fault.other_place : fault.place).line;
+  const std::string &read = (reads_here ? fault.place : fault.other_place).expression,
+                    &store = (reads_here ? fault.other_place : fault.place).expression;
+  if (has_touch(fault, Touch::load) && store.starts_with(read + "."))
+    return "The read takes the whole value and the store changes one part, which is harmless if "
+           "the reader does not use that part.";
   if ((fault.flags & flag::stores_constant) && has_touch(fault, Touch::load) &&
       read_line <= store_line)
     return "The kernel seems to test a mark and then set it, which is harmless if two work-items "
