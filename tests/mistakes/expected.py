@@ -79,14 +79,16 @@ def check_marks(report, source):
     missed = []
     lines = source.read_text().splitlines()
     for at, line in enumerate(lines):
-        if not (mark := re.search(r'expect: ([^"]*)(?:"(.*)")?', line)):
+        if not (mark := re.search(r"expect: (.*)", line)):
             continue
+        choices = re.findall(r'(?:^| or )([^"]+)(?:"([^"]*)")?', mark[1])
         number = next(i + 1 for i in range(at, len(lines)) if "expect: " not in lines[i])
         for finding in unmarked:
             words = {finding["rule"], finding["severity"], finding["confidence"],
                      finding["evidence"].get("cause")}
-            if (finding["site"]["line"] == number and set(mark[1].split()) <= words
-                    and (mark[2] or "") in finding["message"] + " " + finding["remedy"]):
+            text = finding["message"] + " " + finding["remedy"]
+            if finding["site"]["line"] == number and any(
+                    set(wanted.split()) <= words and phrase in text for wanted, phrase in choices):
                 unmarked.remove(finding)
                 break
         else:

@@ -132,8 +132,10 @@ void structs_and_images(Inputs& s) {
   RUN("blit", flat, s.image(CL_MEM_OBJECT_IMAGE2D));
   // expect: error argument-mismatch same-image
   RUN("blit", flat, flat);
-  // expect: error argument-mismatch image-type "gets an image3d_t"
-  RUN("blit", flat, s.image(CL_MEM_OBJECT_IMAGE3D));
+  cl_mem deep = s.image(CL_MEM_OBJECT_IMAGE3D);
+  cl_kernel blit = s.with("blit", flat);
+  // expect: error argument-mismatch image-type "gets an image3d_t" or error call-failed
+  if (!clSetKernelArg(blit, 1, sizeof deep, &deep)) CHECK(START(s.q, blit, NO_EVENTS));
 }
 
 void read_only_buffers(Inputs& s) {

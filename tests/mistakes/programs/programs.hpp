@@ -1,6 +1,7 @@
 // Programs that carry their own verdicts, one case a file. A comment `expect: WORDS "phrase"` says
 // that the next line gets a finding with those words among its rule, cause, severity and
 // confidence, and that phrase in its text. No other line may get a warning or an error.
+// Where some drivers refuse the call, `or` after the phrase leads to what they give instead.
 #pragma once
 
 #include <vector>
