@@ -39,7 +39,7 @@ void Builder::apply_earlier_arguments(ThreadState& thread, const trace::Record& 
   const size_t api = static_cast<size_t>(entry.kind) - static_cast<size_t>(trace::Kind::first_call);
   if (api >= trace::api_count) return;
   const Layout& layout = layout_of(static_cast<Api>(api));
-  const int parameter = layout.roles[static_cast<size_t>(Role::kernel)];
+  const int8_t parameter = layout.roles[static_cast<size_t>(Role::kernel)];
   if (parameter == trace::no_parameter) return;
   const uint64_t* arguments = entry.words + trace::call::first_argument;
   auto& all = thread.process->earlier_arguments;

@@ -12,7 +12,7 @@ namespace clwhy::report::viewer {
 
 // Of a field that holds no other struct.
 struct Plain {
-  Plain() = default;
+  Plain() = default;  // NOLINT(bugprone-exception-escape): a null Json allocates nothing
   template <class T>
   Plain(const T& plain) : value(plain) {}
   Plain(model::Duration duration) : value(duration.count()) {}
