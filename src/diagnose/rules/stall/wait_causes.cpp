@@ -18,7 +18,7 @@ constexpr size_t most_causes_named = 3;
 constexpr double min_cause_share = 0.1;
 
 std::string share_in_words(const Model& model, const WaitCauses::Share& share) {
-  const std::string command = describe_command(model, share.longest);
+  std::string command = describe_command(model, share.longest);
   if (share.count == 1) return command;
   if (model.function_of(share.longest))
     return fmt::format("{} of {}", text::count(share.count, "launch"), command);
