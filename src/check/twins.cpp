@@ -3,21 +3,11 @@
 #include <sstream>
 
 #include "kernel/client.hpp"
+#include "kernel/macros.hpp"
 #include "os/paths.hpp"
 
 namespace clwhy::check {
 namespace {
-
-// The macros have been expanded, and our additions must not fail a build that allows no warnings.
-std::string options_for_twin(const Code& code) {
-  std::string options;
-  for (const std::string& option :
-       kernel::split_options(code.units[0].options + " " + code.link_options))
-    if ((option.starts_with("-cl-") || option.starts_with("-f")) &&
-        options.find(option + " ") == std::string::npos)
-      options += option + " ";
-  return options + "-w";
-}
 
 // Null on failure, and `error` then has the first error in the log.
 Owned<cl_kernel> build_kernel(const Queue& queue, const std::string& text,
@@ -42,19 +32,11 @@ Owned<cl_kernel> build_kernel(const Queue& queue, const std::string& text,
 // The driver's own values, from a kernel that spells them out. False if it cannot be run.
 bool probe_macros(const Queue& queue, const std::string& options,
                   const std::vector<std::string>& names, kernel::Macros& macros) {
-  constexpr size_t room = 1 << 16;
-  std::string text =
-      "#define CLWHY_QUOTE(x) #x\n#define CLWHY_VALUE(x) CLWHY_QUOTE(x)\n__constant char "
-      "clwhy_text[] =\n";
-  for (const std::string& name : names)
-    text += "#ifdef " + name + "\n\"=\" CLWHY_VALUE(" + name + ")\n#endif\n\"\\n\"\n";
-  text +=
-      ";\n__kernel void clwhy_probe(__global char* out) {\n"
-      "  for (uint i = 0; i < sizeof clwhy_text && i < " +
-      std::to_string(room) + "; i++) out[i] = clwhy_text[i];\n}\n";
+  constexpr size_t room = kernel::macro_probe_bytes;
   std::string error, answer(room, '\0');
   const Driver& driver = queue.driver;
-  const auto probe = build_kernel(queue, text, options, "clwhy_probe", error);
+  const auto probe =
+      build_kernel(queue, kernel::macro_probe(names), options, kernel::macro_probe_name, error);
   const auto out = queue.make_buffer(room, answer.data());
   // The program's queue may be waiting for something that it has yet to do.
   const auto own_queue = own<Api::clReleaseCommandQueue>(
@@ -68,13 +50,7 @@ bool probe_macros(const Queue& queue, const std::string& options,
       driver.call<Api::clEnqueueReadBuffer>(own_queue.get(), buffer, CL_TRUE, 0, room,
                                             answer.data(), 0, nullptr, nullptr))
     return false;
-  std::istringstream lines(answer);
-  for (const std::string& name : names) {
-    std::string line;
-    if (!std::getline(lines, line)) return false;
-    macros[name] = line.empty() ? std::nullopt : std::optional(line.substr(1));
-  }
-  return true;
+  return kernel::read_macro_probe(answer, names, macros);
 }
 
 // What is known of one compiler's macros, shared by all programs.
@@ -112,18 +88,6 @@ class KnownMacros {
   std::string options_;
 };
 
-// Those that the helper needs, and those that most programs test.
-std::vector<std::string> usual_macros(const Queue& queue) {
-  std::istringstream words(
-      "__OPENCL_VERSION__ __OPENCL_C_VERSION__ CL_VERSION_1_0 CL_VERSION_1_1 CL_VERSION_1_2 "
-      "CL_VERSION_2_0 CL_VERSION_3_0 __ENDIAN_LITTLE__ __IMAGE_SUPPORT__ __FAST_RELAXED_MATH__ "
-      "__opencl_c_generic_address_space __opencl_c_fp64 cl_khr_fp64 cl_khr_fp16 cl_amd_fp64 "
-      "cl_amd_printf __NV_CL_C_VERSION __clang__ __cplusplus FLT_MAX FLT_EPSILON M_PI M_PI_F "
-      "NULL " +
-      ask_text<Api::clGetDeviceInfo>(queue.driver, queue.device, CL_DEVICE_EXTENSIONS));
-  return {std::istream_iterator<std::string>(words), {}};
-}
-
 kernel::Twin write_twin(const Kernel& kernel, const Queue& queue, const kernel::Variant& variant,
                         const kernel::Macros& macros) {
   std::vector<kernel::Source> units = kernel.code->units;
@@ -143,11 +107,6 @@ kernel::Twin write_twin(const Kernel& kernel, const Queue& queue, const kernel::
   }
 }
 
-bool looks_reserved(const std::string& name) {
-  return name.starts_with("cl_") || name.starts_with("CL_VERSION") || name.starts_with("FP_") ||
-         (name.starts_with("__") && name.find("_H") == std::string::npos);
-}
-
 }  // namespace
 
 std::shared_ptr<BuiltTwin> twin_of(const Kernel& kernel, const Queue& queue,
@@ -161,18 +120,19 @@ std::shared_ptr<BuiltTwin> twin_of(const Kernel& kernel, const Queue& queue,
     twin->about.obstacle = code.obstacle;
     return twin;
   }
-  const std::string options = options_for_twin(code);
+  const std::string options =
+      kernel::options_for_copy(code.units[0].options + " " + code.link_options);
   KnownMacros macros(queue, options);
-  // A probe costs a build, so most names are taken to be undefined until something fails.
   const auto write = [&] {
     twin = std::make_shared<BuiltTwin>();
     do twin->about = write_twin(kernel, queue, variant, macros.get());
     while ((!twin->about.obstacle.empty() ||
-            std::ranges::any_of(twin->about.assumed, looks_reserved)) &&
+            std::ranges::any_of(twin->about.assumed, kernel::looks_predefined)) &&
            macros.learn(twin->about.assumed));
   };
   if (!twin) {
-    macros.learn(usual_macros(queue));
+    macros.learn(kernel::usual_macros(
+        ask_text<Api::clGetDeviceInfo>(queue.driver, queue.device, CL_DEVICE_EXTENSIONS)));
     write();
   }
   while (build && twin->about.obstacle.empty() && !twin->was_built) {

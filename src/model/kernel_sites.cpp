@@ -182,4 +182,15 @@ std::string quote_line(const KernelSite& site) {
                      site.text.substr(start, most), start + most < site.text.size() ? "..." : "");
 }
 
+KernelSite named_site(const Model& model, const Function* function, uint32_t unit,
+                      KernelSite site) {
+  if (site.file.starts_with("./")) site.file.erase(0, 2);
+  if (!site.file.empty() || !function) return site;
+  // The source may have come from the checker's cache, and then differs from the trace's.
+  const KernelSite named = kernel_site(model, *function, {unit, "", site.line, site.column});
+  site.file = named.file;
+  if (text::trim(named.text) == text::trim(site.text)) site.line = named.line;
+  return site;
+}
+
 }  // namespace clwhy::model

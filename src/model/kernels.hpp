@@ -30,5 +30,8 @@ KernelSite kernel_site(const Model& model, ObjectId program, uint32_t line, uint
                        const std::string& header = "", CallId last = {});
 KernelSite kernel_site(const Model& model, const Function& function,
                        const kernel::Position& position);
+// For a place in preprocessed text, to which #line has been applied. Its file is empty if it lies
+// in the source's own text. The function may be null.
+KernelSite named_site(const Model& model, const Function* function, uint32_t unit, KernelSite site);
 
 }  // namespace clwhy::model

@@ -101,6 +101,7 @@ opencl::Limits Bench::limits_of(cl_kernel kernel) const {
   opencl::Limits limits;
   limits.kernel.max_group_size = ask(CL_KERNEL_WORK_GROUP_SIZE, size_t{});
   limits.kernel.local_memory = ask(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong{});
+  limits.kernel.preferred_multiple = ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t{});
   const auto required = ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, std::array<size_t, 3>{});
   limits.kernel.required_local = {required[0], required[1], required[2]};
   const auto items = probe::DeviceQueries{{cl_.library}, device_.id}.number<std::array<size_t, 3>>(
@@ -113,10 +114,25 @@ Built Bench::build(const std::vector<BuildInput>& units) {
   const Owned<cl_program> program = subject_.origin != model::Program::Origin::linked
                                         ? build_whole(units.at(0))
                                         : compile_and_link(units);
-  Owned<cl_kernel> kernel = create("clCreateKernel", cl_.clReleaseKernel, cl_.clCreateKernel,
-                                   program.get(), subject_.kernel.c_str());
+  return kernel_of(program.get(), subject_.kernel);
+}
+
+Built Bench::build_text(const std::string& code, const std::string& options,
+                        const std::string& name) {
+  const char* text = code.c_str();
+  const auto program = create("clCreateProgramWithSource", cl_.clReleaseProgram,
+                              cl_.clCreateProgramWithSource, context_.get(), 1, &text, nullptr);
+  require_built(
+      cl_.clBuildProgram(program.get(), 1, &device_.id, options.c_str(), nullptr, nullptr),
+      program.get());
+  return kernel_of(program.get(), name);
+}
+
+Built Bench::kernel_of(cl_program program, const std::string& name) const {
+  Owned<cl_kernel> kernel =
+      create("clCreateKernel", cl_.clReleaseKernel, cl_.clCreateKernel, program, name.c_str());
   const opencl::Limits limits = limits_of(kernel.get());
-  return {std::move(kernel), limits};
+  return {std::move(kernel), limits, build_log(cl_, program, device_.id)};
 }
 
 void Bench::set_arguments(cl_kernel kernel, uint64_t local_scale) {

@@ -9,6 +9,7 @@ namespace clwhy::experiment {
 struct Built {
   Owned<cl_kernel> kernel;
   opencl::Limits limits;
+  std::string log;
 };
 
 struct LaunchTime {
@@ -22,10 +23,14 @@ class Bench {
 
   // From the subject's units, changed or not.
   Built build(const std::vector<BuildInput>& units);
+  // From source that includes nothing. The caller sets any arguments that follow the subject's.
+  Built build_text(const std::string& code, const std::string& options, const std::string& name);
   // Enqueues each of the sizes. Local-memory arguments grow by `local_scale`.
   LaunchTime run(const Built& built, const std::vector<opencl::WorkSize>& launches,
                  uint64_t local_scale = 1);
   DeviceMemory& memory() { return memory_; }
+  cl_context context() const { return context_.get(); }
+  cl_command_queue queue() const { return queue_.get(); }
 
  private:
   Owned<cl_program> make_program(const std::string& code);
@@ -33,6 +38,7 @@ class Bench {
   Owned<cl_program> build_whole(const BuildInput& unit);
   Owned<cl_program> compile_and_link(const std::vector<BuildInput>& units);
   void require_built(cl_int status, cl_program program) const;
+  Built kernel_of(cl_program program, const std::string& name) const;
   opencl::Limits limits_of(cl_kernel kernel) const;
   void set_arguments(cl_kernel kernel, uint64_t local_scale);
 

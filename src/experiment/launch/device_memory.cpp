@@ -181,6 +181,10 @@ void DeviceMemory::restore(size_t store) {
              allocations_.empty() ? recorded.data() : relocated(recorded).c_str(), nullptr);
 }
 
+void DeviceMemory::write(size_t store, std::string_view bytes) {
+  move_bytes(store, 0, bytes.size(), bytes.data(), nullptr);
+}
+
 void DeviceMemory::read(size_t store, std::string& bytes) {
   bytes.resize(subject_.stores[store].size);
   move_bytes(store, 0, bytes.size(), nullptr, bytes.data());

@@ -69,16 +69,8 @@ void fold(const Model& model, const Rule& rule, const Folding& folding,
 
 model::KernelSite site_of(const Model& model, const KernelFault& fault,
                           const KernelFault::Place& place) {
-  model::KernelSite site{place.file.substr(place.file.starts_with("./") ? 2 : 0), place.line,
-                         place.column, place.text};
-  const model::Function* function = model.function_of(fault.command);
-  if (!site.file.empty() || !function) return site;
-  // The helper has applied #line already, and the source may have come from the checker's cache.
-  const model::KernelSite named =
-      model::kernel_site(model, *function, {place.unit, "", place.line, place.column});
-  site.file = named.file;
-  if (text::trim(named.text) == text::trim(place.text)) site.line = named.line;
-  return site;
+  return model::named_site(model, model.function_of(fault.command), place.unit,
+                           {place.file, place.line, place.column, place.text});
 }
 
 std::string where(const Model& model, const KernelFault& fault, const KernelFault::Place& place) {

@@ -1,6 +1,7 @@
 // The twin as a whole: its objects, its functions' signatures, and what comes before them.
 #include <clang/AST/Attr.h>
 
+#include "kernel/helper/check/parse.hpp"
 #include "kernel/helper/check/rewriter.hpp"
 
 extern const char clwhy_check_runtime[];
@@ -201,12 +202,10 @@ std::string Rewriter::kernel_prologue() {
 }
 
 std::string Rewriter::prelude() {
-  std::string text;
+  std::string text = require_assumptions(expansion_);
   const auto define = [&](const char* name, const auto& value) {
     text += concat("#define CLWHY_", name, " ", value, "\n");
   };
-  for (const std::string& name : expansion_.assumed())
-    text += concat("#ifdef ", name, "\n#error the driver defines ", name, "\n#endif\n");
   using trace::Fault;
   for (const auto& [name, kind] :
        std::initializer_list<std::pair<const char*, Fault>>{{"OUTSIDE", Fault::outside},

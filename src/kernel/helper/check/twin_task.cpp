@@ -1,110 +1,22 @@
 // The task "twin": a TwinRequest under "twin" is answered with a Twin.
-#include <clang/AST/ASTConsumer.h>
-#include <clang/AST/Attr.h>
-
+#include "kernel/helper/check/parse.hpp"
 #include "kernel/helper/check/rewriter.hpp"
-#include "kernel/helper/frontend.hpp"
 #include "kernel/helper/tasks.hpp"
 
 namespace clwhy::kernel {
-namespace {
 
-// Hands a program that parsed without an error to a function.
-class WhenParsed final : public clang::ASTFrontendAction {
- public:
-  using Use = std::function<void(const clang::ASTContext&)>;
-  explicit WhenParsed(Use use) : use_(std::move(use)) {}
-
- private:
-  struct Consumer final : clang::ASTConsumer {
-    explicit Consumer(const Use& use) : use(use) {}
-    void HandleTranslationUnit(clang::ASTContext& ast) override { use(ast); }
-    const Use& use;
-  };
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance&,
-                                                        llvm::StringRef) override {
-    return std::make_unique<Consumer>(use_);
-  }
-
-  Use use_;
-};
-
-const clang::FunctionDecl& find_kernel(const clang::ASTContext& ast, const std::string& name) {
-  for (const clang::Decl* declaration : ast.getTranslationUnitDecl()->decls())
-    if (const auto* function = clang::dyn_cast<clang::FunctionDecl>(declaration);
-        function && function->getName() == name && function->hasAttr<clang::OpenCLKernelAttr>() &&
-        function->doesThisDeclarationHaveABody())
-      return *function;
-  throw check::Refusal("clang does not find it in its program's source");
-}
-
-// The expanded text, in the language that the driver will read it in.
-Source as_the_driver_reads(const Source& source, const std::string& text, const Macros& macros,
-                           FrontendSettings& settings) {
-  const auto value_of = [&](const std::string& name) {
-    return macros.contains(name) ? macros.at(name) : std::nullopt;
-  };
-  Source expanded{.text = text, .device = source.device};
-  for (const std::string& option : split_options(source.options))
-    if (option.starts_with("-cl-")) expanded.options += option + " ";
-  if (llvm::StringRef(expanded.options).contains_insensitive("CLC++"))
-    throw check::Refusal("it is written in C++ for OpenCL");
-  const std::string version = value_of("__OPENCL_C_VERSION__").value_or("120");
-  if (version.size() == 3)
-    expanded.options += check::concat("-cl-std=CL", version[0], ".", version[1]);
-  if (version >= "300" && !value_of("__opencl_c_generic_address_space"))
-    settings.arguments.emplace_back(
-        "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue");
-  if (!value_of("cl_khr_fp64") && !value_of("cl_amd_fp64") && !value_of("__opencl_c_fp64"))
-    settings.arguments.emplace_back("-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");
-  // For the constraints of inline PTX.
-  if (value_of("__NV_CL_C_VERSION") && text.find(" asm ") + 1 + text.find(" __asm") + 1)
-    settings.arguments.insert(settings.arguments.end(),
-                              {"-triple", "nvptx64-nvidia-nvcl", "-cl-ext=+all"});
-  return expanded;
-}
-
-Twin make_twin(const Source& source, const TwinRequest& request, check::Expansion& expansion) {
-  expansion.add(source, request.macros);
-  for (const Source& linked : request.linked) expansion.add(linked, request.macros);
-  FrontendSettings settings;
-  const Source expanded = as_the_driver_reads(source, expansion.text(), request.macros, settings);
-  const bool assumes_finite = expanded.options.find("-cl-fast-relaxed-math") != std::string::npos ||
-                              expanded.options.find("-cl-finite-math-only") != std::string::npos;
-  Twin twin;
-  for (const auto built_ins :
-       {FrontendSettings::BuiltIns::standard, FrontendSettings::BuiltIns::all}) {
-    settings.built_ins = built_ins;
-    std::vector<CompileError> errors;
-    // Nothing may be thrown through clang.
-    WhenParsed action([&](const clang::ASTContext& ast) {
-      if (!errors.empty()) {
-        const size_t offset = ast.getSourceManager().getFileOffset(errors[0].location);
-        twin.obstacle = check::concat("clang stops at line ", expansion.place_of(offset).line, ": ",
-                                      errors[0].message);
-        return;
-      }
-      try {
-        twin = check::Rewriter(ast, expansion, request, find_kernel(ast, request.kernel),
-                               assumes_finite)
-                   .run();
-      } catch (const check::Refusal& refusal) {
-        twin.obstacle = refusal.what();
-      }
-    });
-    if (run_frontend(expanded, action, settings, errors)) break;
-    if (twin.obstacle.empty()) twin.obstacle = "clang cannot read it";
-  }
-  return twin;
-}
-
-}  // namespace
-
-Json twin_task(const Source& source, const Json& request) {
+Json twin_task(const Source& source, const Json& message) {
+  const auto request = message.at("twin").get<TwinRequest>();
+  const bool assumes_finite = source.options.find("-cl-fast-relaxed-math") != std::string::npos ||
+                              source.options.find("-cl-finite-math-only") != std::string::npos;
   check::Expansion expansion;
   Twin twin;
   try {
-    twin = make_twin(source, request.at("twin").get<TwinRequest>(), expansion);
+    check::parse_kernel(
+        source, request.linked, request.macros, request.kernel, expansion,
+        [&](const clang::ASTContext& ast, const clang::FunctionDecl& kernel) {
+          twin = check::Rewriter(ast, expansion, request, kernel, assumes_finite).run();
+        });
   } catch (const check::Refusal& refusal) {
     twin.obstacle = refusal.what();
   }
