@@ -42,7 +42,16 @@ set(llvm_parts FrontendOpenMP ScalarOpts TransformUtils Analysis ProfileData Deb
 list(TRANSFORM clang_parts REPLACE .+ ${CLWHY_LLVM}/lib/libclang\\0.a)
 list(TRANSFORM llvm_parts REPLACE .+ ${CLWHY_LLVM}/lib/libLLVM\\0.a)
 
-add_executable(clwhy-kernel ${helper_sources} source.cpp)
+# The rewrites are a unity file of their own, since they use clang's names without qualifiers.
+file(GLOB rewrite_sources CONFIGURE_DEPENDS helper/rewrite/*.cpp)
+list(REMOVE_ITEM helper_sources ${rewrite_sources})
+add_library(clwhy_rewrites OBJECT ${rewrite_sources} tuned.cpp)
+clwhy_defaults(clwhy_rewrites)
+target_compile_options(clwhy_rewrites PRIVATE -O0)
+target_include_directories(clwhy_rewrites SYSTEM PRIVATE ${CLWHY_LLVM}/include)
+set_target_properties(clwhy_rewrites PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(clwhy-kernel ${helper_sources} source.cpp $<TARGET_OBJECTS:clwhy_rewrites>)
 clwhy_defaults(clwhy-kernel)
 # Optimising with clang's headers takes long, and would save about 10 ms for a usual program.
 target_compile_options(clwhy-kernel PRIVATE -O0)

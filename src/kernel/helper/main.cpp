@@ -15,6 +15,7 @@ namespace {
 Json answer(llvm::StringRef bytes) {
   const std::map<std::string, Json (*)(const Source&, const Json&)> tasks{
       {"facts", facts_task},
+      {"rewrite", rewrite_task},
       {"twin", twin_task},
   };
   try {
