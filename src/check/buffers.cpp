@@ -118,6 +118,13 @@ void check_download(Call& call, const std::shared_ptr<Queue>& queue, const Buffe
   await_result(std::move(pending));
 }
 
+// Programs map a new buffer, with any flags, to get host memory that transfers are fast on.
+bool is_pinned_memory(const Call& call, const Storage& storage) {
+  return !storage.has_shadow() && (ask<cl_mem_flags, Api::clGetMemObjectInfo>(
+                                       call.driver, call.get<cl_mem>("src"), CL_MEM_FLAGS) &
+                                   CL_MEM_ALLOC_HOST_PTR);
+}
+
 void add_buffer(const Call& call) {
   const auto handle = recorder::from_word<cl_mem>(call.result);
   const auto parent = Table<Buffer>::all().find(recorder::to_word(
@@ -214,6 +221,10 @@ Storage::Writer Storage::writer() const {
   return writer_;
 }
 
+void mark_every_buffer_written() {
+  for (const auto& buffer : Table<Buffer>::all().list()) buffer->storage->mark_all_written();
+}
+
 void after_memory_call(Call& call) {
   if (call.signature.result == trace::Type::mem) add_buffer(call);
   if (call.signature.action == Action::allocate) {
@@ -233,9 +244,7 @@ void before_transfer(Call& call) {
   const Action action = call.signature.action;
   if (action == Action::other_command) {
     // A native kernel, a command buffer or another API may write anything.
-    const bool is_about_memory = call.has("mems") || call.has("buffer");
-    if (is_about_memory)
-      for (const auto& buffer : Table<Buffer>::all().list()) buffer->storage->mark_all_written();
+    if (call.has("mems") || call.has("buffer")) mark_every_buffer_written();
     return;
   }
   const auto buffer_at = [&](const char* side) {
@@ -251,7 +260,8 @@ void before_transfer(Call& call) {
     copy_marks(call, *queue, *source->storage, *from, *target->storage, *to);
   else if (to)
     mark_rows(*target->storage, *to);
-  else if (from && action == Action::map && call.get("flags") != CL_MAP_READ)
+  else if (from && action == Action::map &&
+           (call.get("flags") != CL_MAP_READ || is_pinned_memory(call, *source->storage)))
     mark_rows(*source->storage, *from);
   else if (from && may_add && action != Action::copy)
     check_download(call, queue, *source, *from);

@@ -65,6 +65,9 @@ struct Allocation {
   std::shared_ptr<Storage> storage;
 };
 
+// For when something may have written any buffer unseen.
+void mark_every_buffer_written();
+
 void after_memory_call(Call& call);
 // For a command that is no launch. It may make the call itself.
 void before_transfer(Call& call);

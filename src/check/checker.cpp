@@ -62,7 +62,7 @@ uint64_t make_call(recorder::CheckedCall& given) {
     try {
       if (is_in_use) step(call);
     } catch (const std::exception&) {
-      for (const auto& buffer : Table<Buffer>::all().list()) buffer->storage->mark_all_written();
+      mark_every_buffer_written();
     }
   };
   host::CallCheck host_check(call, given.arguments);

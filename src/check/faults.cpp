@@ -4,6 +4,7 @@
 namespace clwhy::check {
 namespace {
 
+using kernel::Proof;
 using kernel::Report;
 using kernel::ShadowWord;
 using kernel::TwinObject;
@@ -48,8 +49,8 @@ class FaultWriter {
 
   bool is_proven(const Report::Entry& vote) const {
     const TwinSite& site = twin_.sites[vote.site()];
-    return site.figure == 0 ||
-           (site.figure == 1 && (site.barriers & launch_.report.barriers_reached));
+    return site.proof == Proof::direct ||
+           (site.proof == Proof::if_reached && (site.barriers & launch_.report.barriers_reached));
   }
 
   // One finding for each cause: leaves out what another entry explains, and what is no fault.
@@ -75,7 +76,8 @@ class FaultWriter {
       case static_cast<uint32_t>(Fault::divergence):
         // A GPU lets each work-item go its own way, so there a barrier that none reached is none.
         return !is_proven(entry) &&
-               (diverges || (!launch_.is_on_cpu && twin_.sites[entry.site()].figure == 1));
+               (diverges ||
+                (!launch_.is_on_cpu && twin_.sites[entry.site()].proof == Proof::if_reached));
       case Report::garbage_used:
       case Report::non_finite_global: return true;
       case Report::non_finite_local:
@@ -191,6 +193,7 @@ class FaultWriter {
         site.touch = touch_of(mine);
         b = static_cast<uint64_t>(other.touch), c = 0;
         flags |= twin_.flags | (other.flags & flag::stores_constant);
+        if (other.order > site.order) flags |= flag::other_is_later;
         if (theirs.item() != mine.item() &&
             launch_.global[0] * launch_.global[1] * launch_.global[2] <= ShadowWord::most_items / 2)
           other_item = theirs.item();

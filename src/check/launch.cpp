@@ -392,13 +392,12 @@ void launch(Call& call) {
     TwinLaunch(call, *kernel, queue).run();
   } catch (const Unchecked& reason) {
     // Nobody sees what it writes.
-    for (const auto& buffer :
-         kernel ? std::vector<std::shared_ptr<Buffer>>() : Table<Buffer>::all().list())
-      buffer->storage->mark_all_written();
-    for (const auto& [index, argument] :
-         kernel ? kernel->arguments : std::map<cl_uint, Kernel::Argument>())
-      if (const auto buffer = Table<Buffer>::all().find(argument.handle()))
-        buffer->storage->mark_all_written();
+    if (!kernel)
+      mark_every_buffer_written();
+    else
+      for (const auto& [index, argument] : kernel->arguments)
+        if (const auto buffer = Table<Buffer>::all().find(argument.handle()))
+          buffer->storage->mark_all_written();
     begin_checked_command({reason.what()}, true);
     call.forward();
   }

@@ -69,6 +69,13 @@ inline bool Type::operator==(const Type& other) const {
          alignment == other.alignment && fields == other.fields;
 }
 
+// What a kernel does with the value of a number that it is given.
+struct Roles {
+  bool as_bits = false;    // it reinterprets, masks or shifts it, or takes its address
+  bool as_number = false;  // it computes, compares or indexes with it
+  bool as_factor = false;
+};
+
 struct Parameter {
   enum class Kind : uint8_t { unknown, value, buffer, local, image, sampler, pipe, queue };
   Kind kind = Kind::unknown;
@@ -82,6 +89,7 @@ struct Parameter {
   // What happens to its memory. An atomic operation is neither a read nor a write, but for a load.
   Use reads, writes, atomics;
   Use reads_first;  // reads and atomics that no write to it comes before
+  Roles roles;
 
   bool takes_memory() const {
     return kind == Kind::buffer || kind == Kind::image || kind == Kind::pipe;
@@ -137,7 +145,7 @@ struct Kernel {
 
 struct Facts {
   // Counts up when the helper's answers change, so that those kept in older traces are made anew.
-  static constexpr uint32_t version = 1;
+  static constexpr uint32_t version = 2;
 
   std::map<std::string, Kernel> kernels;
   std::vector<std::string> headers;  // those that it read

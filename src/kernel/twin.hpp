@@ -69,6 +69,13 @@ struct TwinObject {
   bool is_tracked = false;  // it has a race shadow
 };
 
+// When it is a fault that a group disagrees on a condition that guards barriers.
+enum class Proof : uint8_t {
+  direct,      // always
+  if_reached,  // only if one of the barriers is then reached
+  weak,        // only if a loop would have gone round again
+};
+
 struct TwinSite {
   TwinPlace place;
   std::string expression;
@@ -79,6 +86,8 @@ struct TwinSite {
   uint32_t flags = 0;     // trace::fault_flag
   uint32_t barriers = 0;  // of a condition: a bit for each barrier that it guards
   uint32_t related = 0;   // and the site of the first
+  Proof proof{};
+  uint32_t order = 0;  // rises through the kernel, with each function at its first call
 };
 
 struct Twin {
@@ -143,7 +152,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinObject, name, element_type, place, space,
                                    element_bytes, shift, is_read, is_written, is_atomic, is_opaque,
                                    is_tracked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinSite, place, expression, touch, bytes, figure, mark, flags,
-                                   barriers, related)
+                                   barriers, related, proof, order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Twin, obstacle, assumed, text, parameters, objects, sites, gaps,
                                    local_words, follows_addresses, flags, expects_nan,
                                    expects_infinity, has_sub_group_barrier)

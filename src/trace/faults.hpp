@@ -57,6 +57,8 @@ enum : uint32_t {
   stored_nan = 128,   // whatever was first made, what was stored is a NaN
   fills_array = 256,  // every work-item writes all of a local array, in a kernel without barriers
   stores_constant = 512,
+  other_is_later = 1024,  // of a race: its other access stands later in the kernel's flow
+  is_volatile = 2048,
 };
 }  // namespace fault_flag
 

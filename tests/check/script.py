@@ -100,6 +100,24 @@ def linked():
     cl.link_program(context, parts).outer(queue, (1,), None, empty(4)).wait()
 
 
+def linked_statics():
+    """Both units have a static `step`, and the same text for a function that calls it."""
+    shared = ("typedef struct {{ int step; }} Plan;\nstatic int step(void) {{ return {}; }}\n"
+              "static int place(Plan plan) {{ return plan.step + step(); }}\n"
+              "void put(global int* out, int i);\n")
+    sources = [shared.format(1) + "kernel void outer(global int* o) { put(o, place((Plan){0})); }",
+               shared.format(2 if FIXED else 3)
+               + "void put(global int* out, int i) { out[place((Plan){i})] = 1; }"]
+    parts = [cl.Program(context, it).compile() for it in sources]
+    cl.link_program(context, parts).outer(queue, (1,), None, empty(4)).wait()
+
+
+def pinned():
+    """A new buffer is mapped for reading, only to get host memory."""
+    flags = cl.mem_flags.ALLOC_HOST_PTR if FIXED else 0
+    cl.enqueue_map_buffer(queue, cl.Buffer(context, flags, 256), cl.map_flags.READ, 0, 64, np.int32)
+
+
 def header():
     """The driver's own macros choose the branch, and the header is gone before the launch."""
     Path("dé fs.h").write_bytes(

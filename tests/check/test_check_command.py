@@ -21,9 +21,10 @@ def errors_in(done):
     ("short_upload", "uninitialized-read", "2 * in["),
     ("short_map", "uninitialized-read", "2 * in["),
     ("copied_hole", "uninitialized-read", "2 * in["),
-    ("sub_buffer", "uninitialized-read", "2 * in["),
+    ("sub_buffer", "never-written", "2 * in["),
     ("gated", "out-of-bounds", "kernel void number"),
     ("linked", "out-of-bounds", "out[plan.step]"),
+    ("linked_statics", "out-of-bounds", "out[place("),
     ("header", "out-of-bounds", "out[i] = 1"),
     ("pointer_in_svm", "out-of-bounds", "holder->cells[i]"),
 ])
@@ -43,6 +44,27 @@ def test_a_launch_that_is_too_short_shows_in_the_download(clwhy):
     assert finding["evidence"]["offset_bytes"] == 384
     assert finding["evidence"]["unwritten_bytes"] == 16
     assert not findings(checked(clwhy, *SCRIPT, "short_launch", "fixed").report, finding["rule"])
+
+
+def test_pinned_memory_is_no_download(clwhy):
+    assert findings(checked(clwhy, *SCRIPT, "pinned").report, "uninitialized-read")
+    assert not findings(checked(clwhy, *SCRIPT, "pinned", "fixed").report, "uninitialized-read")
+
+
+def test_an_input_that_nothing_wrote_is_one_finding(clwhy, tmp_path):
+    (tmp_path / "mark.cl").write_text(MARK)
+    done = checked(clwhy, LAUNCHER, "mark.cl", "", 2, "mark 1000 0 empty:3000 out:1000")
+    [finding] = [it for it in done.report["findings"] if it["severity"] != "note"]
+    assert (finding["rule"], finding["severity"]) == ("never-written", "error")
+    assert finding["kernel_site"]["line"] == 3
+
+
+def test_a_computation_that_blows_up_is_one_finding(clwhy, tmp_path):
+    (tmp_path / "grow.cl").write_text(
+        "kernel void grow(global float* x) {\n  x[1] *= 1e15f;\n  x[0] *= 1e30f;\n}")
+    done = checked(clwhy, LAUNCHER, "grow.cl", "", 4, "grow 1 1 float:2")
+    [finding] = errors_in(done)
+    assert finding["kernel_site"]["line"] == 3 and "1 other line" in " ".join(done.stderr.split())
 
 
 def test_a_cached_binary_is_checked_again_and_holds_none_of_our_code(clwhy, tmp_path):
@@ -83,7 +105,7 @@ def test_an_overrun_names_its_likely_cause(clwhy, tmp_path, launch, cause, words
 
 
 def test_what_is_left_out_is_listed(clwhy, tmp_path):
-    (tmp_path / "mark.cl").write_text(MARK)
+    (tmp_path / "mark.cl").write_text(MARK.replace("= row", "= cell && row"))
     command = [LAUNCHER, "mark.cl", "", 1, "mark 1000 0 empty:3000 out:1000"]
     assert findings(checked(clwhy, *command).report, "uninitialized-read")
     for flags, words in [(["--only", "Bounds, races"], "--only left out"),

@@ -40,7 +40,9 @@ def test_twins_compute_what_their_kernels_do(clwhy_on, path):
     faulty = {it[0] for it in expected_in(path) if it[2] == "error"}
     last = {launch.split()[0]: launch for launch in command[4:]}
     right = [it for it in command[4:] if it.split()[0] not in faulty or it != last[it.split()[0]]]
-    bare, done = clwhy.bare(*command[:4], *right), checked(clwhy, *command[:4], *right)
+    # PoCL gets one of those wrong even as it is.
+    reference = clwhy_on("intel") if path.stem == "joins" else clwhy
+    bare, done = reference.bare(*command[:4], *right), checked(clwhy, *command[:4], *right)
     assert done.returncode == 0, done.stderr
     hashes = [[line.split()[:2] for line in it.stdout.splitlines()] for it in (bare, done)]
     assert hashes[0] == hashes[1] and len(hashes[0]) == len(right)

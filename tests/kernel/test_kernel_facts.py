@@ -214,3 +214,21 @@ def test_deep_calls_do_not_take_exponential_time():
         f"void f{i + 1}(int* p) {{ f{i}(p); f{i}(p); }}" for i in range(40))
     found = kernel(text + "kernel void k(global int* a) { int x; f40(&x); *a = x; }")
     assert (uses(found["parameters"][0]), features(found)) == (WRITE, {"barriers": "every"})
+
+
+@pytest.mark.parametrize("body, roles", [
+    ("*out = n;", ""),
+    ("*out = 2 * (long)(n);", "as_number as_factor"),
+    ("int copy; copy = -n; *out = copy < 3;", "as_number"),
+    ("*out = TWICE(n);", "as_number as_factor"),
+    ("*out = low(n);", "as_bits"),
+    ("*out = as_float((n));", "as_bits"),
+    ("union { int i; float f; } u; u.i = n; *out = u.f;", "as_bits"),
+    ("*out = mad24(n, 2, 3);", "as_number as_factor"),
+    ("{ int n = 1; *out = n & 1; } *out += n;", "as_number"),
+    ("*out = n ? 2 * *out : 1;", ""),
+])
+def test_a_number_is_followed_to_what_uses_it(body, roles):
+    found = kernel("#define TWICE(x) ((x) * 2)\nint low(int x) { return x & 255; }\n"
+                   f"kernel void k(global int* out, int n) {{ {body} }}")
+    assert {it for it, has in found["parameters"][1]["roles"].items() if has} == set(roles.split())

@@ -39,6 +39,9 @@ bool keep_common(Parameter& parameter, const Parameter& other) {
   keep(parameter.is_constant, other.is_constant, false);
   keep(parameter.readable, other.readable, true);
   keep(parameter.writable, other.writable, true);
+  parameter.roles.as_bits |= other.roles.as_bits;
+  parameter.roles.as_number &= other.roles.as_number;
+  parameter.roles.as_factor &= other.roles.as_factor;
   for (const auto use :
        {&Parameter::reads, &Parameter::writes, &Parameter::atomics, &Parameter::reads_first})
     lost |= keep_common(parameter.*use, other.*use);

@@ -62,6 +62,15 @@ Type describe_type(const clang::ASTContext& context, clang::QualType declared, i
 
 }  // namespace
 
+bool contains_pointer(clang::QualType type) {
+  const clang::Type* element = type->getBaseElementTypeUnsafe();
+  const clang::RecordDecl* record = element->getAsRecordDecl();
+  return element->isPointerType() ||
+         (record && llvm::any_of(record->fields(), [](const clang::FieldDecl* field) {
+            return contains_pointer(field->getType());
+          }));
+}
+
 Position position_in(const clang::SourceManager& sources, clang::SourceLocation location) {
   const clang::PresumedLoc place = sources.getPresumedLoc(sources.getFileLoc(location), false);
   if (place.isInvalid()) return {};
@@ -112,6 +121,8 @@ Parameter declared_parameter(const Units& units, const clang::ParmVarDecl& decla
                      : type->isQueueT() ? Kind::queue
                                         : Kind::value;
   }
+  if (type->isArithmeticType() && parameter.kind == Kind::value)
+    parameter.roles = roles_of(units, declaration);
   int fields_left = 500;
   parameter.type = describe_type(declaration.getASTContext(), type, fields_left);
   return parameter;

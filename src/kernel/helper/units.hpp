@@ -12,6 +12,9 @@
 
 namespace clwhy::kernel {
 
+// Itself, or in an element or a member.
+bool contains_pointer(clang::QualType type);
+
 Position position_in(const clang::SourceManager& sources, clang::SourceLocation location);
 
 struct Units {
@@ -27,6 +30,9 @@ struct Units {
 
 // Its name, kind, type and qualifiers; what the kernel does with it stays unknown.
 Parameter declared_parameter(const Units& units, const clang::ParmVarDecl& declaration);
+
+// What the kernel, and the functions that it calls, do with the value of a number.
+Roles roles_of(const Units& units, const clang::ParmVarDecl& parameter);
 
 // Fills in the features and the parameters' uses. Returns the functions that the kernel runs.
 std::vector<const clang::FunctionDecl*> find_uses(const Units& units,

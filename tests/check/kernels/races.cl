@@ -172,3 +172,28 @@ kernel void other_component(global float2* step, global float* out) {
   out[get_global_id(0)] = both.y;
   if (get_global_id(0) == 40) step[0].x = both.y;  //! work-item-race warning
 }
+
+void scale(local int* tile, int me) {
+  tile[me] *= 2;  //! work-item-race error function_above
+}
+
+// The finding lies at what runs later, wherever that stands.
+//> 64 64 out:64 1|0
+kernel void function_above(global int* out, int waits) {
+  local int tile[64];
+  tile[63 - get_local_id(0)] = get_local_id(0);
+  if (waits) barrier(CLK_LOCAL_MEM_FENCE);
+  scale(tile, get_local_id(0));
+  out[get_local_id(0)] = 0;
+}
+
+// Reader and writer are in different branches, after one barrier.
+//> 64 64 zero:64 32|0
+kernel void either_branch(global int* out, int away) {
+  local int tile[64];
+  int me = get_local_id(0);
+  tile[me] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (me < 32) out[me] = tile[me];
+  else tile[me - 32 + away] = me;  //! work-item-race error
+}

@@ -2,7 +2,8 @@
 
 //> 64 0 float:64|empty:64 out:64
 kernel void unwritten_input(global const float* in, global int* out) {
-  out[get_global_id(0)] = in[get_global_id(0)] > 1;  //! uninitialized-read error
+  int i = get_global_id(0);
+  out[i] = i % 2 && in[i] > 1;  //! uninitialized-read error
 }
 
 //> 64 0 zero:1|empty:1

@@ -132,7 +132,8 @@ std::string size_sentence(const Model& model, const KernelFault& fault) {
     subject += " (" + where(model, fault, fault.declaration) + ")";
   }
   std::string elements;
-  if (fault.element_bytes > 1 && !fault.element_type.empty())
+  if (fault.element_bytes > 1 && !fault.element_type.empty() &&
+      (fault.argument || fault.size != fault.element_bytes))
     elements =
         fmt::format(": {}{} of `{}`", fault.size % fault.element_bytes ? "room for " : "",
                     text::count(fault.size / fault.element_bytes, "element"), fault.element_type);

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <map>
 
 #include "diagnose/rules/kernel/faults.hpp"
 #include "model/kernels.hpp"
@@ -37,8 +38,9 @@ std::string remedy_for_origin(const KernelFault& fault) {
     return expression.ends_with(')') && function.find(name) != std::string::npos &&
            function.find_first_of("+-*/") == std::string::npos;
   };
-  if (calls("sqrt") || calls("log") || calls("pow") || calls("asin") || calls("acos") ||
-      calls("normalize"))
+  const bool is_huge_power = std::isinf(value_of(fault, fault.a)) && value_of(fault, fault.b) != 0;
+  if (calls("sqrt") || calls("log") || (calls("pow") && !is_huge_power) || calls("asin") ||
+      calls("acos") || calls("normalize"))
     return "keep the argument within the function's domain, with a test or with fmax or clamp. If "
            "it should be there already, look at where it comes from.";
   if (calls("exp"))
@@ -105,6 +107,7 @@ void describe_origin(const Model& model, Finding& finding, Faults faults) {
 }  // namespace
 
 void find_nan_origins(const Model& model, std::vector<Finding>& findings) {
+  std::vector<Finding> origins;
   fold(model, nan_origin,
        {.kinds = {Fault::non_finite, Fault::removed_test},
         .key =
@@ -113,7 +116,26 @@ void find_nan_origins(const Model& model, std::vector<Finding>& findings) {
             },
         .rank = [](const KernelFault& fault) { return (fault.flags & flag::handled) != 0; },
         .describe = describe_origin},
-       findings);
+       origins);
+  // Once a computation has blown up, its later launches overflow at one line after another.
+  std::ranges::stable_sort(origins, {}, &Finding::call);
+  std::map<size_t, uint64_t> followers;
+  const auto start = static_cast<ptrdiff_t>(findings.size());
+  for (Finding& origin : origins) {
+    const auto first =
+        std::find_if(findings.begin() + start, findings.end(), [&](const Finding& one) {
+          return one.kernels == origin.kernels && one.call < origin.call &&
+                 one.severity >= origin.severity;
+        });
+    if (first == findings.end())
+      findings.push_back(std::move(origin));
+    else
+      followers[first - findings.begin()]++;
+  }
+  for (const auto& [index, lines] : followers)
+    findings[index].explanation +=
+        fmt::format(" Later launches made such values at {}, which may follow from this.",
+                    text::count(lines, "other line"));
 }
 
 }  // namespace clwhy::diagnose::in_kernel

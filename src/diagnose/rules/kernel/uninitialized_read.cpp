@@ -2,6 +2,10 @@
 
 #include "diagnose/rules/kernel/faults.hpp"
 
+namespace clwhy::diagnose::wrong {
+extern const Rule never_written;
+}
+
 namespace clwhy::diagnose::in_kernel {
 
 const Rule uninitialized_read{
@@ -89,13 +93,41 @@ void describe_unwritten_download(const Model& model, Finding& finding, Faults fa
       "kernel's store. If not, read only the part that was written.";
 }
 
+// Of a buffer that nothing wrote at all, the calls have told already. That finding gets the line.
+bool confirms_finding(const Model& model, const KernelFault& fault,
+                      std::span<Finding* const> told) {
+  const model::ObjectId memory = memory_of(model, fault);
+  if (fault.kind != Fault::unwritten || !memory) return false;
+  const auto is_argument = [&](const auto& evidence) {
+    return evidence.first == "argument" && std::get<int64_t>(evidence.second) + 1 == fault.argument;
+  };
+  for (Finding* finding : told)
+    for (const Occurrence& occurrence : finding->occurrences) {
+      const bool is_that_read = occurrence.command == fault.command &&
+                                std::ranges::any_of(finding->evidence, is_argument);
+      if (!is_that_read && occurrence.call != model.objects[memory].created) continue;
+      if (is_that_read && !seems_unused(fault)) {
+        finding->kernel_site = site_of(model, fault, fault.place);
+        finding->severity = Severity::error;
+        finding->confidence = Confidence::certain;
+        finding->minor = false;
+      }
+      return true;
+    }
+  return false;
+}
+
 }  // namespace
 
 void find_uninitialized_reads(const Model& model, std::vector<Finding>& findings) {
   // A store that was skipped, or a kernel that went astray, leaves elements unwritten.
   std::set<const KernelFault*> explained;
   std::set<model::ObjectId> spoilt;
+  std::vector<Finding*> told;
+  for (Finding& finding : findings)
+    if (finding.rule == wrong::never_written.id) told.push_back(&finding);
   for (const KernelFault& fault : model.checks.faults) {
+    if (confirms_finding(model, fault, told)) explained.insert(&fault);
     const model::ObjectId memory = memory_of(model, fault);
     if (memory && spoilt.contains(model.root_of(memory))) explained.insert(&fault);
     if (memory && fault.kind <= Fault::index && fault.place.touch != Touch::load)

@@ -16,6 +16,8 @@ const Rule work_item_race{
 
 namespace {
 
+constexpr uint32_t most_lines_of_an_update = 3;
+
 Touch other_touch(const KernelFault& fault) { return static_cast<Touch>(fault.b); }
 bool has_touch(const KernelFault& fault, Touch touch) {
   return fault.place.touch == touch || other_touch(fault) == touch;
@@ -68,7 +70,7 @@ int rank_of_race(const KernelFault& fault) {
 }
 
 std::string remedy_for_race(const Model& model, const KernelFault& fault,
-                            const KernelFault::Place& later) {
+                            const KernelFault::Place& earlier, const KernelFault::Place& later) {
   const bool is_local = fault.space == trace::Space::local;
   const std::string barrier =
       is_local ? "barrier(CLK_LOCAL_MEM_FENCE)" : "barrier(CLK_GLOBAL_MEM_FENCE)";
@@ -88,16 +90,24 @@ std::string remedy_for_race(const Model& model, const KernelFault& fault,
         "read the value into a private variable, then call {}, then write. In a loop, each round "
         "needs a barrier too.",
         barrier);
-  return fmt::format(
-      "put {} between the two, before line {}. In a loop, the next round needs one too.", barrier,
-      site_of(model, fault, later).line);
+  const bool is_above = earlier.file == later.file && earlier.line < later.line;
+  const std::string put_barrier = fmt::format(
+      "put {} between the two, {}. In a loop, the next round needs one too.", barrier,
+      is_above || !earlier.line ? fmt::format("before line {}", site_of(model, fault, later).line)
+                                : "after " + where(model, fault, earlier));
+  const bool may_update = is_above && earlier.expression == later.expression &&
+                          earlier.touch == Touch::load &&
+                          later.line - earlier.line <= most_lines_of_an_update;
+  return may_update ? "if several work-items update that element, use an atomic function, or give "
+                      "each an element of its own. If not, " +
+                          put_barrier
+                    : put_barrier;
 }
 
 void describe_race(const Model& model, Finding& finding, Faults faults) {
   const KernelFault& fault = *faults[0];
-  // Which of the two noticed depends on the device, so the finding lies at the later line.
-  const bool is_swapped =
-      fault.other_place.line > fault.place.line && fault.other_place.file == fault.place.file;
+  // Which of the two noticed depends on the device, so the finding lies at the later access.
+  const bool is_swapped = fault.flags & flag::other_is_later;
   const KernelFault::Place &later = is_swapped ? fault.other_place : fault.place,
                            &earlier = is_swapped ? fault.place : fault.other_place;
   const auto who = [&](bool is_mine) {
@@ -124,7 +134,7 @@ void describe_race(const Model& model, Finding& finding, Faults faults) {
                                                 : "with nothing to order them",
                   is_elsewhere ? ":" + quote(model, fault, earlier) : ". "));
   finding.explanation += size_sentence(model, fault);
-  finding.remedy = remedy_for_race(model, fault, later);
+  finding.remedy = remedy_for_race(model, fault, earlier, later);
   finding.evidence.emplace_back("offset_bytes", static_cast<int64_t>(fault.a));
   if (fault.other_item)
     finding.evidence.emplace_back("other_work_item", item_text(model, fault, *fault.other_item));
@@ -138,6 +148,11 @@ void describe_race(const Model& model, Finding& finding, Faults faults) {
       finding.explanation += " The launch passes it as more than one argument.";
       break;
     }
+  if ((fault.flags & flag::is_volatile) && fault.kind == Fault::race &&
+      is_within_group(model, fault))
+    finding.explanation +=
+        " `volatile` does not order them: it serves only where both run in lockstep, in one warp "
+        "of an older GPU.";
   if (const std::string excuse = excuse_for(fault); !excuse.empty()) {
     finding.explanation += " " + excuse;
     finding.severity = fault.kind == Fault::same_value ? Severity::note : Severity::warning;

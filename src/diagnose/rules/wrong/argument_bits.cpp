@@ -2,7 +2,6 @@
 // weighed against the parameter's other values, its name and what the kernel does with it.
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
@@ -53,77 +52,22 @@ bool looks_mistyped(const kernel::Parameter& parameter, const Argument& argument
          type.number.back() > '9';  // no vector
 }
 
-// The ways in which a kernel's own body uses a parameter, by the signs next to its name.
-struct Usage {
-  bool as_bits = false, as_number = false, as_factor = false;
-};
-
-// From the line of the parameter's declaration on.
-std::string source_from(const Model& model, const Function& function, const kernel::Position& at) {
-  const kernel::Sources sources = sources_of(model, function.program, function.build);
-  if (!at.line || at.unit >= sources.size()) return "";
-  std::string_view text = at.header.empty() ? sources[at.unit].text : std::string_view();
-  for (const kernel::Header& header : sources[at.unit].headers)
-    if (!at.header.empty() && text::base_name(header.path) == text::base_name(at.header))
-      text = header.contents;
-  for (uint32_t line = 1; line < at.line && !text.empty(); line++)
-    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-  return std::string(text);
-}
-
-bool is_in_name(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) || letter == '_';
-}
-
-// Names and signs up to the end of the first function's body, without comments.
-std::vector<std::string_view> tokens_of_body(std::string_view text) {
-  std::vector<std::string_view> tokens;
-  for (int depth = 0; !text.empty();) {
-    size_t length = 1;
-    if (text.starts_with("//") || text.starts_with("/*")) {
-      const std::string_view end = text[1] == '/' ? "\n" : "*/";
-      length = std::min(text.find(end, 2), text.size() - end.size()) + end.size();
-    } else if (!std::isspace(static_cast<unsigned char>(text[0]))) {
-      while (length < text.size() && is_in_name(text[0]) && is_in_name(text[length])) length++;
-      for (const std::string_view pair : {"<<", ">>", "&&", "||", "->"})
-        if (text.starts_with(pair)) length = 2;
-      depth += text[0] == '{';
-      if (text[0] == '}' && --depth <= 0) break;
-      if (depth && text[0] != '=') tokens.push_back(text.substr(0, length));
-    }
-    text.remove_prefix(length);
-  }
-  return tokens;
-}
-
-Usage usage_of(const Model& model, const Function& function, const kernel::Parameter& parameter) {
-  Usage usage;
+kernel::Roles roles_of(const Function& function, const kernel::Parameter& parameter) {
+  kernel::Roles roles = parameter.roles;
   const std::string name = text::lower_case(parameter.name);
   for (const char* word : {"seed", "hash", "mask", "bits", "key", "flag", "salt", "pattern"})
-    usage.as_bits |=
+    roles.as_bits |=
         name.find(word) != std::string::npos && parameter.type.kind == kernel::Type::Kind::integer;
-  const std::string source = source_from(model, function, parameter.position);
-  const std::vector<std::string_view> tokens = tokens_of_body(source);
-  for (size_t i = 2; i + 1 < tokens.size(); i++) {
-    if (tokens[i] != parameter.name) continue;
-    const auto is_beside = [&](std::initializer_list<std::string_view> signs) {
-      return std::ranges::count(signs, tokens[i - 1]) || std::ranges::count(signs, tokens[i + 1]);
-    };
-    usage.as_bits |= is_beside({"&", "|", "^", "~", "<<", ">>"}) ||
-                     (tokens[i - 1] == "(" && tokens[i - 2].starts_with("as_"));
-    usage.as_factor |= is_beside({"*"});
-    usage.as_number |= is_beside({"*", "/", "%", "+", "-", "<", ">", "["});
-  }
   // A kernel that fills memory of any type takes an integer, but then so are its buffers.
   const auto is_untyped = [](const kernel::Parameter& other) {
     return other.takes_memory() && other.type.kind != kernel::Type::Kind::floating;
   };
-  usage.as_number |= !source.empty() && std::ranges::none_of(function.facts.parameters, is_untyped);
-  return usage;
+  roles.as_number |= std::ranges::none_of(function.facts.parameters, is_untyped);
+  return roles;
 }
 
 void describe_mistyped(const Model& model, Finding& finding, CommandId launch, size_t index,
-                       Usage usage) {
+                       kernel::Roles roles) {
   const Function& function = *model.function_of(launch);
   const kernel::Parameter& parameter = function.parameter(index);
   const Argument& argument = model.arguments_of(launch)[index];
@@ -148,7 +92,7 @@ void describe_mistyped(const Model& model, Finding& finding, CommandId launch, s
 
   // 1 is also the least float, and -1 a NaN. 1 << 30 is 2.0F, and a common stand-in for infinity.
   const bool is_meant_too = takes_real ? std::abs(integer) == 1 : std::abs(as_real(argument)) == 2;
-  const bool is_plain = is_meant_too ? usage.as_factor : takes_real || usage.as_number;
+  const bool is_plain = is_meant_too ? roles.as_factor : takes_real || roles.as_number;
   finding.minor = !is_plain && !takes_real;
   finding.confidence = is_plain ? Confidence::likely : Confidence::possible;
   finding.severity = finding.minor                                         ? Severity::note
@@ -163,7 +107,7 @@ void describe_mistyped(const Model& model, Finding& finding, CommandId launch, s
 void find_mistyped_numbers(Inquiry& inquiry) {
   const Model& model = inquiry.model;
   struct Suspect {
-    Usage usage;
+    kernel::Roles roles;
     std::set<SiteId>
         cleared;  // lines that also pass it ordinary values, as a seed's or a counter's
   };
@@ -172,10 +116,10 @@ void find_mistyped_numbers(Inquiry& inquiry) {
       model, [&](CommandId, const Function& function, size_t index, const Argument& argument) {
         if (looks_mistyped(function.parameter(index), argument))
           if (const auto [found, added] = suspects.try_emplace({&function, index}); added)
-            found->second.usage = usage_of(model, function, function.parameter(index));
+            found->second.roles = roles_of(function, function.parameter(index));
         return false;
       });
-  std::erase_if(suspects, [](const auto& suspect) { return suspect.second.usage.as_bits; });
+  std::erase_if(suspects, [](const auto& suspect) { return suspect.second.roles.as_bits; });
   if (suspects.empty()) return;
 
   for (const bool reports : {false, true})
@@ -183,14 +127,14 @@ void find_mistyped_numbers(Inquiry& inquiry) {
                                const Argument& argument) {
       const auto found = suspects.find({&function, index});
       if (found == suspects.end() || !argument.value) return false;
-      const auto& [usage, cleared] = found->second;
+      const auto& [roles, cleared] = found->second;
       const SiteId site = model.call_of(launch).site;
       if (!looks_mistyped(function.parameter(index), argument)) {
         found->second.cleared.insert(site);
       } else if (reports && !cleared.contains(site)) {
         inquiry.groups.add(
             argument_mismatch, {model.commands[launch].call, launch},
-            [&model, launch, index, uses = usage](Finding& finding, const Occurrence&) {
+            [&model, launch, index, uses = roles](Finding& finding, const Occurrence&) {
               describe_mistyped(model, finding, launch, index, uses);
             },
             key_of_parameter(function, index));

@@ -288,7 +288,7 @@ void describe_never_written(const Model& model, Finding& finding, const BlankRea
       : origin.written_later
           ? "enqueue the command that writes it before this launch."
           : "upload its data before the launch, or create it with CL_MEM_COPY_HOST_PTR.";
-  if (!parameter.reads_first.where.empty() && !was_checked(model, read.command))
+  if (!parameter.reads_first.where.empty())
     finding.kernel_site = kernel_site(model, function, parameter.reads_first.where[0]);
   finding.evidence = {{"buffer", name},
                       {"argument", int64_t{read.argument}},

@@ -233,18 +233,21 @@ std::string Rewriter::modify(const clang::Expr* whole, const clang::Expr* lvalue
 }
 
 void Rewriter::add_access_site(Access& access) {
+  const bool is_volatile = access.pointee.isVolatileQualified() && access.touch != Touch::atomic;
+  if (is_volatile) access.flags |= trace::fault_flag::is_volatile;
   access.site = add_site(access.whole, {.touch = access.touch,
                                         .bytes = access.bytes,
                                         .figure = access.alignment,
                                         .flags = access.flags});
   run_.granules.emplace_back(
       access.targets, std::countr_zero(access.part_offset | access.part_bytes | access.alignment));
-  run_.has_volatile |= access.pointee.isVolatileQualified() && access.touch != Touch::atomic;
+  run_.has_volatile |= is_volatile;
   for (const uint32_t id : access.targets) {
     TwinObject& object = twin_.objects[id];
     object.is_read |= access.touch != Touch::store;
     object.is_written |= access.touch != Touch::load;
     object.is_atomic |= access.touch == Touch::atomic;
+    if (access.touch != Touch::load) stored_in_[id] |= phases_.of(access.whole);
   }
   if (access.targets.contains(TwinObject::unknown) && space_of(access.pointee) != Space::private_ &&
       space_of(access.pointee) != Space::constant)
@@ -305,6 +308,7 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
     std::string is_here;  // a generic pointer may reach both
     uint32_t shift = 0;
     bool is_opaque = false, has_atomics = false;
+    bool may_race = space == Space::global || is_store;
     for (const uint32_t id : access.targets) {
       const TwinObject& target = twin_.objects[id];
       if (target.space != space || !target.is_tracked) continue;
@@ -312,18 +316,24 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
       shift = target.shift;
       is_opaque |= target.is_opaque;
       has_atomics |= target.is_atomic;
+      may_race |= checks(trace::checks::races) && (stored_in_[id] & phases_.of(access.whole)).any();
     }
     // A volatile read is how OpenCL 1 spells an atomic load.
     if (is_here.empty() || (!is_store && has_atomics && access.pointee.isVolatileQualified() &&
                             space == Space::global))
       continue;
-    int32_t& mark = twin_.sites[access.site].mark;
-    if (mark < 0) mark = static_cast<int32_t>(run_.marks++ % ShadowWord::most_marks);
-    const std::string state = is_atomic ? access.state : is_store ? "CLWHY_WRITE" : "CLWHY_READ";
-    std::string step = call_text("clwhy_track", state_name, object, space == Space::global, address,
-                                 access.part_bytes, shift, state, stored ? "&" + stored->text : "0",
-                                 stored ? used_bytes_of(stored->type) : 0,
-                                 is_opaque ? "0" : garbage_name, mark, access.site);
+    std::string step =
+        call_text("clwhy_peek", state_name, object, address, access.part_bytes, shift);
+    if (may_race) {
+      int32_t& mark = twin_.sites[access.site].mark;
+      if (mark < 0) mark = static_cast<int32_t>(run_.marks++ % ShadowWord::most_marks);
+      run_.tracked_granules += access.part_bytes >> shift;
+      const std::string state = is_atomic ? access.state : is_store ? "CLWHY_WRITE" : "CLWHY_READ";
+      step = call_text("clwhy_track", state_name, object, space == Space::global, address,
+                       access.part_bytes, shift, state, stored ? "&" + stored->text : "0",
+                       stored ? used_bytes_of(stored->type) : 0, is_opaque ? "0" : garbage_name,
+                       mark, access.site);
+    }
     if (space == Space::local && needs_written && !is_opaque)
       step = concat("(", garbage_name, " |= ",
                     call_text("clwhy_need_local", state_name, object, step, address, access.site),

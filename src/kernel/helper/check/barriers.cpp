@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/helper/built_ins.hpp"
+
 namespace clwhy::kernel::check {
 namespace {
 
@@ -68,7 +70,7 @@ class GuardSearch {
       for (const clang::Stmt* arm : {branch->getThen(), branch->getElse()})
         guard_jump(branch->getCond(), last_of(arm), ahead);
     } else if (const auto* choice = dyn_cast<clang::SwitchStmt>(statement)) {
-      add(choice->getCond(), barriers_in(choice->getBody()), Guard::weak);
+      add(choice->getCond(), barriers_in(choice->getBody()), Proof::weak);
       ahead.in_switch = true;
     } else if (const auto* loop = dyn_cast<clang::ForStmt>(statement)) {
       enter_loop(loop->getCond(), loop->getBody(), ahead);
@@ -95,22 +97,22 @@ class GuardSearch {
     Barriers barriers;
     for (const clang::Stmt* arm : arms) append_barriers(barriers, barriers_in(arm));
     add(condition, barriers,
-        std::ranges::any_of(arms, always_reaches_barrier) ? Guard::direct : Guard::if_reached);
+        std::ranges::any_of(arms, always_reaches_barrier) ? Proof::direct : Proof::if_reached);
   }
 
   void guard_jump(const clang::Expr* condition, const clang::Stmt* jump, const Ahead& ahead) {
     if (!jump) return;
     const bool leaves_loop = isa<clang::BreakStmt>(jump) && !ahead.in_switch;
     if (isa<clang::ReturnStmt>(jump)) {
-      add(condition, ahead.in_function, ahead.is_next ? Guard::direct : Guard::if_reached);
-      add(condition, ahead.in_outer_loops, Guard::weak);
+      add(condition, ahead.in_function, ahead.is_next ? Proof::direct : Proof::if_reached);
+      add(condition, ahead.in_outer_loops, Proof::weak);
     } else if (leaves_loop || isa<clang::ContinueStmt>(jump)) {
-      add(condition, ahead.in_iteration, Guard::if_reached);
-      if (leaves_loop) add(condition, ahead.in_loop, Guard::weak);
+      add(condition, ahead.in_iteration, Proof::if_reached);
+      if (leaves_loop) add(condition, ahead.in_loop, Proof::weak);
     }
   }
 
-  void add(const clang::Expr* condition, const Barriers& barriers, Guard::Proof proof) {
+  void add(const clang::Expr* condition, const Barriers& barriers, Proof proof) {
     if (condition && !barriers.empty() && !condition->isEvaluatable(ast_))
       guards.try_emplace(condition, Guard{barriers, proof});
   }
@@ -121,9 +123,9 @@ class GuardSearch {
 }  // namespace
 
 bool is_collective(const clang::CallExpr* call) {
-  const llvm::StringRef name = call->getDirectCallee()->getName();
+  const BuiltIn kind = kind_of_built_in(call->getDirectCallee()->getName());
   return !definition_of_callee(call) &&
-         (name == "barrier" || name == "wait_group_events" || name.startswith("work_group_"));
+         (kind == BuiltIn::barrier || kind == BuiltIn::group_function);
 }
 
 Barriers barriers_in(const clang::Stmt* statement) {

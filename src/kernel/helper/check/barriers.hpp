@@ -17,11 +17,6 @@ using Barriers = std::vector<const clang::CallExpr*>;
 Barriers barriers_in(const clang::Stmt* statement);
 
 struct Guard {
-  enum Proof {
-    direct,      // disagreement is a fault in itself
-    if_reached,  // only if one of the barriers is then reached
-    weak,        // only if a loop would have gone round again
-  };
   Barriers barriers;
   Proof proof;
 };

@@ -1,6 +1,7 @@
 // Calls of built-in functions that touch memory or make a work-group wait.
 #include <llvm/ADT/StringExtras.h>
 
+#include "kernel/helper/built_ins.hpp"
 #include "kernel/helper/check/rewriter.hpp"
 
 namespace clwhy::kernel::check {
@@ -18,22 +19,27 @@ const clang::Expr* before_conversion(const clang::Expr* pointer) {
              : pointer;
 }
 
-bool is_one_of(llvm::StringRef name, std::initializer_list<llvm::StringRef> names) {
-  return llvm::is_contained(names, name);
-}
-
 }  // namespace
 
 std::string Rewriter::call_built_in(const clang::CallExpr* call) {
-  llvm::StringRef name = call->getDirectCallee()->getName();
-  run_.has_fence |= name.endswith("mem_fence") || name == "atomic_work_item_fence";
-  run_.has_sub_group_barrier |= name == "sub_group_barrier";
-  if (is_collective(call)) return call_collective(call);
-  if (name.startswith("vload") || name.startswith("vstore")) return call_vector_access(call, name);
-  if (is_one_of(name, {"async_work_group_copy", "async_work_group_strided_copy"}))
-    return call_async_copy(call);
-  if (name.startswith("read_image") || name.startswith("write_image"))
-    return call_image(call, name.startswith("write"));
+  const llvm::StringRef name = call->getDirectCallee()->getName();
+  switch (const BuiltIn kind = kind_of_built_in(name)) {
+    case BuiltIn::barrier:
+    case BuiltIn::group_function: return call_collective(call);
+    case BuiltIn::sub_group_barrier: run_.has_sub_group_barrier = true; return splice(call);
+    case BuiltIn::fence: run_.has_fence = true; return splice(call);
+    case BuiltIn::vector_load:
+    case BuiltIn::vector_store: return call_vector_access(call, name);
+    case BuiltIn::async_copy: return call_async_copy(call);
+    case BuiltIn::image_read:
+    case BuiltIn::image_write: return call_image(call, kind == BuiltIn::image_write);
+    case BuiltIn::atomic: return call_atomic(call, name);
+    case BuiltIn::second_result:
+      return call_through_pointer(call, call->getNumArgs() - 1, Touch::store);
+    case BuiltIn::no_access:
+    case BuiltIn::print: return splice(call);
+    case BuiltIn::other: break;
+  }
   if (is_one_of(name, {"select", "bitselect"}) && may_be_garbage(call)) {
     // What it chooses is not followed.
     const std::string before = declare("uint");
@@ -41,24 +47,22 @@ std::string Rewriter::call_built_in(const clang::CallExpr* call) {
                    concat(garbage_name, " = ", before));
   }
   if (is_one_of(name, {"isnan", "isinf", "isfinite"})) return watch_test(call);
-  if (is_one_of(name, {"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"}))
-    return call_through_pointer(call, call->getNumArgs() - 1, Touch::store);
-  if (call->getNumArgs() && call->getArg(0)->getType()->isPointerType() &&
-      (name.consume_front("atomic_") || name.consume_front("atom_"))) {
-    run_.has_atomic = true;
-    // Those of OpenCL 2 order other accesses, unless told not to.
-    run_.has_lock |= name.contains("xchg") || name.contains("exchange") ||
-                     name.startswith("load") || name.startswith("flag");
-    name.consume_front("fetch_");
-    const bool counts = is_one_of(name.split('_').first, {"add", "sub", "inc", "dec"});
-    return call_through_pointer(call, 0, Touch::atomic, counts ? "CLWHY_COUNT" : "CLWHY_ATOMIC");
-  }
-  if (!is_one_of(name, {"printf", "prefetch", "to_global", "to_local", "to_private", "get_fence"}))
-    for (const clang::Expr* argument : call->arguments())
-      if (argument->getType()->isPointerType() &&
-          space_of(before_conversion(argument)->getType()->getPointeeType()) != Space::private_)
-        give_up_on(flow_.targets_of(argument), call, "`" + name.str() + "`");
+  for (const clang::Expr* argument : call->arguments())
+    if (argument->getType()->isPointerType() &&
+        space_of(before_conversion(argument)->getType()->getPointeeType()) != Space::private_)
+      give_up_on(flow_.targets_of(argument), call, "`" + name.str() + "`");
   return watch_result(call);
+}
+
+std::string Rewriter::call_atomic(const clang::CallExpr* call, llvm::StringRef name) {
+  if (!call->getNumArgs() || !call->getArg(0)->getType()->isPointerType()) return splice(call);
+  run_.has_atomic = true;
+  // Those of OpenCL 2 order other accesses, unless told not to.
+  run_.has_lock |= name.contains("xchg") || name.contains("exchange") || name.contains("_swap") ||
+                   name.contains("_load") || name.contains("_flag");
+  const bool counts = name.contains("_add") || name.contains("_sub") || name.contains("_inc") ||
+                      name.contains("_dec");
+  return call_through_pointer(call, 0, Touch::atomic, counts ? "CLWHY_COUNT" : "CLWHY_ATOMIC");
 }
 
 std::string Rewriter::call_through_pointer(const clang::CallExpr* call, unsigned index, Touch touch,

@@ -84,7 +84,11 @@ std::string define_macros(const Macros& macros) {
 
 class ExpandAction final : public clang::PreprocessorFrontendAction {
  public:
-  explicit ExpandAction(Expansion& out) : out_(out) {}
+  ExpandAction(Expansion& out, std::set<std::string> renamed)
+      : out_(out), renamed_(std::move(renamed)) {}
+
+  std::set<std::string> statics;      // the names that it declares so
+  std::set<std::string> own_statics;  // those of them that are not as in an earlier source
 
  private:
   void ExecuteAction() override {
@@ -132,12 +136,17 @@ class ExpandAction final : public clang::PreprocessorFrontendAction {
     out_.tokens_.push_back({out_.text_.size(), word.size(), line->second, place.getColumn(),
                             token.hasLeadingSpace() || token.isAtStartOfLine()});
     out_.text_ += word;
+    const bool is_member = previous_ == "." || previous_ == "->" || (depth_ && is_in_record_);
+    if (renamed_.contains(word) && !is_member) out_.text_ += "_clwhy" + std::to_string(out_.units_);
+    if (depth_ == 0) note_name(word);
 
     if (word == "{" && depth_++ == 0) is_function_ = follows_parameters_;
     if (word == "}") depth_--;
     if (depth_ == 0 && (word == ";" || (word == "}" && is_function_))) {
-      out_.end_declaration();
-      is_type_ = false;
+      if (out_.end_declaration()) own_statics.insert(names_.begin(), names_.end());
+      statics.insert(names_.begin(), names_.end());
+      names_.clear();
+      is_type_ = is_static_ = is_in_record_ = false;
     }
     // `struct __attribute__((packed)) {` and `= (T){` are no functions.
     if (depth_ == 0 && (word == "typedef" || word == "=")) is_type_ = true;
@@ -147,27 +156,49 @@ class ExpandAction final : public clang::PreprocessorFrontendAction {
     previous_ = word;
   }
 
+  // For a word outside all braces.
+  void note_name(const std::string& word) {
+    const bool ends_name = word == "(" || word == "[" || word == "=";
+    if (is_static_ && !parentheses_ && ends_name && out_.mentions(previous_) &&
+        (names_.empty() || follows_comma_))
+      names_.push_back(previous_);
+    parentheses_ += (word == "(") - (word == ")");
+    if (parentheses_) return;
+    is_static_ |= word == "static";
+    follows_comma_ = previous_ == ",";
+    if (word == "{") is_in_record_ = !follows_parameters_ && previous_ != "=";
+  }
+
   static constexpr size_t longest_line = 2000;
   Expansion& out_;
+  std::set<std::string> renamed_;
+  std::vector<std::string> names_;  // that the current declaration gives to something static
   std::map<std::pair<clang::FileID, size_t>, uint32_t> line_index_;
   std::string previous_;
-  int depth_ = 0;
+  int depth_ = 0, parentheses_ = 0;
+  bool is_static_ = false, is_in_record_ = false, follows_comma_ = false;
   bool follows_parameters_ = false, is_function_ = false, is_type_ = false;
 };
 
 void Expansion::add(const Source& source, const Macros& macros) {
-  ExpandAction action(*this);
   std::vector<CompileError> errors;
   // The driver's macros come first, so that -D and -U options override them.
   Macros kept = macros;
   for (const std::string& option : split_options(source.options))
     if (option.starts_with("-D") || option.starts_with("-U"))
       kept.erase(option.substr(2, option.find_first_of("=(") - 2));
-  run_frontend(source, action,
-               {.built_ins = FrontendSettings::BuiltIns::none,
-                .predefined_macros = false,
-                .preamble = define_macros(kept)},
-               errors);
+  const FrontendSettings settings{.built_ins = FrontendSettings::BuiltIns::none,
+                                  .predefined_macros = false,
+                                  .preamble = define_macros(kept)};
+  const Expansion before = *this;
+  ExpandAction action(*this, {});
+  run_frontend(source, action, settings, errors);
+  // What is static belongs to its source, and in the joined text needs a name of its own.
+  if (std::ranges::any_of(action.own_statics, [&](auto& name) { return before.mentions(name); })) {
+    *this = before;
+    ExpandAction again(*this, action.statics);
+    run_frontend(source, again, settings, errors);
+  }
   units_++;
   std::erase_if(assumed_, [&](const std::string& name) { return macros.contains(name); });
   if (!errors.empty())
@@ -175,15 +206,20 @@ void Expansion::add(const Source& source, const Macros& macros) {
                   errors[0].message);
 }
 
-void Expansion::end_declaration() {
+bool Expansion::end_declaration() {
   const size_t start = declarations_.back();
-  const auto [found, is_new] = unit_of_declaration_.try_emplace(quote(start, text_.size()), units_);
-  if (found->second != units_) {
-    text_.resize(start);
-    tokens_.erase(token_at(start), tokens_.end());
-  } else {
+  std::string words;
+  for (auto token = token_at(start); token != tokens_.end(); ++token)
+    words += text_.substr(token->offset,
+                          text_.find_first_of(" \n", token->offset + token->size) - token->offset) +
+             " ";
+  if (unit_of_declaration_.try_emplace(words, units_).first->second == units_) {
     declarations_.push_back(text_.size());
+    return true;
   }
+  text_.resize(start);
+  tokens_.erase(token_at(start), tokens_.end());
+  return false;
 }
 
 std::vector<Expansion::Token>::const_iterator Expansion::token_at(size_t offset) const {

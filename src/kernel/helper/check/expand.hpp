@@ -44,7 +44,7 @@ class Expansion {
     bool follows_space;
   };
   std::vector<Token>::const_iterator token_at(size_t offset) const;
-  void end_declaration();
+  bool end_declaration();  // false if it was left out
 
   std::string text_;
   std::vector<Token> tokens_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernel/helper/check/expand.hpp"
+#include "kernel/helper/units.hpp"
 
 namespace clwhy::kernel::check {
 namespace {
@@ -14,15 +15,6 @@ using trace::Space;
 // Images and samplers are followed like pointers.
 bool is_followed(clang::QualType type) {
   return type->isPointerType() || type->isImageType() || type->isSamplerT();
-}
-
-bool contains_pointer(clang::QualType type) {
-  const clang::Type* element = type->getBaseElementTypeUnsafe();
-  const clang::RecordDecl* record = element->getAsRecordDecl();
-  if (!record || !record->getDefinition()) return element->isPointerType();
-  return std::ranges::any_of(
-      std::vector(record->getDefinition()->field_begin(), record->getDefinition()->field_end()),
-      [](const clang::FieldDecl* field) { return contains_pointer(field->getType()); });
 }
 
 }  // namespace

@@ -150,12 +150,17 @@ void Rewriter::rewrite_function(const clang::FunctionDecl* function, std::vector
   });
   find_garbage_variables();
   const std::string prologue = is_kernel ? kernel_prologue() : "";
+  const bool may_have_barriers =
+      std::ranges::count(twin_.objects, Space::local, &TwinObject::space) ||
+      !barriers_in(flow_.kernel.getBody()).empty();
+  if (is_kernel || (may_have_barriers && function->getReturnType()->isVoidType()))
+    add_exits(may_have_barriers, edits);
   collect(function->getBody(), edits);
+  if (may_have_barriers) mark_joins(function->getBody(), edits);
   const Span body = splicer_.span_of(function->getBody()->getSourceRange());
   edits.push_back({{body.begin + 1, body.begin + 1}, concat(" ", scope_.declarations, prologue)});
   if (is_kernel)
-    edits.push_back(
-        {{body.end - 1, body.end - 1}, concat("clwhy_exit: clwhy_end(", state_name, "); ")});
+    edits.push_back({{body.end - 1, body.end - 1}, call_text("clwhy_end", state_name) + "; "});
 }
 
 std::string Rewriter::kernel_parameters() {
@@ -235,6 +240,11 @@ std::string Rewriter::prelude() {
   define("SHADOW_IN_GLOBAL", request_.variant.shadow_in_global);
   define("SHADOW", request_.variant.shadow_in_global ? "__global" : "__local");
   define("OPAQUE", assumes_finite_ ? "volatile" : "");
+  // The checks that a compiler gets through in a few seconds, if all are inlined.
+  constexpr size_t weight_of_a_granule = 4;
+  const size_t most_inlined = request_.lanes ? 600 : 100;
+  define("COMPACT",
+         twin_.sites.size() + weight_of_a_granule * run_.tracked_granules > most_inlined);
   define("VOTES", run_.votes);
   define("FOLLOWS_ADDRESSES", flow_.follows_addresses);
   define("STORES_LOCAL_FLOATS", run_.stores_local_floats);

@@ -5,6 +5,7 @@
 // mask of the objects whose garbage went into the expression under way, each variable has one for
 // its value, and a shadow word has a bit. What is not followed, such as a private array, counts as
 // clean, and leaves the read a warning.
+#include "kernel/helper/built_ins.hpp"
 #include "kernel/helper/check/rewriter.hpp"
 
 namespace clwhy::kernel::check {
@@ -34,12 +35,13 @@ bool Rewriter::may_be_garbage(const clang::Expr* expression) const {
     const auto* value = dyn_cast<clang::Expr>(part);
     const auto* call = dyn_cast<clang::CallExpr>(part);
     if (!value) return;
-    found |= scope_.garbage.contains(variable_named_by(value)) ||
-             (value->isLValue() && !variable_named_by(value) &&
-              space_of(value->getType()) != trace::Space::private_) ||
-             (value->isLValue() && space_of(value->getType()) == trace::Space::local) ||
-             (call && (definition_of_callee(call) ||
-                       call->getDirectCallee()->getName().startswith("vload")));
+    found |=
+        scope_.garbage.contains(variable_named_by(value)) ||
+        (value->isLValue() && !variable_named_by(value) &&
+         space_of(value->getType()) != trace::Space::private_) ||
+        (value->isLValue() && space_of(value->getType()) == trace::Space::local) ||
+        (call && (definition_of_callee(call) ||
+                  kind_of_built_in(call->getDirectCallee()->getName()) == BuiltIn::vector_load));
   });
   return found && checks(trace::checks::uninitialized);
 }

@@ -5,6 +5,17 @@ namespace clwhy::kernel::check {
 using clang::dyn_cast;
 using clang::isa;
 
+namespace {
+
+void put_in_order(const clang::Stmt* statement, std::map<const clang::Stmt*, uint32_t>& order) {
+  if (!statement || !order.try_emplace(statement, order.size()).second) return;
+  for (const clang::Stmt* child : statement->children()) put_in_order(child, order);
+  if (const auto* call = dyn_cast<clang::CallExpr>(statement); call && definition_of_callee(call))
+    put_in_order(definition_of_callee(call)->getBody(), order);
+}
+
+}  // namespace
+
 Rewriter::Rewriter(const clang::ASTContext& ast, const Expansion& expansion,
                    const TwinRequest& request, const clang::FunctionDecl& kernel,
                    bool assumes_finite)
@@ -14,7 +25,10 @@ Rewriter::Rewriter(const clang::ASTContext& ast, const Expansion& expansion,
       assumes_finite_(assumes_finite),
       flow_(ast, kernel),
       guards_(find_guards(ast, flow_)),
-      splicer_(ast, expansion.text()) {}
+      phases_(flow_),
+      splicer_(ast, expansion.text()) {
+  put_in_order(kernel.getBody(), order_);
+}
 
 Twin Rewriter::run() {
   describe_objects();
@@ -128,8 +142,8 @@ bool Rewriter::collect_condition(const clang::Stmt* owner, const clang::Expr* co
   if (!span) return false;
   if (const auto guard = guards_.find(condition);
       guard != guards_.end() && checks(trace::checks::races)) {
-    TwinSite site{.figure = guard->second.proof,
-                  .related = barrier_site(guard->second.barriers.front())};
+    TwinSite site{.related = barrier_site(guard->second.barriers.front()),
+                  .proof = guard->second.proof};
     for (const clang::CallExpr* barrier : guard->second.barriers)
       site.barriers |= barrier_bit(barrier);
     const std::string answer =
@@ -163,10 +177,10 @@ bool Rewriter::collect_condition(const clang::Stmt* owner, const clang::Expr* co
 
 void Rewriter::collect_return(const clang::ReturnStmt* result, std::vector<Edit>& edits) {
   const clang::Expr* value = result->getRetValue();
-  if (scope_.function == &flow_.kernel) {
+  if (scope_.exits.contains(result)) {
+    const std::string jump = "goto " + scope_.exits[result];
     edits.push_back({splicer_.span_of(result),
-                     value ? concat("do { ", text_of(value), "; goto clwhy_exit; } while (0)")
-                           : "goto clwhy_exit"});
+                     value ? concat("do { ", text_of(value), "; ", jump, "; } while (0)") : jump});
   } else if (value && value->getType()->isPointerType() && needs_own_descriptor(scope_.function)) {
     edits.push_back({splicer_.span_of(value), bind(value, concat(state_name, "->returned"))});
   } else if (value && returns_garbage(scope_.function)) {
@@ -211,6 +225,7 @@ uint32_t Rewriter::add_site(const clang::Expr* expression, TwinSite site) {
   constexpr size_t longest_quote = 300;
   if (twin_.sites.size() == Report::most_sites) throw Refusal("it is too large");
   const Span span = splicer_.span_of(expression->IgnoreParenImpCasts());
+  site.order = order_[expression];
   site.place = expansion_.place_of(span.begin);
   site.expression = expansion_.quote(span.begin, std::min(span.end, span.begin + longest_quote));
   twin_.sites.push_back(std::move(site));

@@ -13,6 +13,7 @@
 #include "kernel/helper/check/barriers.hpp"
 #include "kernel/helper/check/expand.hpp"
 #include "kernel/helper/check/flow.hpp"
+#include "kernel/helper/check/phases.hpp"
 #include "kernel/helper/check/splice.hpp"
 
 namespace clwhy::kernel::check {
@@ -76,6 +77,10 @@ class Rewriter {
   std::string kernel_prologue();
   std::string prelude();
 
+  // joins.cpp
+  void add_exits(bool with_joins, std::vector<Edit>& edits);
+  void mark_joins(const clang::Stmt* statement, std::vector<Edit>& edits) const;
+
   // pointers.cpp: descriptors. Ask for one before the text of its pointer, and use it after.
   std::string descriptor(const Origin& origin);
   std::string descriptor_of_holder(const clang::Decl* holder);
@@ -103,6 +108,7 @@ class Rewriter {
 
   // built_ins.cpp
   std::string call_built_in(const clang::CallExpr* call);
+  std::string call_atomic(const clang::CallExpr* call, llvm::StringRef name);
   std::string call_through_pointer(const clang::CallExpr* call, unsigned index, trace::Touch touch,
                                    const std::string& state = "");
   std::string call_vector_access(const clang::CallExpr* call, llvm::StringRef name);
@@ -141,9 +147,12 @@ class Rewriter {
   const bool assumes_finite_;
   const Flow flow_;
   const std::map<const clang::Expr*, Guard> guards_;
+  const PhaseMap phases_;
+  std::map<const clang::Stmt*, uint32_t> order_;  // see TwinSite
   Splicer splicer_;
   Twin twin_;
-  std::vector<int64_t> local_shadows_;  // by object
+  std::vector<int64_t> local_shadows_;    // by object
+  std::map<uint32_t, Phases> stored_in_;  // likewise
 
   // What one run gathers.
   struct Run {
@@ -151,7 +160,7 @@ class Rewriter {
     std::map<const clang::CallExpr*, uint32_t> barrier_sites;
     std::map<std::string, clang::QualType> float_types;
     std::string definitions;
-    uint32_t names = 0, marks = 0, votes = 0;
+    uint32_t names = 0, marks = 0, votes = 0, tracked_granules = 0;
     bool stores_local_floats = false, has_fence = false, has_sub_group_barrier = false;
     bool has_volatile = false, has_atomic = false, has_lock = false, compares_with_itself = false;
   } run_;
@@ -164,7 +173,8 @@ class Rewriter {
     std::map<const clang::Expr*, std::string> wanted;  // to set these descriptors when they run
     std::map<const clang::Expr*, std::string> parts;   // to be replaced by this text
     std::set<const clang::Expr*> watched;              // within a sum that is watched as a whole
-    std::map<const clang::VarDecl*, std::string> garbage;  // their masks
+    std::map<const clang::VarDecl*, std::string> garbage;   // their masks
+    std::map<const clang::ReturnStmt*, std::string> exits;  // the labels that they go to
   } scope_;
 };
 

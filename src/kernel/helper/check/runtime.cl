@@ -10,8 +10,23 @@
 #endif
 #define CLWHY_INLINE CLWHY_STATIC __attribute__((always_inline))
 #define CLWHY_COLD CLWHY_STATIC __attribute__((noinline))
+// Compilers take time far out of proportion to a function's size, so a large twin makes calls.
+#if CLWHY_COMPACT
+#define CLWHY_SHARED CLWHY_COLD
+#else
+#define CLWHY_SHARED CLWHY_INLINE
+#endif
 #define CLWHY_RARELY(condition) __builtin_expect(!!(condition), 0)
 #define CLWHY_CODE(kind, object, site) ((uint)(kind) << 27 | (object) << 16 | (site))
+
+// After a barrier that is under a condition, PoCL makes a whole group follow its first work-item
+// through any branch whose arms leave that condition separately. The optimiser makes such branches
+// of ours, unless the paths meet in something that it may not copy.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !CLWHY_LANES
+#define CLWHY_JOIN __asm__ volatile("")
+#else
+#define CLWHY_JOIN
+#endif
 
 // With a plain store, work-items that run in lockstep would not see each other's marks.
 #if CLWHY_LANES && defined(cl_khr_int64_base_atomics)
@@ -89,7 +104,7 @@ CLWHY_COLD uint clwhy_write_entry(__global clwhy_report* report, uint code, uint
 }
 
 // After a load that was suppressed, a work-item's values are not the program's.
-CLWHY_INLINE void clwhy_raise(CLWHY_S, uint code, uint other_site, ulong a, ulong b, ulong c,
+CLWHY_SHARED void clwhy_raise(CLWHY_S, uint code, uint other_site, ulong a, ulong b, ulong c,
                               ulong d) {
   if (!s->bad_load.code)
     clwhy_write_entry(s->report, code, other_site, s->item, s->group, a, b, c, d);
@@ -177,13 +192,12 @@ CLWHY_INLINE clwhy_object clwhy_make_argument(ulong base, uint id, long4 about, 
   return clwhy_make_object(base - about.w, about.x, id, shadow, about.y < 0 ? 0 : written + about.y);
 }
 
-CLWHY_INLINE bool clwhy_refuse(CLWHY_S, bool is_store, uint code, ulong offset, ulong base) {
+CLWHY_SHARED void clwhy_refuse(CLWHY_S, bool is_store, uint code, ulong offset, ulong base) {
   __private clwhy_fault* fault = is_store ? &s->bad_store : &s->bad_load;
   bool is_first = !fault->code;
   fault->code = is_first ? code : fault->code;
   fault->offset = is_first ? offset : fault->offset;
   if (CLWHY_FOLLOWS_ADDRESSES) fault->base = is_first ? base : fault->base;
-  return false;
 }
 
 // `stray` has the bits of the address that its alignment forbids.
@@ -192,14 +206,16 @@ CLWHY_INLINE bool clwhy_inside(CLWHY_S, CLWHY_O, ulong address, ulong bytes, uin
   ulong offset = address - o->base;
   bool fits = offset < (o->size < bytes ? 0 : o->size - (bytes - 1));
   if (!CLWHY_RARELY(!fits | (stray != 0))) return true;
-  return clwhy_refuse(s, is_store, CLWHY_CODE(fits ? CLWHY_MISALIGNED : CLWHY_OUTSIDE, o->id, site),
-                      offset, o->base);
+  clwhy_refuse(s, is_store, CLWHY_CODE(fits ? CLWHY_MISALIGNED : CLWHY_OUTSIDE, o->id, site),
+               offset, o->base);
+  return false;
 }
 
 CLWHY_INLINE bool clwhy_index(CLWHY_S, CLWHY_O, ulong index, ulong length, bool is_store,
                               uint site) {
   if (!CLWHY_RARELY(index >= length)) return true;
-  return clwhy_refuse(s, is_store, CLWHY_CODE(CLWHY_INDEX, o->id, site), index, 0);
+  clwhy_refuse(s, is_store, CLWHY_CODE(CLWHY_INDEX, o->id, site), index, 0);
+  return false;
 }
 
 // Reports the last of a copy's elements if the first is inside.
@@ -248,14 +264,18 @@ CLWHY_COLD bool clwhy_is_unwritten(__global volatile uchar* written, uint bytes)
   return true;
 }
 
+CLWHY_SHARED uint clwhy_find_unwritten(CLWHY_S, __global uchar* written, ulong offset, uint bytes,
+                                       uint object, uint site) {
+  if (!clwhy_is_unwritten(written + offset, bytes)) return 0;
+  clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, object, site), 0, offset, 0, 0, 0);
+  return 1u << object % 32;
+}
+
 // Returns the object's bit if the value is garbage: see garbage.cpp.
 CLWHY_INLINE uint clwhy_need_written(CLWHY_S, CLWHY_O, ulong address, uint bytes, uint site) {
   ulong offset = address - o->base;
-  if (!o->written || !CLWHY_RARELY(!o->written[offset]) ||
-      !clwhy_is_unwritten(o->written + offset, bytes))
-    return 0;
-  clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), 0, offset, 0, 0, 0);
-  return 1u << o->id % 32;
+  if (!o->written || !CLWHY_RARELY(!o->written[offset])) return 0;
+  return clwhy_find_unwritten(s, o->written, offset, bytes, o->id, site);
 }
 
 CLWHY_INLINE void clwhy_use(CLWHY_S, uint garbage, uint site) {
@@ -272,8 +292,8 @@ CLWHY_INLINE void clwhy_set_written(CLWHY_O, ulong address, uint bytes) {
 // ---- Races
 //
 // A shadow word is the last access to its granule. From the top: the launch's tag (6 bits), the
-// work-item (26), its epoch (14), the site's mark (9), whether the value is garbage (1),
-// its hash (5), and the state (3).
+// work-item (26), its epoch (14), the site's mark (9), whether the value is no
+// garbage (1), its hash (5), and the state (3).
 //
 // Words are read and written without locks. Each is still a true account of some access, so a
 // lost update can hide a race but cannot invent one.
@@ -288,7 +308,7 @@ enum {
   CLWHY_ATOMIC  // any other, which programs commonly precede with a plain read
 };
 
-enum { CLWHY_GARBAGE = 256, CLWHY_WAS_TOUCHED = 1, CLWHY_HAD_VALUE = 2 };
+enum { CLWHY_VALID = 256 };
 
 CLWHY_INLINE uint clwhy_hash(__private const uchar* value, uint bytes) {
   uint hash = 0;
@@ -338,8 +358,8 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
 
 // Returns the word that was there.
 #define CLWHY_DEFINE_VISIT(name, space, is_global)                                                \
-  CLWHY_INLINE ulong name(CLWHY_S, space ulong* word, uint state, uint hash, uint mark, uint code, \
-                          ulong offset) {                                                         \
+  CLWHY_SHARED ulong name(CLWHY_S, space ulong* word, uint state, uint hash, uint mark,           \
+                          uint code, ulong offset) {                                              \
     ulong mine = upsample(s->who, s->epoch << 18 | mark << 9 | hash << 3 | state), old, rival;    \
     ulong bit = CLWHY_LANES ? 1ul << ((uint)(size_t)word * 0x9e3779b1u >> 26) : 0;                \
     if (state == CLWHY_WRITE) {                                                                   \
@@ -351,7 +371,7 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
         return old;                                                                               \
     } else {                                                                                      \
       old = rival = *word;                                                                        \
-      mine |= is_global ? 0 : old ? old & CLWHY_GARBAGE : CLWHY_GARBAGE;                          \
+      mine |= is_global ? 0 : old & CLWHY_VALID;                                                  \
       uint was = old & 7;                                                                         \
       if (!clwhy_is_rival(s, old, is_global)) {                                                   \
         if (!clwhy_is_unordered(s, old, is_global) || (was == CLWHY_READ && state != was))        \
@@ -374,30 +394,45 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
 CLWHY_DEFINE_VISIT(clwhy_visit_global, __global, true)
 CLWHY_DEFINE_VISIT(clwhy_visit_local, CLWHY_SHADOW, false)
 
-// `value` has what is stored, in `value_bytes` bytes. Returns what any granule was before.
+// `value` has what is stored, in `value_bytes` bytes. Returns the bits that any granule had.
 CLWHY_INLINE uint clwhy_track(CLWHY_S, CLWHY_O, bool is_global, ulong address, uint bytes,
                               uint shift, uint state, __private const void* value,
                               uint value_bytes, uint garbage, uint mark, uint site) {
-  if (o->shadow < 0) return CLWHY_WAS_TOUCHED | CLWHY_HAD_VALUE;
+  if (o->shadow < 0) return CLWHY_VALID;
   ulong offset = address - o->base;
   uint before = 0;
   uint granules = bytes >> shift, part = value_bytes / granules, code = CLWHY_CODE(0, o->id, site);
+#pragma unroll
   for (uint at = 0; at < granules; at++) {
     ulong index = o->shadow + (offset >> shift) + at, where = offset + (at << shift);
     uint hash = clwhy_hash((__private const uchar*)value + at * part, part);
-    if (garbage && state == CLWHY_WRITE) hash |= CLWHY_GARBAGE >> 3;
+    if (!garbage && state == CLWHY_WRITE) hash |= CLWHY_VALID >> 3;
     ulong old = is_global
                     ? clwhy_visit_global(s, s->global_shadow + index, state, hash, mark, code, where)
                     : clwhy_visit_local(s, s->local_shadow + index, state, hash, mark, code, where);
-    if (old) before |= CLWHY_WAS_TOUCHED | (old & CLWHY_GARBAGE ? 0 : CLWHY_HAD_VALUE);
+    before |= (uint)old;
   }
   return before;
 }
 
+// The same for a read of local memory that no store can race with, which need leave no trace.
+CLWHY_INLINE uint clwhy_peek(CLWHY_S, CLWHY_O, ulong address, uint bytes, uint shift) {
+  if (o->shadow < 0) return CLWHY_VALID;
+  CLWHY_SHADOW ulong* words = s->local_shadow + o->shadow + ((address - o->base) >> shift);
+  uint before = 0;
+#pragma unroll
+  for (uint at = 0; at < bytes >> shift; at++) before |= (uint)words[at];
+  return before;
+}
+
+CLWHY_SHARED uint clwhy_find_garbage(CLWHY_S, uint before, ulong offset, uint object, uint site) {
+  if (!before) clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, object, site), 0, offset, 0, 0, 0);
+  return 1u << object % 32;
+}
+
 CLWHY_INLINE uint clwhy_need_local(CLWHY_S, CLWHY_O, uint before, ulong address, uint site) {
-  if (CLWHY_RARELY(!before))
-    clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), 0, address - o->base, 0, 0, 0);
-  return before & CLWHY_HAD_VALUE ? 0 : 1u << o->id % 32;
+  if (!CLWHY_RARELY(!(before & CLWHY_VALID))) return 0;
+  return clwhy_find_garbage(s, before, address - o->base, o->id, site);
 }
 
 // ---- Conditions that guard barriers
@@ -423,7 +458,7 @@ CLWHY_INLINE long clwhy_vote(CLWHY_S, long answer, uint vote, uint site) {
 // Values are tested by their bits. A compiler that assumes finite values sees through that too, so
 // for it the bits pass through a volatile variable.
 
-CLWHY_INLINE void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, uint site) {
+CLWHY_SHARED void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, uint site) {
   if (s->origin)
     clwhy_raise(s, CLWHY_CODE(is_global ? CLWHY_NON_FINITE : CLWHY_NON_FINITE_LOCAL, is_nan, s->origin),
                 site, s->origin_values.x, s->origin_values.y, s->origin_values.z,
@@ -456,7 +491,7 @@ CLWHY_INLINE void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, u
         return (ulong4)(r.lane[at], x.lane[at], y.lane[at], z.lane[at]);                    \
     return (ulong4)(0);                                                                     \
   }                                                                                         \
-  CLWHY_INLINE void clwhy_made_##T(CLWHY_S, T result, T a, T b, T c, uint site) {           \
+  CLWHY_SHARED void clwhy_made_##T(CLWHY_S, T result, T a, T b, T c, uint site) {           \
     ulong4 values = clwhy_lane_##T(clwhy_bits_##T(result), clwhy_bits_##T(a),               \
                                    clwhy_bits_##T(b), clwhy_bits_##T(c));                   \
     if (values.x) s->origin = site, s->origin_values = values;                              \
