@@ -1,0 +1,96 @@
+// The copy that counts regions, marks the sectors that it touches, and logs addresses.
+#include "kernel/helper/profile/copy.hpp"
+
+extern const char clwhy_counting_runtime[];
+
+namespace clwhy::kernel::profile {
+namespace {
+
+std::string layout_macros(const Outline& outline) {
+  using Layout = CountingLayout;
+  const Layout layout(outline);
+  std::string text;
+  for (const auto& [name, value] : std::initializer_list<std::pair<const char*, uint64_t>>{
+           {"COUNT_SHIFT", Layout::count_shift},
+           {"LOG_SHIFT", Layout::log_shift},
+           {"SKIP_UNLOGGED", Layout::skip_unlogged},
+           {"KEY_REGION", Layout::key_region},
+           {"LOG_CAPACITY", Layout::log_capacity},
+           {"LOG_USED", Layout::log_used},
+           {"LOCAL_SIZE", Layout::local_size},
+           {"HEADER_WORDS", Layout::header_words},
+           {"SLOTS", Layout::slots},
+           {"TABLE_BYTES", Layout::table_bytes},
+           {"SECTOR_BYTES", Layout::sector_bytes},
+           {"WINDOW", Layout::window},
+           {"REGIONS", outline.regions.size()},
+           {"TOTALS", layout.totals},
+           {"TABLES", layout.tables},
+           {"LOG", layout.log}})
+    text += concat("#define CLWHY_", name, " ", value, "u\n");
+  return text;
+}
+
+// The variable that holds the `when` of a region's code.
+std::string when_in(const Outline& outline, uint32_t region) {
+  const uint32_t scope = outline.regions[region].scope;
+  return outline.regions[scope].kind == Outline::Region::loop ? concat("clwhy_when", scope)
+                                                              : "clwhy_when";
+}
+
+void count_region(const Survey& survey, uint32_t id, Copy& copy) {
+  const Outline::Region& region = survey.outline.regions[id];
+  const RegionCode& code = survey.regions[id];
+  const std::string when = when_in(survey.outline, id);
+  const std::string count = check::call_text("clwhy_count", "clwhy_s", id, when);
+  if (region.kind == Outline::Region::loop) {
+    copy.wrap(code.whole,
+              concat("{ uint ", when, " = ",
+                     check::call_text("clwhy_enter", when_in(survey.outline, region.parent), id),
+                     "; "),
+              " }");
+    copy.wrap(code.span, concat("{ ", when, "++; ", count, "; "), " }");
+  } else if (region.kind == Outline::Region::copy) {
+    copy.wrap(code.span, concat("clwhy_count_copy(clwhy_s, ", id, ", "), ")");
+  } else if (code.form == RegionCode::function) {
+    copy.wrap({code.span.begin + 1, code.span.end - 1}, count + "; ",
+              id ? "" : " clwhy_exit: clwhy_end(clwhy_s); ");
+  } else if (code.form == RegionCode::expression) {
+    copy.wrap(code.span, "(" + count + ", ", ")");
+  } else {
+    const bool needs_braces = code.form == RegionCode::statement;
+    copy.wrap(code.span, (needs_braces ? "{ " : "") + count + "; ", needs_braces ? " }" : "");
+  }
+}
+
+}  // namespace
+
+std::string counting_copy(Survey& survey) {
+  const Outline& outline = survey.outline;
+  Copy copy(survey);
+  for (uint32_t id = 0; id < outline.regions.size(); id++) count_region(survey, id, copy);
+  for (size_t i = 0; i < outline.accesses.size(); i++) {
+    const Outline::Access& access = outline.accesses[i];
+    if (!access.has_address) continue;
+    const int marks = access.space == Space::local ? 0
+                                                   : (access.touch != trace::Touch::store) |
+                                                         (access.touch != trace::Touch::load) << 1;
+    copy.redirect(i, "clwhy_at_" + space_suffix(survey.accesses[i]),
+                  concat("clwhy_s, ", access.region, ", ", outline.regions.size() + i, ", ",
+                         when_in(outline, access.region), ", ", access.object, ", ", marks, ", ",
+                         outline.objects[access.object].sample_shift, ", ", access.bytes));
+  }
+  check::walk(survey.flow.kernel.getBody(), [&](const clang::Stmt* statement) {
+    const auto* result = dyn_cast<clang::ReturnStmt>(statement);
+    if (!result) return;
+    copy.replace(survey.splicer.span_of(result->getReturnLoc()), "");
+    copy.wrap(survey.span_of(result), "do { ", "; goto clwhy_exit; } while (0)");
+  });
+  return copy.finish(layout_macros(outline) + clwhy_counting_runtime,
+                     "if (!clwhy_begin(clwhy_s, clwhy_io)) return; ", [&](const CallCode& code) {
+                       return check::call_text("clwhy_call", when_in(outline, code.region),
+                                               &code - survey.calls.data());
+                     });
+}
+
+}  // namespace clwhy::kernel::profile
