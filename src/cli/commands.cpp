@@ -7,6 +7,7 @@ namespace clwhy::cli {
 // Each is defined in the file of its name.
 Command run_command();
 Command check_command();
+Command profile_command();
 Command report_command();
 Command explain_command();
 Command tune_command();
@@ -25,6 +26,7 @@ std::span<const Command> commands() {
   static const std::vector<Command> all = with_sysroot_option({
       run_command(),
       check_command(),
+      profile_command(),
       report_command(),
       explain_command(),
       tune_command(),

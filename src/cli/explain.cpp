@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/summary.hpp"
+#include "profile/profile.hpp"
 #include "report/explain_kernel.hpp"
 #include "report/findings.hpp"
 #include "report/summary.hpp"
@@ -22,6 +23,7 @@ namespace {
     kernels.push_back(text::count(names.size() - kernels_named) + " more");
   for (const diagnose::Family* family : diagnose::families())
     for (const diagnose::Rule* rule : family->rules) names.emplace_back(rule->id);
+  for (const diagnose::Rule* rule : profile::rules()) names.emplace_back(rule->id);
   const auto meant = text::nearest(typed, names);
   throw text::BadInput("`" + typed + "` is neither a kernel of this trace nor a rule; " +
                        (meant             ? "did you mean `" + *meant + "`?"
@@ -60,7 +62,7 @@ int run_explain(const Arguments& arguments) {
       fputs(report::kernel_json_text(model, diagnosis, profile, measured).c_str(), stdout);
     else
       report::write_kernel(page, model, diagnosis, profile, measured);
-  } else if (const diagnose::Rule* rule = diagnose::find_rule(subject)) {
+  } else if (const diagnose::Rule* rule = profile::find_rule(subject)) {
     if (value) throw text::BadInput("--measured needs a kernel, and `" + subject + "` is a rule");
     if (json)
       fputs(report::rule_json_text(model, diagnosis, *rule).c_str(), stdout);

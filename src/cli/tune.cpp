@@ -90,7 +90,7 @@ Command tune_command() {
        {"--time", "DURATION", "Start no further variant after this long (default 60s)"},
        {"--tolerance", "X", "Accept floats that differ by this much, relatively, such as 1e-5"},
        {"--flops", "N",
-        "The launch's floating-point operations, such as 2e9 or 2/item, in place of Oclgrind's "
+        "The launch's floating-point operations, such as 2e9 or 2/item, in place of the "
         "count"},
        {"--bytes", "N", "The bytes that it must read and write, such as 48MiB or 12/item"},
        {"--recorded", "",

@@ -68,27 +68,22 @@ void write_variants(Page& page, const tune::Trials& trials) {
   }
 }
 
-std::string work_text(const tune::Estimate& estimate) {
-  const counting::Counts& counts = estimate.counts;
-  const counting::Work& work = counts.work;
-  std::vector<std::string> parts = {tune::large_number(work.flops) + " floating-point operations"};
+std::string work_text(const profile::Estimate& estimate) {
+  const profile::Work& work = estimate.work;
+  std::vector<std::string> parts = {profile::large_number(work.flops) + " floating-point operations"};
   if (work.function_calls > 0)
-    parts.push_back(tune::large_number(work.function_calls) + " maths functions");
+    parts.push_back(profile::large_number(work.function_calls) + " maths functions");
   if (work.integer_operations > work.flops)
-    parts.push_back(tune::large_number(work.integer_operations) + " integer operations");
-  parts.push_back(text::bytes(std::llround(std::min(counts.footprint_bytes, 1e18))) +
+    parts.push_back(profile::large_number(work.integer_operations) + " integer operations");
+  parts.push_back(text::bytes(std::llround(std::min(work.footprint_bytes, 1e18))) +
                   " of data read or written");
   const std::string source =
-      !estimate.simulated
-          ? "as you gave it"
-          : fmt::format("from {} of {} on Oclgrind{}", text::count(counts.sampled_groups),
-                        text::count(counts.groups, counts.by_item ? "work-item" : "work-group"),
-                        estimate.given ? ", and from you" : "");
+      !estimate.counted ? "as you gave it" : estimate.given ? "counted, and from you" : "counted";
   return fmt::format("Estimated work ({}): {}.", source, text::join_and(parts));
 }
 
-void write_roofline(Page& page, const tune::Roofline& roofline) {
-  const tune::Point& point = roofline.points.back();
+void write_roofline(Page& page, const profile::Roofline& roofline) {
+  const profile::Point& point = roofline.points.back();
   page.heading(
       fmt::format("Is {} good for {}?", text::duration(point.time), roofline.ceilings.device.name) +
       (point.label == "recorded" ? " (the recorded median)" : ""));

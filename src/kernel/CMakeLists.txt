@@ -21,15 +21,18 @@ if(NOT EXISTS ${CLWHY_LLVM}/lib/libclangSema.a OR NOT opencl_headers)
 endif()
 list(GET opencl_headers 0 opencl_headers)
 
-# Clang's OpenCL headers and the twins' runtime go inside the helper, which then runs from any folder.
+# Clang's OpenCL headers and the copies' runtimes go inside the helper, which then runs from any folder.
 file(READ ${opencl_headers}/opencl-c-base.h base_header)
 file(READ ${opencl_headers}/opencl-c.h full_header)
 file(READ helper/check/runtime.cl runtime)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS helper/check/runtime.cl)
+file(READ helper/profile/counting.cl counting)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS helper/check/runtime.cl
+             helper/profile/counting.cl)
 file(CONFIGURE OUTPUT opencl_headers.cpp @ONLY CONTENT [[
 extern const char clwhy_opencl_c_base[] = R"header(@base_header@)header";
 extern const char clwhy_opencl_c[] = R"header(@full_header@)header";
 extern const char clwhy_check_runtime[] = R"header(@runtime@)header";
+extern const char clwhy_counting_runtime[] = R"header(@counting@)header";
 ]])
 add_library(clwhy_opencl_headers STATIC ${CMAKE_CURRENT_BINARY_DIR}/opencl_headers.cpp)
 set_target_properties(clwhy_opencl_headers PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

@@ -95,6 +95,7 @@ struct Outline {
 struct WhatIf {
   enum Kind : uint8_t {
     none,
+    untouched,         // for a change to the launch or to the options
     keep,              // the accesses that are kept in these loops use private variables
     transpose,         // these objects are stored by columns; `figure` is a row's bytes
     swap_dimensions,   // 0 and 1
@@ -169,6 +170,8 @@ struct OutlineReply {
   std::string text;
   Outline outline;
 };
+
+OutlineReply ask_outline(const Source& source, const OutlineRequest& request);  // see ask_helper
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Region, kind, parent, scope, line, column,
                                    indexes_private)

@@ -1,1 +1,1 @@
-clwhy_module(tune clwhy_experiment clwhy_diagnose clwhy_probe)
+clwhy_module(tune clwhy_experiment clwhy_diagnose clwhy_profile)

@@ -3,49 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include "probe/measure.hpp"
+
+#include "profile/profile.hpp"
 #include "text/units.hpp"
-#include "tune/count.hpp"
 
 namespace clwhy::tune {
 namespace {
 
-probe::DeviceIdentity recorded_identity(const Subject& subject) {
-  if (!subject.device) return {};
-  const model::Properties& properties = subject.device->properties;
-  return {subject.device->name, properties.text(CL_DRIVER_VERSION),
-          properties.number(CL_DEVICE_MAX_COMPUTE_UNITS)};
-}
-
-// `only`, if given, is the one device that is worth measuring.
-std::optional<probe::Ceilings> local_ceilings(const Subject& subject, const Request& request,
-                                              const probe::DeviceIdentity* only = nullptr) {
-  return probe::parse_ceilings(experiment::ask_device(
-      subject.target(request.trials.device),
-      [&](const experiment::Cl& cl, const experiment::Device& device) {
-        const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
-        if (only && !only->matches(identity)) return std::string();
-        auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);
-        if (!ceilings || request.remeasure) {
-          ceilings = probe::measure_ceilings(cl.library, device.id);
-          probe::store_in_cache(*ceilings);
-        }
-        return probe::to_line(*ceilings);
-      }));
-}
-
-std::optional<probe::Ceilings> carried_ceilings(const Subject& subject) {
-  return probe::find_ceilings(subject.model.run.all_facts(probe::ceilings_fact),
-                              recorded_identity(subject));
-}
+using profile::carried_ceilings;
+using profile::Estimate;
 
 probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Request& request) {
-  const probe::DeviceIdentity identity = recorded_identity(subject);
+  const probe::DeviceIdentity identity = profile::recorded_identity(subject);
   auto ceilings = carried_ceilings(subject);
   if (!ceilings) ceilings = probe::find_ceilings(probe::cached_lines(), identity);
   try {
     if (!ceilings || request.remeasure)
-      if (auto measured = local_ceilings(subject, request, &identity)) ceilings = measured;
+      if (auto measured = profile::local_ceilings(subject.target(request.trials.device), request.remeasure, &identity)) ceilings = measured;
   } catch (const std::runtime_error&) {  // a machine that only reads traces may have no device
   }
   if (ceilings) return *ceilings;
@@ -56,13 +30,13 @@ probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Reques
 }
 
 std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inputs,
-                                      const Recipe& recorded, const Request& request,
+                                      const Request& request,
                                       std::vector<std::string>& notes) {
   Estimate estimate{.given = request.flops || request.bytes};
   try {
     if (!request.flops || !request.bytes) {
-      estimate.counts = count_work(subject, inputs, recorded);
-      estimate.simulated = true;
+      estimate.work = profile::count_work(subject, inputs, request.trials.device);
+      estimate.counted = true;
     }
   } catch (const std::runtime_error& error) {
     notes.push_back(fmt::format("{} were not counted: {}.",
@@ -72,24 +46,23 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
                                 error.what()));
     if (!estimate.given) return std::nullopt;
   }
-  counting::Counts& counts = estimate.counts;
-  if (counts.errors)
-    notes.emplace_back("Oclgrind saw errors in this kernel; `clwhy replay --emulate` shows them.");
+  profile::Work& work = estimate.work;
   const auto total = [&](const Amount& amount) {
     return amount.value *
            (amount.per_item ? opencl::product(subject.size.global, subject.size.dimensions) : 1);
   };
-  if (request.flops) counts.work = {.flops = total(*request.flops), .bytes = counts.work.bytes};
-  if (request.bytes) counts.work.bytes = counts.footprint_bytes = total(*request.bytes);
+  if (request.flops)
+    work = {.flops = total(*request.flops), .bytes = work.bytes, .footprint_bytes = work.footprint_bytes};
+  if (request.bytes) work.bytes = work.footprint_bytes = total(*request.bytes);
   return estimate;
 }
 
 void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
                   const Request& request, const std::optional<Estimate>& estimate) {
-  std::vector<Point> points{{"as launched", trials.baseline}};
+  std::vector<profile::Point> points{{"as launched", trials.baseline}};
   if (trials.speedup > 1) points.push_back({"tuned", trials.best});
   try {
-    if (const auto ceilings = local_ceilings(subject, request))
+    if (const auto ceilings = profile::local_ceilings(subject.target(request.trials.device), request.remeasure))
       tuning.roofline = place(*ceilings, estimate, std::move(points));
   } catch (const std::runtime_error& error) {
     tuning.notes.push_back(fmt::format("The device's ceilings are unknown: {}.", error.what()));
@@ -149,7 +122,7 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
 
   if (!request.roofline) return tuning;
   progress("counting operations and bytes");
-  const auto estimate = estimate_work(subject, inputs, recipes[0], request, tuning.notes);
+  const auto estimate = estimate_work(subject, inputs, request, tuning.notes);
   progress("measuring the device's ceilings");
   if (tuning.trials) place_trials(tuning, *tuning.trials, subject, request, estimate);
   if (recorded_ceilings && subject.recorded_time &&

@@ -1,7 +1,7 @@
 // All that `clwhy tune` finds out about one launch.
 #pragma once
 
-#include "tune/roofline.hpp"
+#include "profile/roofline.hpp"
 #include "tune/trials.hpp"
 
 namespace clwhy::tune {
@@ -25,8 +25,8 @@ struct Tuning {
   std::string device;
   bool recorded_inputs = false;  // or else made-up ones
   std::optional<Trials> trials;
-  std::optional<Roofline> roofline;           // on the device of the trials
-  std::optional<Roofline> recorded_roofline;  // on the device of the trace, if it is another
+  std::optional<profile::Roofline> roofline;           // on the device of the trials
+  std::optional<profile::Roofline> recorded_roofline;  // on the device of the trace, if it is another
   std::vector<std::string> notes;
 };
 

@@ -8,6 +8,7 @@ import {checkedKernelsView} from './views/coverage';
 import {jobView} from './views/job';
 import type {Links} from './views/links';
 import {Overview} from './views/overview';
+import {profileView} from './views/profile';
 import {callsView, kernelsView, systemView, timeView} from './views/tables';
 
 function decoded(text: string): string {
@@ -49,12 +50,13 @@ export class App {
     const [outcome, ...rest] = run.content.headline.split(' · ');
     document.title = `clwhy: ${outcome}`;
     this.overview = new Overview(run, this.links);
-    const {job, coverage} = run.content;
+    const {job, coverage, sourceProfiles} = run.content;
     if (coverage) {
       this.sheets.set('kernels', (name) => checkedKernelsView(run, coverage, name));
       for (const aboutTime of ['calls', 'devices']) this.sheets.delete(aboutTime);
     }
     if (job) this.sheets.set('ranks', () => jobView(job));
+    if (sourceProfiles.length) this.sheets.set('profile', () => sourceProfiles.map(profileView));
     this.tabs = ['overview', ...(run.content.calls.length || job ? this.sheets.keys() : ['system'])].map(
         (name) => h('a', {href: `#${name}`}, capitalized(name)));
     this.main = h('main', '', this.overview.element, this.sheet);
@@ -66,6 +68,7 @@ export class App {
          this.main);
     addEventListener('hashchange', () => this.route());
     if (job && !location.hash) history.replaceState(null, '', '#ranks');
+    if (sourceProfiles.length && !location.hash) history.replaceState(null, '', '#profile');
     this.route();
   }
 

@@ -8,16 +8,16 @@
 namespace clwhy::experiment {
 namespace {
 
+std::array<size_t, 3> native(const opencl::Sizes& sizes) { return {sizes[0], sizes[1], sizes[2]}; }
+
+}  // namespace
+
 Owned<cl_context> context_on(const Cl& cl, const Device& device) {
   const cl_context_properties properties[] = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platform), 0};
   return create("clCreateContext", cl.clReleaseContext, cl.clCreateContext, +properties, 1,
                 &device.id, nullptr, nullptr);
 }
-
-std::array<size_t, 3> native(const opencl::Sizes& sizes) { return {sizes[0], sizes[1], sizes[2]}; }
-
-}  // namespace
 
 Bench::Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs)
     : cl_(cl),

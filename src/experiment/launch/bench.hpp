@@ -17,6 +17,8 @@ struct LaunchTime {
   double running_ns = 0;  // without the gaps between them, in which a driver may compile
 };
 
+Owned<cl_context> context_on(const Cl& cl, const Device& device);
+
 class Bench {
  public:
   Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs);

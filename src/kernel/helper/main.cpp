@@ -16,6 +16,7 @@ Json answer(llvm::StringRef bytes) {
   const std::map<std::string, Json (*)(const Source&, const Json&)> tasks{
       {"facts", facts_task},
       {"rewrite", rewrite_task},
+      {"outline", outline_task},
       {"twin", twin_task},
   };
   try {

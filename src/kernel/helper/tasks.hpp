@@ -7,6 +7,7 @@ namespace clwhy::kernel {
 
 Json facts_task(const Source& source, const Json& request);
 Json rewrite_task(const Source& source, const Json& request);
+Json outline_task(const Source& source, const Json& request);
 Json twin_task(const Source& source, const Json& request);
 
 }  // namespace clwhy::kernel

@@ -5,6 +5,7 @@
 #include "model/describe.hpp"
 #include "report/coverage.hpp"
 #include "report/html/excerpt.hpp"
+#include "report/html/source_profile.hpp"
 #include "report/html/tuning.hpp"
 #include "report/json.hpp"
 #include "report/system.hpp"
@@ -245,7 +246,8 @@ std::string page_content(const model::Model& model, const diagnose::Diagnosis& d
       .calls = viewer::list(statistics.calls, page_call),
       .kernels = viewer::list(statistics.kernels, page_kernel),
       .profiles = viewer::list(diagnose::profile_kernels(model, diagnosis), profile),
-      .tunings = viewer::list(options.tuning_paths, tuning)});
+      .tunings = viewer::list(options.tuning_paths, tuning),
+      .sourceProfiles = viewer::list(options.profiles, page_source_profile)});
 }
 
 }  // namespace clwhy::report

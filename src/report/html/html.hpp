@@ -6,6 +6,7 @@
 
 #include "diagnose/diagnosis.hpp"
 #include "model/load.hpp"
+#include "profile/profile.hpp"
 #include "report/export/output_file.hpp"
 #include "report/html/detail.hpp"
 #include "report/ranks.hpp"
@@ -17,6 +18,7 @@ struct HtmlOptions {
   std::vector<std::string> tuning_paths;  // of what `clwhy tune --json` printed
   const JobReport* job = nullptr;         // if the run is its rank_to_draw()
   Source source{};
+  std::span<const profile::Profile> profiles;
 };
 
 // A job's page draws one rank: the one with the worst error, or else the slowest.

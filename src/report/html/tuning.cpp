@@ -20,6 +20,8 @@ T tuning_value(const Json& object, const char* key) {
   return value.is_null() ? T() : value.get<T>();
 }
 
+}  // namespace
+
 viewer::Roofline checked_roofline(const Json& roofline) {
   std::vector<viewer::RooflinePoint> points;
   for (const Json& point : tuning_field(roofline, "points"))
@@ -35,6 +37,8 @@ viewer::Roofline checked_roofline(const Json& roofline) {
           .intensity = tuning_value<double>(roofline, "intensity"),
           .points = points};
 }
+
+namespace {
 
 viewer::Tuning checked_tuning(const Json& tuning, Source source) {
   auto change = tuning_value<std::vector<std::string>>(tuning, "change");

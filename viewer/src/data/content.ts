@@ -199,6 +199,61 @@ export interface Tuning {
   rooflines: Roofline[];
 }
 
+/** `picture` has a row of offsets for each iteration, with -1 for a work-item that is not active. */
+export interface AccessFigures {
+  expression: string;
+  kind: string;
+  space: string;
+  bytes: number;
+  summary: string;
+  remarkable: boolean;
+  picture: number[][];
+}
+
+/** A line without code has only its number and its text. */
+export interface SourceLine {
+  number: number;
+  text: string;
+  code: boolean;
+  share: number;
+  executions: number;
+  loaded: number;
+  stored: number;
+  local: number;
+  operations: number;
+  byType: string;
+  branches: string[];
+  accesses: AccessFigures[];
+}
+
+export interface AnnotatedFile {
+  name: string;
+  lines: SourceLine[];
+}
+
+export interface Advice {
+  rule: string;
+  headline: string;
+  explanation: string;
+  remedy: string;
+  gain: string;
+  file: string;
+  line: number;
+  place: string;
+}
+
+export interface SourceProfile {
+  kernel: string;
+  about: string[];
+  verdict: string;
+  fetchBytes: number;
+  banks: number;
+  advice: Advice[];
+  files: AnnotatedFile[];
+  roofline: Roofline|null;
+  notes: string[];
+}
+
 export interface Device {
   name: string;
   type: string;
@@ -275,6 +330,7 @@ export interface Content {
   kernels: Kernel[];
   profiles: Profile[];
   tunings: Tuning[];
+  sourceProfiles: SourceProfile[];
 }
 
 /** The packed tables' columns, in the order in which a row is added. Those that mostly rise start with +. */

@@ -54,7 +54,7 @@ void narrow_function(Survey& survey, const clang::FunctionDecl* function) {
 }
 
 bool takes_pointers(const clang::CallExpr* call) {
-  return std::ranges::any_of(std::vector(call->arg_begin(), call->arg_end()),
+  return llvm::any_of(call->arguments(),
                              [](const clang::Expr* it) { return it->getType()->isPointerType(); });
 }
 

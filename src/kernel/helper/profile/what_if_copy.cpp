@@ -23,7 +23,8 @@ class WhatIfWriter {
       case WhatIf::sort_items: sort_items(); break;
       case WhatIf::unroll: unroll(); break;
       case WhatIf::cheapen: cheapen(); break;
-      case WhatIf::none: break;
+      case WhatIf::none:
+      case WhatIf::untouched: break;
     }
     return copy_.finish(
         concat("typedef struct { __global char* io; ", fields_, "} clwhy_state;\n",

@@ -6,17 +6,27 @@
 #include <vector>
 
 #include "model/ids.hpp"
-#include "oclgrind/counts.hpp"
 #include "probe/ceilings.hpp"
 
-namespace clwhy::tune {
+namespace clwhy::profile {
 
-struct Estimate {
-  counting::Counts counts;
-  bool simulated = false, given = false;  // by Oclgrind, by the user; it may be some of each
+// Of one launch. Each lane of a vector counts, and a multiply-add counts as two.
+struct Work {
+  double flops = 0;         // of any precision
+  double double_flops = 0;  // those of `flops` that are in double precision
+  double integer_operations = 0;
+  double function_calls = 0;   // sin, exp and the like, which are not in `flops`
+  double bytes = 0;            // loaded from and stored to global memory and images
+  double footprint_bytes = 0;  // distinct bytes read plus distinct bytes written
 };
 
-enum class Bound { memory, arithmetic, launch };
+struct Estimate {
+  Work work;
+  bool counted = false, given = false;  // by the user; it may be some of each
+};
+
+// It is unknown if no limit is near.
+enum class Bound { memory, arithmetic, launch, unknown };
 std::string_view name_of(Bound bound);
 
 // How many operations a call such as sin or exp is taken to be.
@@ -34,8 +44,9 @@ struct Roofline {
   // Those that the kernel mostly does, on floats or on integers, and the ceiling for them.
   double operations = 0, operations_ceiling = 0;
   std::optional<Bound> bound;
-  double limit_ns = 0;
+  double limit_ns = 0;  // the nearest limit
   std::string verdict;
+  std::string limits;  // a sentence on both, if there are counts
 
   // 1 is at the limit. Caches can take a kernel past it.
   double fraction_of_limit(const Point& point) const;
@@ -48,4 +59,4 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
 // "2.00 million".
 std::string large_number(double value);
 
-}  // namespace clwhy::tune
+}  // namespace clwhy::profile

@@ -1,0 +1,1 @@
+clwhy_module(profile clwhy_experiment clwhy_diagnose clwhy_probe)
