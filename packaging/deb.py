@@ -29,7 +29,6 @@ def write_deb(build: Path, root: Path, folder: Path) -> None:
         "Section": "devel",
         "Priority": "optional",
         "Installed-Size": sum(path.stat().st_size for path in prefix.rglob("*")) // 1024,
-        # Only Oclgrind loads the plugin, so its need for LLVM is no need of the package's.
         "Depends": dependencies(*executables_in(prefix), recorder_in(prefix)),
         "Recommends": "ocl-icd-libopencl1 | libopencl1",
         "Suggests": "pocl-opencl-icd | opencl-icd, oclgrind, ocl-icd-opencl-dev",

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cli/option_values.hpp"
 #include "cli/run.hpp"
 #include "experiment/engine/driver.hpp"
 #include "os/paths.hpp"
@@ -18,21 +19,6 @@ namespace {
 
 // A launch includes the build of its twin.
 constexpr uint64_t check_hang_after_ns = 60'000'000'000;
-
-// These libraries then build from source, so that a cache that was filled earlier hides nothing.
-constexpr std::pair<const char*, const char*> binary_cache_switches[] = {
-    {"PYOPENCL_NO_CACHE", "1"},
-    {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
-    {"DISABLE_COMPILER_CACHE", "1"},
-    {"CCACHE", "0"}};
-
-std::vector<std::string> listed_words(const std::vector<std::string>& lists) {
-  std::vector<std::string> words;
-  for (const std::string& list : lists)
-    for (const std::string& word : text::split(list, ','))
-      if (!text::trim(word).empty()) words.emplace_back(text::trim(word));
-  return words;
-}
 
 uint32_t parse_checks(const Arguments& arguments) {
   namespace checks = trace::checks;
@@ -67,7 +53,7 @@ void set_check_variables(const Arguments& arguments, uint32_t asked) {
                    arguments.has("--shadow-limit")
                        ? std::to_string(text::parse_bytes(arguments.get("--shadow-limit"))).c_str()
                        : nullptr);
-  for (const auto& [name, value] : binary_cache_switches) os::set_variable(name, value);
+  switch_binary_caches_off();
 }
 
 int check_program(const Arguments& arguments) {
@@ -87,10 +73,7 @@ int check_program(const Arguments& arguments) {
 
 int run_check(const Arguments& arguments) {
   if (!arguments.values.contains("TRACE")) return check_program(arguments);
-  for (const collect::RunOption& option : collect::run_options())
-    if (const std::string_view key = option.long_name();
-        key != "--output" && arguments.values.contains(key) && arguments.has(key))
-      throw text::BadInput(fmt::format("{} is for recording a program, not for a trace", key));
+  refuse_recording_options(arguments, "--output");
   const uint32_t asked = parse_checks(arguments) & ~trace::checks::host;
   if (!asked)
     throw text::BadInput("the host check needs the program itself: `clwhy check -- PROGRAM`");

@@ -47,6 +47,7 @@ struct Command {
   int (*run)(const Arguments&) = nullptr;
   bool takes_program = false;  // everything from its first positional on belongs to that
   bool or_trace = false;       // unless that is a trace, before any `--`: it is then TRACE
+  bool then_names = false;     // more words may follow that trace, as further values of TRACE
 };
 
 std::span<const Command> commands();

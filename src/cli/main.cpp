@@ -82,7 +82,8 @@ std::optional<Arguments> parse(const Command& command, const std::vector<std::st
   if (command.or_trace && !rest.empty() && is_meant_as_trace(rest[0])) {
     Command for_trace = command;
     for_trace.takes_program = false;
-    for_trace.options[program - command.options.data()] = {"TRACE"};
+    for_trace.options[program - command.options.data()] = {.names = "TRACE",
+                                                           .repeats = command.then_names};
     return parse(for_trace, words);
   }
   if (own_end != words.end())

@@ -1,20 +1,24 @@
 // clwhy run
 #include "cli/run.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <future>
 
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
 #include "os/paths.hpp"
+#include "os/process.hpp"
 #include "record/collect/recording.hpp"
 #include "symbols/symbolize.hpp"
+#include "text/units.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"
 
 namespace clwhy::cli {
 
-RunOutcome record_and_summarize(const collect::RunOptions& options) {
+RunOutcome record_and_summarize(const collect::RunOptions& options, Summary summary) {
   ThriftyCompressor compressor;
   collect::Recording recording(options, &compressor);
   {
@@ -28,12 +32,14 @@ RunOutcome record_and_summarize(const collect::RunOptions& options) {
       });
     });
   }
-  const std::optional<bool> has_errors = os::is_regular_file(recording.trace_path())
-                                             ? summarize_run(recording.trace_path(), options)
-                                             : std::nullopt;
+  const std::optional<bool> has_errors =
+      os::is_regular_file(recording.trace_path())
+          ? summarize_run(recording.trace_path(), options, summary)
+          : std::nullopt;
+  const std::string trace_path = recording.trace_path();
   const int status = recording.leave(
       [](const std::string& path) { trace::append_notes(path, symbols::symbolize(path).chunks); });
-  return {status, has_errors};
+  return {status, has_errors, trace_path};
 }
 
 void add_recording_options(Command& command, std::initializer_list<std::string_view> left_out) {
@@ -54,6 +60,21 @@ void apply_recording_options(const Arguments& arguments, collect::RunOptions& op
   for (const collect::RunOption& option : collect::run_options())
     if (arguments.values.contains(option.long_name()) && arguments.has(option.long_name()))
       option.apply(options, arguments.get(option.long_name()));
+}
+
+void refuse_recording_options(const Arguments& arguments, std::string_view allowed) {
+  for (const collect::RunOption& option : collect::run_options())
+    if (const std::string_view key = option.long_name();
+        key != allowed && arguments.values.contains(key) && arguments.has(key))
+      throw text::BadInput(fmt::format("{} is for recording a program, not for a trace", key));
+}
+
+void switch_binary_caches_off() {
+  for (const auto& [name, value] : {std::pair{"PYOPENCL_NO_CACHE", "1"},
+                                    {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
+                                    {"DISABLE_COMPILER_CACHE", "1"},
+                                    {"CCACHE", "0"}})
+    os::set_variable(name, value);
 }
 
 static int run_program(const Arguments& arguments) {

@@ -196,11 +196,13 @@ void explain_hang(collect::Recording& recording, const collect::RunOptions& opti
   });
 }
 
-std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options) {
+std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options,
+                                  Summary summary) {
   std::optional<bool> has_errors;
   const auto summarize = [&] {
     RunActivity activity;
     attempt_run_step([&] { add_symbols_and_hint(path, options, activity); });
+    if (summary == Summary::left_out) return;
     attempt_run_step([&] {
       if (activity.is_too_long()) print_run_notice(what_is_left_out(activity), path);
       const bool found = print_run_summary(path, activity.most_calls);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "cli/option_values.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "cli/tuning_output.hpp"
@@ -23,14 +24,6 @@ std::optional<tune::Amount> amount_option(const Arguments& arguments, std::strin
   return tune::Amount{key == "--bytes" ? static_cast<double>(text::parse_bytes(number))
                                        : text::parse_number(number),
                       slash != std::string::npos};
-}
-
-std::optional<uint64_t> launch_option(const Arguments& arguments) {
-  if (!arguments.has("--launch")) return std::nullopt;
-  const double number = text::parse_number(arguments.get("--launch"));
-  if (number < 1 || number != std::floor(number))
-    throw text::BadInput("--launch takes a whole number; launches count from 1");
-  return static_cast<uint64_t>(number);
 }
 
 tune::Request tune_request(const Arguments& arguments) {

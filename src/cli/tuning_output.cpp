@@ -70,15 +70,17 @@ void write_variants(Page& page, const tune::Trials& trials) {
 
 std::string work_text(const profile::Estimate& estimate) {
   const profile::Work& work = estimate.work;
-  std::vector<std::string> parts = {profile::large_number(work.flops) + " floating-point operations"};
+  std::vector<std::string> parts = {profile::large_number(work.flops) +
+                                    " floating-point operations"};
   if (work.function_calls > 0)
     parts.push_back(profile::large_number(work.function_calls) + " maths functions");
   if (work.integer_operations > work.flops)
     parts.push_back(profile::large_number(work.integer_operations) + " integer operations");
   parts.push_back(text::bytes(std::llround(std::min(work.footprint_bytes, 1e18))) +
                   " of data read or written");
-  const std::string source =
-      !estimate.counted ? "as you gave it" : estimate.given ? "counted, and from you" : "counted";
+  const std::string source = !estimate.counted ? "as you gave it"
+                             : estimate.given  ? "counted, and from you"
+                                               : "counted";
   return fmt::format("Estimated work ({}): {}.", source, text::join_and(parts));
 }
 

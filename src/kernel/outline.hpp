@@ -39,8 +39,8 @@ struct Outline {
       copy,  // counts the elements of an async copy
     };
     Kind kind{};
-    int32_t parent = none;  // a function's is the region of its first call
-    uint32_t scope = 0;     // the innermost loop or function, which may be itself
+    int32_t parent = none;          // a function's is the region of its first call
+    uint32_t scope = 0;             // the innermost loop or function, which may be itself
     uint32_t line = 0, column = 0;  // of the statement that decides whether it runs
     bool indexes_private = false;   // a loop that indexes a private array by a variable
   };
@@ -55,9 +55,9 @@ struct Outline {
     std::string expression;
     trace::Touch touch{};
     trace::Space space{};
-    uint32_t bytes = 0;      // 0 for a pixel
-    int32_t object = none;   // the first that it may reach
-    int32_t kept_in = none;  // the outermost loop in which a private variable can stand for it
+    uint32_t bytes = 0;         // 0 for a pixel
+    int32_t object = none;      // the first that it may reach
+    int32_t kept_in = none;     // the outermost loop in which a private variable can stand for it
     bool has_address = false;   // the counting copy logs it
     bool is_removable = false;  // by WhatIf::cheapen
     bool uses_result = false;   // of an atomic
@@ -159,9 +159,9 @@ struct OutlineRequest {
   std::string kernel;
   Macros macros;
   std::vector<Source> linked;
-  std::vector<uint64_t> argument_sizes;   // of what each points at
+  std::vector<uint64_t> argument_sizes;       // of what each points at
   std::array<uint64_t, 3> global{}, local{};  // `local` is zero unless all groups have that size
-  WhatIf what_if;                         // without one, the copy counts
+  WhatIf what_if;                             // without one, the copy counts
 };
 
 struct OutlineReply {

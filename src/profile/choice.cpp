@@ -43,8 +43,8 @@ std::optional<uint64_t> typical_launch(const model::Model& model, const std::str
   }
   std::vector<Timed> by_time = launches;
   std::ranges::sort(by_time, {}, &Timed::time);
-  const auto middle =
-      std::ranges::find_if(by_time, [&](const Timed& it) { return (left -= it.time).count() <= 0; });
+  const auto middle = std::ranges::find_if(
+      by_time, [&](const Timed& it) { return (left -= it.time).count() <= 0; });
   if (middle == by_time.end()) return std::nullopt;
   return std::ranges::find_if(launches,
                               [&](const Timed& it) {

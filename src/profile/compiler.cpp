@@ -85,10 +85,13 @@ std::string_view name_of(Occupancy::Limit limit) {
   return names[static_cast<size_t>(limit)];
 }
 
-std::string telling_option(const Traits& traits) { return traits.is_nvidia ? " -cl-nv-verbose" : ""; }
+std::string telling_option(const Traits& traits) {
+  return traits.is_nvidia ? " -cl-nv-verbose" : "";
+}
 
 os::EnvironmentChanges telling_environment(const std::string& folder) {
-  return {{"CUDA_CACHE_DISABLE", "1"}, {"POCL_VECTORIZER_REMARKS", "1"}, {"POCL_CACHE_DIR", folder}};
+  return {
+      {"CUDA_CACHE_DISABLE", "1"}, {"POCL_VECTORIZER_REMARKS", "1"}, {"POCL_CACHE_DIR", folder}};
 }
 
 CompilerFacts read_compiler_output(const std::string& output, const std::string& kernel) {
@@ -104,18 +107,26 @@ std::optional<CompilerFacts> ask_offline_compiler(const Traits& traits, const st
   constexpr std::chrono::seconds limit(10);
   const std::string target = amd_target_in(traits.name);
   if (target.empty()) return std::nullopt;
-  std::vector<std::string> command{"clang",       "-x",
-                                   "cl",          "-target",
-                                   "amdgcn-amd-amdhsa", "-mcpu=" + target,
-                                   "-O3",         "-S",
-                                   "-o",          "-",
-                                   "-Rpass-analysis=kernel-resource-usage", "-"};
+  std::vector<std::string> command{"clang",
+                                   "-x",
+                                   "cl",
+                                   "-target",
+                                   "amdgcn-amd-amdhsa",
+                                   "-mcpu=" + target,
+                                   "-O3",
+                                   "-S",
+                                   "-o",
+                                   "-",
+                                   "-Rpass-analysis=kernel-resource-usage",
+                                   "-"};
   for (const std::string& option : kernel::split_options(options))
     if (option.starts_with("-cl-")) command.push_back(option);
   // Clang finds ROCm's libraries by itself, but not Debian's copy of them.
-  if (const char* debian = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode"; std::filesystem::exists(debian))
+  if (const char* debian = "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
+      std::filesystem::exists(debian))
     command.push_back(fmt::format("--rocm-device-lib-path={}", debian));
-  for (const char* compiler : {"amdclang", "clang", "clang-19", "clang-18", "clang-17", "clang-16", "clang-15"}) {
+  for (const char* compiler :
+       {"amdclang", "clang", "clang-19", "clang-18", "clang-17", "clang-16", "clang-15"}) {
     command[0] = compiler;
     try {
       const os::ChildResult result = os::run_program(command, {.input = source,
@@ -138,7 +149,8 @@ std::optional<Occupancy> occupancy_of(const Traits& traits, const CompilerFacts&
   if (!unit.items || !group_size || !facts.registers) return std::nullopt;
   using Limit = Occupancy::Limit;
   const uint64_t padded = opencl::round_up(group_size, traits.lanes);
-  const uint64_t registers = opencl::round_up(std::max<uint64_t>(1, *facts.registers), register_step);
+  const uint64_t registers =
+      opencl::round_up(std::max<uint64_t>(1, *facts.registers), register_step);
   const auto held = [&](uint64_t resident) { return static_cast<double>(resident * group_size); };
   const std::pair<Limit, double> limits[] = {
       {padded == group_size ? Limit::none : Limit::group_size, held(unit.items / padded)},
@@ -146,7 +158,8 @@ std::optional<Occupancy> occupancy_of(const Traits& traits, const CompilerFacts&
       {Limit::registers, held(unit.registers / (registers * padded))},
       {Limit::local_memory, held(unit.local_bytes / std::max<uint64_t>(1, facts.local_bytes))},
       {Limit::launch_size, held(groups) / static_cast<double>(traits.compute_units)}};
-  const auto& [limit, items] = *std::ranges::min_element(limits, {}, &std::pair<Limit, double>::second);
+  const auto& [limit, items] =
+      *std::ranges::min_element(limits, {}, &std::pair<Limit, double>::second);
   return Occupancy{items / static_cast<double>(unit.items), limit};
 }
 

@@ -84,8 +84,8 @@ kernel::OutlineReply Copies::ask(const kernel::WhatIf& what_if) const {
 bool Copies::learn_macros(std::vector<std::string> names) {
   std::erase_if(names, [&](const std::string& name) { return request_.macros.contains(name); });
   if (names.empty()) return false;
-  const std::string answer =
-      experiment::ask_device(target, [&](const experiment::Cl& cl, const experiment::Device& device) {
+  const std::string answer = experiment::ask_device(
+      target, [&](const experiment::Cl& cl, const experiment::Device& device) {
         return run_macro_probe(cl, device, names, options_);
       });
   if (!kernel::read_macro_probe(answer, names, request_.macros))
@@ -162,7 +162,8 @@ void restore_inputs(experiment::Bench& bench, const Subject& subject) {
 std::optional<size_t> store_of(const Subject& subject, const Outline::Object& object) {
   if (!object.argument || object.argument > subject.arguments.size()) return std::nullopt;
   const model::ObjectId memory = subject.arguments[object.argument - 1].object;
-  if (!memory || subject.arguments[object.argument - 1].form == model::Argument::Form::sampler) return std::nullopt;
+  if (!memory || subject.arguments[object.argument - 1].form == model::Argument::Form::sampler)
+    return std::nullopt;
   const auto store =
       std::ranges::find(subject.stores, subject.model.root_of(memory), &experiment::Store::root);
   if (store == subject.stores.end()) return std::nullopt;
@@ -172,9 +173,9 @@ std::optional<size_t> store_of(const Subject& subject, const Outline::Object& ob
 bool shares_store(const Subject& subject, const Outline::Object& object) {
   const std::optional<size_t> store = store_of(subject, object);
   return store && std::ranges::count_if(subject.arguments, [&](const model::Argument& it) {
-           return it.object && it.form != model::Argument::Form::sampler &&
-                  subject.model.root_of(it.object) == subject.stores[*store].root;
-         }) > 1;
+                    return it.object && it.form != model::Argument::Form::sampler &&
+                           subject.model.root_of(it.object) == subject.stores[*store].root;
+                  }) > 1;
 }
 
 bool has_own_store(const Subject& subject, const Outline::Object& object) {

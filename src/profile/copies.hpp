@@ -25,8 +25,9 @@ class Copies {
   bool reconsider();
 
   // Runs `work` in a child process, on a bench of its own. Throws what that throws.
-  os::ChildResult on_bench(const std::function<void(const experiment::Cl&, experiment::Bench&)>& work,
-                           const os::ChildOptions& options) const;
+  os::ChildResult on_bench(
+      const std::function<void(const experiment::Cl&, experiment::Bench&)>& work,
+      const os::ChildOptions& options) const;
 
   const Subject& subject;
   const Inputs& inputs;

@@ -37,8 +37,8 @@ double distinct_bytes(const uint8_t* table, const Outline::Object& object) {
   constexpr double size = Layout::table_bytes;
   const auto blank = static_cast<double>(std::count(table, table + Layout::table_bytes, 0));
   const double sectors = -size * std::log(std::max(blank, 1.0) / size);
-  const double bytes = std::ldexp(std::round(sectors), static_cast<int>(object.sample_shift)) *
-                       Layout::sector_bytes;
+  const double bytes =
+      std::ldexp(std::round(sectors), static_cast<int>(object.sample_shift)) * Layout::sector_bytes;
   return object.size ? std::min(bytes, static_cast<double>(object.size)) : bytes;
 }
 
@@ -91,7 +91,8 @@ std::vector<uint32_t> plan_log(const Outline& outline, const Counts& counts, dou
       entries += chance(access.region) * counts.executions[access.region];
     if (entries / groups <= wanted || iterations <= fewest_logged_iterations) break;
   }
-  const double every = std::clamp(std::max(entries / wanted, groups / most_logged_groups), 1.0, groups);
+  const double every =
+      std::clamp(std::max(entries / wanted, groups / most_logged_groups), 1.0, groups);
   words[Layout::log_shift] =
       std::min<uint32_t>(std::ceil(std::log2(every)), std::bit_width(counts.groups) - 1);
   words[Layout::skip_unlogged] = !outline.groups_interact;
@@ -118,7 +119,8 @@ void count_and_log(const Copies& copies, const experiment::Cl& cl, experiment::B
   const Counts counts = read_counts(copies, buffer);
   uint32_t used = 0;
   for (const uint64_t wanted : {wanted_entries, wanted_entries / 16}) {
-    const std::vector<uint32_t> plan = plan_log(copies.outline(), counts, static_cast<double>(wanted));
+    const std::vector<uint32_t> plan =
+        plan_log(copies.outline(), counts, static_cast<double>(wanted));
     extra.write(0, plan.data(), plan.size() * sizeof plan[0]);
     restore_inputs(bench, subject);
     bench.run(copy, {subject.size});
@@ -149,7 +151,8 @@ Counts count_launch(Copies& copies, bool with_log, model::Duration time_limit) {
   Counts counts = read_counts(copies, shared.as<char>());
   if (!counts.counted_groups) throw std::runtime_error("its counting copy counted nothing");
   const auto* log = reinterpret_cast<const LogEntry*>(shared.as<char>() + layout.log);
-  counts.log.assign(log, log + std::min<uint64_t>(shared.as<uint32_t>()[Layout::log_used], log_capacity));
+  counts.log.assign(
+      log, log + std::min<uint64_t>(shared.as<uint32_t>()[Layout::log_used], log_capacity));
   return counts;
 }
 

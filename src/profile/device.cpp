@@ -104,8 +104,8 @@ model::Properties ask_properties(const experiment::Target& target) {
 
 std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, bool remeasure,
                                               const probe::DeviceIdentity* only) {
-  return probe::parse_ceilings(
-      experiment::ask_device(target, [&](const experiment::Cl& cl, const experiment::Device& device) {
+  return probe::parse_ceilings(experiment::ask_device(
+      target, [&](const experiment::Cl& cl, const experiment::Device& device) {
         const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
         if (only && !only->matches(identity)) return std::string();
         auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);

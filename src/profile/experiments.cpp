@@ -46,10 +46,10 @@ std::vector<uint32_t> sorted_items(const std::vector<uint32_t>& keys, const open
   const auto group_of = [&](uint64_t item) {
     const uint64_t across = opencl::divide_up(global[0], local[0]);
     const uint64_t down = opencl::divide_up(global[1], local[1]);
-    const uint64_t group =
-        (item / (global[0] * global[1]) / local[2] * down + item / global[0] % global[1] / local[1]) *
-            across +
-        item % global[0] / local[0];
+    const uint64_t group = (item / (global[0] * global[1]) / local[2] * down +
+                            item / global[0] % global[1] / local[1]) *
+                               across +
+                           item % global[0] / local[0];
     return group;
   };
   std::vector<std::pair<uint32_t, uint32_t>> places(keys.size());  // a group, and an item
@@ -57,7 +57,8 @@ std::vector<uint32_t> sorted_items(const std::vector<uint32_t>& keys, const open
   std::ranges::sort(places);
   auto sorted = places;
   std::ranges::stable_sort(sorted, {}, [&](const std::pair<uint32_t, uint32_t>& it) {
-    return std::pair(stay_in_groups ? it.first : it.first / groups_sorted_together, ~keys[it.second]);
+    return std::pair(stay_in_groups ? it.first : it.first / groups_sorted_together,
+                     ~keys[it.second]);
   });
   std::vector<uint32_t> table(keys.size());
   for (size_t i = 0; i < table.size(); i++) table[places[i].second] = sorted[i].second;
@@ -67,13 +68,15 @@ std::vector<uint32_t> sorted_items(const std::vector<uint32_t>& keys, const open
 // One experiment, ready to run.
 class Contender {
  public:
-  Contender(const Copies& copies, const experiment::Cl& cl, Bench& bench, const opencl::Sizes& local,
-            const Experiment& experiment)
+  Contender(const Copies& copies, const experiment::Cl& cl, Bench& bench,
+            const opencl::Sizes& local, const Experiment& experiment)
       : bench_(bench),
         subject_(copies.subject),
         size_(experiment.size.value_or(subject_.size)),
-        built_(bench.build_text(copies.what_if_text(experiment.what_if),
-                                experiment.options ? kernel::options_for_copy(*experiment.options) : copies.options(), subject_.kernel)),
+        built_(bench.build_text(
+            copies.what_if_text(experiment.what_if),
+            experiment.options ? kernel::options_for_copy(*experiment.options) : copies.options(),
+            subject_.kernel)),
         contents_(extra_contents(copies, cl, local, experiment.what_if)),
         extra_(cl, bench, contents_.size()) {
     extra_.pass_to(built_, subject_.arguments.size());
@@ -81,7 +84,8 @@ class Contender {
     for (const uint32_t id : experiment.what_if.subjects) {
       const Outline::Object& object = copies.outline().objects[id];
       const size_t store = store_of(subject_, object).value_or(0);
-      stores_[store] = transposed(copies.inputs.of(store), experiment.what_if.figure, object.granule);
+      stores_[store] =
+          transposed(copies.inputs.of(store), experiment.what_if.figure, object.granule);
     }
   }
 
@@ -161,7 +165,8 @@ PlainRun run_plain(const Subject& subject, const Inputs& inputs, const experimen
     const experiment::Device device = experiment::choose_device(cl, target);
     Bench bench(cl, device, subject, inputs);
     std::vector<experiment::BuildInput> units = subject.units;
-    if (subject.origin == model::Program::Origin::source) units[0].options += telling_option(traits);
+    if (subject.origin == model::Program::Origin::source)
+      units[0].options += telling_option(traits);
     const Built built = bench.build(units);
     os::reply(built.log);
     std::vector<double> times;
@@ -174,11 +179,11 @@ PlainRun run_plain(const Subject& subject, const Inputs& inputs, const experimen
     *memory.as<Shared>() = {lower_quartile(times), built.limits.kernel};
     fflush(stdout);
   };
-  const os::ChildResult child = os::run_function(
-      work, {.environment = telling_environment(*target.workspace + "/cache"),
-             .output = os::Output::capture,
-             .errors = os::Output::discard,
-             .time_limit = 5min + 100 * subject.recorded_time.value_or(0s)});
+  const os::ChildResult child =
+      os::run_function(work, {.environment = telling_environment(*target.workspace + "/cache"),
+                              .output = os::Output::capture,
+                              .errors = os::Output::discard,
+                              .time_limit = 5min + 100 * subject.recorded_time.value_or(0s)});
   if (!child.succeeded()) throw std::runtime_error("run by itself, it " + child.describe());
   const Shared& shared = *memory.as<Shared>();
   PlainRun run{model::Duration(std::llround(shared.time_ns)), shared.limits.preferred_multiple,
@@ -202,7 +207,9 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
   const os::SharedMemory memory(sizeof(Shared) + experiments.size() * sizeof(double));
   Shared& shared = *memory.as<Shared>();
   double* speedups = shared.speedups;
-  const auto has_more = [&] { return shared.begun < experiments.size() && steady_now() < deadline; };
+  const auto has_more = [&] {
+    return shared.begun < experiments.size() && steady_now() < deadline;
+  };
   const auto allow_one = [&] {
     shared.stop_at = (std::max(deadline, steady_now() + time_for_a_build) + 8 * time).count();
   };
@@ -221,10 +228,12 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
     }
   };
   const auto keep_waiting = [&] {
-    progress(fmt::format("experiment {} of {}", std::max<size_t>(1, shared.begun), experiments.size()));
+    progress(
+        fmt::format("experiment {} of {}", std::max<size_t>(1, shared.begun), experiments.size()));
     return steady_now().count() < shared.stop_at;
   };
-  for (size_t before = SIZE_MAX; has_more() && std::exchange(before, shared.begun) != shared.begun;) {
+  for (size_t before = SIZE_MAX;
+       has_more() && std::exchange(before, shared.begun) != shared.begun;) {
     allow_one();
     try {
       copies.on_bench(work, {.keep_waiting = keep_waiting});

@@ -44,8 +44,10 @@ std::vector<Line> sum_lines(const Measures& measures) {
     Line& line = lines[access.line];
     const double bytes = measures.runs(access) * bytes_of(measures.subject, outline, access);
     const bool is_local = access.space == Space::local;
-    if (access.touch != Touch::store) (is_local ? line.local_bytes_loaded : line.bytes_loaded) += bytes;
-    if (access.touch != Touch::load) (is_local ? line.local_bytes_stored : line.bytes_stored) += bytes;
+    if (access.touch != Touch::store)
+      (is_local ? line.local_bytes_loaded : line.bytes_loaded) += bytes;
+    if (access.touch != Touch::load)
+      (is_local ? line.local_bytes_stored : line.bytes_stored) += bytes;
   }
   return lines;
 }
@@ -60,7 +62,8 @@ void summarize(const Measures& measures, const Outline::Access& access, Access& 
   const AccessPattern& pattern = figures.pattern;
   if (!pattern.requests) return;
   std::vector<std::string> parts;
-  if (pattern.item_stride || pattern.lanes > 1) parts.push_back(stride_text(pattern.item_stride, "work-items"));
+  if (pattern.item_stride || pattern.lanes > 1)
+    parts.push_back(stride_text(pattern.item_stride, "work-items"));
   if (pattern.iterates) parts.push_back(stride_text(pattern.iteration_stride, "iterations"));
   const auto remark = [&](bool holds, std::string words) {
     if (holds) parts.push_back(std::move(words));
@@ -75,7 +78,8 @@ void summarize(const Measures& measures, const Outline::Access& access, Access& 
          fmt::format("{:.3g}-way bank conflicts", pattern.bank_ways()));
   remark(access.touch == Touch::atomic && pattern.same_address >= 2,
          fmt::format("{:.0f} at once on one address", pattern.same_address));
-  remark(access.touch != Touch::store && access.touch != Touch::atomic && figures.loads_per_value >= often,
+  remark(access.touch != Touch::store && access.touch != Touch::atomic &&
+             figures.loads_per_value >= often,
          fmt::format("each value of `{}` is loaded {} times", figures.object,
                      large_number(figures.loads_per_value)));
   figures.summary = text::join(parts, ", ");
@@ -93,16 +97,17 @@ std::vector<Access> describe_accesses(const Measures& measures) {
   for (size_t i = 0; i < outline.accesses.size(); i++) {
     const Outline::Access& access = outline.accesses[i];
     const double distinct = measures.counts.distinct_read[access.object];
-    all.push_back({.line = access.line,
-                   .column = access.column,
-                   .expression = access.expression,
-                   .object = outline.objects[access.object].name,
-                   .kind = kinds[static_cast<size_t>(access.touch)],
-                   .space = spaces[static_cast<size_t>(access.space)],
-                   .bytes = bytes_of(measures.subject, outline, access),
-                   .executions = measures.runs(access),
-                   .pattern = measures.patterns.accesses[i],
-                   .loads_per_value = distinct > 0 ? std::max(1.0, loaded[access.object] / distinct) : 0});
+    all.push_back(
+        {.line = access.line,
+         .column = access.column,
+         .expression = access.expression,
+         .object = outline.objects[access.object].name,
+         .kind = kinds[static_cast<size_t>(access.touch)],
+         .space = spaces[static_cast<size_t>(access.space)],
+         .bytes = bytes_of(measures.subject, outline, access),
+         .executions = measures.runs(access),
+         .pattern = measures.patterns.accesses[i],
+         .loads_per_value = distinct > 0 ? std::max(1.0, loaded[access.object] / distinct) : 0});
     summarize(measures, access, all.back());
   }
   return all;
@@ -114,14 +119,15 @@ std::vector<Branch> describe_branches(const Measures& measures) {
   for (uint32_t id = 0; id < measures.outline.regions.size(); id++) {
     const Outline::Region& region = measures.outline.regions[id];
     if (region.kind != Outline::Region::arm && region.kind != Outline::Region::loop) continue;
-    Branch& branch = all.emplace_back(Branch{region.line, region.kind == Outline::Region::loop,
-                                             counts.executions[region.parent], counts.executions[id],
-                                             counts.most[id], active_share(measures, id)});
+    Branch& branch = all.emplace_back(
+        Branch{region.line, region.kind == Outline::Region::loop, counts.executions[region.parent],
+               counts.executions[id], counts.most[id], active_share(measures, id)});
     if (branch.entries <= 0) continue;
     const double mean = branch.executions / branch.entries;
-    branch.summary = branch.is_loop ? fmt::format("{} iterations on average",
-                                                  mean < 10 ? fmt::format("{:.2g}", mean) : large_number(mean))
-                                    : fmt::format("an arm is taken {} of the time", text::percent(mean));
+    branch.summary = branch.is_loop
+                         ? fmt::format("{} iterations on average",
+                                       mean < 10 ? fmt::format("{:.2g}", mean) : large_number(mean))
+                         : fmt::format("an arm is taken {} of the time", text::percent(mean));
     branch.is_remarkable = branch.active_share < mostly_active && measures.runs_in_lanes();
     if (branch.active_share < mostly_active)
       branch.summary += fmt::format(", with {} of {} neighbouring work-items active",
@@ -176,7 +182,8 @@ void add_figures(const Measures& measures, const std::map<uint32_t, double>& sav
   for (const Outline::Work& work : measures.outline.work) has_code[work.line] = true;
   std::vector<size_t> order(lines.size()), place(lines.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](size_t i) { return std::tie(lines[i].site.file, lines[i].site.line); });
+  std::ranges::sort(order, {},
+                    [&](size_t i) { return std::tie(lines[i].site.file, lines[i].site.line); });
   for (const size_t i : order) {
     place[i] = profile.lines.size() - (has_code[i] || profile.lines.empty() ? 0 : 1);
     if (!has_code[i]) continue;

@@ -52,7 +52,8 @@ diagnose::Finding finding_of(const Measures& measures, const Verdict& verdict,
   const Suspicion& suspicion = *verdict.suspicion;
   diagnose::Finding finding = suspicion.finding;
   finding.rule = suspicion.rule->id;
-  finding.confidence = verdict.is_measured ? diagnose::Confidence::likely : diagnose::Confidence::possible;
+  finding.confidence =
+      verdict.is_measured ? diagnose::Confidence::likely : diagnose::Confidence::possible;
   finding.remedy = verdict.fix->remedy;
   finding.call = measures.subject.model.commands[profile.launch].call;
   finding.kernels = {profile.kernel};
@@ -63,18 +64,20 @@ diagnose::Finding finding_of(const Measures& measures, const Verdict& verdict,
   finding.evidence.insert(finding.evidence.begin(),
                           {{"speedup", verdict.gain}, {"measured", verdict.is_measured}});
   const model::Duration time = profile.time.value_or(0s);
-  finding.gain =
-      verdict.is_measured
-          ? fmt::format("{}, measured: {}, it took {} in place of {}.", times_text(verdict.gain),
-                        verdict.fix->tried, text::duration(diagnose::scaled(time, 1 / verdict.gain)),
-                        text::duration(time))
-          : fmt::format("perhaps {:.1f}×, by an estimate that no experiment has tested.", verdict.gain);
+  finding.gain = verdict.is_measured
+                     ? fmt::format("{}, measured: {}, it took {} in place of {}.",
+                                   times_text(verdict.gain), verdict.fix->tried,
+                                   text::duration(diagnose::scaled(time, 1 / verdict.gain)),
+                                   text::duration(time))
+                     : fmt::format("perhaps {:.1f}×, by an estimate that no experiment has tested.",
+                                   verdict.gain);
   return finding;
 }
 
 // With one line that matters, no experiment could move its share.
 std::vector<uint32_t> lines_to_calibrate(const Measures& measures) {
-  const std::vector<double> shares = line_shares(measures, {}), removable = removable_shares(measures);
+  const std::vector<double> shares = line_shares(measures, {}),
+                            removable = removable_shares(measures);
   if (std::ranges::count_if(shares, [](double it) { return it >= notable_share; }) < 2) return {};
   std::vector<uint32_t> lines(shares.size());
   std::iota(lines.begin(), lines.end(), 0);
@@ -84,7 +87,8 @@ std::vector<uint32_t> lines_to_calibrate(const Measures& measures) {
   return lines;
 }
 
-void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts, Profile& profile) {
+void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts,
+                  Profile& profile) {
   if (const std::optional<Roofline>& roofline = measures.roofline; roofline && roofline->bound) {
     profile.bound = name_of(*roofline->bound);
     profile.verdict = roofline->verdict;
@@ -98,7 +102,8 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
   profile.verdict = fmt::format(
       "Bound by {}, which {} of its time goes to (finding {}).{}", cause->suspicion->cause,
       text::percent(1 - 1 / cause->gain), cause - verdicts.begin() + 1,
-      measures.roofline && !measures.roofline->limits.empty() ? " " + measures.roofline->limits : "");
+      measures.roofline && !measures.roofline->limits.empty() ? " " + measures.roofline->limits
+                                                              : "");
 }
 
 }  // namespace
@@ -125,9 +130,11 @@ void judge(const Measures& measures, const RunExperiments& run, model::Duration 
   for (size_t i = 0; i < suspicions.size(); i++) {
     const auto own = std::span(outcomes).subspan(firsts[i], firsts[i + 1] - firsts[i]);
     const std::optional<Verdict> verdict = weigh(suspicions[i], own);
-    if (verdict && (!profile.time || diagnose::scaled(*profile.time, 1 - 1 / verdict->gain) >= least_saving))
+    if (verdict &&
+        (!profile.time || diagnose::scaled(*profile.time, 1 - 1 / verdict->gain) >= least_saving))
       verdicts.push_back(*verdict);
-    else if (!own.empty() && std::ranges::none_of(own, [](const Outcome& it) { return it.speedup.has_value(); }))
+    else if (!own.empty() &&
+             std::ranges::none_of(own, [](const Outcome& it) { return it.speedup.has_value(); }))
       untested.push_back(fmt::format("{} at line {}", suspicions[i].rule->id,
                                      measures.lines[suspicions[i].line].line));
   }

@@ -57,11 +57,14 @@ class CostModel {
     const double each = times * issues(access.region) * slot_ns_;
     Cost cost{each * weights_.access};
     if (access.space == Space::local) {
-      cost.avoidable = each * weights_.bank_pass * (pattern.bank_passes - pattern.least_bank_passes);
+      cost.avoidable =
+          each * weights_.bank_pass * (pattern.bank_passes - pattern.least_bank_passes);
     } else {
-      cost.avoidable = times * m_.runs(access) * wasted_fetches(access, pattern) * weights_.fetch * slot_ns_;
+      cost.avoidable =
+          times * m_.runs(access) * wasted_fetches(access, pattern) * weights_.fetch * slot_ns_;
       if (object_bytes_[access.object] > 0)
-        cost.memory = footprint(access) * byte_ns_ * bytes_moved(access) / object_bytes_[access.object];
+        cost.memory =
+            footprint(access) * byte_ns_ * bytes_moved(access) / object_bytes_[access.object];
     }
     if (access.touch == trace::Touch::atomic) cost.avoidable += atomic_ns(access, pattern);
     return cost;
@@ -69,7 +72,8 @@ class CostModel {
 
  private:
   double issues(uint32_t region) const {
-    return m_.counts.executions[region] / (m_.runs_in_lanes() ? m_.patterns.active_lanes[region] : 1);
+    return m_.counts.executions[region] /
+           (m_.runs_in_lanes() ? m_.patterns.active_lanes[region] : 1);
   }
   double bytes_moved(const Outline::Access& access) const {
     return m_.runs(access) * bytes_of(m_.subject, m_.outline, access);
@@ -95,9 +99,11 @@ class CostModel {
 
   // Those on one sector take turns, whichever compute unit they come from.
   double atomic_ns(const Outline::Access& access, const AccessPattern& pattern) const {
-    const double sectors = std::max(1.0, footprint(access) / 2 / kernel::CountingLayout::sector_bytes);
-    const double alone = weights_.atomic * slot_ns_ *
-                         (traits_.is_cpu ? m_.runs(access) : issues(access.region) * pattern.same_address);
+    const double sectors =
+        std::max(1.0, footprint(access) / 2 / kernel::CountingLayout::sector_bytes);
+    const double alone =
+        weights_.atomic * slot_ns_ *
+        (traits_.is_cpu ? m_.runs(access) : issues(access.region) * pattern.same_address);
     if (access.space == Space::local) return alone;
     return alone + m_.runs(access) * weights_.contended_atomic * slot_ns_ *
                        std::min(1.0, static_cast<double>(traits_.compute_units) / sectors);
@@ -117,7 +123,8 @@ struct LineCosts {
 
 LineCosts costs_by_line(const Measures& measures) {
   const Outline& outline = measures.outline;
-  LineCosts lines{std::vector<double>(outline.lines.size()), std::vector<double>(outline.lines.size())};
+  LineCosts lines{std::vector<double>(outline.lines.size()),
+                  std::vector<double>(outline.lines.size())};
   const auto add = [&](const auto& part, const Cost& cost) {
     lines.fixed[part.line] += cost.plain / measures.costs.total;
     (part.is_removable ? lines.removable : lines.fixed)[part.line] +=
@@ -166,7 +173,8 @@ Costs model_costs(const Measures& measures) {
     costs.total += costs.work.emplace_back(model.of(work)).all();
   for (size_t i = 0; i < outline.accesses.size(); i++)
     costs.total +=
-        costs.accesses.emplace_back(model.of(outline.accesses[i], measures.patterns.accesses[i])).all();
+        costs.accesses.emplace_back(model.of(outline.accesses[i], measures.patterns.accesses[i]))
+            .all();
   return costs;
 }
 
@@ -176,7 +184,8 @@ std::vector<double> removable_shares(const Measures& measures) {
 
 // A measured saving replaces the model's figure. Where the model proved too high, so is it taken to
 // be for the like costs of other lines. All that could not be removed shares the time that is left.
-std::vector<double> line_shares(const Measures& measures, const std::map<uint32_t, double>& savings) {
+std::vector<double> line_shares(const Measures& measures,
+                                const std::map<uint32_t, double>& savings) {
   constexpr double most_saved = 0.97;
   auto [fixed, removable] = costs_by_line(measures);
   double modelled = 0, measured = 0;

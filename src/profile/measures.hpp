@@ -10,9 +10,9 @@ namespace clwhy::profile {
 
 // In nanoseconds of the whole device, by the model alone.
 struct Cost {
-  double plain = 0;     // of issuing the instructions
-  double avoidable = 0; // of waiting, beyond what a good pattern would
-  double memory = 0;    // of bringing the data from memory once
+  double plain = 0;      // of issuing the instructions
+  double avoidable = 0;  // of waiting, beyond what a good pattern would
+  double memory = 0;     // of bringing the data from memory once
 
   double all() const { return plain + avoidable + memory; }
 };
@@ -51,7 +51,8 @@ struct Measures {
 Costs model_costs(const Measures& measures);
 
 // `savings` has, for some lines, the part of the time that an experiment on them saved.
-std::vector<double> line_shares(const Measures& measures, const std::map<uint32_t, double>& savings);
+std::vector<double> line_shares(const Measures& measures,
+                                const std::map<uint32_t, double>& savings);
 // By line: the part of the model's time that WhatIf::cheapen could take away.
 std::vector<double> removable_shares(const Measures& measures);
 

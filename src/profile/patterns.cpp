@@ -16,7 +16,9 @@ constexpr uint64_t bank_bytes = 4, window = kernel::CountingLayout::window;
 
 uint32_t group_of(const LogEntry& entry) { return entry.item >> 16; }
 uint32_t local_id_of(const LogEntry& entry) { return entry.item & 0xffff; }
-std::pair<uint32_t, uint32_t> moment_of(const LogEntry& entry) { return {group_of(entry), entry.when}; }
+std::pair<uint32_t, uint32_t> moment_of(const LogEntry& entry) {
+  return {group_of(entry), entry.when};
+}
 int64_t distance(const LogEntry& from, const LogEntry& to) {
   return static_cast<int64_t>(to.address() - from.address());
 }
@@ -70,8 +72,9 @@ class PatternFinder {
     Entries earlier;
     const auto warp = [&](const LogEntry& it) { return local_id_of(it) / traits_.lanes; };
     for_each_run(entries, moment_of, [&](Entries together) {
-      const bool follows = !earlier.empty() && together[0].when % window &&
-                           moment_of(earlier[0]) == std::pair(group_of(together[0]), together[0].when - 1);
+      const bool follows =
+          !earlier.empty() && together[0].when % window &&
+          moment_of(earlier[0]) == std::pair(group_of(together[0]), together[0].when - 1);
       compare_neighbours(together, follows ? earlier : Entries());
       for_each_run(together, warp, [&](Entries request) { add_request(request); });
       draw(together, follows);
@@ -97,7 +100,7 @@ class PatternFinder {
         continue;
       const int64_t apart = entry.item - together[i - 1].item;
       const int64_t bytes = distance(together[i - 1], entry);
-      apart && bytes % apart == 0 ? items_.add(bytes / apart) : items_.add_none();
+      apart&& bytes % apart == 0 ? items_.add(bytes / apart) : items_.add_none();
     }
   }
 
@@ -153,7 +156,8 @@ class PatternFinder {
     const std::optional<int64_t> stride =
         pattern.iterates ? pattern.iteration_stride : pattern.item_stride;
     if (traits_.is_cpu && stride)
-      return *stride ? std::min(1.0, access_.bytes / std::min<double>(std::abs(*stride), fetch)) : 1;
+      return *stride ? std::min(1.0, access_.bytes / std::min<double>(std::abs(*stride), fetch))
+                     : 1;
     return sums_.fetches > 0 ? std::min(1.0, used_bytes_ / (sums_.fetches * fetch)) : 1;
   }
 
@@ -209,7 +213,8 @@ Patterns find_patterns(const Outline& outline, const Counts& counts, const Trait
       for_each_run(entries, moment_of, [&](Entries together) {
         fewest += static_cast<double>(opencl::divide_up(together.size(), traits.lanes));
       });
-      const auto all = static_cast<double>(entries.size()), lanes = static_cast<double>(traits.lanes);
+      const auto all = static_cast<double>(entries.size()),
+                 lanes = static_cast<double>(traits.lanes);
       patterns.active_lanes[probe] = std::min(all / requests, lanes);
       patterns.active_if_sorted[probe] = outline.sees_groups ? all / fewest : lanes;
     } else if (probe - regions < outline.accesses.size()) {

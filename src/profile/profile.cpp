@@ -24,12 +24,15 @@ model::Duration counting_limit(const Subject& subject) {
 
 class Profiler {
  public:
-  Profiler(const Subject& subject, const Request& request, const Progress& progress, Profile& profile)
+  Profiler(const Subject& subject, const Request& request, const Progress& progress,
+           Profile& profile)
       : subject_(subject),
         request_(request),
         target_(subject.target(request.device)),
         inputs_(subject),
-        progress_([&](const std::string& step) { progress(fmt::format("`{}`: {}", subject.kernel, step)); }),
+        progress_([&](const std::string& step) {
+          progress(fmt::format("`{}`: {}", subject.kernel, step));
+        }),
         profile_(profile) {}
 
   void run(const model::Properties& here, model::Duration run_time) {
@@ -101,7 +104,8 @@ class Profiler {
     const opencl::KernelLimits limits = model.limits(shape.function, shape.device).kernel;
     profile_.counted_on = profile_.device.name;
     profile_.device = traits_of(subject_.device->properties, limits.preferred_multiple);
-    profile_.time = model.run_time(subject_.launch) ? model.run_time(subject_.launch) : subject_.recorded_time;
+    profile_.time =
+        model.run_time(subject_.launch) ? model.run_time(subject_.launch) : subject_.recorded_time;
     profile_.compiler.local_bytes = limits.local_memory;
     profile_.notes.push_back(fmt::format(
         "That device is not here. The time is the recorded one, the counts come from {}, and no "
@@ -110,8 +114,9 @@ class Profiler {
   }
 
   void ask_offline(const Copies& copies) {
-    auto facts = ask_offline_compiler(profile_.device, copies.what_if_text({kernel::WhatIf::untouched}),
-                                      copies.options(), subject_.kernel);
+    auto facts =
+        ask_offline_compiler(profile_.device, copies.what_if_text({kernel::WhatIf::untouched}),
+                             copies.options(), subject_.kernel);
     if (!facts) return;
     facts->local_bytes = profile_.compiler.local_bytes;
     profile_.compiler = *facts;
@@ -131,13 +136,15 @@ class Profiler {
           place(*ceilings_, Estimate{work_of(subject_, outline, measures.counts), true},
                 {{is_here_ ? "as launched" : "recorded", *profile_.time}});
     for (const kernel::TwinPlace& line : outline.lines)
-      measures.lines.push_back(model::named_site(subject_.model, subject_.model.function_of(subject_.launch),
+      measures.lines.push_back(model::named_site(subject_.model,
+                                                 subject_.model.function_of(subject_.launch),
                                                  line.unit, {line.file, line.line, 0, line.text}));
     measures.costs = model_costs(measures);
     if (!outline.gaps.empty())
       profile_.notes.push_back("Not counted: " + text::join_and(outline.gaps) + ".");
     if (measures.counts.log.empty())
-      profile_.notes.emplace_back("No addresses could be sampled, so its access patterns and branches were not judged.");
+      profile_.notes.emplace_back(
+          "No addresses could be sampled, so its access patterns and branches were not judged.");
     return measures;
   }
 
@@ -166,7 +173,8 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
   const diagnose::Statistics& statistics = diagnosis.statistics;
   std::vector<std::string> names;
   for (const std::string& typed : request.kernels)
-    if (const std::string name = experiment::kernel_meant(model, typed); !std::ranges::count(names, name))
+    if (const std::string name = experiment::kernel_meant(model, typed);
+        !std::ranges::count(names, name))
       names.push_back(name);
   if (names.empty()) names = hot_kernels(statistics);
   model::Duration all{};
@@ -175,12 +183,17 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
   std::vector<Profile> profiles;
   for (const std::string& name : names) {
     Profile& profile = profiles.emplace_back(Profile{name});
-    const auto kernel = std::ranges::find(statistics.kernels, name, &diagnose::KernelStatistics::name);
-    const model::Duration run_time = kernel == statistics.kernels.end() ? 0s : kernel->estimated_total;
-    if (all.count()) profile.device_share = static_cast<double>(run_time.count()) / static_cast<double>(all.count());
+    const auto kernel =
+        std::ranges::find(statistics.kernels, name, &diagnose::KernelStatistics::name);
+    const model::Duration run_time =
+        kernel == statistics.kernels.end() ? 0s : kernel->estimated_total;
+    if (all.count())
+      profile.device_share =
+          static_cast<double>(run_time.count()) / static_cast<double>(all.count());
     std::optional<Subject> subject;
     try {
-      subject.emplace(experiment::find_subject(model, name, request.launch ? request.launch : typical_launch(model, name)));
+      subject.emplace(experiment::find_subject(
+          model, name, request.launch ? request.launch : typical_launch(model, name)));
     } catch (const text::BadInput& error) {
       if (!request.kernels.empty()) throw;
       profile.obstacle = error.what();

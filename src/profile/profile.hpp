@@ -93,7 +93,8 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
                                  const std::function<void(const std::string&)>& progress);
 
 // Only the totals, from any device here. Throws an error whose message is a clause.
-Work count_work(const Subject& subject, const experiment::Inputs& inputs, const std::string& device);
+Work count_work(const Subject& subject, const experiment::Inputs& inputs,
+                const std::string& device);
 
 std::span<const diagnose::Rule* const> rules();
 const diagnose::Rule* find_rule(std::string_view id);  // among these and diagnose's

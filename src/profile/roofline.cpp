@@ -58,7 +58,8 @@ std::string distance_text(const Roofline& roofline) {
                        by_memory ? "caches hold its data" : "the compiler saves some of them");
   if (fraction >= good)
     return fmt::format("It reaches {} of that limit, which is good: only {} can gain much.",
-                       text::percent(fraction), by_memory ? "moving fewer bytes" : "less arithmetic");
+                       text::percent(fraction),
+                       by_memory ? "moving fewer bytes" : "less arithmetic");
   return fmt::format("It reaches {} of that limit, so it could be up to {:.1f}× faster.",
                      text::percent(fraction), 1 / fraction);
 }
@@ -108,9 +109,9 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
         "launch's --flops and --bytes.",
         ns_text(launch_ns));
   } else {
-    const std::string moving = fmt::format(
-        "moving its {} at {} takes {}", bytes_text(work.footprint_bytes),
-        probe::rate_text(ceilings.bytes_per_second, "B"), ns_text(memory_ns));
+    const std::string moving =
+        fmt::format("moving its {} at {} takes {}", bytes_text(work.footprint_bytes),
+                    probe::rate_text(ceilings.bytes_per_second, "B"), ns_text(memory_ns));
     const std::string computing = fmt::format(
         "doing its {} operations at {} takes {}", large_number(roofline.operations),
         probe::rate_text(roofline.operations_ceiling, works_on_integers(work) ? "OP" : "FLOP"),
@@ -120,11 +121,12 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
     roofline.bound = !is_near ? Bound::unknown : by_memory ? Bound::memory : Bound::arithmetic;
     roofline.limits = fmt::format("{}, and {}.", text::capitalized(moving), computing);
     roofline.verdict =
-        is_near ? fmt::format("Bound by {}: {}, and the kernel takes {}. {}",
-                              name_of(*roofline.bound), by_memory ? moving : computing,
-                              text::duration(time), distance_text(roofline))
-                : fmt::format("What bounds it is unknown: no limit of the device is near its {}. {}",
-                              text::duration(time), roofline.limits);
+        is_near
+            ? fmt::format("Bound by {}: {}, and the kernel takes {}. {}", name_of(*roofline.bound),
+                          by_memory ? moving : computing, text::duration(time),
+                          distance_text(roofline))
+            : fmt::format("What bounds it is unknown: no limit of the device is near its {}. {}",
+                          text::duration(time), roofline.limits);
   }
   return roofline;
 }

@@ -207,7 +207,9 @@ void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagn
   }
   if (found) return;
   page.blank();
-  page.paragraph(diagnose::find_rule(rule.id) ? "It does not occur in this trace." : "`clwhy profile` looks for this; a trace alone does not show it.");
+  page.paragraph(diagnose::find_rule(rule.id)
+                     ? "It does not occur in this trace."
+                     : "`clwhy profile` looks for this; a trace alone does not show it.");
 }
 
 std::string rule_json_text(const Model& model, const diagnose::Diagnosis& diagnosis,

@@ -19,7 +19,9 @@ probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Reques
   if (!ceilings) ceilings = probe::find_ceilings(probe::cached_lines(), identity);
   try {
     if (!ceilings || request.remeasure)
-      if (auto measured = profile::local_ceilings(subject.target(request.trials.device), request.remeasure, &identity)) ceilings = measured;
+      if (auto measured = profile::local_ceilings(subject.target(request.trials.device),
+                                                  request.remeasure, &identity))
+        ceilings = measured;
   } catch (const std::runtime_error&) {  // a machine that only reads traces may have no device
   }
   if (ceilings) return *ceilings;
@@ -30,8 +32,7 @@ probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Reques
 }
 
 std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inputs,
-                                      const Request& request,
-                                      std::vector<std::string>& notes) {
+                                      const Request& request, std::vector<std::string>& notes) {
   Estimate estimate{.given = request.flops || request.bytes};
   try {
     if (!request.flops || !request.bytes) {
@@ -52,7 +53,9 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
            (amount.per_item ? opencl::product(subject.size.global, subject.size.dimensions) : 1);
   };
   if (request.flops)
-    work = {.flops = total(*request.flops), .bytes = work.bytes, .footprint_bytes = work.footprint_bytes};
+    work = {.flops = total(*request.flops),
+            .bytes = work.bytes,
+            .footprint_bytes = work.footprint_bytes};
   if (request.bytes) work.bytes = work.footprint_bytes = total(*request.bytes);
   return estimate;
 }
@@ -62,7 +65,8 @@ void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
   std::vector<profile::Point> points{{"as launched", trials.baseline}};
   if (trials.speedup > 1) points.push_back({"tuned", trials.best});
   try {
-    if (const auto ceilings = profile::local_ceilings(subject.target(request.trials.device), request.remeasure))
+    if (const auto ceilings =
+            profile::local_ceilings(subject.target(request.trials.device), request.remeasure))
       tuning.roofline = place(*ceilings, estimate, std::move(points));
   } catch (const std::runtime_error& error) {
     tuning.notes.push_back(fmt::format("The device's ceilings are unknown: {}.", error.what()));

@@ -25,8 +25,9 @@ struct Tuning {
   std::string device;
   bool recorded_inputs = false;  // or else made-up ones
   std::optional<Trials> trials;
-  std::optional<profile::Roofline> roofline;           // on the device of the trials
-  std::optional<profile::Roofline> recorded_roofline;  // on the device of the trace, if it is another
+  std::optional<profile::Roofline> roofline;  // on the device of the trials
+  std::optional<profile::Roofline>
+      recorded_roofline;  // on the device of the trace, if it is another
   std::vector<std::string> notes;
 };
 

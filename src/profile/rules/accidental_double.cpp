@@ -35,7 +35,8 @@ void suspect_accidental_double(const Measures& measures, std::vector<Suspicion>&
   double doubles = 0;
   for (size_t i = 0; i < outline.work.size(); i++) {
     const Outline::Work& work = outline.work[i];
-    doubles += measures.counts.executions[work.region] * work.operations[kernel::Operation::doubles];
+    doubles +=
+        measures.counts.executions[work.region] * work.operations[kernel::Operation::doubles];
     if (worst->is_function && work.operations[kernel::Operation::doubles])
       cost += share_of_a_line * measures.costs.work[i].all();
   }
@@ -51,14 +52,17 @@ void suspect_accidental_double(const Measures& measures, std::vector<Suspicion>&
   suspicion.finding.explanation = fmt::format(
       "{} The floats around it are converted, computed on as doubles, and converted back.{}",
       worst->is_function ? "That function is declared with `double`." : "It is a double.",
-      others.empty() ? "" : fmt::format(" The same happens at line{} {}{}.", others.size() > 1 ? "s" : "",
-                                        text::join_and(others), lines.size() > others.size() + 1 ? ", among others" : ""));
+      others.empty() ? ""
+                     : fmt::format(" The same happens at line{} {}{}.",
+                                   others.size() > 1 ? "s" : "", text::join_and(others),
+                                   lines.size() > others.size() + 1 ? ", among others" : ""));
   suspicion.finding.evidence = {{"double_operations", doubles}, {"cause", worst->cause}};
-  suspicion.fixes = {{worst->is_function
-                          ? "declare the function with `float`. The last digits of the results may change."
-                          : "write such constants as floats (`0.5f`, `M_PI_F`), or build with "
-                            "-cl-single-precision-constant. The last digits of the results may change.",
-                      Experiment{{WhatIf::single_precision}}, "in single precision", true}};
+  suspicion.fixes = {
+      {worst->is_function
+           ? "declare the function with `float`. The last digits of the results may change."
+           : "write such constants as floats (`0.5f`, `M_PI_F`), or build with "
+             "-cl-single-precision-constant. The last digits of the results may change.",
+       Experiment{{WhatIf::single_precision}}, "in single precision", true}};
 }
 
 }  // namespace clwhy::profile

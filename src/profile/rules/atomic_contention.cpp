@@ -33,24 +33,29 @@ Suspicion describe_contention(const Measures& measures, const Culprits& culprits
   suspicion.cause = "atomics on " + where;
   suspicion.finding.headline =
       fmt::format("{} atomics fall on {} of `{}`", large_number(atomics), where, object.name);
-  suspicion.finding.explanation =
-      fmt::format("{} runs {} times in each work-group, and all {} groups take turns at it.{}", quoted(access),
-                  large_number(measures.runs(access) / static_cast<double>(measures.counts.groups)),
-                  text::count(measures.counts.groups), culprits.others(measures));
-  suspicion.finding.evidence = {{"atomics", atomics}, {"bytes", bytes}, {"same_address", pattern.same_address}};
+  suspicion.finding.explanation = fmt::format(
+      "{} runs {} times in each work-group, and all {} groups take turns at it.{}", quoted(access),
+      large_number(measures.runs(access) / static_cast<double>(measures.counts.groups)),
+      text::count(measures.counts.groups), culprits.others(measures));
+  suspicion.finding.evidence = {
+      {"atomics", atomics}, {"bytes", bytes}, {"same_address", pattern.same_address}};
   Fix& fix = suspicion.fixes.emplace_back(Fix{
       is_cpu ? "give each work-item a block of some thousand elements, combine those in private "
                "memory, and use the atomics once at its end."
-      : on_one ? "combine a work-group's values in local memory first, and let one work-item do the atomic."
-               : fmt::format("give each work-group a copy of `{}` in local memory, and add that to the "
-                             "global one at its end.", object.name),
+      : on_one
+          ? "combine a work-group's values in local memory first, and let one work-item do the "
+            "atomic."
+          : fmt::format("give each work-group a copy of `{}` in local memory, and add that to the "
+                        "global one at its end.",
+                        object.name),
       {},
       is_cpu ? "with plain updates of each group's own copy" : "with a copy for each work-group",
       true});
   const uint64_t copies = std::min(most_copies, room_for_copies / WhatIf::copy_bytes(object.size));
   if (object.granule && copies >= fewest_copies && has_own_store(measures.subject, object))
     fix.experiment = {{is_cpu ? WhatIf::sum_privately : WhatIf::copy_per_group,
-                       {static_cast<uint32_t>(access.object)}, copies}};
+                       {static_cast<uint32_t>(access.object)},
+                       copies}};
   return suspicion;
 }
 
@@ -60,7 +65,8 @@ void suspect_atomic_contention(const Measures& measures, std::vector<Suspicion>&
   const Outline& outline = measures.outline;
   std::map<int32_t, Culprits> by_object;
   for (size_t i = 0; i < outline.accesses.size(); i++)
-    if (outline.accesses[i].touch == trace::Touch::atomic && outline.accesses[i].space == trace::Space::global)
+    if (outline.accesses[i].touch == trace::Touch::atomic &&
+        outline.accesses[i].space == trace::Space::global)
       by_object[outline.accesses[i].object].add(i, measures.costs.accesses[i].avoidable);
   for (const auto& [object, culprits] : by_object) {
     double atomics = 0;
@@ -70,8 +76,9 @@ void suspect_atomic_contention(const Measures& measures, std::vector<Suspicion>&
     const double words = bytes / outline.accesses[culprits.accesses[0]].bytes;
     // Each group's merging of its own copy is the cure, and no fault.
     const AccessPattern& pattern = measures.patterns.accesses[culprits.accesses[0]];
-    const bool is_merging = (pattern.item_stride.value_or(0) || pattern.iteration_stride.value_or(0)) &&
-                            in_a_group < fewest_for_each_word * words;
+    const bool is_merging =
+        (pattern.item_stride.value_or(0) || pattern.iteration_stride.value_or(0)) &&
+        in_a_group < fewest_for_each_word * words;
     if (atomics * kernel::CountingLayout::sector_bytes >= crowded * bytes &&
         in_a_group >= fewest_in_a_group && !is_merging)
       suspicions.push_back(describe_contention(measures, culprits, atomics, bytes));

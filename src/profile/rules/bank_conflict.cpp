@@ -33,19 +33,23 @@ void suspect_bank_conflict(const Measures& measures, std::vector<Suspicion>& sus
   suspicion.finding.headline =
       fmt::format("{} has {:.3g}-way bank conflicts", quoted(access), pattern.bank_ways());
   suspicion.finding.explanation = fmt::format(
-      "{} so they fall on few of the {} banks, and a request takes {:.3g} passes in place of {:.3g}.{}",
+      "{} so they fall on few of the {} banks, and a request takes {:.3g} passes in place of "
+      "{:.3g}.{}",
       stride ? fmt::format("Neighbouring work-items are {} bytes apart,", stride)
              : "Neighbouring work-items do not use neighbouring words,",
       banks, pattern.bank_passes, pattern.least_bank_passes, culprits.others(measures));
-  suspicion.finding.evidence = {{"ways", pattern.bank_ways()}, {"banks", static_cast<int64_t>(banks)}};
+  suspicion.finding.evidence = {{"ways", pattern.bank_ways()},
+                                {"banks", static_cast<int64_t>(banks)}};
   Fix& fix = suspicion.fixes.emplace_back();
   if (stride > access.bytes && (stride == object.row_bytes || !object.row_bytes))
-    fix.remedy = fmt::format("pad each row of {} by one element, from {} to {}.", culprits.names(measures),
-                             stride / access.bytes, stride / access.bytes + 1);
+    fix.remedy =
+        fmt::format("pad each row of {} by one element, from {} to {}.", culprits.names(measures),
+                    stride / access.bytes, stride / access.bytes + 1);
   else
-    fix.remedy = fmt::format("let neighbouring work-items use neighbouring elements, or pad {} and "
-                             "index it by `i + i / {}`.",
-                             culprits.names(measures), banks);
+    fix.remedy = fmt::format(
+        "let neighbouring work-items use neighbouring elements, or pad {} and "
+        "index it by `i + i / {}`.",
+        culprits.names(measures), banks);
   fix.tried = "with the conflicts shuffled away";
   fix.is_evident = pattern.bank_ways() >= evident_ways;
   const std::vector<uint32_t> objects = culprits.objects(measures);

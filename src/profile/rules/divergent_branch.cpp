@@ -29,22 +29,28 @@ Suspicion describe_divergence(const Measures& measures, uint32_t id, double wast
   Suspicion suspicion{&divergent_branch, region.line, region.column, measures.gain_without(wasted),
                       is_loop ? "loops of unequal length" : "a branch that divides neighbours"};
   diagnose::Finding& finding = suspicion.finding;
-  finding.headline = fmt::format("{} with {} of neighbouring work-items active",
-                                 is_loop ? "This loop runs" : "An arm of this branch runs", text::percent(active));
-  finding.explanation = fmt::format("The device runs {} work-items as one, and those that {} wait.",
-                                    measures.traits.lanes, is_loop ? "have finished" : "go the other way");
+  finding.headline =
+      fmt::format("{} with {} of neighbouring work-items active",
+                  is_loop ? "This loop runs" : "An arm of this branch runs", text::percent(active));
+  finding.explanation =
+      fmt::format("The device runs {} work-items as one, and those that {} wait.",
+                  measures.traits.lanes, is_loop ? "have finished" : "go the other way");
   if (is_loop)
     finding.explanation += fmt::format(" A work-item makes {} iterations on average, and up to {}.",
                                        large_number(counts.executions[id] / counts.executions[0]),
                                        text::count(counts.most[id]));
-  finding.evidence = {{"active_share", active}, {"lanes", static_cast<int64_t>(measures.traits.lanes)}};
+  finding.evidence = {{"active_share", active},
+                      {"lanes", static_cast<int64_t>(measures.traits.lanes)}};
   Fix& fix = suspicion.fixes.emplace_back(Fix{
       is_loop ? "order the work by its length, so that neighbouring work-items get alike amounts."
               : "number the work so that neighbouring work-items take the same arm: sort it by the "
                 "condition, or test `id < n` in place of `id % k`.",
-      {}, "with the work-items sorted that way", active <= evidently_apart && !is_loop});
+      {},
+      "with the work-items sorted that way",
+      active <= evidently_apart && !is_loop});
   const opencl::WorkSize& size = measures.subject.size;
-  if (!measures.outline.has_linear_ids && opencl::product(size.global, size.dimensions) <= most_sorted_items)
+  if (!measures.outline.has_linear_ids &&
+      opencl::product(size.global, size.dimensions) <= most_sorted_items)
     fix.experiment = {{WhatIf::sort_items, {id}}};
   else
     fix.is_evident &= !measures.traits.is_cpu;
@@ -74,7 +80,8 @@ void suspect_divergent_branch(const Measures& measures, std::vector<Suspicion>& 
     waste.all += wasted;
     if (wasted > waste.worst) waste = {waste.all, wasted, id};
   }
-  const auto worst = std::ranges::max_element(by_statement, {}, [](const auto& it) { return it.second.all; });
+  const auto worst =
+      std::ranges::max_element(by_statement, {}, [](const auto& it) { return it.second.all; });
   if (worst != by_statement.end() && worst->second.region)
     suspicions.push_back(describe_divergence(measures, worst->second.region, worst->second.all));
 }

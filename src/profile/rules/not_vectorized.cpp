@@ -21,8 +21,9 @@ void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& su
   const Outline& outline = measures.outline;
   const bool is_narrow = measures.counts.local[0] < measures.traits.lanes;
   const Vectorized vectorized = measures.compiler.vectorized;
-  const bool has_functions = std::ranges::any_of(
-      outline.work, [](const Outline::Work& it) { return it.operations[kernel::Operation::functions]; });
+  const bool has_functions = std::ranges::any_of(outline.work, [](const Outline::Work& it) {
+    return it.operations[kernel::Operation::functions];
+  });
   if (!measures.traits.is_cpu || outline.has_vectors ||
       (vectorized == Vectorized::yes && !is_narrow && !has_functions))
     return;
@@ -35,12 +36,16 @@ void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& su
                       measures.gain_without(vectors_speed_up * (measures.costs.total - memory)),
                       "running one work-item at a time"};
   const uint64_t lanes = measures.traits.lanes;
-  suspicion.finding.headline = fmt::format("`{}` does not use the CPU's vectors here", measures.subject.kernel);
+  suspicion.finding.headline =
+      fmt::format("`{}` does not use the CPU's vectors here", measures.subject.kernel);
   suspicion.finding.explanation = fmt::format(
       "{} The device could do {} floats at once.",
-      is_narrow ? fmt::format("A row of a work-group has only {}.", text::count(measures.counts.local[0], "work-item"))
-      : vectorized == Vectorized::yes ? "The compiler vectorized it, but vector types may reach faster forms of its functions."
-      : vectorized == Vectorized::partly ? "The compiler says that it left some of its loops scalar."
+      is_narrow ? fmt::format("A row of a work-group has only {}.",
+                              text::count(measures.counts.local[0], "work-item"))
+      : vectorized == Vectorized::yes
+          ? "The compiler vectorized it, but vector types may reach faster forms of its functions."
+      : vectorized == Vectorized::partly
+          ? "The compiler says that it left some of its loops scalar."
       : vectorized == Vectorized::no ? "The compiler says that it did not vectorize it."
                                      : "The compiler does not say that it vectorized it.",
       lanes);

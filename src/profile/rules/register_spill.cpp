@@ -26,15 +26,18 @@ void suspect_register_spill(const Measures& measures, std::vector<Suspicion>& su
   const std::vector<Outline::Region>& regions = measures.outline.regions;
   std::optional<uint32_t> loop;
   for (uint32_t id = 0; id < regions.size(); id++)
-    if (regions[id].indexes_private && (!loop || measures.counts.executions[id] > measures.counts.executions[*loop]))
+    if (regions[id].indexes_private &&
+        (!loop || measures.counts.executions[id] > measures.counts.executions[*loop]))
       loop = id;
-  const auto line = loop && !spilled ? regions[*loop].line
-                                     : static_cast<uint32_t>(std::ranges::max_element(shares) - shares.begin());
+  const auto line = loop && !spilled
+                        ? regions[*loop].line
+                        : static_cast<uint32_t>(std::ranges::max_element(shares) - shares.begin());
   Suspicion& suspicion = suspicions.emplace_back(
       Suspicion{&register_spill, line, 0, usual_gain, "private values that live in memory"});
   suspicion.finding.headline =
       spilled ? fmt::format("Each work-item spills {} of registers to memory", text::bytes(spilled))
-              : fmt::format("Each work-item keeps {} of private arrays in memory", text::bytes(facts.stack_bytes));
+              : fmt::format("Each work-item keeps {} of private arrays in memory",
+                            text::bytes(facts.stack_bytes));
   suspicion.finding.explanation = fmt::format(
       "It has {} registers, says {}. The compiler reports for the whole kernel, and this is {}.",
       facts.registers.value_or(0), facts.teller,
@@ -46,16 +49,18 @@ void suspect_register_spill(const Measures& measures, std::vector<Suspicion>& su
   for (const std::string& option : kernel::split_options(measures.subject.options))
     if (!option.starts_with(cap)) uncapped += option + " ";
   if (spilled && measures.subject.options.find(cap) != std::string::npos)
-    suspicion.fixes.push_back({fmt::format("build without {}.", cap), Experiment{.options = uncapped},
-                               "without that option", true});
+    suspicion.fixes.push_back({fmt::format("build without {}.", cap),
+                               Experiment{.options = uncapped}, "without that option", true});
   else if (spilled)
-    suspicion.fixes.push_back({.remedy = "keep fewer values alive at once: give each work-item a smaller "
-                                         "tile, unroll less, or split the kernel.",
+    suspicion.fixes.push_back({.remedy =
+                                   "keep fewer values alive at once: give each work-item a smaller "
+                                   "tile, unroll less, or split the kernel.",
                                .is_evident = spilled >= evident_spill});
   else if (loop)
-    suspicion.fixes.push_back({"put `#pragma unroll` on each loop that indexes a private array, so that "
-                               "every index is a constant.",
-                               Experiment{{WhatIf::unroll}}, "with those loops unrolled"});
+    suspicion.fixes.push_back(
+        {"put `#pragma unroll` on each loop that indexes a private array, so that "
+         "every index is a constant.",
+         Experiment{{WhatIf::unroll}}, "with those loops unrolled"});
 }
 
 }  // namespace clwhy::profile

@@ -6,7 +6,8 @@ const Rule repeated_access{
     .id = "repeated-access",
     .symptom = "A loop loads or updates one same element of global memory in every iteration",
     .background =
-        "A compiler cannot keep `c[i]` in a register while the loop stores through any pointer that "
+        "A compiler cannot keep `c[i]` in a register while the loop stores through any pointer "
+        "that "
         "might reach it, and unless they are `restrict`, all might. So a sum in global memory is "
         "stored, and often loaded again, in every iteration.\n\n"
         "The evidence is an index that nothing in the loop changes. The gain is measured with a "
@@ -34,7 +35,8 @@ Suspicion describe_repeats(const Measures& measures, const Culprits& culprits, u
   const double repeats = measures.runs(access) / measures.counts.executions[region.parent];
   const bool is_sum = access.touch != trace::Touch::load;
   Suspicion suspicion = culprits.suspicion(measures, repeated_access);
-  suspicion.cause = is_sum ? "a value that is kept in global memory" : "loading one value again and again";
+  suspicion.cause =
+      is_sum ? "a value that is kept in global memory" : "loading one value again and again";
   suspicion.finding.headline =
       fmt::format("{} is {} global memory {} times in a row", quoted(access),
                   is_sum ? "updated in" : "loaded from", large_number(repeats));
@@ -42,10 +44,12 @@ Suspicion describe_repeats(const Measures& measures, const Culprits& culprits, u
       "The loop at line {} does not change its index. The compiler cannot keep it in a register, "
       "since it must allow for buffers that overlap.{}",
       measures.lines[region.line].line, culprits.others(measures));
-  suspicion.finding.evidence = {{"repeats", repeats}, {"loop_line", int64_t{measures.lines[region.line].line}}};
-  suspicion.fixes = {{is_sum ? "load it into a private variable before the loop, and store that once after it."
-                             : "load it into a private variable before the loop.",
-                      Experiment{{WhatIf::keep, {loop}}}, "with a private variable", is_sum}};
+  suspicion.finding.evidence = {{"repeats", repeats},
+                                {"loop_line", int64_t{measures.lines[region.line].line}}};
+  suspicion.fixes = {
+      {is_sum ? "load it into a private variable before the loop, and store that once after it."
+              : "load it into a private variable before the loop.",
+       Experiment{{WhatIf::keep, {loop}}}, "with a private variable", is_sum}};
   return suspicion;
 }
 
@@ -57,11 +61,13 @@ void suspect_repeated_access(const Measures& measures, std::vector<Suspicion>& s
   for (size_t i = 0; i < outline.accesses.size(); i++) {
     const Outline::Access& access = outline.accesses[i];
     if (access.kept_in < 0 || !stores_to_global(measures, access.kept_in) ||
-        measures.runs(access) <= few_repeats * measures.counts.executions[outline.regions[access.kept_in].parent] ||
+        measures.runs(access) <=
+            few_repeats * measures.counts.executions[outline.regions[access.kept_in].parent] ||
         shares_store(measures.subject, outline.objects[access.object]))
       continue;
     const Cost& cost = measures.costs.accesses[i];
-    by_loop[access.kept_in].add(i, (cost.plain + cost.avoidable) * (access.touch == trace::Touch::load ? 1 : chain_weight));
+    by_loop[access.kept_in].add(
+        i, (cost.plain + cost.avoidable) * (access.touch == trace::Touch::load ? 1 : chain_weight));
   }
   std::vector<std::pair<uint32_t, Culprits>> worst(by_loop.begin(), by_loop.end());
   std::ranges::sort(worst, std::greater(), [](const auto& it) { return it.second.cost; });

@@ -37,15 +37,15 @@ Suspicion Culprits::suspicion(const Measures& measures, const Rule& rule) const 
           .line = first.line,
           .column = first.column,
           .estimate = measures.gain_without(cost),
-          .is_on_one_line = std::ranges::all_of(accesses, [&](size_t i) {
-            return measures.outline.accesses[i].line == first.line;
-          })};
+          .is_on_one_line = std::ranges::all_of(
+              accesses, [&](size_t i) { return measures.outline.accesses[i].line == first.line; })};
 }
 
 std::vector<uint32_t> Culprits::objects(const Measures& measures) const {
   std::vector<uint32_t> all;
   for (const size_t i : accesses)
-    if (const uint32_t object = measures.outline.accesses[i].object; !std::ranges::count(all, object))
+    if (const uint32_t object = measures.outline.accesses[i].object;
+        !std::ranges::count(all, object))
       all.push_back(object);
   return all;
 }
@@ -67,7 +67,8 @@ std::string Culprits::others(const Measures& measures) const {
   std::vector<std::string> all;
   for (const size_t i : accesses)
     if (seen.insert(describe(i)).second && all.size() < most_named) all.push_back(describe(i));
-  if (seen.size() - 1 > all.size()) all.push_back(fmt::format("{} more", seen.size() - 1 - all.size()));
+  if (seen.size() - 1 > all.size())
+    all.push_back(fmt::format("{} more", seen.size() - 1 - all.size()));
   return all.empty() ? "" : fmt::format(" The same goes for {}.", text::join_and(all));
 }
 

@@ -40,23 +40,26 @@ Json line_json(const Profile& profile, size_t index) {
 Json access_json(const Profile& profile, const profile::Access& access) {
   const profile::AccessPattern& pattern = access.pattern;
   const bool is_local = access.space == "local";
-  const auto sampled = [&](bool applies, double value) { return pattern.requests && applies ? Json(value) : Json(); };
+  const auto sampled = [&](bool applies, double value) {
+    return pattern.requests && applies ? Json(value) : Json();
+  };
   Json json = place_json(profile, access.line);
-  json.update({{"column", access.column},
-               {"expression", access.expression},
-               {"object", access.object},
-               {"kind", access.kind},
-               {"space", access.space},
-               {"bytes", whole(access.bytes)},
-               {"executions", whole(access.executions)},
-               {"item_stride", or_null(pattern.item_stride)},
-               {"iteration_stride", or_null(pattern.iteration_stride)},
-               {"active_lanes", sampled(true, pattern.lanes)},
-               {"fetches_per_request", sampled(!is_local, pattern.fetches)},
-               {"used_share", sampled(!is_local, pattern.used_share)},
-               {"bank_ways", sampled(is_local && profile.device.banks, pattern.bank_ways())},
-               {"same_address", sampled(true, pattern.same_address)},
-               {"loads_per_value", access.loads_per_value > 0 ? Json(access.loads_per_value) : Json()}});
+  json.update(
+      {{"column", access.column},
+       {"expression", access.expression},
+       {"object", access.object},
+       {"kind", access.kind},
+       {"space", access.space},
+       {"bytes", whole(access.bytes)},
+       {"executions", whole(access.executions)},
+       {"item_stride", or_null(pattern.item_stride)},
+       {"iteration_stride", or_null(pattern.iteration_stride)},
+       {"active_lanes", sampled(true, pattern.lanes)},
+       {"fetches_per_request", sampled(!is_local, pattern.fetches)},
+       {"used_share", sampled(!is_local, pattern.used_share)},
+       {"bank_ways", sampled(is_local && profile.device.banks, pattern.bank_ways())},
+       {"same_address", sampled(true, pattern.same_address)},
+       {"loads_per_value", access.loads_per_value > 0 ? Json(access.loads_per_value) : Json()}});
   return json;
 }
 
@@ -83,8 +86,10 @@ Json compiler_json(const Profile& profile) {
 Json profile_json(const Profile& profile) {
   Json lines = Json::array(), accesses = Json::array(), branches = Json::array();
   for (size_t i = 0; i < profile.lines.size(); i++) lines.push_back(line_json(profile, i));
-  for (const profile::Access& access : profile.accesses) accesses.push_back(access_json(profile, access));
-  for (const profile::Branch& branch : profile.branches) branches.push_back(branch_json(profile, branch));
+  for (const profile::Access& access : profile.accesses)
+    accesses.push_back(access_json(profile, access));
+  for (const profile::Branch& branch : profile.branches)
+    branches.push_back(branch_json(profile, branch));
   return {{"name", profile.kernel},
           {"launch", profile.number},
           {"launches", profile.launches},

@@ -7,6 +7,7 @@
 
 namespace clwhy::report {
 
-std::string profile_json_text(const model::Model& model, std::span<const profile::Profile> profiles);
+std::string profile_json_text(const model::Model& model,
+                              std::span<const profile::Profile> profiles);
 
 }  // namespace clwhy::report

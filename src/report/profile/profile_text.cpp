@@ -24,7 +24,9 @@ std::string short_count(double value) {
   return fmt::format("{:.3g}{}", value, units[step]);
 }
 
-std::string bytes_or_nothing(double bytes) { return bytes > 0 ? text::bytes(std::llround(bytes)) : ""; }
+std::string bytes_or_nothing(double bytes) {
+  return bytes > 0 ? text::bytes(std::llround(bytes)) : "";
+}
 
 std::vector<std::string> compiler_remarks(const Profile& profile) {
   const profile::CompilerFacts& facts = profile.compiler;
@@ -34,8 +36,9 @@ std::vector<std::string> compiler_remarks(const Profile& profile) {
   if (facts.stack_bytes) parts.push_back(text::bytes(facts.stack_bytes) + " of private memory");
   if (facts.local_bytes) parts.push_back(text::bytes(facts.local_bytes) + " of local memory");
   if (const auto& occupancy = profile.occupancy)
-    parts.push_back("occupancy " + text::percent(occupancy->share) +
-                    (occupancy->share < 1 ? fmt::format(", limited by {}", name_of(occupancy->limit)) : ""));
+    parts.push_back(
+        "occupancy " + text::percent(occupancy->share) +
+        (occupancy->share < 1 ? fmt::format(", limited by {}", name_of(occupancy->limit)) : ""));
   constexpr const char* words[] = {"", "not vectorized", "partly vectorized", "vectorized"};
   if (facts.vectorized != profile::CompilerFacts::Vectorized::unknown)
     parts.emplace_back(words[static_cast<size_t>(facts.vectorized)]);
@@ -54,9 +57,11 @@ std::set<size_t> hot_lines(const Profile& profile) {
   for (const size_t i : order) {
     const profile::Line& line = profile.lines[i];
     const bool is_named = std::ranges::any_of(profile.findings, [&](const diagnose::Finding& it) {
-      return it.kernel_site && it.kernel_site->line == line.site.line && it.kernel_site->file == line.site.file;
+      return it.kernel_site && it.kernel_site->line == line.site.line &&
+             it.kernel_site->file == line.site.file;
     });
-    if (is_named || (hot.size() < most_lines && shown < enough && line.share >= too_little)) hot.insert(i);
+    if (is_named || (hot.size() < most_lines && shown < enough && line.share >= too_little))
+      hot.insert(i);
     shown += line.share;
   }
   return hot;
@@ -86,30 +91,35 @@ void write_hot_lines(Page& page, const Profile& profile) {
     const profile::Line& line = profile.lines[i];
     if (!file || *file != line.site.file) {
       page.blank();
-      page.line({{fmt::format(layout, "Time", "Runs", "Loaded", "Stored", "Ops", "Line") + "  ", Style::dim},
+      page.line({{fmt::format(layout, "Time", "Runs", "Loaded", "Stored", "Ops", "Line") + "  ",
+                  Style::dim},
                  {std::string(text::base_name(line.site.file)), Style::cyan}});
     }
     file = &line.site.file;
     const std::string figures = fmt::format(
-        layout, "~" + text::percent(line.share), short_count(line.executions), bytes_or_nothing(line.bytes_loaded),
-        bytes_or_nothing(line.bytes_stored), line.all_operations > 0 ? short_count(line.all_operations) : "",
-        line.site.line);
+        layout, "~" + text::percent(line.share), short_count(line.executions),
+        bytes_or_nothing(line.bytes_loaded), bytes_or_nothing(line.bytes_stored),
+        line.all_operations > 0 ? short_count(line.all_operations) : "", line.site.line);
     std::string code(text::trim(line.site.text));
     std::ranges::replace(code, '\t', ' ');
     const size_t room = std::max<size_t>(page.columns(), figures.size() + 32) - figures.size() - 2;
     const std::string first = text::split(text::wrap(code, room), '\n').at(0);
-    page.line({{figures + "  "}, {first + (first.size() < code.size() ? " ..." : ""), Style::bold}});
-    for (const std::string& remark : remarks_on(profile, i)) page.paragraph(remark, indent, Style::dim);
+    page.line(
+        {{figures + "  "}, {first + (first.size() < code.size() ? " ..." : ""), Style::bold}});
+    for (const std::string& remark : remarks_on(profile, i))
+      page.paragraph(remark, indent, Style::dim);
   }
   if (!file) return;
   page.paragraph(
-      fmt::format("~ is an estimate{}. Counts are for this launch, {}; bytes leave local memory out.",
-                  std::ranges::any_of(profile.lines, &profile::Line::is_calibrated) ? ", calibrated by experiments"
-                                                                                    : " from a model",
-                  profile.counted_groups == profile.groups
-                      ? "and exact"
-                      : fmt::format("scaled from {} of {} work-groups", text::count(profile.counted_groups),
-                                    text::count(profile.groups))),
+      fmt::format(
+          "~ is an estimate{}. Counts are for this launch, {}; bytes leave local memory out.",
+          std::ranges::any_of(profile.lines, &profile::Line::is_calibrated)
+              ? ", calibrated by experiments"
+              : " from a model",
+          profile.counted_groups == profile.groups
+              ? "and exact"
+              : fmt::format("scaled from {} of {} work-groups", text::count(profile.counted_groups),
+                            text::count(profile.groups))),
       "", Style::dim);
 }
 
@@ -117,7 +127,8 @@ void write_hot_lines(Page& page, const Profile& profile) {
 
 std::vector<std::string> profile_heading(const Profile& profile) {
   if (!profile.launch) return {fmt::format("`{}`", profile.kernel)};
-  std::vector<std::string> first{fmt::format("`{}`, launch {} of {}", profile.kernel, text::count(profile.number),
+  std::vector<std::string> first{fmt::format("`{}`, launch {} of {}", profile.kernel,
+                                             text::count(profile.number),
                                              text::count(profile.launches))};
   if (profile.time) first.push_back(text::duration(*profile.time));
   if (profile.device_share)
@@ -128,7 +139,8 @@ std::vector<std::string> profile_heading(const Profile& profile) {
 }
 
 std::string profile_verdict(const Profile& profile) {
-  return profile.obstacle.empty() ? profile.verdict : fmt::format("Not profiled: {}.", profile.obstacle);
+  return profile.obstacle.empty() ? profile.verdict
+                                  : fmt::format("Not profiled: {}.", profile.obstacle);
 }
 
 void write_profile(Page& page, const model::Model& model, const Profile& profile) {
@@ -136,8 +148,10 @@ void write_profile(Page& page, const model::Model& model, const Profile& profile
   page.heading(heading[0]);
   if (heading.size() > 1) page.paragraph(heading[1], "", Style::dim);
   page.blank();
-  page.paragraph(profile_verdict(profile), "", profile.obstacle.empty() ? Style::bold : Style::yellow);
-  for (size_t i = 0; i < profile.findings.size(); i++) write_finding(page, model, profile.findings[i], i + 1);
+  page.paragraph(profile_verdict(profile), "",
+                 profile.obstacle.empty() ? Style::bold : Style::yellow);
+  for (size_t i = 0; i < profile.findings.size(); i++)
+    write_finding(page, model, profile.findings[i], i + 1);
   if (profile.findings.empty() && profile.obstacle.empty())
     page.paragraph("No findings: none of the changes that clwhy knows would clearly gain here.");
   write_hot_lines(page, profile);

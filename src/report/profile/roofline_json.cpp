@@ -21,7 +21,9 @@ Json ceilings_json(const probe::Ceilings& ceilings) {
 Json counts_json(const Estimate& estimate) {
   const profile::Work& work = estimate.work;
   return {{"estimated", true},
-          {"source", !estimate.counted ? "user" : estimate.given ? "counted+user" : "counted"},
+          {"source", !estimate.counted ? "user"
+                     : estimate.given  ? "counted+user"
+                                       : "counted"},
           {"flops", std::round(work.flops)},
           {"double_flops", std::round(work.double_flops)},
           {"function_calls", std::round(work.function_calls)},

@@ -16,7 +16,9 @@ void Copy::wrap(Span span, std::string before, std::string after) {
   wraps_.push_back({span, std::move(before), std::move(after)});
 }
 
-void Copy::replace(Span span, std::string text) { replacements_.push_back({span, std::move(text)}); }
+void Copy::replace(Span span, std::string text) {
+  replacements_.push_back({span, std::move(text)});
+}
 
 // `0[pointer]` is an lvalue that starts with no parenthesis, which a cast before it could take for
 // the start of a vector literal.
@@ -43,7 +45,8 @@ void Copy::change_declaration(const clang::FunctionDecl* function) {
   const clang::FunctionDecl* definition = function->getDefinition();
   const check::Splicer& splicer = survey_.splicer;
   if (!std::ranges::count(survey_.flow.functions, definition)) {
-    if (function == definition) replace(splicer.span_of(function->getBody()->getSourceRange()), ";");
+    if (function == definition)
+      replace(splicer.span_of(function->getBody()->getSourceRange()), ";");
     return;
   }
   const clang::FunctionTypeLoc signature = function->getFunctionTypeLoc();
@@ -56,8 +59,9 @@ void Copy::change_declaration(const clang::FunctionDecl* function) {
   if (const auto& local = survey_.request.local;
       is_kernel && local[0] && !survey_.request.what_if.kind &&
       !definition->hasAttr<clang::ReqdWorkGroupSizeAttr>())
-    wrap(head, concat("__attribute__((",
-                      check::call_text("reqd_work_group_size", local[0], local[1], local[2]), ")) "));
+    wrap(head,
+         concat("__attribute__((",
+                check::call_text("reqd_work_group_size", local[0], local[1], local[2]), ")) "));
   if (!is_kernel && definition->hasAttr<clang::OpenCLKernelAttr>())
     replace(head, "void ");
   else if (!is_kernel && definition->isInlineSpecified() &&
@@ -87,8 +91,8 @@ std::string Copy::finish(const std::string& runtime, const std::string& prologue
       std::string& value = whens.try_emplace(call, "0").first->second;
       const Span close = survey_.splicer.span_of(call->getRParenLoc());
       if (!value.empty())
-        replace(close, concat(call->getNumArgs() ? ", " : "", "clwhy_s, ",
-                              std::exchange(value, ""), ")"));
+        replace(close,
+                concat(call->getNumArgs() ? ", " : "", "clwhy_s, ", std::exchange(value, ""), ")"));
     });
 
   // At one offset, what ends comes before what begins, and inner text is nearest to the program's.

@@ -44,11 +44,11 @@ void count_region(const Survey& survey, uint32_t id, Copy& copy) {
   const std::string when = when_in(survey.outline, id);
   const std::string count = check::call_text("clwhy_count", "clwhy_s", id, when);
   if (region.kind == Outline::Region::loop) {
-    copy.wrap(code.whole,
-              concat("{ uint ", when, " = ",
-                     check::call_text("clwhy_enter", when_in(survey.outline, region.parent), id),
-                     "; "),
-              " }");
+    copy.wrap(
+        code.whole,
+        concat("{ uint ", when, " = ",
+               check::call_text("clwhy_enter", when_in(survey.outline, region.parent), id), "; "),
+        " }");
     copy.wrap(code.span, concat("{ ", when, "++; ", count, "; "), " }");
   } else if (region.kind == Outline::Region::copy) {
     copy.wrap(code.span, concat("clwhy_count_copy(clwhy_s, ", id, ", "), ")");

@@ -39,7 +39,8 @@ std::optional<check::Edit> cheaper_form(const Survey& survey, const clang::Expr*
   }
   const auto* call = dyn_cast<clang::CallExpr>(value);
   if (!call) return std::nullopt;
-  if (built_in_called(call).endswith("barrier")) return check::Edit{survey.span_of(call), "(void)0"};
+  if (built_in_called(call).endswith("barrier"))
+    return check::Edit{survey.span_of(call), "(void)0"};
   if (!operations[Operation::divisions] && !operations[Operation::functions]) return std::nullopt;
   for (const clang::Expr* argument : call->arguments())
     if (!survey.ast.hasSameUnqualifiedType(argument->getType(), call->getType()))
@@ -123,16 +124,17 @@ void Walker::vector_access(const clang::CallExpr* call, llvm::StringRef name) {
   llvm::StringRef digits = name.drop_until([](char c) { return c >= '0' && c <= '9'; });
   digits.consumeInteger(10, lanes);
   const bool is_aligned = name.contains("a_half");
-  AccessCode code{.whole = call,
-                  .span = survey_.span_of(pointer),
-                  .is_pointer = true,
-                  .type = pointer->IgnoreParenImpCasts()->getType()->isPointerType()
-                              ? pointer->IgnoreParenImpCasts()->getType()->getPointeeType()
-                              : survey_.ast.getAsArrayType(pointer->IgnoreParenImpCasts()->getType())
-                                    ->getElementType(),
-                  .index = survey_.span_of(call->getArg(call->getNumArgs() - 2)),
-                  .step = is_aligned && lanes == 3 ? 4 : lanes,
-                  .targets = survey_.flow.targets_of(pointer)};
+  AccessCode code{
+      .whole = call,
+      .span = survey_.span_of(pointer),
+      .is_pointer = true,
+      .type = pointer->IgnoreParenImpCasts()->getType()->isPointerType()
+                  ? pointer->IgnoreParenImpCasts()->getType()->getPointeeType()
+                  : survey_.ast.getAsArrayType(pointer->IgnoreParenImpCasts()->getType())
+                        ->getElementType(),
+      .index = survey_.span_of(call->getArg(call->getNumArgs() - 2)),
+      .step = is_aligned && lanes == 3 ? 4 : lanes,
+      .targets = survey_.flow.targets_of(pointer)};
   if (!code.index) code.span = {};
   add_access(code, name.startswith("vload") ? Use::load : Use::store,
              lanes * survey_.bytes_of(code.type));
@@ -229,7 +231,8 @@ void Walker::expression(const clang::Expr* value, bool is_used) {
   count_operations(value);
   note_promotion(survey_, value, region_);
   const auto* cast = dyn_cast<clang::ImplicitCastExpr>(value);
-  if (cast && cast->getCastKind() == clang::CK_LValueToRValue) lvalue(cast->getSubExpr(), Use::load);
+  if (cast && cast->getCastKind() == clang::CK_LValueToRValue)
+    lvalue(cast->getSubExpr(), Use::load);
   // Clang gives `as_float(a[i])` no node for its load.
   if (const auto* bits = dyn_cast<clang::AsTypeExpr>(value)) lvalue(bits->getSrcExpr(), Use::load);
   if (const clang::Expr* place = changed_by(value))

@@ -55,7 +55,7 @@ void narrow_function(Survey& survey, const clang::FunctionDecl* function) {
 
 bool takes_pointers(const clang::CallExpr* call) {
   return llvm::any_of(call->arguments(),
-                             [](const clang::Expr* it) { return it->getType()->isPointerType(); });
+                      [](const clang::Expr* it) { return it->getType()->isPointerType(); });
 }
 
 }  // namespace
@@ -80,9 +80,9 @@ void note_promotion(Survey& survey, const clang::Expr* expression, uint32_t regi
   const bool is_function = !operands.calls.empty();
   const Span cause =
       survey.span_of(is_function ? operands.calls[0]->getCallee() : operands.constants[0]);
-  survey.outline.promotions.push_back({region, survey.line_at(cause.begin),
-                                       survey.expansion.place_of(cause.begin).column,
-                                       survey.expansion.quote(cause.begin, cause.end), is_function});
+  survey.outline.promotions.push_back(
+      {region, survey.line_at(cause.begin), survey.expansion.place_of(cause.begin).column,
+       survey.expansion.quote(cause.begin, cause.end), is_function});
 }
 
 }  // namespace clwhy::kernel::profile

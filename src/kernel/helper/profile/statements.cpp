@@ -132,7 +132,8 @@ void Walker::loop(const clang::Stmt* whole, const clang::Stmt* owner) {
   if (counted && counted->getInit()) statement(counted->getInit());
   const size_t at = survey_.span_of(owner).begin;
   const uint32_t outer = std::exchange(
-      region_, open(Kind::loop, {RegionCode::statement, extent_of(body), owner, extent_of(whole)}, at));
+      region_,
+      open(Kind::loop, {RegionCode::statement, extent_of(body), owner, extent_of(whole)}, at));
   work_at(at);
   operand(condition, Kind::test, at);
   if (counted) operand(counted->getInc(), Kind::test, at);

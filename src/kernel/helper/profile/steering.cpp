@@ -26,10 +26,10 @@ class SteeringSearch {
       for (const uint32_t object : flow_.targets(flow_.origin_of_lvalue(top)))
         found_.objects.insert(object);
     if (const auto* call = dyn_cast<clang::CallExpr>(top)) {
-      if (const auto* callee = check::definition_of_callee(call)) return void(named_.insert(callee));
+      if (const auto* callee = check::definition_of_callee(call))
+        return void(named_.insert(callee));
       for (const clang::Expr* argument : call->arguments())
-        if (argument->getType()->isPointerType())
-          found_.objects.merge(flow_.targets_of(argument));
+        if (argument->getType()->isPointerType()) found_.objects.merge(flow_.targets_of(argument));
     }
     for (const clang::Stmt* child : top->children()) add(child);
   }

@@ -65,10 +65,10 @@ struct Survey {
   const check::Flow flow;
   check::Splicer splicer;
   Outline outline;
-  std::vector<RegionCode> regions;    // beside the outline's
-  std::vector<AccessCode> accesses;   // likewise
-  std::vector<uint32_t> flow_objects;  // likewise
-  std::vector<CallCode> calls;        // of the program's functions and of built-ins
+  std::vector<RegionCode> regions;            // beside the outline's
+  std::vector<AccessCode> accesses;           // likewise
+  std::vector<uint32_t> flow_objects;         // likewise
+  std::vector<CallCode> calls;                // of the program's functions and of built-ins
   std::vector<Substitute> cheaper, narrower;  // for WhatIf::cheapen and single_precision
 
  private:

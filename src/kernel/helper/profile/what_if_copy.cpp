@@ -26,12 +26,12 @@ class WhatIfWriter {
       case WhatIf::none:
       case WhatIf::untouched: break;
     }
-    return copy_.finish(
-        concat("typedef struct { __global char* io; ", fields_, "} clwhy_state;\n",
-               "#define CLWHY_GROUP ((uint)((get_group_id(2) * get_num_groups(1) + "
-               "get_group_id(1)) * get_num_groups(0) + get_group_id(0)))\n",
-               functions_),
-        "clwhy_s->io = (__global char*)clwhy_io; " + prologue_, [](const CallCode&) { return "0"; });
+    return copy_.finish(concat("typedef struct { __global char* io; ", fields_, "} clwhy_state;\n",
+                               "#define CLWHY_GROUP ((uint)((get_group_id(2) * get_num_groups(1) + "
+                               "get_group_id(1)) * get_num_groups(0) + get_group_id(0)))\n",
+                               functions_),
+                        "clwhy_s->io = (__global char*)clwhy_io; " + prologue_,
+                        [](const CallCode&) { return "0"; });
   }
 
  private:
@@ -56,8 +56,9 @@ class WhatIfWriter {
     if (is_argument || variable->isFileVarDecl()) prologue_ += start;
     check::walk(survey_.flow.kernel.getBody(), [&](const clang::Stmt* statement) {
       const auto* declarations = dyn_cast<clang::DeclStmt>(statement);
-      if (declarations && llvm::is_contained(declarations->decls(),
-                                             survey_.flow.objects[survey_.flow_objects[id]].variable))
+      if (declarations &&
+          llvm::is_contained(declarations->decls(),
+                             survey_.flow.objects[survey_.flow_objects[id]].variable))
         copy_.wrap(survey_.span_of(declarations), "", " " + start);
     });
     define(pointer, concat(name, "(__private clwhy_state* clwhy_s, ", pointer, " meant)"),
@@ -109,7 +110,8 @@ class WhatIfWriter {
         continue;
       const auto* call = clang::cast<clang::CallExpr>(survey_.accesses[i].whole);
       if (call->getNumArgs() <= 2 && !survey_.accesses[i].type->isAtomicType())
-        copy_.replace(survey_.span_of(call->getCallee()), concat("clwhy_plain", call->getNumArgs()));
+        copy_.replace(survey_.span_of(call->getCallee()),
+                      concat("clwhy_plain", call->getNumArgs()));
     }
   }
 
@@ -128,8 +130,8 @@ class WhatIfWriter {
       }
       const std::string text = survey_.text_of(survey_.span_of(place));
       copy_.wrap(survey_.regions[element.first].whole,
-                 concat("{ ", survey_.splicer.value_name_of(place->getType()), " ", name, " = ", text,
-                        "; "),
+                 concat("{ ", survey_.splicer.value_name_of(place->getType()), " ", name, " = ",
+                        text, "; "),
                  is_stored ? concat(" ", text, " = ", name, "; }") : " }");
     }
   }
