@@ -19,14 +19,15 @@ Owned<cl_context> context_on(const Cl& cl, const Device& device) {
                 &device.id, nullptr, nullptr);
 }
 
-Bench::Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs)
+Bench::Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs,
+             Guards guards)
     : cl_(cl),
       device_(device),
       subject_(subject),
       context_(context_on(cl, device)),
       queue_(create("clCreateCommandQueue", cl.clReleaseCommandQueue, cl.clCreateCommandQueue,
                     context_.get(), device.id, CL_QUEUE_PROFILING_ENABLE)),
-      memory_(cl, device, context_.get(), queue_.get(), subject, inputs) {}
+      memory_(cl, device, context_.get(), queue_.get(), subject, inputs, guards) {}
 
 Owned<cl_program> Bench::make_program(const std::string& code) {
   const char* text = code.c_str();
@@ -160,8 +161,11 @@ void Bench::set_arguments(cl_kernel kernel, uint64_t local_scale) {
 }
 
 LaunchTime Bench::run(const Built& built, const std::vector<opencl::WorkSize>& launches,
-                      uint64_t local_scale) {
+                      uint64_t local_scale, const std::vector<uint32_t>& further) {
   set_arguments(built.kernel.get(), local_scale);
+  for (cl_uint index = subject_.arguments.size(); const uint32_t value : further)
+    require(cl_.clSetKernelArg(built.kernel.get(), index++, sizeof value, &value),
+            "clSetKernelArg");
   require(cl_.clFinish(queue_.get()), "clFinish");
   std::vector<Owned<cl_event>> events;
   const model::Duration began = steady_now();

@@ -21,15 +21,17 @@ Owned<cl_context> context_on(const Cl& cl, const Device& device);
 
 class Bench {
  public:
-  Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs);
+  Bench(const Cl& cl, const Device& device, const Subject& subject, const Inputs& inputs,
+        Guards guards = Guards::added);
 
   // From the subject's units, changed or not.
   Built build(const std::vector<BuildInput>& units);
   // From source that includes nothing. The caller sets any arguments that follow the subject's.
   Built build_text(const std::string& code, const std::string& options, const std::string& name);
-  // Enqueues each of the sizes. Local-memory arguments grow by `local_scale`.
+  // Enqueues each of the sizes. Local-memory arguments grow by `local_scale`, and `further` ones
+  // follow the subject's.
   LaunchTime run(const Built& built, const std::vector<opencl::WorkSize>& launches,
-                 uint64_t local_scale = 1);
+                 uint64_t local_scale = 1, const std::vector<uint32_t>& further = {});
   DeviceMemory& memory() { return memory_; }
   cl_context context() const { return context_.get(); }
   cl_command_queue queue() const { return queue_.get(); }

@@ -14,8 +14,14 @@ const std::string& guard_pattern() {
 }  // namespace
 
 DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context context,
-                           cl_command_queue queue, const Subject& subject, const Inputs& inputs)
-    : cl_(cl), context_(context), queue_(queue), subject_(subject), inputs_(inputs) {
+                           cl_command_queue queue, const Subject& subject, const Inputs& inputs,
+                           Guards guards)
+    : cl_(cl),
+      context_(context),
+      queue_(queue),
+      subject_(subject),
+      inputs_(inputs),
+      guard_bytes_(guards == Guards::added ? guard_pattern().size() : 0) {
   const bool has_svm =
       probe::DeviceQueries{{cl.library}, device.id}.number<cl_bitfield>(CL_DEVICE_SVM_CAPABILITIES);
   for (const Store& store : subject.stores) {
@@ -23,7 +29,7 @@ DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context contex
     const bool shared = allocated && has_svm && allocate(store);
     if (allocated && !shared && subject.follows_pointers)
       throw DriverRefused("the kernel may follow pointers, and the device has no SVM for them");
-    guarded_.push_back(shared || make_store(store));
+    guarded_.push_back((shared || make_store(store)) && guard_bytes_);
   }
   for (size_t index = 0; index < guarded_.size(); index++) {
     restore(index);
@@ -35,7 +41,7 @@ DeviceMemory::DeviceMemory(const Cl& cl, const Device& device, cl_context contex
 
 // With a guard. False if the driver refuses.
 bool DeviceMemory::allocate(const Store& store) {
-  void* block = cl_.clSVMAlloc(context_, CL_MEM_READ_WRITE, store.size + guard_pattern().size(), 0);
+  void* block = cl_.clSVMAlloc(context_, CL_MEM_READ_WRITE, store.size + guard_bytes_, 0);
   if (!block) return false;
   allocations_[store.root].reset(static_cast<char*>(block),
                                  [this](char* it) { cl_.clSVMFree(context_, it); });
@@ -67,7 +73,7 @@ bool DeviceMemory::make_store(const Store& store) {
   };
   void*& handle = handles_[{store.root, 0}];
   try {
-    if (!store.is_image && !store.read_only) handle = buffer(store.size + guard_pattern().size());
+    if (!store.is_image && !store.read_only) handle = buffer(store.size + guard_bytes_);
   } catch (const DriverRefused&) {  // it is as large as a buffer can be, and goes unguarded
   }
   if (handle) return true;
@@ -175,10 +181,9 @@ void DeviceMemory::move_bytes(size_t store, size_t offset, size_t size, const ch
           "a transfer");
 }
 
-void DeviceMemory::restore(size_t store) {
-  const std::string_view recorded = inputs_.of(store);
-  move_bytes(store, 0, recorded.size(),
-             allocations_.empty() ? recorded.data() : relocated(recorded).c_str(), nullptr);
+void DeviceMemory::write(size_t store, std::string_view bytes) {
+  move_bytes(store, 0, bytes.size(), allocations_.empty() ? bytes.data() : relocated(bytes).c_str(),
+             nullptr);
 }
 
 void DeviceMemory::write(size_t store, std::string_view bytes) {

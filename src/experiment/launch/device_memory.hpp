@@ -10,15 +10,19 @@
 
 namespace clwhy::experiment {
 
+// Under `check`, a guard would hide the true size of a buffer.
+enum class Guards : uint8_t { added, none };
+
 // A writable buffer is followed by a guard, which shows a write past its end. USM becomes
 // SVM, and both become buffers on a device without it.
 class DeviceMemory {
  public:
   DeviceMemory(const Cl& cl, const Device& device, cl_context context, cl_command_queue queue,
-               const Subject& subject, const Inputs& inputs);
+               const Subject& subject, const Inputs& inputs, Guards guards);
 
   // Pointers in the inputs, and in what is read, are the recording's.
-  void restore(size_t store);
+  void restore(size_t store) { write(store, inputs_.of(store)); }
+  void write(size_t store, std::string_view bytes);
   void write(size_t store, std::string_view bytes);  // as they are, from its start
   void read(size_t store, std::string& bytes);
   bool overran(size_t store);
@@ -46,6 +50,7 @@ class DeviceMemory {
   cl_command_queue queue_;
   const Subject& subject_;
   const Inputs& inputs_;
+  size_t guard_bytes_;
   std::vector<Owned<cl_mem>> memories_;
   std::map<model::ObjectId, std::shared_ptr<char>> allocations_;
   AddressMap addresses_;
