@@ -186,10 +186,6 @@ void DeviceMemory::write(size_t store, std::string_view bytes) {
              nullptr);
 }
 
-void DeviceMemory::write(size_t store, std::string_view bytes) {
-  move_bytes(store, 0, bytes.size(), bytes.data(), nullptr);
-}
-
 void DeviceMemory::read(size_t store, std::string& bytes) {
   bytes.resize(subject_.stores[store].size);
   move_bytes(store, 0, bytes.size(), nullptr, bytes.data());

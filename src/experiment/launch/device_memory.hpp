@@ -22,8 +22,7 @@ class DeviceMemory {
 
   // Pointers in the inputs, and in what is read, are the recording's.
   void restore(size_t store) { write(store, inputs_.of(store)); }
-  void write(size_t store, std::string_view bytes);
-  void write(size_t store, std::string_view bytes);  // as they are, from its start
+  void write(size_t store, std::string_view bytes);  // from its start
   void read(size_t store, std::string& bytes);
   bool overran(size_t store);
 

@@ -59,8 +59,7 @@ Inputs::Inputs(const Subject& subject) : subject_(subject) {
 }
 
 std::optional<std::string> Inputs::replay(const std::string& device,
-                                          std::vector<std::string>& notes,
-                                          model::Duration time_limit) {
+                                          std::vector<std::string>& notes) {
   const model::Model& model = subject_.model;
   const model::Command& launch = model.commands[subject_.launch];
   if (auto reason = why_not_captured(model, launch.call)) return reason;
@@ -87,10 +86,9 @@ std::optional<std::string> Inputs::replay(const std::string& device,
     }
   };
   try {
-    const os::ChildResult child = run_quietly(
-        replay_and_read, {.time_limit = std::clamp<model::Duration>(
-                              time_limit, model::Duration(1),
-                              std::chrono::minutes(2) + 20 * call.begin.time_since_epoch())});
+    const os::ChildResult child =
+        run_quietly(replay_and_read,
+                    {.time_limit = std::chrono::minutes(2) + 20 * call.begin.time_since_epoch()});
     if (child.succeeded()) return std::nullopt;
     return "the replay up to this launch " + child.describe();
   } catch (const std::runtime_error& error) {

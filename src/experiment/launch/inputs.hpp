@@ -18,8 +18,7 @@ class Inputs {
 
   // Replays the run up to the launch, on the device that `device` names. Returns why that gave no
   // inputs, or nothing if it did. Adds a sentence to `notes` for each thing that it cannot repeat.
-  std::optional<std::string> replay(const std::string& device, std::vector<std::string>& notes,
-                                    model::Duration time_limit = model::Duration::max());
+  std::optional<std::string> replay(const std::string& device, std::vector<std::string>& notes);
   // Floats from 0.5 to 1.5, and zeros elsewhere, since integers may be indexes.
   void make_up();
   void set(size_t store, std::string_view bytes) {

@@ -13,6 +13,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "os/deadline.hpp"
 #include "os/linux/blocked_signals.hpp"
 #include "os/linux/exec.hpp"
 #include "os/paths.hpp"
@@ -81,7 +82,8 @@ class Child {
         ending = ending_of(status);
         break;
       }
-      if (is_flooded() || (options_.keep_waiting && !options_.keep_waiting()) ||
+      if (is_flooded() || Deadline::has_passed() ||
+          (options_.keep_waiting && !options_.keep_waiting()) ||
           (options_.time_limit.count() && Clock::now() - start > options_.time_limit)) {
         kill(child, SIGKILL);
         // A driver that is stuck in the kernel does not even die.
