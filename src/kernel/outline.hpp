@@ -87,7 +87,7 @@ struct Outline {
   std::vector<Promotion> promotions;
   std::vector<std::string> gaps;  // what is not counted, a clause each
   bool sees_groups = false;       // its results may depend on the local size
-  bool has_linear_ids = false;
+  bool has_barriers = false, has_linear_ids = false;
   bool groups_interact = false;  // by atomics or volatile memory
   bool has_vectors = false;      // it does arithmetic on vector types
 };
@@ -161,7 +161,8 @@ struct OutlineRequest {
   std::vector<Source> linked;
   std::vector<uint64_t> argument_sizes;       // of what each points at
   std::array<uint64_t, 3> global{}, local{};  // `local` is zero unless all groups have that size
-  WhatIf what_if;                             // without one, the copy counts
+  bool is_for_cpu = false;
+  WhatIf what_if;  // without one, the copy counts
 };
 
 struct OutlineReply {
@@ -182,10 +183,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Object, name, argument, size, row_by
                                    sample_shift)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Promotion, region, line, column, cause, is_function)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline, lines, regions, work, accesses, objects, promotions,
-                                   gaps, sees_groups, has_linear_ids, groups_interact, has_vectors)
+                                   gaps, sees_groups, has_barriers, has_linear_ids, groups_interact,
+                                   has_vectors)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WhatIf, kind, subjects, figure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutlineRequest, kernel, macros, linked, argument_sizes, global,
-                                   local, what_if)
+                                   local, is_for_cpu, what_if)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutlineReply, obstacle, assumed, text, outline)
 
 }  // namespace clwhy::kernel

@@ -60,7 +60,8 @@ Copies::Copies(const Subject& subject, const Inputs& inputs, experiment::Target 
   request_ = {.kernel = subject.kernel,
               .linked = {sources.begin() + 1, sources.end()},
               .global = {1, 1, 1},
-              .local = {1, 1, 1}};
+              .local = {1, 1, 1},
+              .is_for_cpu = traits_of(device, 0).is_cpu};
   const opencl::WorkSize& size = subject.size;
   for (unsigned axis = 0; axis < size.dimensions; axis++) {
     request_.global[axis] = size.global[axis];

@@ -154,9 +154,9 @@ void Rewriter::rewrite_function(const clang::FunctionDecl* function, std::vector
       std::ranges::count(twin_.objects, Space::local, &TwinObject::space) ||
       !barriers_in(flow_.kernel.getBody()).empty();
   if (is_kernel || (may_have_barriers && function->getReturnType()->isVoidType()))
-    add_exits(may_have_barriers, edits);
+    scope_.exits = add_exits(splicer_, *function, may_have_barriers, edits);
   collect(function->getBody(), edits);
-  if (may_have_barriers) mark_joins(function->getBody(), edits);
+  if (may_have_barriers) mark_joins(splicer_, expansion_.text(), function->getBody(), edits);
   const Span body = splicer_.span_of(function->getBody()->getSourceRange());
   edits.push_back({{body.begin + 1, body.begin + 1}, concat(" ", scope_.declarations, prologue)});
   if (is_kernel)
@@ -207,7 +207,7 @@ std::string Rewriter::kernel_prologue() {
 }
 
 std::string Rewriter::prelude() {
-  std::string text = require_assumptions(expansion_);
+  std::string text = require_assumptions(expansion_) + define_join(!request_.lanes);
   const auto define = [&](const char* name, const auto& value) {
     text += concat("#define CLWHY_", name, " ", value, "\n");
   };

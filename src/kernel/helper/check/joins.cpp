@@ -1,5 +1,7 @@
-// Where the paths through a function meet again. CLWHY_JOIN in runtime.cl says why that matters.
-#include "kernel/helper/check/rewriter.hpp"
+#include "kernel/helper/check/joins.hpp"
+
+#include "kernel/helper/check/barriers.hpp"
+#include "kernel/helper/check/flow.hpp"
 
 namespace clwhy::kernel::check {
 namespace {
@@ -57,10 +59,17 @@ void find_endings(const clang::Stmt* statement, bool is_last, size_t outer,
 
 }  // namespace
 
+std::string define_join(bool is_for_cpu) {
+  return concat("#if defined(POCL_DEVICE_ADDRESS_BITS) && ", is_for_cpu,
+                "\n#define CLWHY_JOIN __asm__ volatile(\"\")\n#else\n#define CLWHY_JOIN\n#endif\n");
+}
+
 // Each return becomes a jump to a label of its own, the later ones first. The paths then meet as
-// they would in nested conditions, and all come to the function's end.
-void Rewriter::add_exits(bool with_joins, std::vector<Edit>& edits) {
-  const auto* body = clang::cast<clang::CompoundStmt>(scope_.function->getBody());
+// they would in nested conditions.
+Exits add_exits(const Splicer& splicer, const clang::FunctionDecl& function, bool with_joins,
+                std::vector<Edit>& edits) {
+  Exits exits;
+  const auto* body = clang::cast<clang::CompoundStmt>(function.getBody());
   std::vector<Ending> endings{{body}};
   for (const clang::Stmt* child : body->body())
     find_endings(child, child == body->body_back(), 0, endings);
@@ -68,23 +77,24 @@ void Rewriter::add_exits(bool with_joins, std::vector<Edit>& edits) {
   for (const auto& [block, returns] : endings) {
     std::string text = may_wait(block) || block == body ? join : "";
     for (const clang::ReturnStmt* result : llvm::reverse(returns))
-      text += concat(scope_.exits[result] = concat("clwhy_exit_", run_.names++), ": ", join);
+      text += concat(exits[result] = concat("clwhy_exit_", exits.size()), ": ", join);
     const clang::ReturnStmt* last = block == body ? nullptr : final_return_of(block);
     const size_t end =
-        last ? splicer_.span_of(last).begin : splicer_.span_of(block->getRBracLoc()).begin;
+        last ? splicer.span_of(last).begin : splicer.span_of(block->getRBracLoc()).begin;
     edits.push_back({{end, end}, text});
   }
+  return exits;
 }
 
 // One follows each statement that may wait, and ends its block.
-void Rewriter::mark_joins(const clang::Stmt* statement, std::vector<Edit>& edits) const {
+void mark_joins(const Splicer& splicer, const std::string& text, const clang::Stmt* statement,
+                std::vector<Edit>& edits) {
   if (!statement || clang::isa<clang::Expr>(statement) || !may_wait(statement)) return;
-  for (const clang::Stmt* child : statement->children()) mark_joins(child, edits);
+  for (const clang::Stmt* child : statement->children()) mark_joins(splicer, text, child, edits);
   const auto* block = clang::dyn_cast<clang::CompoundStmt>(statement);
   if (!block) return;
-  const std::string& text = expansion_.text();
   for (const clang::Stmt* child : block->body()) {
-    size_t end = splicer_.span_of(child).end;
+    size_t end = splicer.span_of(child).end;
     if (!end || (child != block->body_back() && !may_wait(child))) continue;
     if (const size_t next = text.find_first_not_of(" \n", end); text[next] == ';') end = next + 1;
     edits.push_back({{end, end}, " CLWHY_JOIN;"});

@@ -13,6 +13,7 @@
 #include "kernel/helper/check/barriers.hpp"
 #include "kernel/helper/check/expand.hpp"
 #include "kernel/helper/check/flow.hpp"
+#include "kernel/helper/check/joins.hpp"
 #include "kernel/helper/check/phases.hpp"
 #include "kernel/helper/check/splice.hpp"
 
@@ -76,10 +77,6 @@ class Rewriter {
   std::string kernel_parameters();
   std::string kernel_prologue();
   std::string prelude();
-
-  // joins.cpp
-  void add_exits(bool with_joins, std::vector<Edit>& edits);
-  void mark_joins(const clang::Stmt* statement, std::vector<Edit>& edits) const;
 
   // pointers.cpp: descriptors. Ask for one before the text of its pointer, and use it after.
   std::string descriptor(const Origin& origin);
@@ -173,8 +170,8 @@ class Rewriter {
     std::map<const clang::Expr*, std::string> wanted;  // to set these descriptors when they run
     std::map<const clang::Expr*, std::string> parts;   // to be replaced by this text
     std::set<const clang::Expr*> watched;              // within a sum that is watched as a whole
-    std::map<const clang::VarDecl*, std::string> garbage;   // their masks
-    std::map<const clang::ReturnStmt*, std::string> exits;  // the labels that they go to
+    std::map<const clang::VarDecl*, std::string> garbage;  // their masks
+    Exits exits;
   } scope_;
 };
 

@@ -19,15 +19,6 @@
 #define CLWHY_RARELY(condition) __builtin_expect(!!(condition), 0)
 #define CLWHY_CODE(kind, object, site) ((uint)(kind) << 27 | (object) << 16 | (site))
 
-// After a barrier that is under a condition, PoCL makes a whole group follow its first work-item
-// through any branch whose arms leave that condition separately. The optimiser makes such branches
-// of ours, unless the paths meet in something that it may not copy.
-#if defined(POCL_DEVICE_ADDRESS_BITS) && !CLWHY_LANES
-#define CLWHY_JOIN __asm__ volatile("")
-#else
-#define CLWHY_JOIN
-#endif
-
 // With a plain store, work-items that run in lockstep would not see each other's marks.
 #if CLWHY_LANES && defined(cl_khr_int64_base_atomics)
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable

@@ -3,12 +3,19 @@
 // Each work-item counts its regions in private memory, and adds them to the totals at its end.
 
 #define CLWHY_INLINE __attribute__((always_inline))
+// PoCL compiles a kernel with barriers slowly if it has many branches, so ours are then in calls.
+#if CLWHY_HAS_BARRIERS
+#define CLWHY_HOOK __attribute__((noinline))
+#else
+#define CLWHY_HOOK CLWHY_INLINE
+#endif
 #define CLWHY_APART __attribute__((noinline))
 
 typedef struct {
   __global uint* io;
   uint item;  // from 1 in a group that is logged, and 0 in the others
   uint slot;  // CLWHY_SLOTS in a group that is not counted
+  uint local_id, linear_id;
   ulong counts[CLWHY_REGIONS];
 } clwhy_state;
 
@@ -22,27 +29,30 @@ CLWHY_INLINE int clwhy_is_chosen(uint group, uint shift) {
   return !((group ^ clwhy_mix((group >> shift) + 1)) & ((1u << shift) - 1));
 }
 
-CLWHY_INLINE uint clwhy_local_item(void) {
-  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) +
-         get_local_id(0);
-}
-
-// False if this group is not to run.
-CLWHY_INLINE int clwhy_begin(__private clwhy_state* s, __global uint* io) {
-  const uint group =
-      (get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
-  const uint last = get_num_groups(0) * get_num_groups(1) * get_num_groups(2) - 1;
+CLWHY_HOOK int clwhy_choose(__private clwhy_state* s, uint group, uint groups, uint x, uint y, uint z) {
+  __global uint* io = s->io;
   const int is_logged = io[CLWHY_LOG_CAPACITY] && clwhy_is_chosen(group, io[CLWHY_LOG_SHIFT]);
-  s->io = io;
-  s->item = is_logged ? 1 + (group >> io[CLWHY_LOG_SHIFT] << 16) + clwhy_local_item() : 0;
-  s->slot = group == 0 || group == last                     ? 0
+  s->item = is_logged ? 1 + (group >> io[CLWHY_LOG_SHIFT] << 16) + s->local_id : 0;
+  s->slot = group == 0 || group == groups - 1               ? 0
             : clwhy_is_chosen(group, io[CLWHY_COUNT_SHIFT]) ? 1 + group % (CLWHY_SLOTS - 1)
                                                             : CLWHY_SLOTS;
   if (io[CLWHY_LOG_CAPACITY] || io[CLWHY_KEY_REGION]) s->slot = CLWHY_SLOTS;
   for (uint i = 0; i < CLWHY_REGIONS; i++) s->counts[i] = 0;
-  if (group == 0 && clwhy_local_item() == 0)
-    for (uint i = 0; i < 3; i++) io[CLWHY_LOCAL_SIZE + i] = get_local_size(i);
+  if (group == 0 && s->local_id == 0) vstore3((uint3)(x, y, z), 0, io + CLWHY_LOCAL_SIZE);
   return is_logged || !io[CLWHY_SKIP_UNLOGGED];
+}
+
+#define CLWHY_LINEAR(id, size) ((id(2) * size(1) + id(1)) * size(0) + id(0))
+#define CLWHY_FROM_OFFSET(axis) (get_global_id(axis) - get_global_offset(axis))
+
+// False if this group is not to run.
+CLWHY_INLINE int clwhy_begin(__private clwhy_state* s, __global uint* io) {
+  s->io = io;
+  s->local_id = CLWHY_LINEAR(get_local_id, get_local_size);
+  s->linear_id = CLWHY_LINEAR(CLWHY_FROM_OFFSET, get_global_size);
+  return clwhy_choose(s, CLWHY_LINEAR(get_group_id, get_num_groups),
+                      get_num_groups(0) * get_num_groups(1) * get_num_groups(2), get_local_size(0),
+                      get_local_size(1), get_local_size(2));
 }
 
 CLWHY_APART void clwhy_add(volatile __global uint* total, ulong count) {
@@ -52,13 +62,9 @@ CLWHY_APART void clwhy_add(volatile __global uint* total, ulong count) {
   if (low > total[2]) atomic_max(total + 2, low);
 }
 
-CLWHY_INLINE void clwhy_end(__private clwhy_state* s) {
-  if (s->io[CLWHY_KEY_REGION]) {
-    size_t item = 0;
-    for (int i = 2; i >= 0; i--)
-      item = item * get_global_size(i) + get_global_id(i) - get_global_offset(i);
-    s->io[CLWHY_LOG / 4 + item] = (uint)s->counts[s->io[CLWHY_KEY_REGION] - 1];
-  }
+CLWHY_HOOK void clwhy_end(__private clwhy_state* s) {
+  if (s->io[CLWHY_KEY_REGION])
+    s->io[CLWHY_LOG / 4 + s->linear_id] = (uint)s->counts[s->io[CLWHY_KEY_REGION] - 1];
   if (s->slot < CLWHY_SLOTS)
     for (uint i = 0; i < CLWHY_REGIONS; i++)
       if (s->counts[i])
@@ -87,13 +93,13 @@ CLWHY_INLINE uint clwhy_call(uint when, uint call) {
   return clwhy_enter(when / CLWHY_WINDOW, call) + 1 + when % CLWHY_WINDOW;
 }
 
-CLWHY_INLINE void clwhy_count(__private clwhy_state* s, uint region, uint when) {
+CLWHY_HOOK void clwhy_count(__private clwhy_state* s, uint region, uint when) {
   s->counts[region]++;
   if (s->item) clwhy_log(s->io, s->item, region, region, when, 0);
 }
 
-CLWHY_INLINE size_t clwhy_count_copy(__private clwhy_state* s, uint region, size_t elements) {
-  if (clwhy_local_item() == 0) s->counts[region] += elements;
+CLWHY_HOOK size_t clwhy_count_copy(__private clwhy_state* s, uint region, size_t elements) {
+  if (s->local_id == 0) s->counts[region] += elements;
   return elements;
 }
 
@@ -107,16 +113,21 @@ CLWHY_INLINE void clwhy_mark(__global uint* io, uint table, uint shift, ulong ad
 }
 
 // Bit 0 of `marks` is for the object's table of reads, and bit 1 for that of writes.
-#define CLWHY_DEFINE_AT(name, space)                                                           \
-  CLWHY_INLINE space char* clwhy_at_##name(__private clwhy_state* s, uint region, uint probe,  \
-                                           uint when, uint object, uint marks, uint shift,     \
-                                           uint bytes, space char* address) {                  \
-    if (s->item) clwhy_log(s->io, s->item, region, probe, when, (size_t)address);              \
-    for (uint done = 0; done < bytes; done += CLWHY_SECTOR_BYTES) {                            \
-      if (marks & 1) clwhy_mark(s->io, 2 * object, shift, (size_t)address + done);             \
-      if (marks & 2) clwhy_mark(s->io, 2 * object + 1, shift, (size_t)address + done);         \
-    }                                                                                          \
-    return address;                                                                            \
+CLWHY_HOOK void clwhy_touch(__private clwhy_state* s, uint region, uint probe, uint when,
+                            uint object, uint marks, uint shift, uint bytes, ulong address) {
+  if (s->item) clwhy_log(s->io, s->item, region, probe, when, address);
+  for (uint done = 0; done < bytes; done += CLWHY_SECTOR_BYTES) {
+    if (marks & 1) clwhy_mark(s->io, 2 * object, shift, address + done);
+    if (marks & 2) clwhy_mark(s->io, 2 * object + 1, shift, address + done);
+  }
+}
+
+#define CLWHY_DEFINE_AT(name, space)                                                          \
+  CLWHY_INLINE space char* clwhy_at_##name(__private clwhy_state* s, uint region, uint probe, \
+                                           uint when, uint object, uint marks, uint shift,    \
+                                           uint bytes, space char* address) {                 \
+    clwhy_touch(s, region, probe, when, object, marks, shift, bytes, (size_t)address);        \
+    return address;                                                                           \
   }
 CLWHY_DEFINE_AT(global, __global)
 CLWHY_DEFINE_AT(local, __local)

@@ -1,4 +1,5 @@
 // The copy that counts regions, marks the sectors that it touches, and logs addresses.
+#include "kernel/helper/check/joins.hpp"
 #include "kernel/helper/profile/copy.hpp"
 
 extern const char clwhy_counting_runtime[];
@@ -24,6 +25,7 @@ std::string layout_macros(const Outline& outline) {
            {"SECTOR_BYTES", Layout::sector_bytes},
            {"WINDOW", Layout::window},
            {"REGIONS", outline.regions.size()},
+           {"HAS_BARRIERS", outline.has_barriers},
            {"TOTALS", layout.totals},
            {"TABLES", layout.tables},
            {"LOG", layout.log}})
@@ -53,13 +55,28 @@ void count_region(const Survey& survey, uint32_t id, Copy& copy) {
   } else if (region.kind == Outline::Region::copy) {
     copy.wrap(code.span, concat("clwhy_count_copy(clwhy_s, ", id, ", "), ")");
   } else if (code.form == RegionCode::function) {
-    copy.wrap({code.span.begin + 1, code.span.end - 1}, count + "; ",
-              id ? "" : " clwhy_exit: clwhy_end(clwhy_s); ");
+    copy.wrap({code.span.begin + 1, code.span.end - 1}, count + "; ");
   } else if (code.form == RegionCode::expression) {
     copy.wrap(code.span, "(" + count + ", ", ")");
   } else {
     const bool needs_braces = code.form == RegionCode::statement;
     copy.wrap(code.span, (needs_braces ? "{ " : "") + count + "; ", needs_braces ? " }" : "");
+  }
+}
+
+void join_paths(const Survey& survey, const clang::FunctionDecl& function, Copy& copy) {
+  const bool with_joins = survey.outline.has_barriers;
+  std::vector<check::Edit> edits;
+  check::Exits exits;
+  if (&function == &survey.flow.kernel || (with_joins && function.getReturnType()->isVoidType()))
+    exits = check::add_exits(survey.splicer, function, with_joins, edits);
+  if (with_joins)
+    check::mark_joins(survey.splicer, survey.expansion.text(), function.getBody(), edits);
+  for (const check::Edit& edit : edits) copy.replace(edit.span, edit.text);
+  for (const auto& [result, label] : exits) {
+    const clang::Expr* value = result->getRetValue();
+    copy.replace(survey.splicer.span_of(result->getReturnLoc()), value ? "do { " : "goto " + label);
+    if (value) copy.wrap(survey.span_of(value), "", "; goto " + label + "; } while (0)");
   }
 }
 
@@ -80,14 +97,15 @@ std::string counting_copy(Survey& survey) {
                          when_in(outline, access.region), ", ", access.object, ", ", marks, ", ",
                          outline.objects[access.object].sample_shift, ", ", access.bytes));
   }
-  check::walk(survey.flow.kernel.getBody(), [&](const clang::Stmt* statement) {
-    const auto* result = dyn_cast<clang::ReturnStmt>(statement);
-    if (!result) return;
-    copy.replace(survey.splicer.span_of(result->getReturnLoc()), "");
-    copy.wrap(survey.span_of(result), "do { ", "; goto clwhy_exit; } while (0)");
-  });
-  return copy.finish(layout_macros(outline) + clwhy_counting_runtime,
-                     "if (!clwhy_begin(clwhy_s, clwhy_io)) return; ", [&](const CallCode& code) {
+  for (const clang::FunctionDecl* function : survey.flow.functions)
+    join_paths(survey, *function, copy);
+  const size_t end = survey.regions[0].span.end - 1;
+  copy.replace({end, end}, "clwhy_end(clwhy_s); ");
+  return copy.finish(layout_macros(outline) + check::define_join(survey.request.is_for_cpu) +
+                         clwhy_counting_runtime,
+                     outline.has_barriers ? "clwhy_begin(clwhy_s, clwhy_io); "
+                                          : "if (!clwhy_begin(clwhy_s, clwhy_io)) return; ",
+                     [&](const CallCode& code) {
                        return check::call_text("clwhy_call", when_in(outline, code.region),
                                                &code - survey.calls.data());
                      });

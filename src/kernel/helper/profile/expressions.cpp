@@ -155,9 +155,11 @@ void Walker::async_copy(const clang::CallExpr* call) {
 }
 
 void Walker::built_in(const clang::CallExpr* call, llvm::StringRef name, bool is_used) {
-  for (const Kernel::Feature feature : features_of_built_in(name))
+  for (const Kernel::Feature feature : features_of_built_in(name)) {
+    survey_.outline.has_barriers |= feature == Kernel::barriers || feature == Kernel::collectives;
     survey_.outline.sees_groups |= feature == Kernel::barriers || feature == Kernel::collectives ||
                                    feature == Kernel::group_ids || feature == Kernel::local_ids;
+  }
   survey_.outline.has_linear_ids |= name.endswith("linear_id") || name.contains("sub_group");
   if (name == "printf") return;
   if ((name.startswith("vload") || name.startswith("vstore")) && call->getNumArgs() > 1)
