@@ -50,6 +50,8 @@ struct Rewritten {
   bool needs_local = false;  // the result depends on the local size, which must stay
 };
 
+Rewritten ask_rewrite(const Source& source, const RewriteRequest& request);  // see ask_helper
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteStep, rewrite, dimension, factor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteOffer, rewrite, dimension, factors, role, title, obstacle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, kernel, launches, is_for_cpu, may_round, plan)

@@ -72,14 +72,15 @@ class Contender {
             const opencl::Sizes& local, const Experiment& experiment)
       : bench_(bench),
         subject_(copies.subject),
-        size_(experiment.size.value_or(subject_.size)),
-        built_(bench.build_text(
-            copies.what_if_text(experiment.what_if),
-            experiment.options ? kernel::options_for_copy(*experiment.options) : copies.options(),
-            subject_.kernel)),
+        size_(experiment.rewritten ? experiment.rewritten->size
+                                   : experiment.size.value_or(subject_.size)),
+        built_(build(copies, experiment)),
         contents_(extra_contents(copies, cl, local, experiment.what_if)),
         extra_(cl, bench, contents_.size()) {
-    extra_.pass_to(built_, subject_.arguments.size());
+    if (experiment.rewritten)
+      further_ = experiment.rewritten->further_arguments;
+    else
+      extra_.pass_to(built_, subject_.arguments.size());
     if (experiment.what_if.kind != WhatIf::transpose) return;
     for (const uint32_t id : experiment.what_if.subjects) {
       const Outline::Object& object = copies.outline().objects[id];
@@ -93,7 +94,7 @@ class Contender {
   double run() {
     extra_.write(0, contents_.data(), contents_.size());
     for (const auto& [store, bytes] : stores_) bench_.memory().write(store, bytes);
-    const double time = bench_.run(built_, {size_}).running_ns;
+    const double time = bench_.run(built_, {size_}, 1, further_).running_ns;
     for (const auto& [store, bytes] : stores_)
       if (subject_.stores[store].read_only) bench_.memory().restore(store);
     restore_inputs(bench_, subject_);
@@ -101,6 +102,14 @@ class Contender {
   }
 
  private:
+  Built build(const Copies& copies, const Experiment& experiment) const {
+    if (experiment.rewritten) return bench_.build({experiment.rewritten->unit});
+    return bench_.build_text(
+        copies.what_if_text(experiment.what_if),
+        experiment.options ? kernel::options_for_copy(*experiment.options) : copies.options(),
+        subject_.kernel);
+  }
+
   std::string extra_contents(const Copies& copies, const experiment::Cl& cl,
                              const opencl::Sizes& local, const WhatIf& what_if) const {
     const Outline& outline = copies.outline();
@@ -130,6 +139,7 @@ class Contender {
   std::string contents_;
   ExtraBuffer extra_;
   std::map<size_t, std::string> stores_;
+  std::vector<uint32_t> further_;
 };
 
 double race(Bench& bench, const Subject& subject, const Built& plain, Contender& contender,

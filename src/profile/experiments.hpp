@@ -3,6 +3,7 @@
 
 #include "profile/compiler.hpp"
 #include "profile/copies.hpp"
+#include "profile/vector_form.hpp"
 
 namespace clwhy::profile {
 
@@ -22,7 +23,8 @@ PlainRun run_plain(const Subject& subject, const Inputs& inputs, const experimen
 struct Experiment {
   kernel::WhatIf what_if{kernel::WhatIf::untouched};
   std::optional<opencl::WorkSize> size;
-  std::optional<std::string> options;  // in place of the program's
+  std::optional<std::string> options;     // in place of the program's
+  const VectorForm* rewritten = nullptr;  // in place of all three
 };
 
 // By experiment: how many times faster it ran than the untouched kernel, in turns with that. Empty

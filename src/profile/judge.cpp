@@ -12,7 +12,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double worth_a_try = 1.03, least_measured_gain = 1.15, least_estimated_gain = 1.25;
+constexpr double least_measured_gain = 1.15, least_estimated_gain = 1.25;
 // A later fix is the harder one, and is chosen only if it gains this much more.
 constexpr double worth_more_work = 1.25;
 constexpr double bounding_gain = 1.5, notable_share = 0.05, no_slower = 0.95;
@@ -110,9 +110,7 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
 
 void judge(const Measures& measures, const RunExperiments& run, model::Duration run_time,
            Profile& profile) {
-  std::vector<Suspicion> suspicions = suspect(measures);
-  std::erase_if(suspicions, [](const Suspicion& it) { return it.estimate < worth_a_try; });
-  std::ranges::stable_sort(suspicions, std::greater(), &Suspicion::estimate);
+  const std::vector<Suspicion> suspicions = suspect(measures);
   std::vector<Experiment> experiments;
   std::vector<size_t> firsts;
   for (const Suspicion& suspicion : suspicions) {

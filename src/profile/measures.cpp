@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "model/kernels.hpp"
+
 namespace clwhy::profile {
 namespace {
 
@@ -116,6 +118,19 @@ class CostModel {
   std::vector<double> object_bytes_;
 };
 
+Costs model_costs(const Measures& measures) {
+  const CostModel model(measures);
+  const Outline& outline = measures.outline;
+  Costs costs{.total = std::numeric_limits<double>::min()};
+  for (const Outline::Work& work : outline.work)
+    costs.total += costs.work.emplace_back(model.of(work)).all();
+  for (size_t i = 0; i < outline.accesses.size(); i++)
+    costs.total +=
+        costs.accesses.emplace_back(model.of(outline.accesses[i], measures.patterns.accesses[i]))
+            .all();
+  return costs;
+}
+
 // By line, as parts of the model's time.
 struct LineCosts {
   std::vector<double> fixed, removable;
@@ -165,17 +180,24 @@ double Measures::cost_within(uint32_t region) const {
   return sum;
 }
 
-Costs model_costs(const Measures& measures) {
-  const CostModel model(measures);
-  const Outline& outline = measures.outline;
-  Costs costs{.total = std::numeric_limits<double>::min()};
-  for (const Outline::Work& work : outline.work)
-    costs.total += costs.work.emplace_back(model.of(work)).all();
-  for (size_t i = 0; i < outline.accesses.size(); i++)
-    costs.total +=
-        costs.accesses.emplace_back(model.of(outline.accesses[i], measures.patterns.accesses[i]))
-            .all();
-  return costs;
+Measures measures_of(const Subject& subject, const Outline& outline, const Traits& traits,
+                     Counts counts, const CompilerFacts& compiler,
+                     const std::optional<probe::Ceilings>& ceilings) {
+  Measures measures{.subject = subject,
+                    .outline = outline,
+                    .traits = traits,
+                    .counts = std::move(counts),
+                    .compiler = compiler,
+                    .ceilings = ceilings};
+  measures.patterns = find_patterns(outline, measures.counts, traits);
+  measures.occupancy =
+      occupancy_of(traits, compiler, measures.group_size(), measures.counts.groups);
+  for (const kernel::TwinPlace& line : outline.lines)
+    measures.lines.push_back(model::named_site(subject.model,
+                                               subject.model.function_of(subject.launch), line.unit,
+                                               {line.file, line.line, 0, line.text}));
+  measures.costs = model_costs(measures);
+  return measures;
 }
 
 std::vector<double> removable_shares(const Measures& measures) {

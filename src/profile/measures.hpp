@@ -5,6 +5,7 @@
 #include "profile/compiler.hpp"
 #include "profile/counts.hpp"
 #include "profile/patterns.hpp"
+#include "profile/vector_form.hpp"
 
 namespace clwhy::profile {
 
@@ -34,6 +35,7 @@ struct Measures {
   std::optional<Roofline> roofline;
   std::vector<model::KernelSite> lines;  // beside the outline's
   Costs costs;
+  std::optional<VectorForm> vector_form;  // for a CPU that is here
 
   uint64_t group_size() const { return opencl::product(counts.local, 3); }
   double runs(const Outline::Access& access) const { return counts.executions[access.region]; }
@@ -48,7 +50,9 @@ struct Measures {
   double cost_within(uint32_t region) const;
 };
 
-Costs model_costs(const Measures& measures);
+Measures measures_of(const Subject& subject, const Outline& outline, const Traits& traits,
+                     Counts counts, const CompilerFacts& compiler,
+                     const std::optional<probe::Ceilings>& ceilings);
 
 // `savings` has, for some lines, the part of the time that an experiment on them saved.
 std::vector<double> line_shares(const Measures& measures,

@@ -2,9 +2,9 @@
 
 #include "experiment/engine/child.hpp"
 #include "experiment/script/kernel_name.hpp"
-#include "model/kernels.hpp"
 #include "profile/choice.hpp"
 #include "profile/judge.hpp"
+#include "profile/rules/rules.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -123,23 +123,17 @@ class Profiler {
   }
 
   Measures measure(const Outline& outline, Counts counts) {
-    Measures measures{subject_, outline, profile_.device, std::move(counts)};
-    measures.patterns = find_patterns(outline, measures.counts, measures.traits);
-    measures.compiler = profile_.compiler;
-    measures.ceilings = ceilings_;
+    Measures measures = measures_of(subject_, outline, profile_.device, std::move(counts),
+                                    profile_.compiler, ceilings_);
     profile_.groups = measures.counts.groups;
     profile_.counted_groups = measures.counts.counted_groups;
-    profile_.occupancy = measures.occupancy =
-        occupancy_of(measures.traits, measures.compiler, measures.group_size(), profile_.groups);
+    profile_.occupancy = measures.occupancy;
     if (ceilings_ && profile_.time)
       profile_.roofline = measures.roofline =
           place(*ceilings_, Estimate{work_of(subject_, outline, measures.counts), true},
                 {{is_here_ ? "as launched" : "recorded", *profile_.time}});
-    for (const kernel::TwinPlace& line : outline.lines)
-      measures.lines.push_back(model::named_site(subject_.model,
-                                                 subject_.model.function_of(subject_.launch),
-                                                 line.unit, {line.file, line.line, 0, line.text}));
-    measures.costs = model_costs(measures);
+    if (is_here_ && measures.traits.is_cpu && !outline.has_vectors)
+      measures.vector_form = vector_form_of(subject_);
     if (!outline.gaps.empty())
       profile_.notes.push_back("Not counted: " + text::join_and(outline.gaps) + ".");
     if (measures.counts.log.empty())
@@ -214,10 +208,16 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
   return profiles;
 }
 
-Work count_work(const Subject& subject, const Inputs& inputs, const std::string& device) {
+Glance glance_at(const Subject& subject, const Inputs& inputs, const std::string& device) {
   const experiment::Target target = subject.target(device);
-  Copies copies(subject, inputs, target, ask_properties(target));
-  return work_of(subject, copies.outline(), count_launch(copies, false, counting_limit(subject)));
+  const model::Properties here = ask_properties(target);
+  Copies copies(subject, inputs, target, here);
+  const Measures measures =
+      measures_of(subject, copies.outline(), traits_of(here, 0),
+                  count_launch(copies, true, counting_limit(subject)), {}, {});
+  Glance glance{work_of(subject, measures.outline, measures.counts)};
+  for (const Suspicion& suspicion : suspect(measures)) glance.suspected.push_back(suspicion.rule);
+  return glance;
 }
 
 }  // namespace clwhy::profile

@@ -92,9 +92,14 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
                                  const Request& request,
                                  const std::function<void(const std::string&)>& progress);
 
-// Only the totals, from any device here. Throws an error whose message is a clause.
-Work count_work(const Subject& subject, const experiment::Inputs& inputs,
-                const std::string& device);
+// What counting alone shows, on any device here.
+struct Glance {
+  Work work;
+  std::vector<const diagnose::Rule*> suspected;  // and not tested; the costliest first
+};
+// Throws an error whose message is a clause.
+Glance glance_at(const Subject& subject, const experiment::Inputs& inputs,
+                 const std::string& device);
 
 std::span<const diagnose::Rule* const> rules();
 const diagnose::Rule* find_rule(std::string_view id);  // among these and diagnose's

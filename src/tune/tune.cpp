@@ -36,7 +36,7 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
   Estimate estimate{.given = request.flops || request.bytes};
   try {
     if (!request.flops || !request.bytes) {
-      estimate.work = profile::count_work(subject, inputs, request.trials.device);
+      estimate.work = profile::glance_at(subject, inputs, request.trials.device).work;
       estimate.counted = true;
     }
   } catch (const std::runtime_error& error) {

@@ -24,13 +24,14 @@ kernel void scale_across(global const float* a, global float* b, int n) {
   b[row * n + column] = 2 * a[row * n + column];
 }
 
-kernel void global_sum(global const int* a, global int* sums, int n) {
+kernel void global_sum(global const float* a, global float* sums, int n) {
   int i = get_global_id(0);
   for (int k = 0; k < n; k++) sums[i] += a[k];
 }
 
-kernel void private_sum(global const int* a, global int* sums, int n) {
-  int i = get_global_id(0), sum = sums[i];
+kernel void private_sum(global const float* a, global float* sums, int n) {
+  int i = get_global_id(0);
+  float sum = sums[i];
   for (int k = 0; k < n; k++) sum += a[k];
   sums[i] = sum;
 }

@@ -1,5 +1,6 @@
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::profile {
 
@@ -53,7 +54,11 @@ void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& su
   if (const auto size = is_narrow ? regrouped(measures, good_group) : std::nullopt)
     suspicion.fixes.push_back({fmt::format("launch it with {}.", opencl::to_string(*size)),
                                Experiment{.size = size}, "with that local size"});
-  suspicions.push_back(std::move(suspicion));
+  if (const std::optional<VectorForm>& form = measures.vector_form)
+    suspicion.fixes.push_back(
+        {fmt::format("{}. `clwhy tune --patch` writes that for you.", text::join_and(form->steps)),
+         Experiment{.rewritten = &*form}, "rewritten so"});
+  if (!suspicion.fixes.empty()) suspicions.push_back(std::move(suspicion));
 }
 
 }  // namespace clwhy::profile

@@ -22,6 +22,9 @@ std::vector<Suspicion> suspect(const Measures& measures) {
   std::vector<Suspicion> suspicions;
 #define CLWHY_SUSPECT(name) suspect_##name(measures, suspicions);
   CLWHY_PROFILE_RULES(CLWHY_SUSPECT)
+  constexpr double worth_a_try = 1.03;
+  std::erase_if(suspicions, [](const Suspicion& it) { return it.estimate < worth_a_try; });
+  std::ranges::stable_sort(suspicions, std::greater(), &Suspicion::estimate);
   return suspicions;
 }
 

@@ -49,6 +49,7 @@ struct Suspicion {
   void suspect_##name(const Measures& measures, std::vector<Suspicion>& suspicions);
 CLWHY_PROFILE_RULES(CLWHY_DECLARE_PROFILE_RULE)
 
+// Those that could matter, the costliest first.
 std::vector<Suspicion> suspect(const Measures& measures);
 
 // Accesses that one change would mend, by their indexes in the outline.
