@@ -95,7 +95,7 @@ def main() -> None:
                 continue
             totals["kernels"] += 1
             variant = {"checks": ALL_CHECKS, "aliased": False, "shadow_in_global": False,
-                       "group": [0, 0, 0]}
+                       "group": [0, 0, 0], "proved": []}
             twin = ask(options.helper, {"task": "twin", "source": source, "twin": {
                 "kernel": kernel, "variant": variant, "lanes": 0, "macros": macros, "linked": []}})
             try:

@@ -66,6 +66,7 @@ class TwinLaunch {
     const auto plain = usable(twin_of(kernel_, *queue_, variant, false));
     find_memory(plain->about);
     variant.aliased = (variant.checks & checks::races) && has_aliases(plain->about);
+    variant.proved = proved_claims(plain->about);
     variant.shadow_in_global =
         !fits_in_local(usable(twin_of(kernel_, *queue_, variant, false))->about);
     std::vector<kernel::Variant> variants{variant};
@@ -121,6 +122,34 @@ class TwinLaunch {
           return true;
       }
     return false;
+  }
+
+  LaunchValues values_of_launch(const kernel::Twin& twin) const {
+    LaunchValues values{offset_, global_, has_local_ ? local_ : std::array<size_t, 3>{}};
+    for (const auto& [index, argument] : kernel_.arguments) {
+      const Parameter kind = twin.parameters.at(index);
+      if (kind == Parameter::value && argument.bytes) values.numbers[index] = *argument.bytes;
+      if (kind == Parameter::local) values.sizes[index + 1] = argument.size;
+    }
+    for (const auto& [argument, memory] : memory_)
+      values.sizes[argument] = memory.size - memory.pointer;
+    return values;
+  }
+
+  std::vector<uint32_t> proved_claims(const kernel::Twin& twin) const {
+    // Fewer work-items do not repay the proof, or once a twin is built, the build of a second.
+    constexpr uint64_t least_at_first = 1 << 10, least_later = 1 << 18;
+    const std::lock_guard lock(kernel_.code->building);
+    const auto [found, is_first] = kernel_.code->proofs.try_emplace({queue_->device, kernel_.name});
+    Code::Proofs& proofs = found->second;
+    if (!proofs.claims && items() < (is_first ? least_at_first : least_later)) return {};
+    if (const LaunchValues values = values_of_launch(twin); values != proofs.latest) {
+      const std::vector<uint32_t> proved = prove(twin.indexes, values);
+      if (!proofs.claims) proofs.claims = proved;
+      proofs.latest = values;
+      proofs.hold_for_latest = std::ranges::includes(proved, *proofs.claims);
+    }
+    return proofs.hold_for_latest ? *proofs.claims : std::vector<uint32_t>();
   }
 
   uint64_t local_words(const kernel::Twin& twin, std::map<uint32_t, int64_t>& starts) const {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "check/call.hpp"
+#include "check/intervals.hpp"
 #include "kernel/twin.hpp"
 
 namespace clwhy::check {
@@ -21,6 +22,15 @@ struct Code {
   std::mutex building;
   std::map<std::tuple<cl_device_id, std::string, kernel::Variant>, std::shared_ptr<BuiltTwin>>
       twins;
+
+  // Each set of claims needs a twin of its own, so a kernel keeps to that of its first large
+  // launch.
+  struct Proofs {
+    std::optional<std::vector<uint32_t>> claims;
+    std::optional<LaunchValues> latest;
+    bool hold_for_latest = false;
+  };
+  std::map<std::pair<cl_device_id, std::string>, Proofs> proofs;
 };
 
 struct Program {

@@ -20,7 +20,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/protocol.hpp"
+#include "kernel/formulas.hpp"
 #include "trace/faults.hpp"
 
 namespace clwhy::kernel {
@@ -34,6 +34,7 @@ struct Variant {
   bool aliased = false;             // two arguments share memory, and one is written
   bool shadow_in_global = false;    // local memory has no room for its own shadow
   std::array<uint64_t, 3> group{};  // if not zero, it is compiled to fit this local size
+  std::vector<uint32_t> proved;     // the claims that it need not test, by rising id
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -100,6 +101,7 @@ struct Twin {
   std::vector<Parameter> parameters;
   std::vector<TwinObject> objects;
   std::vector<TwinSite> sites;
+  Indexes indexes;
   std::vector<std::string> gaps;   // what it does not check, a clause each
   uint64_t local_words = 0;        // of shadow, without that of the arguments
   bool follows_addresses = false;  // it may use pointers that the host put in memory
@@ -145,7 +147,7 @@ struct ShadowWord {
   uint64_t item() const { return bits >> 32 & (most_items - 1); }
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, aliased, shadow_in_global, group)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, aliased, shadow_in_global, group, proved)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinRequest, kernel, variant, lanes, macros, linked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinPlace, unit, file, line, column, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinObject, name, element_type, place, space, argument, size,
@@ -153,8 +155,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinObject, name, element_type, place, space,
                                    is_tracked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinSite, place, expression, touch, bytes, figure, mark, flags,
                                    barriers, related, proof, order)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Twin, obstacle, assumed, text, parameters, objects, sites, gaps,
-                                   local_words, follows_addresses, flags, expects_nan,
-                                   expects_infinity, has_sub_group_barrier)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Twin, obstacle, assumed, text, parameters, objects, sites,
+                                   indexes, gaps, local_words, follows_addresses, flags,
+                                   expects_nan, expects_infinity, has_sub_group_barrier)
 
 }  // namespace clwhy::kernel

@@ -48,6 +48,16 @@ def test_twins_compute_what_their_kernels_do(clwhy_on, path):
     assert hashes[0] == hashes[1] and len(hashes[0]) == len(right)
 
 
+def test_what_the_host_proves_is_not_tested_again(clwhy, tmp_path):
+    clwhy.env["CLWHY_TWINS"] = str(tmp_path)
+    command = command_for(LAUNCHER, KERNELS / "proofs.cl")
+    checked(clwhy, *command[:4], *command[4::2])
+    proved = {path.stem: re.findall(r"clwhy_inside\(clwhy_s, .*?\), 4, (\d),", path.read_text())
+              for path in tmp_path.glob("*.cl")}
+    assert {name: it.count("0") for name, it in proved.items() if it} == {
+        "rows": 0, "clamped": 0, "strided": 0, "changed_in_the_loop": 1, "wrapped": 0}
+
+
 def random_kernel(draw, name):
     """Statements that read and write at shifted, mirrored or shared indexes, some with barriers."""
     def place():

@@ -18,6 +18,8 @@ kernel void cast(global float* out, int raw) { out[I] = 2 * as_float(raw); }
 kernel void mix_in(global int* out, int x) { out[I] = (I ^ x) + x; }
 kernel void store(global int* out, int value) { out[I] = value; }
 kernel void weigh(global float* out, global const body* bodies) { out[I] = bodies[I / 2].mass; }
+typedef struct { float x, y, z, w; } four;
+kernel void first(global float* out, global const four* in) { out[I] = in[I / 8].x; }
 kernel void blit(read_only image2d_t from, write_only image2d_t to) {
   write_imagef(to, (int2)(I % 32, I / 32), read_imagef(from, (int2)(I % 32, I / 32)));
 })";
@@ -123,6 +125,7 @@ void structs_and_images(Inputs& s) {
   // expect: warning argument-mismatch struct-size "`mass` at 16"
   RUN("weigh", s.out, s.rig.resident_buffer(1001 * 20));
   RUN("weigh", s.out, s.rig.resident_buffer(1001 * 32));
+  RUN("first", s.out, s.rig.resident_buffer(1001 * 8));
   const size_t few = 25;
   cl_kernel weigh = s.with("weigh", s.out, s.rig.resident_buffer(few * 20));
   // expect: error argument-mismatch struct-size "20 for each work-item"

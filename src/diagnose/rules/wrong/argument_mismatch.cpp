@@ -127,6 +127,11 @@ bool has_broken_struct(const Model& model, const Passed& passed) {
   if (!last.size || last.name.ends_with("[1]")) return false;
   const uint64_t each = likely_host_size(model, passed);
   if (each && each < type.size) return true;
+  // Members of one size have no padding, and often stand for a vector in a longer array.
+  const auto fills_its_share = [&](const kernel::Field& field) {
+    return field.type.size * type.fields.size() == type.size && !field.type.number.ends_with('3');
+  };
+  if (!each && std::ranges::all_of(type.fields, fills_its_share)) return false;
   // Pools round sizes up, to a round number or to one less; a tiny buffer may be a stand-in.
   constexpr uint64_t round = 256;
   return size > sizeof(uint64_t) && size % 2 == 0 && (each || size % round != 0);

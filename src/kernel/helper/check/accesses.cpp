@@ -138,6 +138,7 @@ std::optional<Rewriter::Access> Rewriter::prepare(const clang::Expr* whole,
     return std::nullopt;
   }
   Access access = access_through(lvalue, origin, type, touch);
+  access.is_proved = claim(path.core, access.bytes);
   if (path.is_packed) access.alignment = 1;
   if (path.lanes) {
     const uint32_t lane_bytes = bytes_of(type->castAs<clang::VectorType>()->getElementType());
@@ -151,10 +152,11 @@ std::optional<Rewriter::Access> Rewriter::prepare(const clang::Expr* whole,
 
   std::map<const clang::Expr*, std::string> indexes;
   for (const clang::ArraySubscriptExpr* element : path.indexed) {
-    const std::string index = declare("long");
-    indexes[element->getIdx()] = concat("(", index, " = (", text_of(element->getIdx()), "))");
     const auto length =
         static_cast<uint32_t>(array_indexed_by(ast_, element)->getSize().getZExtValue());
+    if (claim(element->getIdx(), 1, length)) continue;
+    const std::string index = declare("long");
+    indexes[element->getIdx()] = concat("(", index, " = (", text_of(element->getIdx()), "))");
     access.conditions.push_back(call_text(
         "clwhy_index", state_name, "&" + access.descriptor, index, length, touch != Touch::load,
         add_site(element, {.touch = touch, .bytes = access.bytes, .figure = length})));
@@ -232,6 +234,17 @@ std::string Rewriter::modify(const clang::Expr* whole, const clang::Expr* lvalue
   return cast_to(type, guarded(*access, allowed, refused));
 }
 
+// Offers the host a claim about an address, or about an index in an array of `size` elements.
+// Returns whether this twin is for launches in which it holds.
+bool Rewriter::claim(const clang::Expr* term, uint32_t length, uint64_t size) {
+  const auto found = terms_.find(term);
+  if (found == terms_.end() || !found->second.formula) return false;
+  const Term& known = found->second;
+  twin_.indexes.claims.push_back({order_.at(term), known.condition, known.formula, length,
+                                  known.argument, size ? size : known.size});
+  return std::ranges::binary_search(request_.variant.proved, order_.at(term));
+}
+
 void Rewriter::add_access_site(Access& access) {
   const bool is_volatile = access.pointee.isVolatileQualified() && access.touch != Touch::atomic;
   if (is_volatile) access.flags |= trace::fault_flag::is_volatile;
@@ -275,7 +288,7 @@ std::string Rewriter::guarded(Access& access, const std::function<std::string()>
   std::string condition;
   for (const std::string& index : access.conditions) condition += index + " && ";
   condition += call_text("clwhy_inside", state_name, "&" + access.descriptor, address, access.bytes,
-                         stray, access.touch != Touch::load, access.site);
+                         access.is_proved, stray, access.touch != Touch::load, access.site);
   access.steps.push_back(concat(condition, " ? ", allowed(), " : ", refused));
   return sequence(access.steps);
 }

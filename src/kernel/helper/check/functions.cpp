@@ -82,6 +82,7 @@ void Rewriter::settle_objects() {
 std::string Rewriter::rewrite_program() {
   run_ = {};
   twin_.sites.assign(1, {});
+  twin_.indexes.claims.clear();
   std::vector<Edit> edits;
   for (const clang::Decl* declaration : ast_.getTranslationUnitDecl()->decls())
     if (const auto* function = clang::dyn_cast<clang::FunctionDecl>(declaration);

@@ -26,7 +26,8 @@ Rewriter::Rewriter(const clang::ASTContext& ast, const Expansion& expansion,
       flow_(ast, kernel),
       guards_(find_guards(ast, flow_)),
       phases_(flow_),
-      splicer_(ast, expansion.text()) {
+      splicer_(ast, expansion.text()),
+      terms_(read_indexes(flow_, guards_, twin_.indexes)) {
   put_in_order(kernel.getBody(), order_);
 }
 

@@ -13,6 +13,7 @@
 #include "kernel/helper/check/barriers.hpp"
 #include "kernel/helper/check/expand.hpp"
 #include "kernel/helper/check/flow.hpp"
+#include "kernel/helper/check/indexes.hpp"
 #include "kernel/helper/check/joins.hpp"
 #include "kernel/helper/check/phases.hpp"
 #include "kernel/helper/check/splice.hpp"
@@ -41,7 +42,7 @@ class Rewriter {
     uint32_t part_offset, part_bytes;  // a swizzle touches part of a vector
     std::vector<std::string> conditions;
     std::string state;  // of an atomic, in shadow words
-    bool needs_written = true;
+    bool needs_written = true, is_proved = false;
     uint32_t site = 0, flags = 0;
   };
   struct Value {
@@ -96,6 +97,7 @@ class Rewriter {
                                 trace::Touch touch, std::string& replacement);
   Access access_through(const clang::Expr* whole, const Origin& origin, clang::QualType pointee,
                         trace::Touch touch);
+  bool claim(const clang::Expr* term, uint32_t length, uint64_t size = 0);
   void add_access_site(Access& access);
   std::string guarded(Access& access, const std::function<std::string()>& allowed,
                       const std::string& refused);
@@ -148,6 +150,7 @@ class Rewriter {
   std::map<const clang::Stmt*, uint32_t> order_;  // see TwinSite
   Splicer splicer_;
   Twin twin_;
+  const Terms terms_;
   std::vector<int64_t> local_shadows_;    // by object
   std::map<uint32_t, Phases> stored_in_;  // likewise
 

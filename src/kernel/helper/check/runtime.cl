@@ -192,10 +192,10 @@ CLWHY_SHARED void clwhy_refuse(CLWHY_S, bool is_store, uint code, ulong offset, 
 }
 
 // `stray` has the bits of the address that its alignment forbids.
-CLWHY_INLINE bool clwhy_inside(CLWHY_S, CLWHY_O, ulong address, ulong bytes, uint stray,
-                               bool is_store, uint site) {
+CLWHY_INLINE bool clwhy_inside(CLWHY_S, CLWHY_O, ulong address, ulong bytes, bool is_proved,
+                               uint stray, bool is_store, uint site) {
   ulong offset = address - o->base;
-  bool fits = offset < (o->size < bytes ? 0 : o->size - (bytes - 1));
+  bool fits = is_proved || offset < (o->size < bytes ? 0 : o->size - (bytes - 1));
   if (!CLWHY_RARELY(!fits | (stray != 0))) return true;
   clwhy_refuse(s, is_store, CLWHY_CODE(fits ? CLWHY_MISALIGNED : CLWHY_OUTSIDE, o->id, site),
                offset, o->base);
@@ -212,8 +212,9 @@ CLWHY_INLINE bool clwhy_index(CLWHY_S, CLWHY_O, ulong index, ulong length, bool 
 // Reports the last of a copy's elements if the first is inside.
 CLWHY_INLINE bool clwhy_all_inside(CLWHY_S, CLWHY_O, ulong address, ulong count, ulong step,
                                    uint bytes, bool is_store, uint site) {
-  return !count || (clwhy_inside(s, o, address, bytes, 0, is_store, site) &&
-                    clwhy_inside(s, o, address + (count - 1) * step, bytes, 0, is_store, site));
+  return !count ||
+         (clwhy_inside(s, o, address, bytes, false, 0, is_store, site) &&
+          clwhy_inside(s, o, address + (count - 1) * step, bytes, false, 0, is_store, site));
 }
 
 CLWHY_INLINE bool clwhy_pixel(CLWHY_S, int4 at, int4 extent, uint object, uint site) {
