@@ -1,8 +1,10 @@
 // Where the recorder hands each of the program's calls to the checker.
+#include "check/apply/apply.hpp"
 #include "check/host/host.hpp"
 #include "check/launch.hpp"
 #include "check/results.hpp"
 #include "check/table.hpp"
+#include "trace/applied.hpp"
 
 namespace clwhy::check {
 namespace {
@@ -57,6 +59,7 @@ void after_call(Call& call) {
 // Nothing may be thrown at the program. A launch that was not checked has no record that it was.
 uint64_t make_call(recorder::CheckedCall& given) {
   Call call(given);
+  if (given_checks == trace::apply_bit) return apply::make_call(call), call.result;
   const bool is_in_use = given_checks & ~trace::checks::host;
   const auto attempt = [&](void (*step)(Call&)) {
     try {

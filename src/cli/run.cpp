@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <future>
 
+#include "cli/apply.hpp"
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
 #include "os/paths.hpp"
@@ -80,7 +81,11 @@ void switch_binary_caches_off() {
 static int run_program(const Arguments& arguments) {
   collect::RunOptions options;
   apply_recording_options(arguments, options);
-  return record_and_summarize(options).status;
+  if (!arguments.has("--apply")) return record_and_summarize(options).status;
+  const AppliedTunings tunings(arguments.all("--apply"));
+  const RunOutcome outcome = record_and_summarize(options);
+  if (os::is_regular_file(outcome.trace)) tunings.print_summary(outcome.trace);
+  return outcome.status;
 }
 
 Command run_command() {
@@ -91,6 +96,11 @@ Command run_command() {
           "The program needs no changes; built with -g, its findings have source lines. It keeps "
           "its stdin and stdout, the summary goes to stderr, and clwhy exits as the program did "
           "(128 + the signal if one ended it; 127 or 126 if it cannot be started).",
+      .options = {{.names = "--apply",
+                   .value = "TUNING",
+                   .help = "Run the kernel that `clwhy tune --json` gave, wherever it is valid; "
+                           "may be repeated",
+                   .repeats = true}},
       .examples = {"clwhy run -- ./app input.png", "clwhy run -o slow.clwhy --timing=all -- ./app",
                    "clwhy run --delay 5min --duration 10s -- ./server",
                    "mpirun -n 4 clwhy run -- ./app"},

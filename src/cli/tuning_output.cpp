@@ -12,36 +12,33 @@
 namespace clwhy::cli {
 namespace {
 
-namespace tune = tune;
 using report::Page;
 using report::Style;
 
-void write_outcome(Page& page, const tune::Trials& trials) {
+void write_no_gain(Page& page, const tune::Trials& trials) {
+  const auto was_timed = [](const tune::Variant& variant) { return variant.time.has_value(); };
+  const auto others = std::ranges::count_if(trials.variants, was_timed) - 1 +
+                      std::ranges::count_if(trials.rewrites, was_timed);
   page.blank();
-  if (trials.change.empty()) {
-    const auto others = std::count_if(trials.variants.begin() + 1, trials.variants.end(),
-                                      [](const tune::Variant& variant) { return variant.time; });
-    page.paragraph(
-        fmt::format("No gain: it takes {}, and {}.", text::duration(trials.baseline),
-                    others ? fmt::format("of {} with the same output, none is clearly faster",
-                                         text::count(others, "variant"))
-                           : "there is no other variant with the same output"),
-        "", Style::bold);
-    return;
-  }
-  page.paragraph(fmt::format("{:.{}f}× faster: {} in place of {}, with the same output.",
-                             trials.speedup, trials.speedup < 2 ? 2 : 1,
-                             text::duration(trials.best), text::duration(trials.baseline)),
-                 "", Style::bold);
-  for (const std::string& step : trials.change) page.paragraph(step, "  ", Style::green);
+  page.paragraph(
+      fmt::format("No gain: it takes {}, and {}.", text::duration(trials.baseline),
+                  others ? fmt::format("of {} with the same output, none is clearly faster",
+                                       text::count(others, "variant"))
+                         : "there is no other variant with the same output"),
+      "", Style::bold);
 }
 
 void write_variants(Page& page, const tune::Trials& trials) {
-  constexpr size_t most_rows = 9, most_reasons = 6;
+  constexpr size_t most_rows = 7, most_reasons = 4;
+  std::vector<tune::Variant> all = trials.variants;
+  all.insert(all.end(), trials.rewrites.begin(), trials.rewrites.end());
+  std::ranges::stable_sort(all, {}, [](const tune::Variant& it) {
+    return std::pair(!it.finalist, it.finalist ? std::nullopt : it.time);
+  });
   std::vector<std::vector<std::string>> rows = {{"Variant", "Time"}};
   std::map<std::string, std::vector<std::string>> rejected;
   size_t unlisted = 0;
-  for (const tune::Variant& variant : trials.variants) {
+  for (const tune::Variant& variant : all) {
     if (!variant.time)
       rejected[variant.rejected].push_back(variant.description);
     else if (rows.size() < most_rows)
@@ -52,14 +49,15 @@ void write_variants(Page& page, const tune::Trials& trials) {
   }
   if (unlisted) rows.push_back({fmt::format("and {} more", unlisted)});
   page.blank();
-  if (rows.size() > (trials.change.empty() ? 2 : 3)) {
+  // A rewrite's steps have a table of their own.
+  if (!(trials.winner && is_rewritten(*trials.winner)) && rows.size() > (trials.winner ? 3 : 2)) {
     page.table("lr", rows, "");
     page.paragraph("~ is from an earlier round, with fewer runs.", "", Style::dim);
   }
   size_t reasons = 0;
   for (const auto& [reason, variants] : rejected) {
     if (++reasons > most_reasons)
-      return page.paragraph("--json lists the other rejected variants.");
+      return page.paragraph("--json lists the other rejected variants.", "", Style::dim);
     page.paragraph(
         fmt::format("Rejected {}{}: {}", variants[0],
                     variants.size() > 1 ? fmt::format(" and {} more", variants.size() - 1) : "",
@@ -100,13 +98,15 @@ void write_roofline(Page& page, const profile::Roofline& roofline) {
 
 }  // namespace
 
-void write_tuning(Page& page, const tune::Subject& subject, const tune::Tuning& tuning) {
+void write_tuning(Page& page, const tune::Subject& subject, const tune::Tuning& tuning,
+                  const TuningFiles& files) {
   page.heading(fmt::format("`{}`, launch {} of {} · {}", subject.kernel,
                            text::count(subject.number), text::count(subject.launches),
                            tuning.device));
   page.paragraph(opencl::to_string(subject.size), "", Style::dim);
   if (tuning.trials) {
-    write_outcome(page, *tuning.trials);
+    tuning.trials->winner ? write_winner(page, subject, tuning, files)
+                          : write_no_gain(page, *tuning.trials);
     write_variants(page, *tuning.trials);
   }
   if (tuning.roofline) write_roofline(page, *tuning.roofline);

@@ -88,6 +88,8 @@ std::string c_array(const Sizes& sizes, unsigned dimensions) {
   return "{" + text::join(numbers, ", ") + "}";
 }
 
+}  // namespace
+
 std::string launch_line(const WorkSize& size) {
   const bool has_offset = std::any_of(size.offset.begin(), size.offset.begin() + size.dimensions,
                                       [](uint64_t offset) { return offset != 0; });
@@ -104,8 +106,6 @@ std::string definition_change(const Definition& definition) {
   if (recorded.empty()) return fmt::format("Add -D{}={} to the build options.", name, value);
   return fmt::format("Build with -D{0}={1} in place of -D{0}={2}.", name, value, recorded);
 }
-
-}  // namespace
 
 std::vector<WorkSize> Geometry::launches() const {
   return split && size.local ? opencl::split_launch(size, *size.local) : std::vector{size};
@@ -155,6 +155,15 @@ std::string describe_variant(const Subject& subject, const Recipe& recipe,
   return parts.empty() ? "as launched" : text::join(parts, ", ");
 }
 
+std::vector<std::string> local_memory_changes(const Subject& subject, const Geometry& geometry) {
+  std::vector<std::string> steps;
+  for (size_t i = 0; geometry.local_scale > 1 && i < subject.arguments.size(); i++)
+    if (subject.arguments[i].form == model::Argument::Form::local)
+      steps.push_back(fmt::format("Give argument {} {} bytes of local memory.", i,
+                                  subject.arguments[i].size * geometry.local_scale));
+  return steps;
+}
+
 std::vector<std::string> describe_change(const Subject& subject, const Recipe& recipe,
                                          const Geometry& geometry) {
   std::vector<std::string> steps;
@@ -176,10 +185,7 @@ std::vector<std::string> describe_change(const Subject& subject, const Recipe& r
   } else if (local_text(size) != local_text(subject.size)) {
     steps.push_back("Enqueue it with:" + launch_line(size));
   }
-  for (size_t i = 0; geometry.local_scale > 1 && i < subject.arguments.size(); i++)
-    if (subject.arguments[i].form == model::Argument::Form::local)
-      steps.push_back(fmt::format("Give argument {} {} bytes of local memory.", i,
-                                  subject.arguments[i].size * geometry.local_scale));
+  std::ranges::move(local_memory_changes(subject, geometry), std::back_inserter(steps));
   return steps;
 }
 

@@ -27,5 +27,9 @@ std::string describe_variant(const Subject& subject, const Recipe& recipe,
 // What to change in the program, a step each. Lines that start with two spaces are code.
 std::vector<std::string> describe_change(const Subject& subject, const Recipe& recipe,
                                          const Geometry& geometry);
+// Parts of those.
+std::string definition_change(const Definition& definition);
+std::string launch_line(const opencl::WorkSize& size);
+std::vector<std::string> local_memory_changes(const Subject& subject, const Geometry& geometry);
 
 }  // namespace clwhy::tune

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "os/deadline.hpp"
 #include "profile/profile.hpp"
 #include "text/units.hpp"
 
@@ -12,6 +13,8 @@ namespace {
 
 using profile::carried_ceilings;
 using profile::Estimate;
+
+constexpr double replay_share = 0.6, roofline_share = 0.25;
 
 probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Request& request) {
   const probe::DeviceIdentity identity = profile::recorded_identity(subject);
@@ -60,20 +63,56 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
   return estimate;
 }
 
-void place_trials(Tuning& tuning, const Trials& trials, const Subject& subject,
-                  const Request& request, const std::optional<Estimate>& estimate) {
-  std::vector<profile::Point> points{{"as launched", trials.baseline}};
-  if (trials.speedup > 1) points.push_back({"tuned", trials.best});
+std::optional<probe::Ceilings> ceilings_here(const Subject& subject, const Request& request,
+                                             std::vector<std::string>& notes) {
   try {
-    if (const auto ceilings =
-            profile::local_ceilings(subject.target(request.trials.device), request.remeasure))
-      tuning.roofline = place(*ceilings, estimate, std::move(points));
+    const auto ceilings =
+        profile::local_ceilings(subject.target(request.trials.device), request.remeasure);
+    if (ceilings && ceilings->disturbed())
+      notes.emplace_back(
+          "The ceilings were measured on a busy machine; --remeasure does it again.");
+    return ceilings;
   } catch (const std::runtime_error& error) {
-    tuning.notes.push_back(fmt::format("The device's ceilings are unknown: {}.", error.what()));
+    notes.push_back(os::Deadline::has_passed()
+                        ? "There was no time to measure the device's ceilings; `clwhy info "
+                          "--ceilings` does that once."
+                        : fmt::format("The device's ceilings are unknown: {}.", error.what()));
+    return std::nullopt;
   }
-  if (tuning.roofline && tuning.roofline->ceilings.disturbed())
-    tuning.notes.emplace_back(
-        "The ceilings were measured on a busy machine; --remeasure does it again.");
+}
+
+// For work that may take this share of the time that is left.
+os::Deadline share_of_time(const Request& request, double share) {
+  const model::Duration now = experiment::steady_now();
+  return os::Deadline(
+      now + std::chrono::duration_cast<model::Duration>(share * (request.trials.give_up_at - now)));
+}
+
+// Returns why they are made up, if they are.
+std::optional<std::string> get_inputs(const Subject& subject, const Request& request,
+                                      Inputs& inputs, std::vector<std::string>& notes) {
+  const os::Deadline deadline = share_of_time(request, replay_share);
+  std::optional<std::string> no_inputs = inputs.replay(request.trials.device, notes);
+  for (const BuildInput& unit : subject.units)
+    for (const std::string& caveat : unit.caveats)
+      if (!std::ranges::count(notes, experiment::not_replayed(caveat)))
+        notes.push_back(experiment::not_replayed(caveat));
+  if (!no_inputs) return no_inputs;
+  inputs.make_up();
+  notes.push_back(fmt::format(
+      "The inputs are made up (floats near 1, zeros elsewhere), since {}. If the kernel's work "
+      "depends on its data, these results may not hold.",
+      *no_inputs));
+  return no_inputs;
+}
+
+[[noreturn]] void fail_to_run(std::string message, const Subject& subject,
+                              const std::optional<std::string>& no_inputs) {
+  if (no_inputs) message += fmt::format(" (its inputs were made up, since {})", *no_inputs);
+  for (const BuildInput& unit : subject.units)
+    if (!unit.caveats.empty())
+      throw std::runtime_error(message + ". " + experiment::not_replayed(unit.caveats[0]));
+  throw std::runtime_error(message);
 }
 
 }  // namespace
@@ -82,7 +121,7 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
   const std::vector<Recipe> recipes = plan_recipes(subject, request.choices);
   const experiment::Target target = subject.target(request.trials.device);
   Tuning tuning{target.recorded_device};
-  std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject);
+  std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject), ceilings;
   if (request.recorded_only) {
     if (!subject.recorded_time)
       throw text::BadInput(
@@ -90,46 +129,44 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
                       subject.kernel));
     progress("finding the device's ceilings");
     recorded_ceilings = ceilings_of_recorded_device(subject, request);
-  } else {
-    tuning.device = experiment::name_of_device(target);
   }
+  const Device device = request.recorded_only ? Device{tuning.device} : find_device(target);
+  tuning.device = device.name;
 
   progress("replaying the run up to the launch");
   Inputs inputs(subject);
-  const std::optional<std::string> no_inputs = inputs.replay(request.trials.device, tuning.notes);
-  for (const BuildInput& unit : subject.units)
-    for (const std::string& caveat : unit.caveats)
-      if (!std::ranges::count(tuning.notes, experiment::not_replayed(caveat)))
-        tuning.notes.push_back(experiment::not_replayed(caveat));
+  const std::optional<std::string> no_inputs = get_inputs(subject, request, inputs, tuning.notes);
   tuning.recorded_inputs = !no_inputs;
-  if (no_inputs) {
-    inputs.make_up();
-    tuning.notes.push_back(fmt::format(
-        "The inputs are made up (floats near 1, zeros elsewhere), since {}. If the kernel's work "
-        "depends on its data, these results may not hold.",
-        *no_inputs));
-  }
-  if (!request.recorded_only) {
-    try {
-      tuning.trials = run_trials(subject, inputs, recipes, request.trials, progress);
-    } catch (const std::runtime_error& error) {
-      std::string message = error.what();
-      if (no_inputs) message += fmt::format(" (its inputs were made up, since {})", *no_inputs);
-      for (const BuildInput& unit : subject.units)
-        if (!unit.caveats.empty())
-          throw std::runtime_error(message + ". " + experiment::not_replayed(unit.caveats[0]));
-      throw std::runtime_error(message);
-    }
-    tuning.notes.insert(tuning.notes.end(), tuning.trials->notes.begin(),
-                        tuning.trials->notes.end());
+  std::optional<Estimate> estimate;
+  std::vector<std::string> roofline_notes;
+  if (request.roofline) {
+    const os::Deadline deadline = share_of_time(request, roofline_share);
+    progress("measuring the device's ceilings");
+    if (!request.recorded_only) ceilings = ceilings_here(subject, request, roofline_notes);
+    progress("counting operations and bytes");
+    if (!os::Deadline::has_passed())
+      estimate = estimate_work(subject, inputs, request, roofline_notes);
   }
 
-  if (!request.roofline) return tuning;
-  progress("counting operations and bytes");
-  const auto estimate = estimate_work(subject, inputs, request, tuning.notes);
-  progress("measuring the device's ceilings");
-  if (tuning.trials) place_trials(tuning, *tuning.trials, subject, request, estimate);
-  if (recorded_ceilings && subject.recorded_time &&
+  if (!request.recorded_only) {
+    try {
+      tuning.trials = run_trials(subject, inputs, recipes, device, request.trials, progress);
+    } catch (const std::runtime_error& error) {
+      fail_to_run(error.what(), subject, no_inputs);
+    }
+    if (tuning.trials)
+      std::ranges::copy(tuning.trials->notes, std::back_inserter(tuning.notes));
+    else
+      tuning.notes.emplace_back(
+          "Time ran out before the recorded launch had run once; --time allows more.");
+  }
+  std::ranges::move(roofline_notes, std::back_inserter(tuning.notes));
+  if (tuning.trials && ceilings) {
+    std::vector<profile::Point> points{{"as launched", tuning.trials->baseline}};
+    if (tuning.trials->winner) points.push_back({"tuned", tuning.trials->best});
+    tuning.roofline = place(*ceilings, estimate, std::move(points));
+  }
+  if (request.roofline && recorded_ceilings && subject.recorded_time &&
       !(tuning.roofline && tuning.roofline->ceilings.device.matches(recorded_ceilings->device)))
     tuning.recorded_roofline =
         place(*recorded_ceilings, estimate, {{"recorded", *subject.recorded_time}});

@@ -1,0 +1,115 @@
+#include "tune/launches.hpp"
+
+#include <numeric>
+#include <set>
+
+namespace clwhy::tune {
+namespace {
+
+// What some launches have in common. A launch that changes this is one that a condition may fail.
+struct LaunchSummary {
+  kernel::Extent divisor{}, largest{};
+  std::set<uint32_t> dimensions;
+  bool has_other_local = false, has_other_offset = false;
+  std::set<size_t> varying_arguments;
+  std::map<size_t, uint64_t> largest_buffers;
+  // For two arguments: whether they overlap, and whether they start together.
+  std::set<std::tuple<uint32_t, uint32_t, bool, bool>> relations;
+
+  void add(const kernel::Launch& launch, const kernel::Launch& first) {
+    using Kind = kernel::Condition::Kind;
+    for (size_t d = 0; d < divisor.size(); d++) {
+      divisor[d] = std::gcd(divisor[d], launch.range.global[d]);
+      largest[d] = std::max(largest[d], std::bit_ceil(launch.range.global[d]));
+    }
+    dimensions.insert(launch.range.dimensions);
+    has_other_local |= launch.range.local != first.range.local;
+    has_other_offset |= launch.range.offset != first.range.offset;
+    for (uint32_t i = 0; i < launch.arguments.size(); i++) {
+      const kernel::Launch::Argument& argument = launch.arguments[i];
+      if (argument.value != first.arguments[i].value) varying_arguments.insert(i);
+      largest_buffers[i] = std::max(largest_buffers[i], argument.size + argument.pointer);
+      for (uint32_t j = 0; argument.memory && j < i; j++)
+        relations.emplace(i, j, kernel::Condition{Kind::separate, {i, j}}.holds(launch),
+                          kernel::Condition{Kind::same_memory, {i, j}}.holds(launch));
+    }
+  }
+  bool operator==(const LaunchSummary&) const = default;
+};
+
+}  // namespace
+
+kernel::Range range_of(const opencl::WorkSize& size) {
+  kernel::Range range{size.dimensions};
+  if (size.local) range.local = {1, 1, 1};
+  for (unsigned d = 0; d < std::min(size.dimensions, 3U); d++) {
+    range.global[d] = size.global[d];
+    range.offset[d] = size.offset[d];
+    if (size.local) (*range.local)[d] = (*size.local)[d];
+  }
+  return range;
+}
+
+opencl::WorkSize work_size_of(const kernel::Range& range) {
+  return {range.dimensions, range.global, range.local, range.offset};
+}
+
+kernel::Launch launch_of(const model::Model& model, model::CommandId command) {
+  using Form = model::Argument::Form;
+  kernel::Launch launch{range_of(model.shapes[model.commands[command].shape()].size)};
+  for (const model::Argument& given : model.arguments_of(command)) {
+    kernel::Launch::Argument& argument = launch.arguments.emplace_back();
+    if (given.form == Form::scalar)
+      argument.value = kernel::scalar_value(model.scalar_bytes(given));
+    if (given.form == Form::local) argument.value = given.size;
+    if (given.form != Form::memory && given.form != Form::pointer) continue;
+    if (!given.object) {
+      argument.memory = given.value ? kernel::Launch::Argument::unknown_memory : 0;
+      continue;
+    }
+    const model::Memory& memory = model.memory(given.object);
+    const model::ObjectId root = model.root_of(given.object);
+    const bool is_part = memory.form == model::Memory::Form::sub_buffer;
+    argument.memory = root.index() + 1;
+    argument.begin = is_part ? memory.offset : 0;
+    argument.size = std::max<uint64_t>(is_part ? memory.size : model.memory(root).size, 1);
+    if (given.form == Form::pointer)
+      argument.pointer = given.value - model.objects[given.object].handle;
+  }
+  return launch;
+}
+
+std::vector<model::CommandId> launches_like(const experiment::Subject& subject) {
+  const model::Model& model = subject.model;
+  const std::string source = model.source_of(model.function_of(subject.launch)->program);
+  std::map<const model::Function*, bool> is_alike;
+  std::vector<model::CommandId> found;
+  for (const model::CommandId id : model.commands.ids()) {
+    const model::Function* function = model.function_of(id);
+    if (!function || model.commands[id].kind != model::CommandKind::launch) continue;
+    if (!is_alike.contains(function))
+      is_alike[function] = function->name == subject.kernel && function->program &&
+                           model.source_of(function->program) == source;
+    if (is_alike[function] && model.arguments_of(id).size() == subject.arguments.size())
+      found.push_back(id);
+  }
+  return found;
+}
+
+std::vector<kernel::Launch> telling_launches(const experiment::Subject& subject) {
+  const model::Model& model = subject.model;
+  std::vector<kernel::Launch> kept{launch_of(model, subject.launch)};
+  LaunchSummary summary;
+  summary.add(kept[0], kept[0]);
+  std::set<std::pair<model::ShapeId, model::ArgumentsId>> seen;
+  for (const model::CommandId id : launches_like(subject)) {
+    if (!seen.emplace(model.commands[id].shape(), model.commands[id].arguments).second) continue;
+    const LaunchSummary before = summary;
+    kernel::Launch launch = launch_of(model, id);
+    summary.add(launch, kept[0]);
+    if (summary != before) kept.push_back(std::move(launch));
+  }
+  return kept;
+}
+
+}  // namespace clwhy::tune
