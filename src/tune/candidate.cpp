@@ -133,8 +133,7 @@ const kernel::Rewritten& Catalog::ask(const Candidate& candidate, bool for_offer
                                        for_offers ? std::nullopt : std::optional(candidate.plan)};
   try {
     const BuildInput unit = units_for(subject, recipes[candidate.recipe]).at(0);
-    return answer->second =
-               kernel::ask_helper("rewrite", source_of(subject, unit), {{"rewrite", request}});
+    return answer->second = kernel::ask_rewrite(source_of(subject, unit), request);
   } catch (const kernel::HelperFailed& failure) {
     return answer->second = {failure.what()};
   }

@@ -1,15 +1,14 @@
 // The recorded launches of the kernel that is tuned, as conditions see them.
 #pragma once
 
+#include "experiment/launch/description.hpp"
 #include "experiment/launch/subject.hpp"
-#include "kernel/tuned.hpp"
 
 namespace clwhy::tune {
 
-kernel::Range range_of(const opencl::WorkSize& size);
-opencl::WorkSize work_size_of(const kernel::Range& range);
-
-kernel::Launch launch_of(const model::Model& model, model::CommandId command);
+using experiment::launch_of;
+using experiment::range_of;
+using experiment::work_size_of;
 
 // Those of the same name and source, which a patch would change too, in order.
 std::vector<model::CommandId> launches_like(const experiment::Subject& subject);

@@ -11,7 +11,7 @@ using kernel::RewritePlan;
 using kernel::RewriteStep;
 
 // A step must gain this much. One that adds an argument asks more of the user.
-constexpr double step_gain = 1.05, gain_for_an_argument = 1.2;
+constexpr double step_gain = 1.08, gain_for_an_argument = 1.2;
 constexpr int most_passes = 4;
 constexpr uint64_t most_merged_on_cpu = 512, most_merged_on_gpu = 32;
 

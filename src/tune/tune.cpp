@@ -6,6 +6,7 @@
 
 #include "os/deadline.hpp"
 #include "profile/profile.hpp"
+#include "profile/rules/rules.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::tune {
@@ -34,12 +35,30 @@ probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Reques
       identity.name));
 }
 
+// The rewrites that answer what the profile suspects, in its order.
+std::vector<std::string> rewrites_for(const std::vector<const diagnose::Rule*>& suspected) {
+  const std::map<const diagnose::Rule*, std::string> answers{
+      {&profile::strided_access, "swap"},
+      {&profile::not_vectorized, "vectorize"},
+      {&profile::atomic_contention, "atomics"},
+      {&profile::bank_conflict, "pad"},
+      {&profile::accidental_double, "single-precision"}};
+  std::vector<std::string> names;
+  for (const diagnose::Rule* rule : suspected)
+    if (const auto found = answers.find(rule); found != answers.end())
+      names.push_back(found->second);
+  return names;
+}
+
 std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inputs,
-                                      const Request& request, std::vector<std::string>& notes) {
+                                      const Request& request, std::vector<std::string>& hints,
+                                      std::vector<std::string>& notes) {
   Estimate estimate{.given = request.flops || request.bytes};
   try {
     if (!request.flops || !request.bytes) {
-      estimate.work = profile::glance_at(subject, inputs, request.trials.device).work;
+      const profile::Glance glance = profile::glance_at(subject, inputs, request.trials.device);
+      hints = rewrites_for(glance.suspected);
+      estimate.work = glance.work;
       estimate.counted = true;
     }
   } catch (const std::runtime_error& error) {
@@ -139,18 +158,19 @@ Tuning tune(const Subject& subject, const Request& request, const Progress& prog
   tuning.recorded_inputs = !no_inputs;
   std::optional<Estimate> estimate;
   std::vector<std::string> roofline_notes;
+  TrialOptions options = request.trials;
   if (request.roofline) {
     const os::Deadline deadline = share_of_time(request, roofline_share);
     progress("measuring the device's ceilings");
     if (!request.recorded_only) ceilings = ceilings_here(subject, request, roofline_notes);
     progress("counting operations and bytes");
     if (!os::Deadline::has_passed())
-      estimate = estimate_work(subject, inputs, request, roofline_notes);
+      estimate = estimate_work(subject, inputs, request, options.hints, roofline_notes);
   }
 
   if (!request.recorded_only) {
     try {
-      tuning.trials = run_trials(subject, inputs, recipes, device, request.trials, progress);
+      tuning.trials = run_trials(subject, inputs, recipes, device, options, progress);
     } catch (const std::runtime_error& error) {
       fail_to_run(error.what(), subject, no_inputs);
     }

@@ -19,7 +19,8 @@ std::vector<Stage> describe_stages(Catalog& catalog, const Finalist& finalist) {
     std::vector<std::string> parts;
     for (size_t i = 0; i < rewritten.plan.size(); i++)
       if (const kernel::RewriteStep& step = rewritten.plan[i];
-          std::ranges::count(candidate.plan, step) && !std::ranges::count(told, step)) {
+          std::ranges::count(catalog.rewritten(candidate).plan, step) &&
+          !std::ranges::count(told, step)) {
         told.push_back(step);
         parts.push_back(rewritten.steps[i]);
         stage.rewrite = step.rewrite;

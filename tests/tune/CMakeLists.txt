@@ -1,2 +1,5 @@
 clwhy_check_program(one-kernel one_kernel.cpp)
 target_link_libraries(one-kernel PRIVATE example_rig)
+clwhy_check_program(random-rewrites random_rewrites.cpp random_kernel.cpp)
+target_link_libraries(random-rewrites PRIVATE example_rig clwhy_kernel)
+target_compile_options(random-rewrites PRIVATE -O0)

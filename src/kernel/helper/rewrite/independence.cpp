@@ -187,22 +187,30 @@ class IndependenceProof {
 
   // Also by way of a branch or a loop that decides which value a variable gets.
   bool follows_data(const Expr* input) const {
-    const auto is_load = [&](const Expr* part) { return loads_data(part); };
     return code_.depends_on(input, [&](const Expr* part) {
-      if (is_load(part)) return true;
+      if (loads_data(part)) return true;
       const VarDecl* variable = variable_in(part);
       if (!variable || code_.only_value(variable)) return false;
       for (const Stmt* node : code_.about(variable).changes)
-        for (;
-             node && !code_.is_declared_in(variable, code_.is_within(input, node) ? node : nullptr);
+        for (; node && !(code_.is_declared_in(variable, node) && isa<CompoundStmt>(node));
              node = code_.direct_parent(node))
-          for (const Stmt* child : node->children())
-            if (const auto* test = dyn_cast_or_null<Expr>(child);
-                test && (is_loop(node) || isa<IfStmt, SwitchStmt>(node)) &&
-                !code_.is_statement(test) && code_.depends_on(test, is_load))
-              return true;
+          if (is_steered_by_data(node)) return true;
       return false;
     });
+  }
+
+  bool is_steered_by_data(const Stmt* node) const {
+    if (!is_loop(node) && !isa<IfStmt, SwitchStmt>(node)) return false;
+    return llvm::any_of(node->children(), [&](const Stmt* child) {
+      const auto* test = dyn_cast_or_null<Expr>(child);
+      return test && !code_.is_statement(test) &&
+             code_.depends_on(test, [&](const Expr* it) { return loads_data(it); });
+    });
+  }
+
+  bool has_branch_on_data() const {
+    return llvm::any_of(all_of_type<Stmt>(code_.body),
+                        [&](const Stmt* it) { return is_steered_by_data(it); });
   }
 
   void compare(const std::vector<Reach>& reaches) const {
@@ -214,6 +222,7 @@ class IndependenceProof {
     for (const Reach& reach : reaches)
       if (llvm::any_of(reach.inputs, [&](const Expr* it) { return follows_data(it); }))
         throw Refusal(cat("the data decides whether work-items meet at ", quoted(reach)));
+    const bool data_steers = has_branch_on_data();
     for (const Reach& store : reaches)
       for (uint32_t d = 0; store.writes && d < work_.range().dimensions; d++) {
         const Condition flat{
@@ -230,6 +239,13 @@ class IndependenceProof {
             !(store.writes_constant && reaches.size() == 1))
           throw Refusal(cat("several work-items may write ", quoted(store)));
         const Polynomial stride = store.address.factor_of(Polynomial::of_call("get_global_id", d));
+        // `check` sees only the paths that the recorded data takes.
+        if (data_steers && store.place->isGLValue() &&
+            !(store.writes_constant && reaches.size() == 1) &&
+            (stride == Polynomial() || llvm::any_of(reaches, [&](const Reach& it) {
+               return it.address.factor_of(Polynomial::of_call("get_global_id", d)) != stride;
+             })))
+          throw Refusal(cat("the data may decide whether work-items meet at ", quoted(store)));
         for (const Reach& other : reaches)
           if (const int64_t apart = (other.address - store.address).multiple_of(stride).value_or(0);
               apart && static_cast<uint64_t>(std::abs(apart)) < work_.range().global[d])

@@ -14,8 +14,10 @@ Shape with_stride(int64_t stride, bool is_index = false) {
 }
 
 Shape sum_of(Shape one, Shape other, int sign = 1) {
-  return one.stride && other.stride ? with_stride(*one.stride + sign * *other.stride)
-                                    : Shape::varying();
+  Shape sum = one.stride && other.stride ? with_stride(*one.stride + sign * *other.stride)
+                                         : Shape::varying();
+  sum.is_modular = sum.stride.value_or(0) && (one.is_modular || other.is_modular);
+  return sum;
 }
 
 Shape uniform_if(bool is_uniform) { return is_uniform ? Shape() : Shape::varying(); }
@@ -43,6 +45,7 @@ void Lanes::note(const VarDecl* variable, Shape shape) {
   const auto [known, is_new] = shapes_.try_emplace(variable, shape);
   if (shape.stride != known->second.stride) shape = Shape::varying();
   shape.is_index &= known->second.is_index;
+  shape.is_modular |= shape.stride && known->second.is_modular;
   has_changed |= is_new || shape != known->second;
   known->second = shape;
   if (!shape.stride && isa<ParmVarDecl>(variable))
@@ -76,14 +79,27 @@ Shape Lanes::shape_of_conversion(const CastExpr* conversion) const {
                : Shape::varying();
   if (!to->isIntegerType() || !from->isIntegerType() || code.ast.getTypeSize(to) < 32)
     return Shape::varying();
-  // An unsigned number may wrap between two lanes. Then neither a wider nor a signed one has a
-  // stride that comparisons can rely on.
-  const bool is_exact = shape.is_index || from->isSignedIntegerType();
+  // If a number wraps between two lanes, a wider one has no stride.
+  const bool is_exact = shape.is_index || (from->isSignedIntegerType() && !shape.is_modular);
   return is_exact || code.ast.getTypeSize(to) <= code.ast.getTypeSize(from) ? shape
                                                                             : Shape::varying();
 }
 
 Shape Lanes::shape_of_operation(const BinaryOperator* operation) const {
+  Shape shape = stride_of_operation(operation);
+  if (!shape.stride.value_or(0) || shape.is_index) return shape;
+  // An id plus an `int` is unsigned only by its type.
+  for (const Expr* side : {operation->getLHS(), operation->getRHS()}) {
+    const Shape own = shape_of(side);
+    const QualType written = side->IgnoreParenImpCasts()->getType();
+    shape.is_modular |= own.is_modular ||
+                        (written->isUnsignedIntegerType() && code.ast.getTypeSize(written) >= 32 &&
+                         (own.is_uniform() || code.ast.getTypeSize(written) == 32));
+  }
+  return shape;
+}
+
+Shape Lanes::stride_of_operation(const BinaryOperator* operation) const {
   const Expr *left = operation->getLHS(), *right = operation->getRHS();
   Shape one = shape_of(left), other = shape_of(right);
   if (one.is_uniform() && other.is_uniform()) return {};

@@ -96,8 +96,9 @@ bool Lanes::add_terms(const Expr* condition, bool wanted, std::vector<std::strin
     return false;
   for (const Expr* side : {left, right}) {
     const Shape shape = shape_of(side);
-    if (shape.is_uniform() || shape.is_index || side->getType()->isSignedIntegerType()) continue;
-    if (!code.text.find(side->getSourceRange())) return false;
+    const bool is_signed = side->getType()->isSignedIntegerType();
+    if (shape.is_uniform() || shape.is_index || (is_signed && !shape.is_modular)) continue;
+    if (is_signed || !code.text.find(side->getSourceRange())) return false;
     const auto in_lane = [&](uint32_t lane) {
       return cat("(", code.text.type_name(side->getType()), ")(", text_of(side, {lane}), ")");
     };

@@ -22,7 +22,8 @@ struct Shape {
   // By how much, in elements for a pointer; none if there is no such rule. A variable with a stride
   // holds the first lane's value, and any other holds all.
   std::optional<int64_t> stride = 0;
-  bool is_index = false;  // a work-item's id or more, so that it cannot wrap between lanes
+  bool is_index = false;  // a work-item's id or a little more, so that it cannot wrap between lanes
+  bool is_modular = false;  // it comes of unsigned arithmetic, and may wrap even as a signed number
 
   static Shape varying() { return {std::nullopt}; }
   bool is_uniform() const { return stride == 0; }
@@ -71,6 +72,7 @@ class Lanes {
  private:
   Shape shape_of_conversion(const clang::CastExpr* conversion) const;
   Shape shape_of_operation(const clang::BinaryOperator* operation) const;
+  Shape stride_of_operation(const clang::BinaryOperator* operation) const;
   std::string moved(const std::string& first, int64_t stride, const Lane& lane) const;
   bool add_terms(const Expr* condition, bool wanted, std::vector<std::string>& terms) const;
 
