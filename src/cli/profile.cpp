@@ -52,7 +52,9 @@ void write_next_steps(report::Page& page, const model::Model& model,
 // Returns whether any kernel could be profiled.
 bool profile_trace(const Arguments& arguments, const std::string& path, profile::Request request,
                    report::OutputFile* web_page, FILE* stream) {
-  const model::Model model = load_trace(path, experiment::script_load_options());
+  model::LoadOptions options = experiment::script_load_options();
+  options.annotate = !arguments.values.contains("TRACE");  // as the summary of `run` would have
+  const model::Model model = load_trace(path, options);
   const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (!diagnosis.statistics.launches && request.kernels.empty()) {
     report::Page page(stderr);

@@ -60,7 +60,7 @@ Traits traits_of(const model::Properties& device, uint64_t multiple) {
   };
   const uint64_t vendor = device.number(CL_DEVICE_VENDOR_ID);
   Traits traits{.name = std::string(text::trim(device.text(CL_DEVICE_NAME))),
-                .is_cpu = (device.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0,
+                .is_cpu = (device.number(CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
                 .fetch_bytes = number(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, usual_line),
                 .compute_units = number(CL_DEVICE_MAX_COMPUTE_UNITS, 1),
                 .megahertz = number(CL_DEVICE_MAX_CLOCK_FREQUENCY, 1000)};
@@ -70,7 +70,7 @@ Traits traits_of(const model::Properties& device, uint64_t multiple) {
     traits.lanes = std::min(width > 1 ? width : usual_vector, most_lanes);
     return traits;
   }
-  traits.lanes = std::min(multiple ? multiple : usual_warp, most_lanes);
+  traits.lanes = std::min(multiple > 1 ? multiple : usual_warp, most_lanes);
   if (device.number(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL && vendor != intel_id) traits.banks = 32;
   if (vendor == intel_id) traits.banks = 16;
   if (vendor == amd_id) traits.unit = {.local_bytes = 64 << 10};

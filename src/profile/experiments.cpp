@@ -17,7 +17,9 @@ using kernel::WhatIf;
 using namespace std::chrono_literals;
 
 constexpr size_t most_timings = 15, usual_timings = 3;
-constexpr model::Duration time_for_timings = 300ms, long_run = 500ms, time_for_a_build = 4s;
+// However slow the machine, the likeliest causes are tried.
+constexpr size_t fewest_experiments = 3;
+constexpr model::Duration time_for_timings = 300ms, long_run = 500ms, time_for_a_build = 20s;
 // Further from 1 than these, a speed-up is no matter of noise.
 constexpr double clear_gain = 1.6, clear_loss = 0.8;
 
@@ -218,10 +220,10 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
   Shared& shared = *memory.as<Shared>();
   double* speedups = shared.speedups;
   const auto has_more = [&] {
-    return shared.begun < experiments.size() && steady_now() < deadline;
+    return shared.begun < experiments.size() && (shared.begun < fewest_experiments || steady_now() < deadline);
   };
   const auto allow_one = [&] {
-    shared.stop_at = (std::max(deadline, steady_now() + time_for_a_build) + 8 * time).count();
+    shared.stop_at = (steady_now() + time_for_a_build + 20 * time).count();
   };
   const auto work = [&](const experiment::Cl& cl, Bench& bench) {
     const Built plain = bench.build(copies.subject.units);

@@ -16,7 +16,7 @@ using trace::Touch;
 constexpr std::string_view operation_names[] = {"float",    "double",   "integer", "comparison",
                                                 "division", "function", "atomic",  "barrier"};
 static_assert(std::size(operation_names) == Operation::count);
-constexpr double well_used = 0.6, few_conflicts = 1.5, mostly_active = 0.8, often = 4;
+constexpr double well_used = 0.6, few_conflicts = 1.5, mostly_active = 0.8, often = 16;
 
 // A line has run as often as the busiest statement on it. A loop's own line counts its iterations.
 std::vector<Line> sum_lines(const Measures& measures) {
@@ -64,6 +64,7 @@ void summarize(const Measures& measures, const Outline::Access& access, Access& 
   std::vector<std::string> parts;
   if (pattern.item_stride || pattern.lanes > 1)
     parts.push_back(stride_text(pattern.item_stride, "work-items"));
+  figures.is_remarkable = access.touch == Touch::atomic;
   if (pattern.iterates) parts.push_back(stride_text(pattern.iteration_stride, "iterations"));
   const auto remark = [&](bool holds, std::string words) {
     if (holds) parts.push_back(std::move(words));
@@ -76,12 +77,11 @@ void summarize(const Measures& measures, const Outline::Access& access, Access& 
                      measures.traits.is_nvidia ? "sector" : "cache line"));
   remark(pattern.bank_ways() >= few_conflicts,
          fmt::format("{:.3g}-way bank conflicts", pattern.bank_ways()));
-  remark(access.touch == Touch::atomic && pattern.same_address >= 2,
+  remark(access.touch == Touch::atomic && pattern.same_address >= 2 && measures.runs_in_lanes(),
          fmt::format("{:.0f} at once on one address", pattern.same_address));
   remark(access.touch != Touch::store && access.touch != Touch::atomic &&
              figures.loads_per_value >= often,
-         fmt::format("each value of `{}` is loaded {} times", figures.object,
-                     large_number(figures.loads_per_value)));
+         fmt::format("each value of `{}` is loaded about {} times", figures.object, large_number(std::stod(fmt::format("{:.2g}", figures.loads_per_value)))));
   figures.summary = text::join(parts, ", ");
 }
 
@@ -167,7 +167,10 @@ std::vector<SourceFile> find_files(const Measures& measures) {
 
 }  // namespace
 
-std::string distance_text(int64_t bytes) { return text::bytes(std::abs(bytes)); }
+std::string distance_text(int64_t bytes) {
+  constexpr int64_t kibibyte = 1024;
+  return bytes % kibibyte ? text::count(std::abs(bytes), "byte") : text::bytes(std::abs(bytes));
+}
 
 double active_share(const Measures& measures, uint32_t region) {
   const std::vector<double>& active = measures.patterns.active_lanes;

@@ -100,7 +100,7 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
   if (cause == verdicts.end() || cause->gain < bounding_gain) return;
   profile.bound = cause->suspicion->rule->id;
   profile.verdict = fmt::format(
-      "Bound by {}, which {} of its time goes to (finding {}).{}", cause->suspicion->cause,
+      "Bound by {}: {} of its time would go with finding {}.{}", cause->suspicion->cause,
       text::percent(1 - 1 / cause->gain), cause - verdicts.begin() + 1,
       measures.roofline && !measures.roofline->limits.empty() ? " " + measures.roofline->limits
                                                               : "");

@@ -42,7 +42,7 @@ Suspicion describe_repeats(const Measures& measures, const Culprits& culprits, u
                   is_sum ? "updated in" : "loaded from", large_number(repeats));
   suspicion.finding.explanation = fmt::format(
       "The loop at line {} does not change its index. The compiler cannot keep it in a register, "
-      "since it must allow for buffers that overlap.{}",
+      "since it must allow for buffers that overlap. In this launch none does.{}",
       measures.lines[region.line].line, culprits.others(measures));
   suspicion.finding.evidence = {{"repeats", repeats},
                                 {"loop_line", int64_t{measures.lines[region.line].line}}};

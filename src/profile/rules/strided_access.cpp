@@ -135,11 +135,11 @@ Suspicion describe_stride(const Measures& measures, const Culprits& culprits,
   const AccessPattern& pattern = measures.patterns.accesses[culprits.accesses[0]];
   Suspicion suspicion = culprits.suspicion(measures, strided_access);
   diagnose::Finding& finding = suspicion.finding;
-  const std::string apart = stride.bytes ? text::bytes(stride.bytes) + " apart" : "far apart";
+  const std::string apart = stride.bytes ? distance_text(static_cast<int64_t>(stride.bytes)) + " apart" : "far apart";
   suspicion.cause = "accesses that lie " + apart;
   finding.headline =
       stride.by_iteration
-          ? fmt::format("{} moves {} in each iteration", quoted(access), text::bytes(stride.bytes))
+          ? fmt::format("{} moves {} in each iteration", quoted(access), distance_text(static_cast<int64_t>(stride.bytes)))
           : fmt::format("{} is {} in neighbouring work-items", quoted(access), apart);
   const uint64_t fetch = measures.traits.fetch_bytes;
   if (!measures.traits.is_cpu)

@@ -24,16 +24,23 @@ kernel void scale_across(global const float* a, global float* b, int n) {
   b[row * n + column] = 2 * a[row * n + column];
 }
 
-kernel void global_sum(global const float* a, global float* sums, int n) {
+kernel void global_sums(global const float* a, global float* sums, global float* squares, int n) {
   int i = get_global_id(0);
-  for (int k = 0; k < n; k++) sums[i] += a[k];
+  for (int k = 0; k < n; k++) {
+    sums[i] += a[k];
+    squares[i] += a[k] * a[k];
+  }
 }
 
-kernel void private_sum(global const float* a, global float* sums, int n) {
+kernel void private_sums(global const float* a, global float* sums, global float* squares, int n) {
   int i = get_global_id(0);
-  float sum = sums[i];
-  for (int k = 0; k < n; k++) sum += a[k];
+  float sum = sums[i], square = squares[i];
+  for (int k = 0; k < n; k++) {
+    sum += a[k];
+    square += a[k] * a[k];
+  }
   sums[i] = sum;
+  squares[i] = square;
 }
 
 kernel void total_by_item(global const int* a, global int* total) {
