@@ -49,7 +49,7 @@ void weigh_arithmetic(Roofline& roofline, const Work& work) {
       1 / (doubles / or_single(ceilings.double_flops_per_second) + (1 - doubles) / single);
 }
 
-std::string distance_text(const Roofline& roofline) {
+std::string nearness_text(const Roofline& roofline) {
   constexpr double beyond = 1.15, good = 0.7;
   const double fraction = roofline.fraction_of_limit(roofline.points.back());
   const bool by_memory = roofline.bound == Bound::memory;
@@ -124,7 +124,7 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
         is_near
             ? fmt::format("Bound by {}: {}, and the kernel takes {}. {}", name_of(*roofline.bound),
                           by_memory ? moving : computing, text::duration(time),
-                          distance_text(roofline))
+                          nearness_text(roofline))
             : fmt::format("What bounds it is unknown: no limit of the device is near its {}. {}",
                           text::duration(time), roofline.limits);
   }
