@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "profile/choice.hpp"
 #include "report/accounting.hpp"
 #include "report/coverage.hpp"
 #include "report/findings.hpp"
@@ -35,7 +36,8 @@ void write_head(Page& page, const Model& model, const Diagnosis& diagnosis) {
 
 std::string not_looked_at(const Model& model, const Diagnosis& diagnosis) {
   std::vector<std::string> parts;
-  if (diagnosis.statistics.launches) parts.emplace_back("the inside of kernels (`clwhy check`)");
+  if (diagnosis.statistics.launches)
+    parts.emplace_back("the inside of kernels (`clwhy check`, `clwhy profile`)");
   if (diagnosis.statistics.launches && !diagnosis.statistics.timed_launches)
     parts.emplace_back("how long they ran (--timing)");
   if (model.contents.empty() && !model.transfer_rows.empty())
@@ -81,6 +83,33 @@ void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
                  "", Style::green);
   if (const std::string rest = not_looked_at(model, diagnosis); !rest.empty())
     page.paragraph(rest, "", Style::dim);
+}
+
+// Set-up and the host's own code aside, since a test often spends long on those.
+void write_pointer_to_profile(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  using diagnose::Part;
+  constexpr std::chrono::milliseconds too_little(1);
+  constexpr size_t most_named = 3;
+  const diagnose::Parts& parts = diagnosis.accounting.parts;
+  const model::Duration kernels = parts[Part::kernels];
+  if (kernels < too_little || !diagnosis.statistics.timed_launches ||
+      kernels < parts[Part::transfers] + parts[Part::allocation] + parts[Part::latency] +
+                    parts[Part::unknown])
+    return;
+  std::vector<std::string> names;
+  for (const std::string& name : profile::hot_kernels(diagnosis.statistics))
+    if (names.size() < most_named) names.push_back("`" + name + "`");
+  std::string command = text::shell_word(model.run.path);
+  if (model.run.fact("capture") != "on") {
+    command = "--";
+    for (const std::string& word : model.run.all_facts("argument"))
+      command += " " + text::shell_word(word);
+  }
+  page.blank();
+  page.paragraph(
+      fmt::format("The run waits {} for kernels, above all {}. To see which lines, and why:",
+                  text::duration(kernels), text::join_and(names)));
+  page.line({{"  clwhy profile " + command, Style::green}});
 }
 
 void write_system(Page& page, const Model& model) {
@@ -184,6 +213,7 @@ void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagno
   write_brief_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, brief_limits, brief_lines);
   write_kernels(page, diagnosis.statistics, brief_limits.kernels);
+  write_pointer_to_profile(page, model, diagnosis);
   write_foot(page, model, diagnosis, true);
 }
 
@@ -193,6 +223,7 @@ void write_full_summary(Page& page, const Model& model, const Diagnosis& diagnos
   write_accounting(page, model, diagnosis.accounting);
   write_findings(page, model, diagnosis, full_limits, SIZE_MAX);
   write_kernels(page, diagnosis.statistics, full_limits.kernels);
+  write_pointer_to_profile(page, model, diagnosis);
   write_calls(page, diagnosis.statistics);
   write_system(page, model);
   write_foot(page, model, diagnosis, false);

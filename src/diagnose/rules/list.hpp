@@ -29,6 +29,7 @@
   RULE(launch_compile)         SEARCH(find_launch_compiles)           \
   RULE(first_touch)            SEARCH(find_first_touches)             \
   RULE(awkward_work_size)      SEARCH(find_awkward_work_sizes)        \
+  RULE(low_parallelism)        SEARCH(find_low_parallelism)           \
   RULE(missing_flush)          SEARCH(find_missing_flushes)           \
   RULE(device_idle)            SEARCH(find_idle_devices)
 
@@ -36,6 +37,7 @@
   RULE(sync_per_launch)        SEARCH(find_syncs_per_launch)          \
   RULE(buffer_churn)           SEARCH(find_buffer_churn)              \
   RULE(repeated_build)         SEARCH(find_repeated_builds)           \
+  RULE(slow_build)             SEARCH(find_slow_builds)               \
   RULE(small_transfers)        SEARCH(find_small_transfers)           \
   RULE(redundant_transfer)     SEARCH(find_redundant_transfers)
 
