@@ -12,6 +12,8 @@ set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 target_compile_options(clwhy-recorder PRIVATE
   -fno-exceptions -fno-rtti -fno-threadsafe-statics -funwind-tables -fno-strict-aliasing
   -ffunction-sections -fdata-sections -Wno-ignored-attributes)
+# In every kind of build: unoptimised, it would keep calls to the C++ runtime's bounds checks.
+target_compile_options(clwhy-recorder PRIVATE -O2)
 # Copying two words as one vector stalls on the separate stores that have just written them.
 target_compile_options(clwhy-recorder PRIVATE -fno-tree-slp-vectorize)
 target_link_options(clwhy-recorder PRIVATE
