@@ -51,6 +51,24 @@ void repeated_build(Rig& rig, bool fixed) {
   }
 }
 
+// A program for each length. The twin passes the length as an argument.
+void slow_build(Rig& rig, bool fixed) {
+  const char* source = R"(
+    kernel void fade(global float* x, uint n) {
+      if (get_global_id(0) < LENGTH) x[get_global_id(0)] *= 0.9f;
+    })";
+  const cl_mem data = rig.resident_buffer(KiB);
+  cl_program program = nullptr;
+  rig.start_clock();
+  for (cl_uint length = 1; length <= 64; length++) {
+    const std::string options = "-DLENGTH=" + (fixed ? "n" : std::to_string(length));
+    if (!program || !fixed) program = rig.build(source, options.c_str());
+    const Launch launch{rig.kernel(program, "fade"), 64, 64};
+    set_arguments(launch.kernel, data, length);
+    rig.run(launch);
+  }
+}
+
 void small_transfers(Rig& rig, bool fixed) {
   constexpr size_t rows = 4096, bytes = rows * 256;
   const cl_mem data = rig.resident_buffer(bytes);
@@ -88,11 +106,9 @@ void redundant_transfer(Rig& rig, bool fixed) {
 }  // namespace
 
 std::vector<Case> waste_cases() {
-  return {{"sync-per-launch", sync_per_launch},
-          {"buffer-churn", buffer_churn},
-          {"repeated-build", repeated_build},
-          {"small-transfers", small_transfers},
-          {"redundant-transfer", redundant_transfer}};
+  return {{"sync-per-launch", sync_per_launch}, {"buffer-churn", buffer_churn},
+          {"repeated-build", repeated_build},   {"slow-build", slow_build},
+          {"small-transfers", small_transfers}, {"redundant-transfer", redundant_transfer}};
 }
 
 }  // namespace example

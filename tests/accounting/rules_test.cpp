@@ -269,6 +269,37 @@ TEST(RepeatedBuild, NeedsTheSameSourceAndOptions) {
   }
 }
 
+TEST(SlowBuild, NeedsMostOfTheRunBeyondTheCompilersStart) {
+  const auto fires = [](int programs, Duration rest) {
+    Scene run;
+    for (int i = 0; i < programs; i++)
+      run.call(Api::clBuildProgram, {{"program", run.program_of(std::to_string(i))}},
+               {.takes = 2s});
+    run.now += rest;
+    return Outcome(run).find("slow-build") != nullptr;
+  };
+  EXPECT_TRUE(fires(3, 1s));
+  EXPECT_FALSE(fires(3, 7s));
+  EXPECT_FALSE(fires(1, 0s));
+}
+
+TEST(LowParallelism, NeedsFewWorkItemsAndWorkToShare) {
+  const auto fires = [](uint64_t items, uint64_t bytes, Duration time) {
+    Scene run;
+    run.property(Type::device, run.device, CL_DEVICE_MAX_COMPUTE_UNITS, 128);
+    const Handle kernel = run.kernel("k");
+    run.set_argument(kernel, 0, run.buffer(bytes));
+    run.play(run.launch(kernel, {}, items), time);
+    run.drain();
+    return Outcome(run).find("low-parallelism") != nullptr;
+  };
+  EXPECT_TRUE(fires(1, MiB, 50ms));
+  EXPECT_TRUE(fires(256, 64 * MiB, 50ms));
+  EXPECT_FALSE(fires(8192, 64 * MiB, 50ms));
+  EXPECT_FALSE(fires(1, 16, 50ms));
+  EXPECT_FALSE(fires(1, MiB, 1ms));
+}
+
 Outcome write_pieces(uint64_t size, uint64_t in_a_row) {
   Scene run;
   const Handle kernel = run.kernel("k"), data = run.buffer(1024 * MiB);

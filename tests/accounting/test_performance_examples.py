@@ -12,6 +12,7 @@ PERFORMANCE = example("example-performance")
 # Each rule, with what its finding's line must hold. These rest on the calls alone.
 CASES = {
     "awkward-work-size": "ENQUEUE",
+    "low-parallelism": "ENQUEUE",
     "sync-per-launch": "clFinish",
     "buffer-churn": "clCreateBuffer",
     "repeated-build": "clBuildProgram",
@@ -23,6 +24,7 @@ CASES = {
 RECORDED = [
     ("pocl", "launch-compile", "clEnqueueNDRangeKernel"),
     ("oclgrind", "missing-flush", "ENQUEUE"),
+    ("intel", "slow-build", "rig.build"),
     *((runtime, rule, line) for runtime in ("pocl", "intel") for rule, line in [
         ("first-touch", "ENQUEUE"), ("device-idle", "ENQUEUE"),
         ("partial-timing", "READ_RUN"), ("cold-timing", "READ_RUN")]),
@@ -49,7 +51,7 @@ def twins(clwhy, rule, flags=()):
 def check_twins(rule, line, found, fixed):
     assert found and not fixed
     assert line in source_line(found[0]["site"])
-    if rule == "awkward-work-size":
+    if rule in ("awkward-work-size", "low-parallelism", "slow-build"):
         assert found[0]["saving_ns"] is None
     elif "timing" in rule or rule == "profiling-unavailable":
         assert found[0]["saving_ns"] == 0
@@ -70,6 +72,13 @@ def test_a_rule_fires_on_its_recorded_case_and_not_on_the_twin(clwhy, runtime, r
     for report in reports:
         check_accounting(report)
     check_twins(rule, line, *(findings(report, rule) for report in reports))
+
+
+def test_a_run_that_waits_for_kernels_points_to_profile(clwhy):
+    waits, churns = (" ".join(clwhy("report", FIXTURES / "pocl" / f"{name}.clwhy").stdout.split())
+                     for name in ("device-idle", "launch-compile"))
+    assert "above all `spin`" in waits and "clwhy profile -- " in waits
+    assert "clwhy profile -- " not in churns
 
 
 def test_a_new_local_size_is_told_from_a_first_launch(clwhy):

@@ -5,7 +5,9 @@ import re
 from support.harness import ROOT
 
 FOLDER = ROOT / "src/diagnose/rules"
-SOURCES = {path: path.read_text() for path in sorted(FOLDER.glob("*/*.?pp"))}
+PROFILE_FOLDER = ROOT / "src/profile/rules"
+SOURCES = {path: path.read_text()
+           for path in sorted([*FOLDER.glob("*/*.?pp"), *PROFILE_FOLDER.glob("*.?pp")])}
 RULES = [(path, name, rule_id) for path, text in SOURCES.items()
          for name, rule_id in re.findall(r'const Rule (\w+)\{\s*\.id = "([\w-]+)"', text)]
 
@@ -15,7 +17,8 @@ def code_of(text):
 
 
 def test_the_list_names_each_rule_once():
-    listed = re.findall(r"^  RULE\((\w+)\)", (FOLDER / "list.hpp").read_text(), re.MULTILINE)
+    lists = (FOLDER / "list.hpp").read_text() + SOURCES[PROFILE_FOLDER / "rules.hpp"]
+    listed = re.findall(r"^  RULE\((\w+)\)", lists, re.MULTILINE)
     assert len(listed) > 30
     assert sorted(listed) == sorted(name for _, name, _ in RULES)
     assert all(rule_id == name.replace("_", "-") for _, name, rule_id in RULES)

@@ -1,5 +1,4 @@
 clwhy_unit_tests(replay clwhy_repro clwhy_tune)
-target_compile_definitions(replay_test PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 
 clwhy_check_program(replay_cases awkward_cases.cpp data_cases.cpp object_cases.cpp program_cases.cpp)
 target_link_libraries(replay_cases PRIVATE example_rig)

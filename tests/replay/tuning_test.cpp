@@ -1,48 +1,10 @@
-// What tune concludes from given times and counts.
+// How tune words a change to a launch.
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 #include "tune/geometry.hpp"
-#include "tune/roofline.hpp"
 
 namespace clwhy::tune {
 namespace {
-
-using namespace std::chrono_literals;
-
-// 1 GB/s, 16 GFLOP/s, and half a millisecond for an empty launch.
-probe::Ceilings stored_ceilings() {
-  std::string line;
-  std::getline(std::ifstream(FIXTURES "/ceilings-1.txt"), line);
-  return probe::parse_ceilings(line).value();
-}
-
-Roofline placed(double flops, double bytes, model::Duration time) {
-  const Estimate estimate{{{.flops = flops, .bytes = bytes}, bytes}};
-  return place(stored_ceilings(), estimate, {{"as launched", time}});
-}
-
-TEST(Roofline, NamesTheBoundAndTheDistanceFromIt) {
-  const Roofline streaming = placed(2e6, 15e6, 18ms);
-  EXPECT_EQ(streaming.bound, Bound::memory);
-  EXPECT_NE(streaming.verdict.find("83% of that limit, which is good"), std::string::npos);
-
-  const Roofline computing = placed(48e6, 1e6, 18ms);
-  EXPECT_EQ(computing.bound, Bound::arithmetic);
-  EXPECT_NE(computing.verdict.find("up to 6.0× faster"), std::string::npos);
-
-  EXPECT_EQ(placed(2e3, 12e3, 600us).bound, Bound::launch);
-  EXPECT_EQ(placed(2e3, 12e3, 18ms).bound, Bound::memory);
-  EXPECT_FALSE(place(stored_ceilings(), {}, {{"as launched", 18ms}}).bound);
-}
-
-TEST(Ceilings, SurviveTheirLineAndRefuseADamagedOne) {
-  const std::string line = probe::to_line(stored_ceilings());
-  EXPECT_EQ(probe::to_line(probe::parse_ceilings(line + "\tnew_key=1\r").value()), line);
-  EXPECT_FALSE(probe::parse_ceilings(line + "x"));
-  EXPECT_FALSE(probe::parse_ceilings("version=2" + line.substr(9)));
-}
 
 TEST(Change, SpellsOutAMainLaunchAndItsTail) {
   const model::Model model;
