@@ -1,13 +1,17 @@
 // The loops whose cost overhead.py compares. Prints one JSON object.
 //
-//   overhead_loops arguments|launches ITERATIONS THREADS [PLATFORM]
+//   overhead_loops arguments|launches|events|waits|writes ITERATIONS THREADS [PLATFORM]
+//
+// With OVERHEAD_PROFILING set, its queues have the profiling flag that the recorder would add.
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <barrier>
 #include <cstdio>
-#include <cstring>
+#include <cstdlib>
 #include <ctime>
+#include <map>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -36,20 +40,30 @@ struct Worker {
     calls = iterations;
   }
 
+  template <bool takes_event, bool waits>
   void launch_kernels(long iterations) {
     for (cl_int i = 1; i <= iterations; i++) {
       clSetKernelArg(launch.kernel, 0, sizeof out, &out);
       clSetKernelArg(launch.kernel, 1, sizeof in, &in);
       clSetKernelArg(launch.kernel, 2, sizeof i, &i);
-      ENQUEUE(queue, launch, nullptr);
+      cl_event event = nullptr;
+      ENQUEUE(queue, launch, takes_event ? &event : nullptr);
+      if (waits) CHECK(clWaitForEvents(1, &event));
+      if (takes_event) clReleaseEvent(event);
       if (i % launches_per_finish == 0) CHECK(clFinish(queue));
     }
-    calls = iterations * 4 + iterations / launches_per_finish;
+    calls = iterations * (4 + takes_event + waits) + iterations / launches_per_finish;
   }
 
-  void measure(bool launches, long iterations) {
+  void write_words(long iterations) {
+    for (cl_int i = 0; i < iterations; i++)
+      CHECK(clEnqueueWriteBuffer(queue, in, CL_TRUE, 0, sizeof i, &i, 0, nullptr, nullptr));
+    calls = iterations;
+  }
+
+  void measure(void (Worker::*loop)(long), long iterations) {
     const double cpu = nanoseconds(CLOCK_THREAD_CPUTIME_ID), wall = nanoseconds(CLOCK_MONOTONIC);
-    launches ? launch_kernels(iterations) : set_arguments(iterations);
+    (this->*loop)(iterations);
     cpu_ns = nanoseconds(CLOCK_THREAD_CPUTIME_ID) - cpu;
     wall_ns = nanoseconds(CLOCK_MONOTONIC) - wall;
   }
@@ -58,18 +72,27 @@ struct Worker {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 4) {
-    std::fputs("usage: overhead_loops arguments|launches ITERATIONS THREADS [PLATFORM]\n", stderr);
+  const std::map<std::string, void (Worker::*)(long)> loops = {
+      {"arguments", &Worker::set_arguments},
+      {"launches", &Worker::launch_kernels<false, false>},
+      {"events", &Worker::launch_kernels<true, false>},
+      {"waits", &Worker::launch_kernels<true, true>},
+      {"writes", &Worker::write_words}};
+  const auto loop = loops.find(argc < 4 ? "" : argv[1]);
+  if (loop == loops.end()) {
+    std::fputs("usage: overhead_loops LOOP ITERATIONS THREADS [PLATFORM]\n", stderr);
     return 2;
   }
-  const bool launches = std::strcmp(argv[1], "launches") == 0;
+  const cl_command_queue_properties flags =
+      std::getenv("OVERHEAD_PROFILING") ? CL_QUEUE_PROFILING_ENABLE : 0;
   const long iterations = std::stol(argv[2]);
   const example::Rig rig(argc > 4 ? argv[4] : "");
   cl_program program = rig.build(
       "kernel void add(global int* out, global const int* in, int n) { *out = *in + n; }");
   std::vector<Worker> workers(std::stoul(argv[3]));
   for (Worker& worker : workers) {
-    worker = {rig.new_queue(), {rig.kernel(program, "add"), 1, 1}, rig.buffer(64), rig.buffer(64)};
+    worker = {
+        rig.new_queue(flags), {rig.kernel(program, "add"), 1, 1}, rig.buffer(64), rig.buffer(64)};
     example::set_arguments(worker.launch.kernel, worker.out, worker.in, 0);
     rig.run(worker.launch);
   }
@@ -81,7 +104,7 @@ int main(int argc, char** argv) {
     threads.emplace_back([&] {
       Worker worker = shared;
       start.arrive_and_wait();
-      worker.measure(launches, iterations);
+      worker.measure(loop->second, iterations);
       shared = worker;
     });
   for (std::thread& thread : threads) thread.join();

@@ -20,11 +20,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--peer", type=Path, help="the cliloader of Intel's intercept layer")
     parser.add_argument("--peer-flags", default=PEER_FLAGS)
     parser.add_argument("--platform", default="", help="part of its name")
-    parser.add_argument("--loops", nargs="+", default=["arguments", "launches"])
+    parser.add_argument("--loops", nargs="+", default=["arguments", "launches"],
+                        choices=["arguments", "launches", "events", "waits", "writes"])
+    parser.add_argument("--flag", action="store_true", help="also bare with the profiling flag")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--timing", nargs="+", default=["all", "auto"])
     parser.add_argument("--arguments", type=int, default=1_000_000, help="iterations")
-    parser.add_argument("--launches", type=int, default=50_000, help="iterations")
+    parser.add_argument("--launches", type=int, default=50_000, help="iterations of other loops")
     parser.add_argument("--rounds", type=int, default=5, help="the median is shown")
     return parser.parse_args()
 
@@ -80,6 +82,8 @@ def main() -> None:
     options = parse_arguments()
     build = options.build.resolve()
     tools: dict[str, list[str]] = {"bare": []}
+    if options.flag:
+        tools["flag alone"] = ["env", "OVERHEAD_PROFILING=1"]
     for timing in options.timing:
         tools[f"clwhy {timing}"] = [str(build / "bin/clwhy"), "run", "-o", "run.clwhy",
                                     f"--timing={timing}", "--"]
@@ -88,8 +92,9 @@ def main() -> None:
     for loop in options.loops:
         for threads in options.threads:
             print(f"{loop} loop, {threads} thread(s); for each call, on the calling threads")
-            command = [str(build / "checks/overhead_loops"), loop, str(getattr(options, loop)),
-                       str(threads), options.platform]
+            iterations = options.arguments if loop == "arguments" else options.launches
+            command = [str(build / "checks/overhead_loops"), loop, str(iterations), str(threads),
+                       options.platform]
             show(compare(tools, command, options.rounds))
 
 
