@@ -49,12 +49,24 @@ viewer::Tuning checked_tuning(const Json& tuning, Source source) {
   if (source == Source::left_out)
     std::erase_if(change,
                   [](const std::string& step) { return step.find("#define") != step.npos; });
+  const bool shows_source = source == Source::shown;
+  std::vector<viewer::TuningStep> steps;
+  // A step's description, and a note, may quote the kernel.
+  for (const Json& step : tuning_field(tuning, "steps"))
+    steps.push_back(
+        {.description = tuning_value<std::string>(
+             step,
+             shows_source || tuning_field(step, "rewrite").is_null() ? "description" : "rewrite"),
+         .ns = tuning_value<double>(step, "time_ns"),
+         .gain = tuning_value<double>(step, "speedup")});
+  using Texts = std::vector<std::string>;
   std::vector<viewer::Variant> variants;
   std::vector<viewer::Roofline> rooflines;
-  for (const Json& variant : tuning_field(tuning, "variants"))
-    variants.push_back({.description = tuning_value<std::string>(variant, "description"),
-                        .ns = tuning_value<double>(variant, "time_ns"),
-                        .rejected = rejection(variant)});
+  for (const char* key : {"variants", "rewrites"})
+    for (const Json& variant : tuning_field(tuning, key))
+      variants.push_back({.description = tuning_value<std::string>(variant, "description"),
+                          .ns = tuning_value<double>(variant, "time_ns"),
+                          .rejected = rejection(variant)});
   for (const char* key : {"roofline", "recorded_roofline"})
     if (const Json roofline = tuning_field(tuning, key); !roofline.is_null())
       rooflines.push_back(checked_roofline(roofline));
@@ -63,7 +75,11 @@ viewer::Tuning checked_tuning(const Json& tuning, Source source) {
           .speedup = tuning_value<double>(tuning, "speedup"),
           .baseline = tuning_value<double>(tuning, "baseline_ns"),
           .best = tuning_value<double>(tuning, "best_ns"),
+          .steps = steps,
           .change = change,
+          .conditions = tuning_value<Texts>(tuning, "conditions"),
+          .patch = shows_source ? tuning_value<std::string>(tuning, "patch") : "",
+          .notes = shows_source ? tuning_value<Texts>(tuning, "notes") : Texts(),
           .variants = variants,
           .rooflines = rooflines};
 }

@@ -188,13 +188,24 @@ export interface Variant {
   rejected: string;
 }
 
+/** `ns` is the time after it, and 0 if that was not taken. */
+export interface TuningStep {
+  description: string;
+  ns: number;
+  gain: number;
+}
+
 export interface Tuning {
   kernel: string;
   device: string;
   speedup: number;
   baseline: number;
   best: number;
+  steps: TuningStep[];
   change: string[];
+  conditions: string[];
+  patch: string;
+  notes: string[];
   variants: Variant[];
   rooflines: Roofline[];
 }

@@ -1,6 +1,6 @@
 // The page of one kernel.
 
-import type {Feed, Outlier, Profile, Shape, Tuning, Variant, Waterfall} from '../data/content';
+import type {Feed, Outlier, Profile, Shape, Tuning, TuningStep, Variant, Waterfall} from '../data/content';
 import type {Run} from '../data/run';
 import {button, card, Child, disclosure, h, paragraphs, prose} from '../dom';
 import {bandwidth, bytes, count, duration} from '../format';
@@ -85,6 +85,21 @@ function feeds(profile: Profile): Child {
   ]));
 }
 
+function tuningSteps(tuning: Tuning): Child {
+  const first = {description: 'as launched', ns: tuning.baseline, gain: 0};
+  return tuning.steps.length > 0 && h('div', 'steps', table<TuningStep>([first, ...tuning.steps], [
+    {title: 'Step', value: (step) => step.description, show: (step) => prose(step.description)},
+    {...figure('Time', (step) => step.ns, duration), bar: true},
+    figure('Gain', (step) => step.gain, (gain) => `${gain.toFixed(2)}×`),
+  ]));
+}
+
+function patchView(patch: string): Child {
+  const style = (line: string) => line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : '';
+  const lines = patch.split('\n').map((line) => h('span', style(line), `${line}\n`));
+  return patch !== '' && disclosure('The patch', h('pre', 'patch', lines));
+}
+
 function tuningCard(tuning: Tuning): Child {
   const result = tuning.speedup > 1 ?
       `${tuning.speedup.toFixed(2)}× faster: ${duration(tuning.baseline)} became ${duration(tuning.best)}.` :
@@ -96,7 +111,10 @@ function tuningCard(tuning: Tuning): Child {
   ]);
   return [
     variants && card(['Tuning ', h('span', 'muted', tuning.device)], h('p', 'verdict', result),
-                     tuning.change.map(paragraphs),
+                     tuningSteps(tuning), tuning.change.map(paragraphs),
+                     tuning.conditions.length > 0 &&
+                         paragraphs(`It is valid as long as ${tuning.conditions.join('; ')}.`),
+                     h('div', 'muted', tuning.notes.map(paragraphs)), patchView(tuning.patch),
                      disclosure(count(tuning.variants.length, 'variant'), variants)),
     tuning.rooflines.map((roofline) => card(['Roofline ', h('span', 'muted', roofline.device)],
                                             paragraphs(roofline.verdict), rooflineChart(roofline))),
