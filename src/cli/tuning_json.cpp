@@ -93,6 +93,9 @@ std::string tuning_json_text(const experiment::Subject& subject, const tune::Tun
        {"largest_error", trials.winner ? Json(winner.largest_error) : Json()},
        {"whole_run", trials.winner ? whole_run_json(winner.reach, trials.speedup) : Json()},
        {"patch", winner.patch.diff.empty() ? Json() : Json(winner.patch.diff)},
+       {"patch_folder", winner.patch.is_of_a_file
+                            ? Json(winner.patch.folder.empty() ? "." : winner.patch.folder)
+                            : Json()},
        {"apply", winner.tuned ? Json(kernel::Json(*winner.tuned)) : Json()},
        {"variants", variants_json(trials.variants)},
        {"rewrites", variants_json(trials.rewrites)},

@@ -111,11 +111,14 @@ void write_winner(Page& page, const experiment::Subject& subject, const tune::Tu
   if (is_rewritten(winner) && files.patch.empty()) write_diff(page, winner.patch.diff);
   page.blank();
   if (!files.patch.empty() && winner.patch.is_of_a_file)
-    page.paragraph("To change the kernel:\n  patch -p1 < " + text::shell_word(files.patch));
+    page.paragraph(fmt::format(
+        "To change the kernel:\n  patch {}-p1 < {}",
+        winner.patch.folder.empty() ? "" : "-d " + text::shell_word(winner.patch.folder) + " ",
+        text::shell_word(files.patch)));
   else if (!files.patch.empty() && !winner.patch.diff.empty())
     page.paragraph(
-        fmt::format("No .cl file holds this kernel, so {} is against the text that the program "
-                    "gave the driver.",
+        fmt::format("No file was found that holds this kernel, so {} is against the text that the "
+                    "program gave the driver.",
                     files.patch));
   if (winner.tuned && !files.json.empty())
     page.paragraph(fmt::format(

@@ -40,11 +40,14 @@ std::string redefine(const std::string& source, const std::string& name,
   std::vector<std::string> lines = text::split(source, '\n');
   for (std::string& line : lines) {
     if (!value_defined(line, name)) continue;
-    const size_t comment = line.rfind("/*");
-    const bool runs_on = comment != std::string::npos && line.find("*/", comment) == line.npos;
-    line = replacement + (runs_on ? " /*" : "");
+    // The margin, a comment at the end and the line end stay, since this may become a patch.
+    size_t end = line.find_last_not_of(" \t\r") + 1;
+    const size_t opening = line.rfind("/*"), closing = line.find("*/", opening);
+    if (opening != line.npos && (closing == line.npos || closing + 2 == end)) end = opening;
+    end = line.find_last_not_of(" \t", std::min(end, line.find("//")) - 1) + 1;
+    line = line.substr(0, line.find('#')) + replacement + line.substr(end);
   }
-  return text::join(lines, "\n") + '\n';
+  return text::join(lines, "\n") + (source.ends_with('\n') ? "\n" : "");
 }
 
 std::optional<std::string> value_in_option(const std::string& word, const std::string& name) {

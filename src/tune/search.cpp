@@ -20,12 +20,14 @@ class Schedule {
   Schedule(model::Duration began, const TrialOptions& options, const Journal& journal)
       : began_(began), end_(options.stop_at), journal_(journal) {}
 
-  // A point in what is left beside the checks, from 0 to 1.
-  model::Duration at(double share) const {
+  // A point in what is left beside the checks, from 0 to 1; earlier by the time for some trials.
+  model::Duration at(double share, int trials = 0) const {
     const auto all = static_cast<double>((end_ - began_).count());
     const double checks =
         std::clamp(5 * journal_.longest_start_ns + 2e9, 0.1 * all, std::max(0.45 * all, 0.1 * all));
-    return began_ + model::Duration(static_cast<int64_t>(share * (all - checks)));
+    const double point = share * (all - checks);
+    const double spared = trials * (journal_.longest_start_ns + journal_.trials[0].ns);
+    return began_ + model::Duration(static_cast<int64_t>(point - std::min(spared, point / 3)));
   }
 
  private:
@@ -113,10 +115,9 @@ Candidate base_for_rewrites(Runner& runner) {
 
 SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
                                  const Schedule& schedule) {
-  const auto until = [&](double stop, double kill) {
-    runner.set_times(
-        schedule.at(stop),
-        std::max(schedule.at(kill), experiment::steady_now() + std::chrono::milliseconds(200)));
+  const auto until = [&](model::Duration stop, double kill) {
+    runner.set_times(stop, std::max(schedule.at(kill),
+                                    experiment::steady_now() + std::chrono::milliseconds(200)));
   };
   runner.set_times(schedule.at(1), options.give_up_at);
   runner.set_standard();
@@ -130,10 +131,11 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
     runner.set_times(schedule.at(0.68), options.give_up_at);
     best = base_for_rewrites(runner);
     outcome.base = best.key();
-    until(0.68, 0.85);
+    until(schedule.at(0.8, 6), 0.85);
     best = search_rewrites(runner, best, options.hints);
-    until(0.8, 0.9);
+    until(schedule.at(0.85, 3), 0.9);
     if (!best.plan.empty()) best = pruned(runner, best);
+    until(schedule.at(0.9), 0.93);
     for (const Candidate& stage :
          best.plan.empty() ? std::vector<Candidate>() : stages_of(runner.catalog, best))
       if (runner.has_time_for(0)) runner.screen(stage);
@@ -144,9 +146,9 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
   outcome.untried = runner.skipped();
 
   runner.journal.confirming = true;
-  runner.set_times(schedule.at(0.92), options.give_up_at);
+  runner.set_times(schedule.at(0.95), options.give_up_at);
   if (!best.plan.empty()) outcome.rewritten = confirm(runner, {best}, outcome.baseline_ns);
-  runner.set_times(schedule.at(outcome.rewritten ? 0.96 : 1), options.give_up_at);
+  runner.set_times(schedule.at(outcome.rewritten ? 0.98 : 1), options.give_up_at);
   outcome.plain = confirm(runner, ranked(runner.journal, false), outcome.baseline_ns);
   runner.set_times(schedule.at(1), options.give_up_at);
   if (outcome.rewritten && outcome.plain &&

@@ -75,8 +75,10 @@ std::optional<std::string> judge_by_check(const CheckedPair& checked, bool is_re
     notes.push_back(fmt::format("`clwhy check` finds {}, with or without this change.",
                                 checked.winner.faults[0].text));
   if (checked.winner.has_result) return std::nullopt;
-  if (is_rewritten && checked.winner.obstacle.empty())
-    return "the time ran out before it was checked; --time allows more";
+  if (is_rewritten)
+    return checked.winner.obstacle.empty()
+               ? "the time ran out before it was checked; --time allows more"
+               : "`clwhy check` cannot check it, since " + checked.winner.obstacle;
   notes.push_back(
       fmt::format("`clwhy check` did not see the result, since {}.",
                   checked.winner.obstacle.empty() ? "the time ran out" : checked.winner.obstacle));
@@ -117,7 +119,10 @@ class Verdict {
     if (may_differ && !objection) {
       progress_("comparing on other launches");
       others = compare_on_other_launches(catalog_, inputs_, candidate, options_);
-      if (!others.mismatch.empty()) objection = others.mismatch;
+      if (!others.mismatch.empty())
+        objection = others.mismatch;
+      else if (!candidate.plan.empty() && others.ran_out_of_time && others.matched.empty())
+        objection = "the time ran out before it was compared on other launches; --time allows more";
     }
     if (objection) {
       trial.reject(*objection);

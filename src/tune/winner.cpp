@@ -70,14 +70,18 @@ void add_rewritten_change(Catalog& catalog, const Candidate& candidate, const ke
                           Winner& winner) {
   const Subject& subject = catalog.subject;
   for (const Definition& definition : catalog.recipes[candidate.recipe].definitions)
-    winner.change.push_back(definition_change(definition));
+    if (apply_definitions(subject.units[0], {definition}).code == subject.units[0].code)
+      winner.change.push_back(definition_change(definition));  // or else the patch has it
   if (!winner.patch.diff.empty())
     winner.change.push_back(fmt::format("Apply the patch to {}.", winner.patch.is_of_a_file
                                                                       ? winner.patch.file
                                                                       : "the kernel's source"));
   if (!winner.options.empty())
-    winner.change.push_back(
-        fmt::format("Add {} to the build options.", text::join(winner.options, " ")));
+    winner.change.push_back(fmt::format(
+        "Add {} to the build options.{}", text::join(winner.options, " "),
+        std::ranges::count(winner.options, "-cl-fast-relaxed-math")
+            ? " That also changes any other kernel of this build; those were not compared."
+            : ""));
   size_t index = subject.arguments.size();
   for (uint32_t d = 0; d < tuned.change.guarded.size(); d++)
     if (tuned.change.guarded[d]) {
@@ -153,6 +157,8 @@ Winner describe_winner(Catalog& catalog, const Finalist& finalist) {
   if (candidate.plan.empty()) {
     winner.stages = {{"", winner.description, model::Duration(static_cast<int64_t>(finalist.ns))}};
     winner.change = describe_change(subject, recipe, catalog.geometry_of(candidate));
+    if (range_of(setup.launches[0]) != range_of(subject.size))
+      winner.change.push_back(fmt::format("The launch is at {}.", winner.site));
   } else {
     winner.stages = describe_stages(catalog, finalist);
     add_rewritten_change(catalog, candidate, tuned, winner);

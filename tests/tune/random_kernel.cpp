@@ -15,6 +15,7 @@ class Generator {
     kernel_.aliased = chance(15);
     const bool has_barriers = kernel_.range.local && chance(12);
     std::string body = statements(2 + below(3));
+    if (chance(3)) body += "{\nfloat* own = &s;\n*own += 1;\nx += s;\n}\n";
     if (chance(10)) body += add_race();
     body += fill("a[e] += x + y + t[0] + t[1];\nq[e] = (uint)q[e] + (uint)v + u + (uint)z;\n");
     kernel_.source =
@@ -77,7 +78,8 @@ class Generator {
                                 : pick({"REAL x = c[e]", "float x = s", "float x = 0"})) +
            pick({", y = 1;\n", ";\nfloat y = c[e + 1];\n"}) +
            pick({"int v = 0;\n", "int v = p[e];\n", "int v = i;\n"}) +
-           pick({"uint u = i - 2;\n", "uint u = 7;\n", "uint u = i + 2147483641u;\n"}) +
+           pick({"uint u = i - 2;\n", "uint u = 7;\n", "uint u = i + 2147483641u;\n",
+                 "uint u = (i + 4290) * 1000003u;\n"}) +
            pick({"char z = i * 9;\n", "short z = 3;\n", "uchar z = p[e];\n"}) +
            "float t[2];\nt[0] = 0;\nt[1] = s;\nint k, l;\n";
   }
@@ -170,7 +172,7 @@ class Generator {
       case 'C':
         return one_of({"$F > 1", "i < m", "i > 3 && i < 30", "j == 1", "m > 2", "p[e] & 1", "u > 5",
                        "u < 9", "i % 3 == 0", "!(i >= 20)", "i - 1 > 5", "v < m",
-                       "2 * i >= n || m < 2", "(size_t)u < 40", "(int)u > 0"});
+                       "2 * i >= n || m < 2", "(size_t)u < 40", "(int)u > 0", "u < 3000000000u"});
       case 'I':
         return one_of({"(int)i", "p[e]", "(v & 255) + m", "p[e] * $K", "(int)(i * 3 - m)", "z",
                        "(p[e] << 2) | j", "p[e] / 3", "(int)u >> 3", "min(v, 9)", "(x > y)",

@@ -2,19 +2,15 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
-from support.harness import BUILD, check_program
+from support.harness import check_program
 from support.reproducers import record_case, record_il
 
 KERNELS = Path(__file__).with_name("kernels.cl")
 PRIME = 1_000_003
-needs_oclgrind = pytest.mark.skipif(
-    not shutil.which("oclgrind") or not (BUILD / "lib" / "libclwhy-oclgrind.so").exists(),
-    reason="Oclgrind or the plugin for it is missing")
 
 
 @pytest.fixture
@@ -42,7 +38,7 @@ def tune(clwhy, trace, kernel, *flags, **options):
 
 
 def try_out(clwhy, trace, kernel, *flags):
-    return tune(clwhy, trace, kernel, "--no-roofline", "--time", "1 h", *flags)
+    return tune(clwhy, trace, kernel, "--no-roofline", "--no-rewrite", "--time", "1 h", *flags)
 
 
 def passed(result):
@@ -85,7 +81,8 @@ def test_a_launch_with_nothing_to_vary_gains_nothing(clwhy):
     trace = record(clwhy, "k", 4096, 16, "floats:4096", source=fixed_groups("y[i] *= 2;"))
     result = try_out(clwhy, trace, "k")
     assert (result["speedup"], result["best"], result["change"]) == (1, None, [])
-    said = clwhy("tune", trace, "K", "--flops", "1/item", "--bytes", "8/item").stdout
+    said = clwhy("tune", trace, "K", "--flops", "1/item", "--bytes", "8/item",
+                 "--no-rewrite").stdout
     assert "No gain" in said and "Memory bandwidth" in said and "as you gave it" in said
 
 
@@ -200,13 +197,12 @@ KNOWN_WORK = {
 }
 
 
-@needs_oclgrind
 @pytest.mark.parametrize("kernel", KNOWN_WORK)
 def test_counts_are_within_a_tenth_of_the_known_ones(clwhy, kernel):
     launch, flops, traffic, data = KNOWN_WORK[kernel]
     result = tune(clwhy, record(clwhy, kernel, *launch, capture=False), kernel, "--recorded")
     counts = result["recorded_roofline"]["counts"]
-    assert (counts["source"], counts["estimated"]) == ("oclgrind", True)
+    assert (counts["source"], counts["estimated"]) == ("counted", True)
     assert counts["flops"] == pytest.approx(flops, rel=0.1)
     assert counts["bytes"] == pytest.approx(traffic, rel=0.1)
     assert counts["footprint_bytes"] == pytest.approx(data, rel=0.1)
@@ -231,7 +227,7 @@ def test_a_trace_carries_its_devices_ceilings_to_another_machine(clwhy, tmp_path
 
     bare = tune(clwhy, trace, "saxpy", "--recorded", env=elsewhere)
     assert bare["recorded_roofline"]["counts"] is None
-    assert any("Oclgrind is not installed" in note for note in bare["notes"])
+    assert any("Operations and bytes were not counted" in note for note in bare["notes"])
 
 
 def test_bad_input_is_named(simulated):
@@ -252,7 +248,6 @@ def test_bad_input_is_named(simulated):
         assert message in simulated("tune", trace, *words, expect=2).stderr
 
 
-@needs_oclgrind
 def test_emulation_names_the_line_that_is_out_of_bounds(clwhy, simulated):
     source = fixed_groups("  y[i] = 1;\n  y[i + shift] = 2;", "global float* y, int shift")
     wrong = record(simulated, "k", 64, 16, "floats:125", "int:64", source=source)

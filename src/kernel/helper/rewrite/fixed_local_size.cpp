@@ -13,6 +13,7 @@ std::string require_local_size(Work& work, const RewriteStep&) {
   if (!local || !work.result.needs_local || code.function.hasAttr<clang::ReqdWorkGroupSizeAttr>())
     throw Refusal("");
   work.require_same_local_size();
+  for (uint32_t d = 0; d < work.range().dimensions; d++) work.require_multiple(d, (*local)[d]);
   const size_t at = work.text.span(code.function.getBeginLoc()).begin;
   work.edits.insert(at, cat("__attribute__((reqd_work_group_size(", (*local)[0], ", ", (*local)[1],
                             ", ", (*local)[2], ")))",

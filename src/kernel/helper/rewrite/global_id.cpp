@@ -22,6 +22,12 @@ std::optional<uint32_t> as_global_id(Work& work, const Expr* expression) {
   if (!isa<BinaryOperator, CallExpr>(expression) || !expression->getType()->isIntegerType() ||
       code.ast.getTypeSize(expression->getType()) < 32 || !code.is_pure(expression))
     return std::nullopt;
+  // Two readings of what changes look alike, and would cancel.
+  if (code.depends_on(expression, [&](const Expr* part) {
+        const VarDecl* variable = variable_in(part);
+        return pointer_behind(part) || (variable && !code.only_value(variable));
+      }))
+    return std::nullopt;
   const Polynomial value = polynomial_of(code, expression, Variables::replace);
   for (uint32_t d = 0; d < work.range().dimensions; d++) {
     const Polynomial rest = value - Polynomial::of_call("get_local_id", d);
@@ -32,14 +38,9 @@ std::optional<uint32_t> as_global_id(Work& work, const Expr* expression) {
     if (!is_spelt_out && rest != group * Polynomial::of_call("get_local_size", d)) continue;
     if (is_spelt_out) work.require_same_local_size();
     work.require_no_offset(d);
-    work.require(
-        {Condition::Kind::global_at_most, {d}, 1 << 30, "the global size is at most 2^30"});
+    work.require_ids_to_fit(d, 1);
     // In a smaller last group, get_local_size is not the others' size.
-    if (local)
-      work.require({Condition::Kind::global_multiple,
-                    {d},
-                    (*local)[d],
-                    cat("the global size in dimension ", d, " is a multiple of ", (*local)[d])});
+    if (local) work.require_multiple(d, (*local)[d]);
     return d;
   }
   return std::nullopt;

@@ -29,7 +29,7 @@ class IndependenceProof {
       if (const Parameter& facts = work_.facts_of(parameter); facts.may_change()) {
         if (facts.kind == Parameter::Kind::buffer)
           examine(parameter);
-        else
+        else if (parameter->getType()->isImageType())
           examine_image(parameter);
       }
   }

@@ -7,11 +7,11 @@ using namespace clang;
 
 namespace {
 
-constexpr int64_t longest_stride = 1 << 20;
+// Between the program's own work-items. A longer one, as in a hash, may wrap from lane to lane.
+constexpr int64_t longest_stride = 16;
+constexpr int64_t largest_small_number = 1 << 20;
 
-Shape with_stride(int64_t stride, bool is_index = false) {
-  return std::abs(stride) > longest_stride ? Shape::varying() : Shape{stride, is_index && stride};
-}
+Shape with_stride(int64_t stride, bool is_index = false) { return {stride, is_index && stride}; }
 
 Shape sum_of(Shape one, Shape other, int sign = 1) {
   Shape sum = one.stride && other.stride ? with_stride(*one.stride + sign * *other.stride)
@@ -31,7 +31,8 @@ Lanes::Lanes(Work& work, const RewriteStep& step, LaneStyle style)
       width(step.factor),
       style(style),
       counter(work.new_name("lane")) {
-  for (const ParmVarDecl* parameter : code.function.parameters()) shapes_[parameter];
+  for (const ParmVarDecl* parameter : code.function.parameters())
+    note(parameter, Shape());  // refuses one whose address is taken
 }
 
 Shape Lanes::shape_of(const VarDecl* variable) const {
@@ -87,6 +88,10 @@ Shape Lanes::shape_of_conversion(const CastExpr* conversion) const {
 
 Shape Lanes::shape_of_operation(const BinaryOperator* operation) const {
   Shape shape = stride_of_operation(operation);
+  const auto merged = static_cast<int64_t>(work.result.change.divisor[dimension]);
+  const int64_t own_stride = (std::abs(shape.stride.value_or(0)) + merged - 1) / merged;
+  if (own_stride > longest_stride) return Shape::varying();
+  widest_stride = std::max<uint64_t>(widest_stride, own_stride);
   if (!shape.stride.value_or(0) || shape.is_index) return shape;
   // An id plus an `int` is unsigned only by its type.
   for (const Expr* side : {operation->getLHS(), operation->getRHS()}) {
@@ -112,7 +117,7 @@ Shape Lanes::stride_of_operation(const BinaryOperator* operation) const {
     std::swap(left, right);
   }
   const std::optional<int64_t> number = code.constant(right);
-  const bool is_small = number && std::abs(*number / 2) < longest_stride / 2;
+  const bool is_small = number && std::abs(*number / 2) < largest_small_number / 2;
   if (!one.stride || !other.stride) return Shape::varying();
   if (kind == BO_Add)
     return with_stride(*one.stride + *other.stride, one.is_index && is_small && *number >= 0);
@@ -150,9 +155,14 @@ Shape Lanes::shape_after(const Expr* assignment) const {
   const Expr* target = binary ? binary->getLHS() : cast<UnaryOperator>(assignment)->getSubExpr();
   const Shape value = binary ? shape_of(binary->getRHS()) : Shape();
   if (!variable_in(target)) return uniform_if(shape_of(target).is_uniform() && value.is_uniform());
-  if (binary && binary->getOpcode() == BO_Assign) return value;
-  Shape shape = binary ? shape_of_operation(binary) : shape_of(target);
-  if (!binary && cast<UnaryOperator>(assignment)->isDecrementOp()) shape.is_index = false;
+  Shape shape = !binary                            ? shape_of(target)
+                : binary->getOpcode() == BO_Assign ? value
+                                                   : shape_of_operation(binary);
+  // Step by step, it may get anywhere.
+  if (shape.stride.value_or(0) && !code.only_value(variable_in(target))) {
+    shape.is_index = false;
+    shape.is_modular |= target->getType()->isUnsignedIntegerType();
+  }
   if (const auto* compound = dyn_cast<CompoundAssignOperator>(assignment);
       compound && compound->getComputationResultType()->isFloatingType())
     return uniform_if(shape.is_uniform());

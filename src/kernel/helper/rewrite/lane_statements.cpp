@@ -412,15 +412,11 @@ void merge_work_items(Work& work, const RewriteStep& step, LaneStyle style) {
   const uint32_t d = step.dimension;
   const uint64_t merged = work.result.change.divisor[d] *= step.factor;
   work.require_no_offset(d);
-  work.require({Condition::Kind::global_at_most, {d}, 1 << 30, "the global size is at most 2^30"});
+  work.require_ids_to_fit(d, lanes.widest_stride);
   std::erase_if(work.result.conditions, [&](const Condition& it) {
     return it.kind == Condition::Kind::global_multiple && it.of[0] == d;
   });
-  if (!work.result.change.guarded[d])
-    work.require({Condition::Kind::global_multiple,
-                  {d},
-                  merged,
-                  cat("the global size in dimension ", d, " is a multiple of ", merged)});
+  if (!work.result.change.guarded[d]) work.require_multiple(d, merged);
 }
 
 std::vector<uint32_t> fitting_factors(const Work& work, uint32_t dimension,

@@ -66,8 +66,9 @@ class Lanes {
   const uint32_t dimension, width;
   const LaneStyle style;
   const std::string counter;
-  bool has_changed = false;      // a shape has, so what was written so far is void
-  bool has_vector_work = false;  // a load or store of neighbours, or arithmetic in a loop
+  bool has_changed = false;            // a shape has, so what was written so far is void
+  bool has_vector_work = false;        // a load or store of neighbours, or arithmetic in a loop
+  mutable uint64_t widest_stride = 1;  // of any value, between the program's own work-items
 
  private:
   Shape shape_of_conversion(const clang::CastExpr* conversion) const;

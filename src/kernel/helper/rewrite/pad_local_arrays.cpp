@@ -33,7 +33,7 @@ std::string pad_rows(Work& work, const RewriteStep&) {
         return code.constant(cast<ArraySubscriptExpr>(code.parent(it))->getIdx()) == 0;
       };
       if (levels.size() < 2 || levels.back().getTypePtr()->getSize()[0] ||
-          !levels.back().getSizeExpr() ||
+          !levels.back().getSizeExpr() || levels.back().getLBracketLoc().isMacroID() ||
           llvm::any_of(uses, [&](auto* it) { return may_be_used_as_flat(code, it); }) ||
           llvm::any_of(uses, in_first_row))
         continue;

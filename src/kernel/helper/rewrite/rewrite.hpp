@@ -19,6 +19,8 @@ class Work {
   bool always_holds(const Condition& condition) const;  // in the recorded launches
   void require(const Condition& condition);             // refuses unless it does
   void require_no_offset(uint32_t dimension);
+  void require_multiple(uint32_t dimension, uint64_t of);       // as the global size
+  void require_ids_to_fit(uint32_t dimension, uint64_t times);  // into an `int`, with room to spare
   // Requires that the buffer overlaps no other argument, or none that is written if it is not.
   void require_separate(const VarDecl* buffer);
   Condition separation_of(const VarDecl* buffer) const;

@@ -91,7 +91,6 @@ class PlanRun {
 
   Rewritten find_offers() {
     // The others are judged on the kernel that these leave.
-    RewritePlan enabling;
     std::string dependence;
     for (const Rewrite* rewrite : rewrites) {
       if (rewrite == after_ids())

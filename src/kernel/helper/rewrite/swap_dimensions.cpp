@@ -13,8 +13,9 @@ std::string swap_with_first(Work& work, const RewriteStep& step) {
     const std::string name = built_in_name(call);
     const auto dimension =
         name.starts_with("get_global_") ? code.dimension_of(call, name) : std::nullopt;
-    if (dimension == 0U || dimension == step.dimension)
-      work.edits.replace(work.text.span(call->getArg(0)), cat(step.dimension - *dimension));
+    if (dimension != 0U && dimension != step.dimension) continue;
+    work.text.span(call);  // refuses a macro that may use its argument for more
+    work.edits.replace(work.text.span(call->getArg(0)), cat(step.dimension - *dimension));
   }
   std::swap(work.result.change.order[0], work.result.change.order[step.dimension]);
   return cat("swap dimensions 0 and ", step.dimension);

@@ -29,6 +29,23 @@ void Work::require_no_offset(uint32_t dimension) {
   require({Condition::Kind::offset_is, {dimension}, 0, "the launch has no offset"});
 }
 
+void Work::require_multiple(uint32_t dimension, uint64_t of) {
+  if (of > 1)
+    require({Condition::Kind::global_multiple,
+             {dimension},
+             of,
+             cat("the global size", range().dimensions > 1 ? cat(" in dimension ", dimension) : "",
+                 " is a multiple of ", of)});
+}
+
+void Work::require_ids_to_fit(uint32_t dimension, uint64_t times) {
+  const unsigned bits = 30 - llvm::Log2_64_Ceil(times);
+  require({Condition::Kind::global_at_most,
+           {dimension},
+           uint64_t{1} << bits,
+           cat("the global size is at most 2^", bits)});
+}
+
 Condition Work::separation_of(const VarDecl* buffer) const {
   const uint32_t own = cast<clang::ParmVarDecl>(buffer)->getFunctionScopeIndex();
   const std::vector<Parameter>& all = code.facts.parameters;
