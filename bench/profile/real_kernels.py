@@ -11,6 +11,7 @@ import re
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,8 +105,10 @@ def main() -> None:
     options = parser.parse_args()
     chosen = [(options.CORPUS / file, launch) for file, launch in launches(options.size)
               if not options.KERNEL or launch.split()[0] in options.KERNEL]
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(lambda it: profile(options.build, *it), chosen))
+    results: Iterable[Result] = (profile(options.build, *it) for it in chosen)
+    if options.jobs > 1:
+        with ThreadPoolExecutor(options.jobs) as pool:
+            results = list(pool.map(lambda it: profile(options.build, *it), chosen))
     print(f"{'Kernel':22}{'ms':>8}{'Took s':>7}{'Of s':>6}  {'First advice':19}{'Said':>6} Real")
     for result in results:
         kernel, = result.profile["kernels"]

@@ -77,6 +77,33 @@ void bad_timestamps(Rig& rig, bool fixed) {
   print_time(to - from);
 }
 
+// To try `clwhy profile` on. Each work-item walks down a column, and in the twin along a row.
+void slow_kernel(Rig& rig, bool fixed) {
+  constexpr cl_uint side = 2048;
+  const cl_program program = rig.build(R"(
+    kernel void energy(global const float* samples, global float* out, uint n) {
+      uint channel = get_global_id(0);
+      float sum = 0;
+      for (uint t = 0; t < n; t++) {
+#ifndef BY_CHANNEL
+        float x = samples[t * n + channel];
+#else
+        float x = samples[channel * n + t];
+#endif
+        sum += x * x;
+      }
+      out[channel] = sqrt(sum / n);
+    })",
+                                       fixed ? "-DBY_CHANNEL" : "");
+  const Launch launch{rig.kernel(program, "energy"), side, 64};
+  set_arguments(launch.kernel, rig.resident_buffer(sizeof(float) * side * side),
+                rig.resident_buffer(sizeof(float) * side), side);
+  rig.run(launch);
+  rig.start_clock();
+  for (int i = 0; i < 20; i++) ENQUEUE(rig.queue, launch, nullptr);
+  CHECK(clFinish(rig.queue));
+}
+
 // No mistake: a vector kernel, timed over ten launches, to try `clwhy explain --measured` on.
 // It names its phases, for the accounting.
 void vector_kernel(Rig& rig, bool /*fixed*/) {
@@ -113,6 +140,7 @@ std::vector<Case> timing_cases() {
           {"cold-timing", cold_timing},
           {"profiling-unavailable", profiling_unavailable},
           {"bad-timestamps", bad_timestamps},
+          {"slow-kernel", slow_kernel},
           {"vector-kernel", vector_kernel, false}};
 }
 

@@ -65,8 +65,11 @@ void slow_build(Rig& rig, bool fixed) {
     if (!program || !fixed) program = rig.build(source, options.c_str());
     const Launch launch{rig.kernel(program, "fade"), 64, 64};
     set_arguments(launch.kernel, data, length);
-    rig.run(launch);
+    ENQUEUE(rig.queue, launch, nullptr);
+    CHECK(clReleaseKernel(launch.kernel));
+    if (!fixed) CHECK(clReleaseProgram(program));
   }
+  CHECK(clFinish(rig.queue));
 }
 
 void small_transfers(Rig& rig, bool fixed) {

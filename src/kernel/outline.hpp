@@ -101,7 +101,7 @@ struct WhatIf {
     swap_dimensions,   // 0 and 1
     swizzle,           // each row of banks in these objects is shuffled; `figure` is its bytes
     copy_per_group,    // each group uses one of `figure` copies of an object, in the buffer
-    sum_privately,     // the same, and an atomic whose result is unused is a plain update
+    sum_privately,     // the same, and an atomic that only sums is a plain update
     single_precision,  // there are no promotions
     sort_items,        // the buffer says which work-item each one stands for
     unroll,            // the loops that index private arrays

@@ -154,10 +154,21 @@ class Profiler {
 
 // Those of `run` that lie in a launch's sizes are part of why its kernel is slow.
 void add_findings_on_sizes(const diagnose::Diagnosis& diagnosis, Profile& profile) {
-  for (const diagnose::Finding& finding : diagnosis.findings)
-    if (diagnose::rule_of(finding).remedy == diagnose::Remedy::change_sizes && !finding.minor &&
-        std::ranges::count(finding.kernels, profile.kernel))
-      profile.findings.push_back(finding);
+  for (const diagnose::Finding& finding : diagnosis.findings) {
+    const diagnose::Rule& rule = diagnose::rule_of(finding);
+    if (rule.remedy != diagnose::Remedy::change_sizes || finding.minor ||
+        !std::ranges::count(finding.kernels, profile.kernel))
+      continue;
+    // No change within the kernel can make up for so few work-items.
+    const bool comes_first =
+        opencl::product(profile.size.global, profile.size.dimensions) < profile.device.lanes;
+    profile.findings.insert(comes_first ? profile.findings.begin() : profile.findings.end(),
+                            finding);
+    if (!comes_first) continue;
+    profile.bound = finding.rule;
+    profile.verdict = fmt::format("Bound by how few work-items it has: see finding 1. {}",
+                                  profile.roofline ? profile.roofline->limits : "");
+  }
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ CASES = {
 RECORDED = [
     ("pocl", "launch-compile", "clEnqueueNDRangeKernel"),
     ("oclgrind", "missing-flush", "ENQUEUE"),
-    ("intel", "slow-build", "rig.build"),
+    ("intel", "slow-build", "clBuildProgram"),
     *((runtime, rule, line) for runtime in ("pocl", "intel") for rule, line in [
         ("first-touch", "ENQUEUE"), ("device-idle", "ENQUEUE"),
         ("partial-timing", "READ_RUN"), ("cold-timing", "READ_RUN")]),

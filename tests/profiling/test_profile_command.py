@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from profiling.runs import profile, record
-from support.harness import FIXTURES, check_program
+from support.harness import FIXTURES, check_program, example
 
 SOURCE = """// Doubles <b>each</b> value.
 kernel void twice(global float* a) {
@@ -70,6 +70,11 @@ def test_what_makes_no_sense_is_named(clwhy, words, message):
 
 def test_a_program_without_kernels_gets_no_all_clear(clwhy):
     assert "nothing to profile" in clwhy("profile", "--", "true", expect=2).stderr
+
+
+def test_one_work_item_is_the_bound(clwhy):
+    report = profile(clwhy, clwhy.run(example("example-performance"), "low-parallelism").trace)
+    assert report["kernels"][0]["bound"] == report["findings"][0]["rule"] == "low-parallelism"
 
 
 def test_a_rule_is_explained(clwhy):

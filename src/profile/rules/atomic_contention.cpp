@@ -11,7 +11,7 @@ const Rule atomic_contention{
         "on a CPU the cache line travels from core to core each time.\n\n"
         "The evidence is the number of atomics beside the memory that they touch. The gain is "
         "measured with a copy of that memory for each work-group; on a CPU its updates are plain "
-        "ones. Merging the copies is not in that time, so the real gain is a little less.",
+        "ones. That time has neither the merging of the copies nor all that a rewrite saves.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

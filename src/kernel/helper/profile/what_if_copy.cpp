@@ -102,14 +102,17 @@ class WhatIfWriter {
                            WhatIf::copy_bytes(outline_.objects.at(id).size), "u + (meant - base)"));
   }
 
+  // A compare-and-exchange on a group's own copy always succeeds.
   void make_atomics_plain() {
-    functions_ += "#define clwhy_plain1(p) (*(p) += 1)\n#define clwhy_plain2(p, v) (*(p) += (v))\n";
+    functions_ +=
+        "#define clwhy_plain1(p) (*(p) += 1)\n#define clwhy_plain2(p, v) (*(p) += (v))\n"
+        "#define clwhy_plain3(p, old, v) (*(p) = (v), (old))\n";
     for (size_t i = 0; i < outline_.accesses.size(); i++) {
       const Outline::Access& access = outline_.accesses[i];
-      if (access.touch != trace::Touch::atomic || access.uses_result || !is_subject(access.object))
-        continue;
+      if (access.touch != trace::Touch::atomic || !is_subject(access.object)) continue;
       const auto* call = clang::cast<clang::CallExpr>(survey_.accesses[i].whole);
-      if (call->getNumArgs() <= 2 && !survey_.accesses[i].type->isAtomicType())
+      if ((!access.uses_result || built_in_called(call).endswith("_cmpxchg")) &&
+          !survey_.accesses[i].type->isAtomicType())
         copy_.replace(survey_.span_of(call->getCallee()),
                       concat("clwhy_plain", call->getNumArgs()));
     }
