@@ -63,6 +63,14 @@ class FaultWriter {
       return is(one, Fault::race) && one.object() == entry.object();
     };
     switch (entry.kind()) {
+      case static_cast<uint32_t>(Fault::outside):
+      case static_cast<uint32_t>(Fault::index):
+      case static_cast<uint32_t>(Fault::pixel):
+        // A CPU has taken work-items along that had turned away.
+        return launch_.is_on_cpu && any([&](auto& one) {
+                 return is(one, Fault::divergence) && is_proven(one) &&
+                        twin_.sites[one.site()].order < twin_.sites[entry.site()].order;
+               });
       case static_cast<uint32_t>(Fault::unwritten):
         return diverges || any(races) || any([&](auto& one) {
                  return one.kind() <= static_cast<uint32_t>(Fault::index) &&
@@ -136,10 +144,10 @@ class FaultWriter {
     return nullptr;
   }
 
-  static Touch touch_of(ShadowWord word) {
-    return word.state() < ShadowWord::write   ? Touch::load
-           : word.state() < ShadowWord::count ? Touch::store
-                                              : Touch::atomic;
+  static Touch touch_of(ShadowWord word, const TwinSite& site) {
+    return word.state() < ShadowWord::write                        ? Touch::load
+           : word.state() < ShadowWord::count || site.stores_lanes ? Touch::store
+                                                                   : Touch::atomic;
   }
 
   // Marks repeat in a kernel with very many accesses, and then name no site.
@@ -150,7 +158,7 @@ class FaultWriter {
     TwinSite site = std::ranges::count_if(twin_.sites, has_mark) == 1
                         ? *std::ranges::find_if(twin_.sites, has_mark)
                         : TwinSite{};
-    site.touch = touch_of(word);
+    site.touch = touch_of(word, site);
     return site;
   }
 
@@ -190,8 +198,10 @@ class FaultWriter {
       case Fault::lockstep_race: {
         const ShadowWord theirs{entry.b}, mine{entry.c};
         other = site_of(theirs);
-        site.touch = touch_of(mine);
-        b = static_cast<uint64_t>(other.touch), c = 0;
+        site.touch = touch_of(mine, site);
+        b = static_cast<uint64_t>(other.touch);
+        c = site.stores_lanes && other.stores_lanes &&
+            std::max(mine.state(), theirs.state()) == ShadowWord::atomic;
         flags |= twin_.flags | (other.flags & flag::stores_constant);
         if (other.order > site.order) flags |= flag::other_is_later;
         if (theirs.item() != mine.item() &&

@@ -13,6 +13,7 @@ struct LaunchValues {
   std::array<size_t, 3> offset, global, local;  // the last is zeros if the driver chooses it
   std::map<uint32_t, std::string> numbers;      // the arguments' bytes, from 0
   std::map<uint32_t, uint64_t> sizes;           // of the memory ahead of each pointer, from 1
+  std::set<uint32_t> written;  // the pointers whose memory is written whole, likewise
 
   bool operator==(const LaunchValues&) const = default;
 };

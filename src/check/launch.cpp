@@ -131,8 +131,11 @@ class TwinLaunch {
       if (kind == Parameter::value && argument.bytes) values.numbers[index] = *argument.bytes;
       if (kind == Parameter::local) values.sizes[index + 1] = argument.size;
     }
-    for (const auto& [argument, memory] : memory_)
+    for (const auto& [argument, memory] : memory_) {
       values.sizes[argument] = memory.size - memory.pointer;
+      if (!memory.storage || memory.storage->is_written(memory.offset, memory.offset + memory.size))
+        values.written.insert(argument);
+    }
     return values;
   }
 
@@ -142,14 +145,20 @@ class TwinLaunch {
     const std::lock_guard lock(kernel_.code->building);
     const auto [found, is_first] = kernel_.code->proofs.try_emplace({queue_->device, kernel_.name});
     Code::Proofs& proofs = found->second;
-    if (!proofs.claims && items() < (is_first ? least_at_first : least_later)) return {};
+    if (proofs.sets.empty() && items() < (is_first ? least_at_first : least_later)) return {};
     if (const LaunchValues values = values_of_launch(twin); values != proofs.latest) {
       const std::vector<uint32_t> proved = prove(twin.indexes, values);
-      if (!proofs.claims) proofs.claims = proved;
+      const auto holds = [&](const auto& set) { return std::ranges::includes(proved, set); };
+      if (proofs.sets.empty()) proofs.sets.push_back(proved);
+      if (proofs.sets.size() == 1 && !holds(proofs.sets[0])) {
+        proofs.sets.emplace_back();
+        std::ranges::set_intersection(proofs.sets[0], proved, std::back_inserter(proofs.sets[1]));
+      }
+      const auto best = std::ranges::find_if(proofs.sets, holds);
       proofs.latest = values;
-      proofs.hold_for_latest = std::ranges::includes(proved, *proofs.claims);
+      proofs.for_latest = best == proofs.sets.end() ? std::vector<uint32_t>() : *best;
     }
-    return proofs.hold_for_latest ? *proofs.claims : std::vector<uint32_t>();
+    return proofs.for_latest;
   }
 
   uint64_t local_words(const kernel::Twin& twin, std::map<uint32_t, int64_t>& starts) const {

@@ -23,12 +23,12 @@ struct Code {
   std::map<std::tuple<cl_device_id, std::string, kernel::Variant>, std::shared_ptr<BuiltTwin>>
       twins;
 
-  // Each set of claims needs a twin of its own, so a kernel keeps to that of its first large
-  // launch.
+  // Each set of claims needs a twin of its own, so a kernel keeps to those of its first large
+  // launch, and to the part of them that held when they first failed.
   struct Proofs {
-    std::optional<std::vector<uint32_t>> claims;
+    std::vector<std::vector<uint32_t>> sets;
     std::optional<LaunchValues> latest;
-    bool hold_for_latest = false;
+    std::vector<uint32_t> for_latest;
   };
   std::map<std::pair<cl_device_id, std::string>, Proofs> proofs;
 };

@@ -1,8 +1,10 @@
 // A kernel's indexes, as formulas in its arguments and its work-item's ids. From a launch's values
-// the host can often prove that an access stays inside, and the twin then leaves that test out.
+// the host can often prove that an access stays inside, or that work-items keep out of each other's
+// way, and the twin then leaves that test out.
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <vector>
 
 #include "kernel/protocol.hpp"
@@ -61,15 +63,21 @@ struct Claim {
   uint64_t size = 0;
 };
 
+// The ids of two claims about the buffer of an argument, from 1: that no two work-items touch the
+// same byte of it, and that all of it is written before the launch.
+constexpr uint32_t unshared_claim(uint32_t argument) { return 1U << 30 | argument; }
+constexpr uint32_t written_claim(uint32_t argument) { return 1U << 31 | argument; }
+
 struct Indexes {
   std::vector<Formula> formulas{1};
   std::vector<Inequality> conditions{1};
   std::vector<Claim> claims;
+  std::set<uint32_t> fully_claimed;  // the arguments that may race, if each access has a claim
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Formula, kind, a, b, c, figure, bits, is_signed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inequality, low, high, gap, outer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, id, condition, offset, length, argument, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Indexes, formulas, conditions, claims)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Indexes, formulas, conditions, claims, fully_claimed)
 
 }  // namespace clwhy::kernel

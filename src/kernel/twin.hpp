@@ -88,7 +88,8 @@ struct TwinSite {
   uint32_t barriers = 0;  // of a condition: a bit for each barrier that it guards
   uint32_t related = 0;   // and the site of the first
   Proof proof{};
-  uint32_t order = 0;  // rises through the kernel, with each function at its first call
+  bool stores_lanes = false;  // of a vector, and not all
+  uint32_t order = 0;         // rises through the kernel, with each function at its first call
 };
 
 struct Twin {
@@ -154,7 +155,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinObject, name, element_type, place, space,
                                    element_bytes, shift, is_read, is_written, is_atomic, is_opaque,
                                    is_tracked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinSite, place, expression, touch, bytes, figure, mark, flags,
-                                   barriers, related, proof, order)
+                                   barriers, related, proof, stores_lanes, order)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Twin, obstacle, assumed, text, parameters, objects, sites,
                                    indexes, gaps, local_words, follows_addresses, flags,
                                    expects_nan, expects_infinity, has_sub_group_barrier)

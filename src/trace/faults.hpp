@@ -35,7 +35,7 @@ enum class Fault : uint8_t {
   index = 3,          // the index; the length of the array, which is part of the object
   pixel = 4,          // x and y, 32 bits each; width and height, likewise; z; depth
   unwritten = 5,      // offset
-  race = 6,           // offset; the other access, as a Touch
+  race = 6,           // offset; the other access, as a Touch; 1 if they store different lanes
   same_value = 7,     // offset: several work-items stored one value
   lockstep_race = 8,  // offset: a race within a warp, in code that counts on its lockstep
   divergence = 9,     // the work-items of a group disagree on a condition that guards a barrier

@@ -104,6 +104,16 @@ def test_an_overrun_names_its_likely_cause(clwhy, tmp_path, launch, cause, words
     assert "row[3 * cell]" not in clwhy("report", "check.clwhy", "--json", "--no-source").stdout
 
 
+def test_an_overrun_in_a_loop_is_measured_to_its_end(clwhy, tmp_path):
+    (tmp_path / "turn.cl").write_text(
+        "kernel void turn(global const int* in, global int* out) {\n  int i = get_global_id(0);\n"
+        "  for (int k = 0; k < 8; k++) out[60 * k + i] = in[8 * i + k];\n}")
+    done = checked(clwhy, LAUNCHER, "turn.cl", "", 1, "turn 64 16 int:480 zero:480")
+    [finding] = [it for it in errors_in(done) if it["rule"] == "out-of-bounds"]
+    assert finding["evidence"]["needed_bytes"] == 64 * 8 * 4
+    assert finding["evidence"]["cause"] == "launch-rounded-up"
+
+
 def test_what_is_left_out_is_listed(clwhy, tmp_path):
     (tmp_path / "mark.cl").write_text(MARK.replace("= row", "= cell && row"))
     command = [LAUNCHER, "mark.cl", "", 1, "mark 1000 0 empty:3000 out:1000"]

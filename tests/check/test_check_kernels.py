@@ -52,10 +52,13 @@ def test_what_the_host_proves_is_not_tested_again(clwhy, tmp_path):
     clwhy.env["CLWHY_TWINS"] = str(tmp_path)
     command = command_for(LAUNCHER, KERNELS / "proofs.cl")
     checked(clwhy, *command[:4], *command[4::2])
-    proved = {path.stem: re.findall(r"clwhy_inside\(clwhy_s, .*?\), 4, (\d),", path.read_text())
-              for path in tmp_path.glob("*.cl")}
-    assert {name: it.count("0") for name, it in proved.items() if it} == {
-        "rows": 0, "clamped": 0, "strided": 0, "changed_in_the_loop": 1, "wrapped": 0}
+    twins = {path.stem: path.read_text() for path in tmp_path.glob("*.cl")}
+    assert len(twins) == len(command[4::2])
+    assert {name for name, text in twins.items() if "0" in re.findall(
+        r"clwhy_inside\(clwhy_s, .*?\), 4, (\d),", text)} == {
+            "changed_in_the_loop", "read_in_a_function"}
+    assert {name for name, text in twins.items() if "clwhy_track(clwhy_s" in text} == {
+        "strided", "read_in_a_function"}
 
 
 def random_kernel(draw, name):

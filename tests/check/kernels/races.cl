@@ -64,11 +64,19 @@ kernel void across_groups(global int* board, global int* out) {
 //> 256 64 zero:64
 kernel void neighbouring_bytes(global char* bytes) { bytes[get_global_id(0)] = get_global_id(0); }
 
+// An H100 loses some of these stores.
 //> 64 64 zero:64
 kernel void neighbouring_lanes(global int2* pairs) {
   int i = get_global_id(0);
   if (i % 2) pairs[i / 2].y = i;
-  else pairs[i / 2].x = i;
+  else pairs[i / 2].x = i;  //! work-item-race warning
+}
+
+//> 64 64 zero:256
+kernel void own_lanes(global int4* fours) {
+  int i = get_global_id(0);
+  fours[i].y = i;
+  fours[i].zw += fours[i].yx;
 }
 
 //> 256 64 zero:1
@@ -118,7 +126,7 @@ kernel void shared_scratch(global const float* in, global float* out) {
   out[i] = scratch[i % 4];
 }
 
-//> 64 32 zero:64 64|50
+//> 64 32 zero:64|zero:50 64|50
 kernel void early_return(global int* out, int n) {
   local int tile[32];
   if (get_global_id(0) >= n) return;
@@ -196,4 +204,15 @@ kernel void either_branch(global int* out, int away) {
   barrier(CLK_LOCAL_MEM_FENCE);
   if (me < 32) out[me] = tile[me];
   else tile[me - 32 + away] = me;  //! work-item-race error
+}
+
+// A CPU's compiler concludes that no work-item has a column beyond the eighth.
+//> 48x48 16x16 zero:2304 16|8
+kernel void half_the_columns(global int* out, int columns) {
+  local int tile[256];
+  int x = get_local_id(0), y = get_local_id(1), sum = 0;
+  tile[16 * y + x] = x;
+  if (x < 8 || x < columns) barrier(CLK_LOCAL_MEM_FENCE);  //! barrier-divergence error
+  for (int k = 0; k < 16; k++) sum += tile[16 * k + x];
+  out[48 * get_global_id(1) + get_global_id(0)] += sum;
 }

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "diagnose/rules/kernel/faults.hpp"
 #include "model/kernels.hpp"
@@ -70,6 +71,19 @@ void describe_removed_test(const Model& model, Finding& finding, const KernelFau
   finding.evidence.emplace_back("option", option);
 }
 
+// Whether an earlier launch went outside its memory, and shares a buffer with this one.
+bool follows_skipped_access(const Model& model, const KernelFault& fault) {
+  std::set<model::ObjectId> own;
+  model.for_each_memory(fault.command,
+                        [&](model::ObjectId one) { own.insert(model.root_of(one)); });
+  bool shares = false;
+  for (const KernelFault& other : model.checks.faults)
+    if (other.kind <= Fault::pixel && other.command < fault.command)
+      model.for_each_memory(
+          other.command, [&](model::ObjectId one) { shares |= own.contains(model.root_of(one)); });
+  return shares;
+}
+
 void describe_origin(const Model& model, Finding& finding, Faults faults) {
   const KernelFault& fault = *faults[0];
   if (fault.kind == Fault::removed_test) return describe_removed_test(model, finding, fault);
@@ -90,6 +104,11 @@ void describe_origin(const Model& model, Finding& finding, Faults faults) {
     finding.explanation += fmt::format(" The work-item then stored {} at {}.",
                                        fault.flags & flag::stored_nan ? "a NaN" : "an infinity",
                                        where(model, fault, fault.other_place));
+  if (follows_skipped_access(model, fault)) {
+    finding.confidence = Confidence::possible;
+    finding.explanation +=
+        " This may follow from the bad access of an earlier launch, so fix that first.";
+  }
   finding.remedy = remedy_for_origin(fault);
   finding.evidence.emplace_back("result", made);
   finding.evidence.emplace_back("operands", operands);

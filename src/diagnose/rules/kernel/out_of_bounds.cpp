@@ -1,3 +1,5 @@
+#include <set>
+
 #include "diagnose/rules/kernel/faults.hpp"
 
 namespace clwhy::diagnose::in_kernel {
@@ -185,9 +187,14 @@ void describe_bounds(const Model& model, Finding& finding, Faults faults) {
 }  // namespace
 
 void find_out_of_bounds(const Model& model, std::vector<Finding>& findings) {
-  const auto key = [&](const KernelFault& fault) {
-    // Buffers that run out before the launch does share a cause.
+  // Buffers that run out before the launch does share a cause, which the same work-items meet.
+  std::set<std::pair<model::CommandId, uint64_t>> surplus;
+  for (const KernelFault& fault : model.checks.faults)
     if (bytes_for_each_item(model, fault) && fault.space != trace::Space::local)
+      surplus.emplace(fault.command, fault.count);
+  const auto key = [&](const KernelFault& fault) {
+    if (fault.kind == Fault::outside && fault.space != trace::Space::local && !is_before(fault) &&
+        surplus.contains({fault.command, fault.count}))
       return std::string("the launch");
     return fmt::format("{} {} {}", fault.name, static_cast<int>(fault.kind),
                        fault.kind == Fault::outside && is_before(fault));
@@ -195,7 +202,10 @@ void find_out_of_bounds(const Model& model, std::vector<Finding>& findings) {
   fold(model, out_of_bounds,
        {.kinds = {Fault::outside, Fault::index, Fault::pixel},
         .key = key,
-        .rank = [](const KernelFault& fault) { return fault.place.touch == Touch::load; },
+        .rank =
+            [&](const KernelFault& fault) {
+              return 2 * !bytes_for_each_item(model, fault) + (fault.place.touch == Touch::load);
+            },
         .describe = describe_bounds},
        findings);
 }

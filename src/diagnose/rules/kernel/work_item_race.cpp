@@ -41,6 +41,9 @@ std::string excuse_for(const KernelFault& fault) {
   if (fault.kind == Fault::lockstep_race)
     return "Both are in one warp, and the kernel seems to count on its running in lockstep. OpenCL "
            "does not promise that, and newer GPUs do not keep to it.";
+  if (fault.c)
+    return "They store different components of one vector. Compilers do that by writing the whole "
+           "vector back, so on a GPU one of the stores can be lost.";
   if (fault.space == trace::Space::local) return "";
   if (has_touch(fault, Touch::atomic) && has_touch(fault, Touch::load))
     return "The plain read may see the counter before or after the update, which the kernel may "
@@ -78,6 +81,9 @@ std::string remedy_for_race(const Model& model, const KernelFault& fault,
                             fault.place.expression == fault.other_place.expression;
   if (fault.kind == Fault::same_value)
     return "none is needed in practice. To be strict, let one work-item store it.";
+  if (fault.c)
+    return "store through a pointer to the vector's element type, or let one work-item store the "
+           "whole vector.";
   if (is_one_place ||
       (fault.place.line == fault.other_place.line && !has_touch(fault, Touch::load)))
     return "give each work-item an element of its own, let only one of them store, or combine "

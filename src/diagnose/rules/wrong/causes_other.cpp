@@ -105,12 +105,11 @@ MaybeCause explain_possible_fault(Inquiry& inquiry, CallId call) {
   const CommandId launch = latest_command(
       model, call, [](const Command& command) { return command.kind == CommandKind::launch; });
   if (!launch || model.commands[launch].completed_by < call) return {};
-  return Cause{
-      "possible-fault", "the device failed, perhaps through an earlier kernel's fault",
-      "check that kernel's indexes against its buffers' sizes, for instance under Oclgrind",
-      fmt::format("The last launch before it, at {}, was not yet seen to complete:\n  {}",
-                  locate(model, model.commands[launch].call),
-                  launch_with_arguments(inquiry, launch))};
+  return Cause{"possible-fault", "the device failed, perhaps through an earlier kernel's fault",
+               "run `clwhy check`, which holds that kernel's indexes against its buffers' sizes",
+               fmt::format("The last launch before it, at {}, was not yet seen to complete:\n  {}",
+                           locate(model, model.commands[launch].call),
+                           launch_with_arguments(inquiry, launch))};
 }
 
 Cause explain_no_room(const CallDetail& detail) {

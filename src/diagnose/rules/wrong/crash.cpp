@@ -168,7 +168,9 @@ void advise_on_crash(Inquiry& inquiry, Finding& finding, const std::vector<Comma
       finding.explanation += " On a CPU device, a kernel's bad access kills the process." +
                              overrun_hint(inquiry, launches[0]);
       finding.remedy =
-          "check the kernel's indexes against its buffers' sizes, for instance under Oclgrind.";
+          model.checks.asked
+              ? "check the kernel's indexes and barriers, or run `clwhy check` on another device."
+              : "run `clwhy check`, which holds the kernel's indexes against its buffers' sizes.";
     }
   } else if (const CommandId transfer = transfer_in_flight(inquiry)) {
     finding.explanation =

@@ -138,7 +138,9 @@ std::optional<Rewriter::Access> Rewriter::prepare(const clang::Expr* whole,
     return std::nullopt;
   }
   Access access = access_through(lvalue, origin, type, touch);
+  const size_t earlier_claims = twin_.indexes.claims.size();
   access.is_proved = claim(path.core, access.bytes);
+  access.is_claimed = twin_.indexes.claims.size() > earlier_claims;
   if (path.is_packed) access.alignment = 1;
   if (path.lanes) {
     const uint32_t lane_bytes = bytes_of(type->castAs<clang::VectorType>()->getElementType());
@@ -242,7 +244,7 @@ bool Rewriter::claim(const clang::Expr* term, uint32_t length, uint64_t size) {
   const Term& known = found->second;
   twin_.indexes.claims.push_back({order_.at(term), known.condition, known.formula, length,
                                   known.argument, size ? size : known.size});
-  return std::ranges::binary_search(request_.variant.proved, order_.at(term));
+  return is_proved(order_.at(term));
 }
 
 void Rewriter::add_access_site(Access& access) {
@@ -255,6 +257,7 @@ void Rewriter::add_access_site(Access& access) {
   run_.granules.emplace_back(
       access.targets, std::countr_zero(access.part_offset | access.part_bytes | access.alignment));
   run_.has_volatile |= is_volatile;
+  if (!access.is_claimed) run_.unclaimed.insert(access.targets.begin(), access.targets.end());
   for (const uint32_t id : access.targets) {
     TwinObject& object = twin_.objects[id];
     object.is_read |= access.touch != Touch::store;
@@ -315,7 +318,9 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
                                        access.part_bytes, access.site)));
     if (is_store) steps.push_back(call_text("clwhy_use", state_name, garbage_name, access.site));
     if (is_store)
-      steps.push_back(call_text("clwhy_set_written", object, address, access.part_bytes));
+      steps.push_back(
+          call_text("clwhy_set_written", object, address, access.part_bytes,
+                    (access.part_offset | access.part_bytes | access.alignment) % 4 == 0));
   }
   for (const Space space : {Space::global, Space::local}) {
     std::string is_here;  // a generic pointer may reach both
@@ -341,11 +346,26 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
       int32_t& mark = twin_.sites[access.site].mark;
       if (mark < 0) mark = static_cast<int32_t>(run_.marks++ % ShadowWord::most_marks);
       run_.tracked_granules += access.part_bytes >> shift;
-      const std::string state = is_atomic ? access.state : is_store ? "CLWHY_WRITE" : "CLWHY_READ";
+      const std::string state = is_atomic                       ? access.state
+                                : !is_store                     ? "CLWHY_READ"
+                                : access.touch == Touch::update ? "CLWHY_UPDATE"
+                                                                : "CLWHY_WRITE";
       step = call_text("clwhy_track", state_name, object, space == Space::global, address,
                        access.part_bytes, shift, state, stored ? "&" + stored->text : "0",
                        stored ? used_bytes_of(stored->type) : 0, is_opaque ? "0" : garbage_name,
                        mark, access.site);
+      // Compilers store one lane of a vector by writing all of them back.
+      const uint32_t end = access.part_offset + access.part_bytes;
+      for (const auto& [offset, bytes] :
+           {std::pair(0U, access.part_offset), {end, access.bytes - end}})
+        if (is_store && space == Space::global && bytes) {
+          twin_.sites[access.site].stores_lanes = true;
+          run_.tracked_granules += bytes >> shift;
+          step = sequence(
+              {step, call_text("clwhy_track", state_name, object, true,
+                               concat(address_text(access.pointer, access.pointee), " + ", offset),
+                               bytes, shift, "CLWHY_ATOMIC", 0, 0, 0, mark, access.site)});
+        }
     }
     if (space == Space::local && needs_written && !is_opaque)
       step = concat("(", garbage_name, " |= ",

@@ -19,6 +19,20 @@ const clang::Expr* before_conversion(const clang::Expr* pointer) {
              : pointer;
 }
 
+// Of the value that an atomic function stores. Programs add floats by exchanging their bits.
+bool holds_float(const clang::Expr* value) {
+  value = value->IgnoreParenImpCasts();
+  if (const auto* cast = clang::dyn_cast<clang::AsTypeExpr>(value)) value = cast->getSrcExpr();
+  const auto is_float = [](const auto* typed) {
+    return typed->getType()->isSpecificBuiltinType(clang::BuiltinType::Float);
+  };
+  const auto* member = clang::dyn_cast<clang::MemberExpr>(value);
+  const clang::RecordDecl* record =
+      member ? member->getBase()->getType()->getAsRecordDecl() : nullptr;
+  return is_float(value) ||
+         (record && record->isUnion() && llvm::any_of(record->fields(), is_float));
+}
+
 }  // namespace
 
 std::string Rewriter::call_built_in(const clang::CallExpr* call) {
@@ -79,8 +93,20 @@ std::string Rewriter::call_through_pointer(const clang::CallExpr* call, unsigned
   access.steps.push_back(
       concat(access.pointer, " = (", space_keyword(pointee), "char*)(", text_of(pointer), ")"));
   const std::string typed = concat("(", splicer_.name_of(pointee, "*"), ")", access.pointer);
+  std::map<const clang::Expr*, std::string> parts{{call->getArg(index), typed}};
+  std::optional<Value> number;
+  if (const clang::Expr* last = call->getArg(call->getNumArgs() - 1);
+      name.contains("xchg") && bytes_of(last->getType()) == 4 && holds_float(last)) {
+    parts[last] = declare_value(last->getType()).text;
+    number = {declare("float"), ast_.FloatTy};
+    access.steps.push_back(
+        concat(number->text, " = as_float(", parts[last], " = (", text_of(last), "))"));
+  }
   const auto allowed = [&] {
-    return sequence({track(access, true), splice_with(call, {{call->getArg(index), typed}})});
+    return sequence(
+        {track(access, true),
+         number ? watch_store(*number, reaches(access, Space::global), access.site) : "",
+         splice_with(call, parts)});
   };
   return cast_to(call->getType(), guarded(access, allowed, zero_of(call->getType())));
 }

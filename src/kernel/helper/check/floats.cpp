@@ -29,13 +29,21 @@ bool is_sum_or_product(const clang::Expr* expression) {
 
 bool has_pole_or_overflow(llvm::StringRef name) {
   if (!name.consume_front("native_")) name.consume_front("half_");
-  static const std::set<llvm::StringRef> names{
-      "acos",      "acosh", "acospi",     "asin",          "asinpi", "atanh", "cosh",
-      "divide",    "exp",   "exp10",      "exp2",          "expm1",  "fma",   "fmod",
-      "hypot",     "ldexp", "lgamma",     "log",           "log10",  "log1p", "log2",
-      "logb",      "mad",   "mix",        "normalize",     "pow",    "pown",  "powr",
-      "recip",     "rootn", "rsqrt",      "sinh",          "sqrt",   "tanpi", "tgamma",
-      "remainder", "cross", "smoothstep", "fast_normalize"};
+  static const std::set<llvm::StringRef> names{"acos",        "acosh",        "acospi",
+                                               "asin",        "asinpi",       "atanh",
+                                               "cosh",        "divide",       "exp",
+                                               "exp10",       "exp2",         "expm1",
+                                               "fma",         "fmod",         "hypot",
+                                               "ldexp",       "lgamma",       "log",
+                                               "log10",       "log1p",        "log2",
+                                               "logb",        "mad",          "mix",
+                                               "normalize",   "pow",          "pown",
+                                               "powr",        "recip",        "rootn",
+                                               "rsqrt",       "sinh",         "sqrt",
+                                               "tanpi",       "tgamma",       "remainder",
+                                               "cross",       "smoothstep",   "fast_normalize",
+                                               "dot",         "length",       "distance",
+                                               "fast_length", "fast_distance"};
   return names.contains(name);
 }
 
@@ -81,9 +89,17 @@ void Rewriter::keep_operands(const clang::Expr* expression, clang::QualType type
     } else if (splicer_.span_of(operand)) {
       const Value value = declare_value(operand->getType());
       parts[operand] = concat("(", value.text, " = (", text_of(operand), "))");
-      kept.push_back(operand->getType()->isVectorType()
-                         ? call_text("convert_" + float_type(type), value.text)
-                         : concat("(", float_type(type), ")(", value.text, ")"));
+      const auto* vector = operand->getType()->getAs<clang::VectorType>();
+      if (!vector) {
+        kept.push_back(concat("(", float_type(type), ")(", value.text, ")"));
+      } else if (type->isVectorType()) {
+        kept.push_back(call_text("convert_" + float_type(type), value.text));
+      } else {
+        kept.push_back(value.text + ".s0");
+        for (unsigned lane = 1; lane < vector->getNumElements(); lane++)
+          kept.back() = call_text("clwhy_larger_" + float_type(type), kept.back(),
+                                  concat(value.text, ".s", lane));
+      }
     }
   }
 }
@@ -121,6 +137,22 @@ std::string Rewriter::watch_result(const clang::Expr* expression, const std::str
              " : (void)0"));
   steps.push_back(result);
   return sequence(steps);
+}
+
+// A double may be too large for a float.
+std::string Rewriter::watch_narrowing(const clang::CastExpr* cast) {
+  const clang::Expr* from = cast->getSubExpr();
+  if (!checks(trace::checks::nan) || !is_double(from->getType()) || !is_watched(cast->getType()) ||
+      !splicer_.span_of(from) || from->isEvaluatable(ast_))
+    return splice(cast);
+  const std::string wide = declare(float_type(from->getType())),
+                    narrow = declare(float_type(cast->getType()));
+  const uint32_t site = add_site(cast, {.figure = 1, .flags = trace::fault_flag::is_double});
+  return sequence(
+      {concat(wide, " = (", text_of(from), ")"), concat(narrow, " = ", wide),
+       concat("CLWHY_RARELY(clwhy_odd_float(", narrow, ")) ? ",
+              call_text("clwhy_made_double", state_name, narrow, wide, 0, 0, site), " : (void)0"),
+       narrow});
 }
 
 // `x != x`, isnan(x) and the like, which a compiler that assumes finite values may take out.

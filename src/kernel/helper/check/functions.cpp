@@ -59,7 +59,10 @@ void Rewriter::settle_objects() {
     if (object.space == Space::local)
       object.is_tracked = checks(trace::checks::races | trace::checks::uninitialized);
     else if (is_buffer && checks(trace::checks::races))
-      object.is_tracked = object.is_written || request_.variant.aliased;
+      object.is_tracked = request_.variant.aliased ||
+                          (object.is_written && !is_proved(unshared_claim(object.argument)));
+    if (is_buffer && object.is_tracked && !run_.unclaimed.contains(id))
+      twin_.indexes.fully_claimed.insert(object.argument);
     if (is_buffer && request_.variant.aliased) shared.insert(id);
   }
   run_.granules.emplace_back(shared, TwinObject().shift);
@@ -129,9 +132,13 @@ void Rewriter::rewrite_function(const clang::FunctionDecl* function, std::vector
   std::string hidden =
       is_kernel ? kernel_parameters() : concat("__private clwhy_state* ", state_name);
   for (const clang::ParmVarDecl* parameter : definition->parameters()) {
+    const std::string given = concat("clwhy_given_", parameter->getFunctionScopeIndex());
+    if (garbage_parameters_.contains(parameter)) {
+      hidden += ", __private const uint* " + given;
+      scope_.garbage[parameter] = declare("uint", "*" + given);
+    }
     if (!parameter->getType()->isPointerType() || !needs_own_descriptor(parameter) || is_kernel)
       continue;
-    const std::string given = concat("clwhy_given_", parameter->getFunctionScopeIndex());
     hidden += ", __private const clwhy_object* " + given;
     scope_.holders[parameter] = declare("clwhy_object", "*" + given);
   }
@@ -196,6 +203,7 @@ std::string Rewriter::kernel_prologue() {
                                  ? address_text(object.name, parameter->getType()->getPointeeType())
                                  : "0",
                              id, concat("clwhy_about_", object.argument), object.is_tracked,
+                             is_local || is_proved(written_claim(object.argument)),
                              concat("clwhy_written_", object.argument)),
                    "; ");
     if (is_pointer && flow_.is_holder(parameter) && needs_own_descriptor(parameter))

@@ -100,6 +100,14 @@ std::string Rewriter::hand_over(const clang::Expr* value, const std::string& tar
                  concat(target, " = ", garbage_name));
 }
 
+// Whether the parameter has a mask in this run.
+bool Rewriter::offer_garbage(const clang::Expr* value, const clang::ParmVarDecl* parameter) {
+  if (is_plain_value(parameter->getType()) && !flow_.address_taken.contains(parameter) &&
+      may_be_garbage(value))
+    run_.garbage_parameters.insert(parameter);
+  return garbage_parameters_.contains(parameter);
+}
+
 std::string Rewriter::condition_text(const clang::Expr* condition) {
   if (!condition->getType()->isArithmeticType() || !may_be_garbage(condition))
     return text_of(condition);

@@ -93,6 +93,13 @@ std::string Rewriter::call_function(const clang::CallExpr* call,
   std::string hidden = concat(call->getNumArgs() ? ", " : "", state_name);
   for (unsigned i = 0; i < callee->getNumParams(); i++) {
     const clang::ParmVarDecl* parameter = callee->getParamDecl(i);
+    if (offer_garbage(call->getArg(i), parameter)) {
+      const std::string mask = declare("uint"), outer = declare("uint");
+      parts[call->getArg(i)] =
+          between(concat(outer, " = ", garbage_name), call->getArg(i)->getType(),
+                  hand_over(call->getArg(i), mask), concat(garbage_name, " = ", outer));
+      hidden += ", &" + mask;
+    }
     if (!parameter->getType()->isPointerType() || !needs_own_descriptor(parameter)) continue;
     // Passed by address, so that it does not matter which argument is evaluated first.
     const std::string copy = declare("clwhy_object");

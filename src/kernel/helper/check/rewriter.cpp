@@ -33,7 +33,10 @@ Rewriter::Rewriter(const clang::ASTContext& ast, const Expansion& expansion,
 
 Twin Rewriter::run() {
   describe_objects();
-  rewrite_program();
+  do {
+    garbage_parameters_ = run_.garbage_parameters;
+    rewrite_program();
+  } while (run_.garbage_parameters.size() > garbage_parameters_.size());
   settle_objects();
   const std::string program = rewrite_program();
   twin_.text = prelude() + program + "\n";
@@ -53,6 +56,9 @@ std::string Rewriter::rewrite(const clang::Expr* expression) {
   if (const auto* cast = dyn_cast<clang::ImplicitCastExpr>(expression);
       cast && cast->getCastKind() == clang::CK_LValueToRValue)
     return load(cast, cast->getSubExpr());
+  if (const auto* cast = dyn_cast<clang::CastExpr>(expression);
+      cast && cast->getCastKind() == clang::CK_FloatingCast)
+    return watch_narrowing(cast);
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(expression);
       unary && unary->isIncrementDecrementOp())
     return modify(unary, unary->getSubExpr(), nullptr);
@@ -149,8 +155,8 @@ bool Rewriter::collect_condition(const clang::Stmt* owner, const clang::Expr* co
       site.barriers |= barrier_bit(barrier);
     const std::string answer =
         concat(isa<clang::SwitchStmt>(owner) ? "(" : "!!(", condition_text(condition), ")");
-    edits.push_back({span, call_text("clwhy_vote", state_name, answer, run_.votes++,
-                                     add_site(condition, site))});
+    edits.push_back({span, call_text("clwhy_vote", state_name, answer, site.proof == Proof::direct,
+                                     run_.votes++, add_site(condition, site))});
     return true;
   }
   // A loop that only counts will end, whatever it loads.

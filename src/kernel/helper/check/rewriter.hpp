@@ -4,8 +4,8 @@
 //   (address = ..., inside(descriptor, address) ? (track(...), access) : 0)
 // Temporaries are declared at the top of the function, so an expression stays an expression.
 //
-// It runs twice. The first run learns how each object is used, and the second, knowing that, tracks
-// only what can race, in granules as large as possible.
+// It runs more than once. The first runs learn how each object is used, and the last, knowing that,
+// tracks only what can race, in granules as large as possible.
 #pragma once
 
 #include <functional>
@@ -42,7 +42,7 @@ class Rewriter {
     uint32_t part_offset, part_bytes;  // a swizzle touches part of a vector
     std::vector<std::string> conditions;
     std::string state;  // of an atomic, in shadow words
-    bool needs_written = true, is_proved = false;
+    bool needs_written = true, is_claimed = false, is_proved = false;
     uint32_t site = 0, flags = 0;
   };
   struct Value {
@@ -69,6 +69,9 @@ class Rewriter {
   uint32_t bytes_of(clang::QualType type) const;
   uint32_t used_bytes_of(clang::QualType type) const;
   bool checks(uint32_t check) const { return request_.variant.checks & check; }
+  bool is_proved(uint32_t claim) const {
+    return std::ranges::binary_search(request_.variant.proved, claim);
+  }
 
   // functions.cpp: signatures, the kernel's start and end, and what comes before the program.
   void describe_objects();
@@ -127,6 +130,7 @@ class Rewriter {
   std::string assign_variable(const clang::Expr* whole, const clang::Expr* lvalue,
                               const std::string& text);
   std::string hand_over(const clang::Expr* value, const std::string& target);
+  bool offer_garbage(const clang::Expr* value, const clang::ParmVarDecl* parameter);
   std::string condition_text(const clang::Expr* condition);
 
   // floats.cpp
@@ -136,6 +140,7 @@ class Rewriter {
   void keep_operands(const clang::Expr* expression, clang::QualType type,
                      std::map<const clang::Expr*, std::string>& parts,
                      std::vector<std::string>& kept);
+  std::string watch_narrowing(const clang::CastExpr* cast);
   std::string watch_test(const clang::Expr* test);
   std::string watch_store(const Value& value, bool is_global, uint32_t site);
   std::string float_definitions();
@@ -154,11 +159,15 @@ class Rewriter {
   std::vector<int64_t> local_shadows_;    // by object
   std::map<uint32_t, Phases> stored_in_;  // likewise
 
+  std::set<const clang::ParmVarDecl*> garbage_parameters_;
+
   // What one run gathers.
   struct Run {
     std::vector<std::pair<Targets, uint32_t>> granules;  // each access's, as a shift
     std::map<const clang::CallExpr*, uint32_t> barrier_sites;
     std::map<std::string, clang::QualType> float_types;
+    Targets unclaimed;  // reached by an access whose address has no formula
+    std::set<const clang::ParmVarDecl*> garbage_parameters;
     std::string definitions;
     uint32_t names = 0, marks = 0, votes = 0, tracked_granules = 0;
     bool stores_local_floats = false, has_fence = false, has_sub_group_barrier = false;

@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
   uint code;
   ulong offset, base;
+  long farthest;  // offset, at the same site
 } clwhy_fault;
 
 typedef struct {
@@ -102,11 +103,11 @@ CLWHY_SHARED void clwhy_raise(CLWHY_S, uint code, uint other_site, ulong a, ulon
 }
 
 CLWHY_COLD void clwhy_count_fault(__global clwhy_report* report, uint code, ulong item, ulong group,
-                                  ulong offset, ulong base) {
+                                  ulong offset, ulong base, long farthest) {
   uint at = clwhy_write_entry(report, code, 0, item, group, offset, base, 0, 0);
   if (at == 31) return;
   atomic_inc(&report->entries[at].count);
-  if ((long)offset > 0) atomic_max(&report->entries[at].reach, (uint)min(offset, 0xfffffffful));
+  atomic_max(&report->entries[at].reach, convert_uint_sat(farthest));
 }
 
 // ---- A work-item's life
@@ -154,10 +155,10 @@ CLWHY_INLINE void clwhy_pass_barrier(CLWHY_S, uint bit) {
 CLWHY_INLINE void clwhy_end(CLWHY_S) {
   if (CLWHY_RARELY(s->bad_load.code))
     clwhy_count_fault(s->report, s->bad_load.code, s->item, s->group, s->bad_load.offset,
-                      s->bad_load.base);
+                      s->bad_load.base, s->bad_load.farthest);
   if (CLWHY_RARELY(s->bad_store.code))
     clwhy_count_fault(s->report, s->bad_store.code, s->item, s->group, s->bad_store.offset,
-                      s->bad_store.base);
+                      s->bad_store.base, s->bad_store.farthest);
   if (CLWHY_RACES && CLWHY_RARELY(s->now == ~0u))
     clwhy_raise(s, CLWHY_CODE(CLWHY_MANY_BARRIERS, 0, 0), 0, 0, 0, 0, 0);
   if (CLWHY_VOTES && CLWHY_RARELY(*(volatile CLWHY_SHADOW ulong*)s->local_shadow))
@@ -178,9 +179,10 @@ CLWHY_INLINE clwhy_object clwhy_make_object(ulong base, ulong size, uint id, lon
 // `about` is what the host says of an argument. A pointer into the middle of an allocation may be
 // indexed backwards.
 CLWHY_INLINE clwhy_object clwhy_make_argument(ulong base, uint id, long4 about, bool is_tracked,
-                                              __global uchar* written) {
+                                              bool is_written, __global uchar* written) {
   long shadow = is_tracked ? about.z : -1;
-  return clwhy_make_object(base - about.w, about.x, id, shadow, about.y < 0 ? 0 : written + about.y);
+  return clwhy_make_object(base - about.w, about.x, id, shadow,
+                           is_written || about.y < 0 ? 0 : written + about.y);
 }
 
 CLWHY_SHARED void clwhy_refuse(CLWHY_S, bool is_store, uint code, ulong offset, ulong base) {
@@ -188,6 +190,7 @@ CLWHY_SHARED void clwhy_refuse(CLWHY_S, bool is_store, uint code, ulong offset, 
   bool is_first = !fault->code;
   fault->code = is_first ? code : fault->code;
   fault->offset = is_first ? offset : fault->offset;
+  fault->farthest = fault->code == code ? max(fault->farthest, (long)offset) : fault->farthest;
   if (CLWHY_FOLLOWS_ADDRESSES) fault->base = is_first ? base : fault->base;
 }
 
@@ -275,10 +278,13 @@ CLWHY_INLINE void clwhy_use(CLWHY_S, uint garbage, uint site) {
     clwhy_raise(s, CLWHY_CODE(CLWHY_GARBAGE_USED, 0, site), 0, garbage, 0, 0, 0);
 }
 
-CLWHY_INLINE void clwhy_set_written(CLWHY_O, ulong address, uint bytes) {
+CLWHY_INLINE void clwhy_set_written(CLWHY_O, ulong address, uint bytes, bool in_words) {
   if (!o->written) return;
   __global uchar* written = o->written + (address - o->base);
-  for (uint at = 0; at < bytes; at++) written[at] = 1;
+  if (in_words)
+    for (uint at = 0; at < bytes / 4; at++) ((__global uint*)written)[at] = 0x01010101;
+  else
+    for (uint at = 0; at < bytes; at++) written[at] = 1;
 }
 
 // ---- Races
@@ -297,10 +303,14 @@ enum {
   CLWHY_WRITE,
   CLWHY_SAME_WRITES,
   CLWHY_COUNT,  // an atomic addition, whose result a plain read should not race with
-  CLWHY_ATOMIC  // any other, which programs commonly precede with a plain read
+  // Any other, which programs commonly precede with a plain read. Also the lanes that a store to
+  // one lane of a vector writes back, since those too clash with stores alone.
+  CLWHY_ATOMIC,
+  CLWHY_UPDATE  // the store of `+=`: a write, which a work-item need not record again and again
 };
 
 enum { CLWHY_VALID = 256 };
+#define CLWHY_WHO_AND_WHEN (~0ul << 18)
 
 CLWHY_INLINE uint clwhy_hash(__private const uchar* value, uint bytes) {
   uint hash = 0;
@@ -349,39 +359,48 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
 }
 
 // Returns the word that was there.
-#define CLWHY_DEFINE_VISIT(name, space, is_global)                                                \
-  CLWHY_SHARED ulong name(CLWHY_S, space ulong* word, uint state, uint hash, uint mark,           \
-                          uint code, ulong offset) {                                              \
-    ulong mine = upsample(s->who, s->epoch << 18 | mark << 9 | hash << 3 | state), old, rival;    \
-    ulong bit = CLWHY_LANES ? 1ul << ((uint)(size_t)word * 0x9e3779b1u >> 26) : 0;                \
-    if (state == CLWHY_WRITE) {                                                                   \
-      CLWHY_SWAP(((space volatile ulong*)word), mine, old, rival);                                \
-      if (CLWHY_LANES && s->stores++ < 8) s->stored |= bit;                                       \
-      if (clwhy_is_rival(s, old, is_global))                                                      \
-        rival = old;                                                                              \
-      else if (rival == old || rival == mine)                                                     \
-        return old;                                                                               \
-    } else {                                                                                      \
-      old = rival = *word;                                                                        \
-      mine |= is_global ? 0 : old & CLWHY_VALID;                                                  \
-      uint was = old & 7;                                                                         \
-      if (!clwhy_is_rival(s, old, is_global)) {                                                   \
-        if (!clwhy_is_unordered(s, old, is_global) || (was == CLWHY_READ && state != was))        \
-          *word = mine;                                                                           \
-        return old;                                                                               \
-      }                                                                                           \
-      if (state == CLWHY_READ && was < CLWHY_WRITE) {                                             \
-        uint many = is_global && !clwhy_is_near(s, old) ? CLWHY_READS_BY_GROUPS : CLWHY_READS;    \
-        if (was < many) *word = old - was + many;                                                 \
-        return old;                                                                               \
-      }                                                                                           \
-      if (state != CLWHY_READ && was >= CLWHY_COUNT) return old;                                  \
-    }                                                                                             \
-    uint kind = clwhy_judge(mine, rival, s->first, s->items, CLWHY_LOCKSTEP, s->stored & bit);    \
-    if (kind == CLWHY_SAME_VALUE)                                                                 \
-      *word = rival - (rival & 7) + CLWHY_SAME_WRITES;                                            \
-    if (CLWHY_RACES && kind) clwhy_raise(s, kind << 27 | code, 0, offset, rival, mine, 0);        \
-    return old;                                                                                   \
+#define CLWHY_DEFINE_VISIT(name, space, is_global)                                                 \
+  CLWHY_SHARED ulong name(CLWHY_S, space ulong* word, uint state, uint hash, uint mark,            \
+                          uint code, ulong offset) {                                               \
+    bool is_update = state == CLWHY_UPDATE;                                                        \
+    if (is_update) state = CLWHY_WRITE;                                                            \
+    ulong mine = upsample(s->who, s->epoch << 18 | mark << 9 | hash << 3 | state), old, rival;     \
+    ulong bit = CLWHY_LANES ? 1ul << ((uint)(size_t)word * 0x9e3779b1u >> 26) : 0;                 \
+    if (state == CLWHY_WRITE) {                                                                    \
+      if (is_update && !((*word ^ mine) & (CLWHY_WHO_AND_WHEN | CLWHY_VALID | 7))) return *word;   \
+      CLWHY_SWAP(((space volatile ulong*)word), mine, old, rival);                                 \
+      if (CLWHY_LANES && s->stores++ < 8) s->stored |= bit;                                        \
+      if (clwhy_is_rival(s, old, is_global))                                                       \
+        rival = old;                                                                               \
+      else if (rival == old || rival == mine)                                                      \
+        return old;                                                                                \
+    } else {                                                                                       \
+      old = rival = *word;                                                                         \
+      if (!((old ^ mine) & CLWHY_WHO_AND_WHEN) && (old & 7) == CLWHY_WRITE) return old;            \
+      mine |= is_global ? 0 : old & CLWHY_VALID;                                                   \
+      bool swaps = CLWHY_LANES && !is_global && !clwhy_is_unordered(s, old, false);                \
+      if (swaps) {                                                                                 \
+        CLWHY_SWAP(((space volatile ulong*)word), mine, old, rival);                               \
+        if (!clwhy_is_rival(s, rival = old, false)) return old;                                    \
+      }                                                                                            \
+      uint was = old & 7;                                                                          \
+      if (!clwhy_is_rival(s, old, is_global)) {                                                    \
+        if (!clwhy_is_unordered(s, old, is_global) || (was == CLWHY_READ && state != was))         \
+          *word = mine;                                                                            \
+        return old;                                                                                \
+      }                                                                                            \
+      if (state == CLWHY_READ && was < CLWHY_WRITE) {                                              \
+        uint many = is_global && !clwhy_is_near(s, old) ? CLWHY_READS_BY_GROUPS : CLWHY_READS;     \
+        if (was < many || swaps) *word = old - was + many;                                         \
+        return old;                                                                                \
+      }                                                                                            \
+      if (state != CLWHY_READ && was >= CLWHY_COUNT) return old;                                   \
+    }                                                                                              \
+    uint kind = clwhy_judge(mine, rival, s->first, s->items, CLWHY_LOCKSTEP, s->stored & bit);     \
+    if (kind == CLWHY_SAME_VALUE)                                                                  \
+      *word = rival - (rival & 7) + CLWHY_SAME_WRITES;                                             \
+    if (CLWHY_RACES && kind) clwhy_raise(s, kind << 27 | code, 0, offset, rival, mine, 0);         \
+    return old;                                                                                    \
   }
 CLWHY_DEFINE_VISIT(clwhy_visit_global, __global, true)
 CLWHY_DEFINE_VISIT(clwhy_visit_local, CLWHY_SHADOW, false)
@@ -398,11 +417,11 @@ CLWHY_INLINE uint clwhy_track(CLWHY_S, CLWHY_O, bool is_global, ulong address, u
   for (uint at = 0; at < granules; at++) {
     ulong index = o->shadow + (offset >> shift) + at, where = offset + (at << shift);
     uint hash = clwhy_hash((__private const uchar*)value + at * part, part);
-    if (!garbage && state == CLWHY_WRITE) hash |= CLWHY_VALID >> 3;
-    ulong old = is_global
-                    ? clwhy_visit_global(s, s->global_shadow + index, state, hash, mark, code, where)
-                    : clwhy_visit_local(s, s->local_shadow + index, state, hash, mark, code, where);
-    before |= (uint)old;
+    if (!garbage && (state == CLWHY_WRITE || state == CLWHY_UPDATE)) hash |= CLWHY_VALID >> 3;
+    if (is_global)
+      before |= clwhy_visit_global(s, s->global_shadow + index, state, hash, mark, code, where);
+    else
+      before |= clwhy_visit_local(s, s->local_shadow + index, state, hash, mark, code, where);
   }
   return before;
 }
@@ -431,18 +450,22 @@ CLWHY_INLINE uint clwhy_need_local(CLWHY_S, CLWHY_O, uint before, ulong address,
 //
 // CPU compilers make a whole group follow its first work-item to a barrier, so the barrier itself
 // cannot tell. Instead, work-items compare their nth answer to the condition, before they branch.
-CLWHY_INLINE long clwhy_vote(CLWHY_S, long answer, uint vote, uint site) {
+//
+// Such a compiler also takes the condition to hold for all, and may crash on what it concludes. So
+// where a disagreement `is_fault`, all take the first answer; any other answer is hidden from it.
+CLWHY_INLINE long clwhy_vote(CLWHY_S, long answer, bool is_fault, uint vote, uint site) {
   volatile CLWHY_SHADOW ulong* word = s->local_shadow + 1 + vote;
   ulong mine = upsample(++s->votes[vote], (uint)answer << 16 | (s->who - s->first));
-  ulong old = *word;
-  *word = mine;
-  ulong rival = *word;
-  if ((old ^ mine) >> 32 == 0 && (old ^ mine) >> 16) rival = old;
-  if (CLWHY_RARELY((rival ^ mine) >> 32 == 0 && (rival ^ mine) >> 16)) {
+  ulong first = *word;
+  if ((first ^ mine) >> 32) *word = mine, first = *word;
+  bool differs = (first ^ mine) >> 32 == 0 && (first ^ mine) >> 16;
+  if (CLWHY_RARELY(differs)) {
     *(volatile CLWHY_SHADOW ulong*)s->local_shadow = 1;
-    clwhy_raise(s, CLWHY_CODE(CLWHY_DIVERGENCE, 0, site), 0, rival & 0xffff, 0, 0, 0);
+    clwhy_raise(s, CLWHY_CODE(CLWHY_DIVERGENCE, 0, site), 0, first & 0xffff, 0, 0, 0);
   }
-  return answer;
+  if (CLWHY_LANES) return answer;
+  volatile long hidden = answer ^ (is_fault && differs);
+  return hidden;
 }
 
 // ---- NaN and infinity
@@ -451,10 +474,10 @@ CLWHY_INLINE long clwhy_vote(CLWHY_S, long answer, uint vote, uint site) {
 // for it the bits pass through a volatile variable.
 
 CLWHY_SHARED void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, uint site) {
+  uint kind = is_global ? CLWHY_NON_FINITE : CLWHY_NON_FINITE_LOCAL;
   if (s->origin)
-    clwhy_raise(s, CLWHY_CODE(is_global ? CLWHY_NON_FINITE : CLWHY_NON_FINITE_LOCAL, is_nan, s->origin),
-                site, s->origin_values.x, s->origin_values.y, s->origin_values.z,
-                s->origin_values.w);
+    clwhy_raise(s, CLWHY_CODE(kind, is_nan, s->origin), site, s->origin_values.x,
+                s->origin_values.y, s->origin_values.z, s->origin_values.w);
   else if (is_global && CLWHY_STORES_LOCAL_FLOATS)
     clwhy_raise(s, CLWHY_CODE(CLWHY_NON_FINITE_GLOBAL, 0, site), 0, 0, 0, 0, 0);
 }
