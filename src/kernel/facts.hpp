@@ -69,11 +69,14 @@ inline bool Type::operator==(const Type& other) const {
          alignment == other.alignment && fields == other.fields;
 }
 
-// What a kernel does with the value of a number that it is given.
+// What a kernel does with the value of a number that it is given, or with an image.
 struct Roles {
+  enum Pixels : uint8_t { floats = 1, signed_integers = 2, unsigned_integers = 4 };
+
   bool as_bits = false;    // it reinterprets, masks or shifts it, or takes its address
   bool as_number = false;  // it computes, compares or indexes with it
   bool as_factor = false;
+  uint8_t pixels = 0;  // the kinds that it reads or writes
 };
 
 struct Parameter {
@@ -145,7 +148,7 @@ struct Kernel {
 
 struct Facts {
   // Counts up when the helper's answers change, so that those kept in older traces are made anew.
-  static constexpr uint32_t version = 2;
+  static constexpr uint32_t version = 3;
 
   std::map<std::string, Kernel> kernels;
   std::vector<std::string> headers;  // those that it read

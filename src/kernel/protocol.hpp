@@ -36,7 +36,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, name, number, size, alignment, fi
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, unit, header, line, column)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineDirective, from, file, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Use, when, where)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roles, as_bits, as_number, as_factor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roles, as_bits, as_number, as_factor, pixels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, type, is_constant, readable, writable,
                                    position, reads, writes, atomics, reads_first, roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, position, has_signature, parameters, features, macros,

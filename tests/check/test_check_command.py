@@ -104,6 +104,16 @@ def test_an_overrun_names_its_likely_cause(clwhy, tmp_path, launch, cause, words
     assert "row[3 * cell]" not in clwhy("report", "check.clwhy", "--json", "--no-source").stdout
 
 
+def test_vectors_of_three_and_two_buffers_of_one_length_are_one_cause_each(clwhy, tmp_path):
+    (tmp_path / "two.cl").write_text(
+        "kernel void grow(global float3* at) { at[get_global_id(0)] *= 2; }\n"
+        "kernel void shift(global const int* in, global int* out) {\n"
+        "  out[get_global_id(0) + 3] = in[get_global_id(0) + 3];\n}")
+    done = checked(clwhy, LAUNCHER, "two.cl", "", 1, "grow 16 0 float:48",
+                   "shift 64 0 int:64 zero:64")
+    assert [it["evidence"]["cause"] for it in errors_in(done)] == ["vector-of-three", "index"]
+
+
 def test_an_overrun_in_a_loop_is_measured_to_its_end(clwhy, tmp_path):
     (tmp_path / "turn.cl").write_text(
         "kernel void turn(global const int* in, global int* out) {\n  int i = get_global_id(0);\n"

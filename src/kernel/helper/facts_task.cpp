@@ -42,6 +42,7 @@ bool keep_common(Parameter& parameter, const Parameter& other) {
   parameter.roles.as_bits |= other.roles.as_bits;
   parameter.roles.as_number &= other.roles.as_number;
   parameter.roles.as_factor &= other.roles.as_factor;
+  parameter.roles.pixels |= other.roles.pixels;
   for (const auto use :
        {&Parameter::reads, &Parameter::writes, &Parameter::atomics, &Parameter::reads_first})
     lost |= keep_common(parameter.*use, other.*use);

@@ -1,4 +1,4 @@
-// Follows a number through casts, variables and calls, to the operations that use it.
+// Follows a number or an image through casts, variables and calls, to the operations that use it.
 #include <clang/AST/Expr.h>
 #include <clang/AST/ParentMap.h>
 
@@ -92,6 +92,10 @@ class RoleFinder {
       return;
     }
     const std::string name = callee->getNameAsString();
+    if (index == 0 && (name.starts_with("read_image") || name.starts_with("write_image")))
+      roles.pixels |= name.ends_with("ui")  ? Roles::unsigned_integers
+                      : name.ends_with('i') ? Roles::signed_integers
+                                            : Roles::floats;
     const bool multiplies = index < 2 && is_one_of(name, {"mul24", "mad24", "mad", "fma"});
     roles.as_bits |= is_one_of(name, {"rotate", "popcount", "clz", "ctz", "bitselect", "upsample"});
     roles.as_number |= multiplies || is_one_of(name, {"mad24", "min", "max", "clamp", "abs"}) ||

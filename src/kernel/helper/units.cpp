@@ -121,7 +121,7 @@ Parameter declared_parameter(const Units& units, const clang::ParmVarDecl& decla
                      : type->isQueueT() ? Kind::queue
                                         : Kind::value;
   }
-  if (type->isArithmeticType() && parameter.kind == Kind::value)
+  if ((type->isArithmeticType() && parameter.kind == Kind::value) || type->isImageType())
     parameter.roles = roles_of(units, declaration);
   int fields_left = 500;
   parameter.type = describe_type(declaration.getASTContext(), type, fields_left);

@@ -216,3 +216,12 @@ kernel void half_the_columns(global int* out, int columns) {
   for (int k = 0; k < 16; k++) sum += tile[16 * k + x];
   out[48 * get_global_id(1) + get_global_id(0)] += sum;
 }
+
+//> 32 32 zero:32 99|16
+kernel void barrier_after_break(global int* out, int n) {
+  for (int k = 0; k < 4; k++) {
+    if (get_local_id(0) + k >= n) break;
+    barrier(CLK_LOCAL_MEM_FENCE);  //! barrier-divergence error
+    out[get_global_id(0)] += 1;
+  }
+}

@@ -115,3 +115,54 @@ kernel void garbage_dropped(global int* out) {
 kernel void native_range(global float* data, float scale) {
   data[get_global_id(0)] = native_exp(scale * data[get_global_id(0)]);  //! nan-origin warning
 }
+
+void put(global int* out, int at, int value) { out[at] = value; }
+
+//> 64 64 out:64 64|50
+kernel void garbage_by_param(global int* out, int n) {
+  local int tile[64];
+  int me = get_local_id(0);
+  if (me < n) tile[me] = me;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  put(out, me, tile[63 - me]);  //! uninitialized-read error
+}
+
+int or_zero(int value, bool is_valid) { return is_valid ? value : 0; }
+
+//> 64 64 out:64
+kernel void dropped_by_a_function(global int* out) {
+  local int tile[64];
+  int me = get_local_id(0);
+  if (me < 50) tile[me] = me;
+  out[me] = or_zero(tile[me], me < 50);  //! uninitialized-read warning
+}
+
+//> 64 64 zero:16 1|0
+kernel void bins_not_cleared(global int* out, int clears) {
+  local int bins[16];
+  int me = get_local_id(0);
+  if (me < 16 && clears) bins[me] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  atomic_inc(&bins[me % 16]);  //! uninitialized-read error
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (me < 16) atomic_add(&out[me], bins[me]);
+}
+
+//> 16 0 float:16 out:16 0.0|1.0
+kernel void nan_dot(global const float* in, global float* out, float big) {
+  float4 v = (float4)(in[get_global_id(0)] * (1 + big * 1e30f));
+  out[get_global_id(0)] = dot(v, v);  //! nan-origin error
+}
+
+//> 16 0 float:16 out:16 0.0|1.0
+kernel void nan_narrowed(global const float* in, global float* out, float big) {
+  double wide = in[get_global_id(0)] * (1 + big * 1e300);
+  out[get_global_id(0)] = wide;  //! nan-origin error
+}
+
+//> 16 0 float:16 zero:1 1.0|0.0
+kernel void nan_atomic(global const float* in, global uint* sum, float d) {
+  float mine = in[get_global_id(0)] / d;  //! nan-origin error
+  uint seen;
+  do seen = *sum; while (atomic_cmpxchg(sum, seen, as_uint(as_float(seen) + mine)) != seen);
+}

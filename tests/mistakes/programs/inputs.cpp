@@ -33,8 +33,8 @@ struct Inputs {
     set_arguments(kernel, arguments...);
     return kernel;
   }
-  cl_mem image(cl_mem_object_type type) {
-    const cl_image_format format{CL_RGBA, CL_FLOAT};
+  cl_mem image(cl_mem_object_type type, cl_channel_type channels = CL_FLOAT) {
+    const cl_image_format format{CL_RGBA, channels};
     const cl_image_desc shape{type, 32, 32, 2};
     return clCreateImage(rig.context, CL_MEM_COPY_HOST_PTR, &format, &shape, host, nullptr);
   }
@@ -135,6 +135,10 @@ void structs_and_images(Inputs& s) {
   RUN("blit", flat, s.image(CL_MEM_OBJECT_IMAGE2D));
   // expect: error argument-mismatch same-image
   RUN("blit", flat, flat);
+  RUN("blit", s.image(CL_MEM_OBJECT_IMAGE2D, CL_UNORM_INT8), flat);
+  // expect: error argument-mismatch image-format "calls read_imagef on an image of
+  // CL_UNSIGNED_INT8"
+  RUN("blit", s.image(CL_MEM_OBJECT_IMAGE2D, CL_UNSIGNED_INT8), flat);
   cl_mem deep = s.image(CL_MEM_OBJECT_IMAGE3D);
   cl_kernel blit = s.with("blit", flat);
   // expect: error argument-mismatch image-type "gets an image3d_t" or error call-failed
@@ -153,7 +157,7 @@ void read_only_buffers(Inputs& s) {
 }
 
 void mappings(Inputs& s) {
-  cl_mem staging = s.rig.buffer(2 * size, CL_MEM_ALLOC_HOST_PTR);
+  cl_mem staging = s.rig.buffer(2 * size, CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR, s.host);
   auto* low = static_cast<char*>(s.map(staging, CL_MAP_WRITE, 0, size));
   CHECK(clEnqueueReadBuffer(s.q, s.out, CL_TRUE, 0, size - 4, low + 4, NO_EVENTS));
   // expect: error host-overrun "sends"

@@ -1,3 +1,4 @@
+#include <map>
 #include <set>
 
 #include "diagnose/rules/kernel/faults.hpp"
@@ -62,6 +63,14 @@ std::string remedy_for_overrun(const Model& model, Finding& finding, const Kerne
     return fmt::format(
         "the size of {} looks like a count of elements, where bytes are due. Make it {}.", name,
         needed);
+  }
+  if (fault.argument && fault.element_type.ends_with('3') && 3 * fault.b == 4 * fault.size) {
+    cause("vector-of-three");
+    return fmt::format(
+        "a `{0}` takes the room of four components. Use cl_{0} on the host, which makes {1} {2}, "
+        "or "
+        "keep three and use vload3 and vstore3.",
+        fault.element_type, name, needed);
   }
   if (each && is_local) {
     cause("local-size");
@@ -189,8 +198,17 @@ void describe_bounds(const Model& model, Finding& finding, Faults faults) {
 void find_out_of_bounds(const Model& model, std::vector<Finding>& findings) {
   // Buffers that run out before the launch does share a cause, which the same work-items meet.
   std::set<std::pair<model::CommandId, uint64_t>> surplus;
+  // So do buffers of one length that are overrun equally far.
+  std::map<std::tuple<model::CommandId, uint64_t, uint64_t, uint64_t>, uint64_t> overruns;
+  const auto has_peer = [&](const KernelFault& fault) {
+    if (fault.kind != Fault::outside || is_before(fault) || !fault.argument) return false;
+    const uint64_t element = std::max<uint64_t>(1, fault.element_bytes);
+    const std::tuple overrun(fault.command, fault.count, fault.size / element, fault.b / element);
+    return overruns.try_emplace(overrun, fault.argument).first->second != fault.argument;
+  };
   for (const KernelFault& fault : model.checks.faults)
-    if (bytes_for_each_item(model, fault) && fault.space != trace::Space::local)
+    if (fault.space != trace::Space::local &&
+        (bytes_for_each_item(model, fault) || has_peer(fault)))
       surplus.emplace(fault.command, fault.count);
   const auto key = [&](const KernelFault& fault) {
     if (fault.kind == Fault::outside && fault.space != trace::Space::local && !is_before(fault) &&

@@ -3,6 +3,7 @@
 
 #include "diagnose/rules/wrong/arguments.hpp"
 #include "model/kernels.hpp"
+#include "opencl/names.hpp"
 
 namespace clwhy::diagnose::wrong {
 
@@ -79,6 +80,46 @@ void describe_image_kind(const Model& model, Finding& finding, const Passed& pas
       describe_object(model, passed.memory.object));
   finding.remedy = fmt::format("create the image with the type of an {}, or declare an {}.",
                                declared, other_image_kind(passed));
+}
+
+// The kind of pixel that the image's format needs; 0 for a format of an extension.
+uint8_t pixels_of(const Memory::Image& image) {
+  const uint32_t type = image.channel_type;
+  if (type >= CL_SIGNED_INT8 && type <= CL_SIGNED_INT32) return kernel::Roles::signed_integers;
+  if (type >= CL_UNSIGNED_INT8 && type <= CL_UNSIGNED_INT32)
+    return kernel::Roles::unsigned_integers;
+  return type >= CL_SNORM_INT8 && type <= CL_FLOAT ? kernel::Roles::floats : 0;
+}
+
+bool has_other_pixels(const Passed& passed) {
+  const uint8_t used = passed.parameter().roles.pixels, needed = pixels_of(passed.memory.image);
+  return used && needed && !(used & needed);
+}
+
+void describe_pixels(const Model& model, Finding& finding, const Passed& passed) {
+  const kernel::Parameter& parameter = passed.parameter();
+  const auto function_for = [&](uint8_t pixels) {
+    return std::string(parameter.reads.possible() ? "read_image" : "write_image") +
+           (pixels & kernel::Roles::floats            ? "f"
+            : pixels & kernel::Roles::signed_integers ? "i"
+                                                      : "ui");
+  };
+  const uint8_t needed = pixels_of(passed.memory.image);
+  const kernel::Use& use = parameter.reads.possible() ? parameter.reads : parameter.writes;
+  finding.headline = fmt::format("`{}` calls {} on an image of {}", passed.function.name,
+                                 function_for(parameter.roles.pixels),
+                                 opencl::channel_type_name(passed.memory.image.channel_type));
+  finding.explanation = fmt::format(
+      "As {} it gets {}. The function must suit the image's channel type, or the values are "
+      "undefined.",
+      name_parameter(passed.function, passed.index), describe_object(model, passed.memory.object));
+  finding.remedy = fmt::format("call {}, or create the image with a channel type that suits {}.",
+                               function_for(needed), function_for(parameter.roles.pixels));
+  if (!use.where.empty()) finding.kernel_site = kernel_site(model, passed.function, use.where[0]);
+  if (use.when != kernel::Use::When::every_path) finding.confidence = Confidence::likely;
+  // Devices mostly pass integers through, whatever their sign.
+  if (!((parameter.roles.pixels | needed) & kernel::Roles::floats))
+    finding.severity = Severity::warning;
 }
 
 // The read_only parameter that gets the same image as this write_only one.
@@ -178,6 +219,8 @@ void find_mismatched_arguments(Inquiry& inquiry) {
     const bool is_image = passed.parameter().kind == kernel::Parameter::Kind::image;
     if (is_image && !other_image_kind(passed).empty())
       report_mismatch(inquiry, passed, "image-type", describe_image_kind);
+    else if (is_image && has_other_pixels(passed))
+      report_mismatch(inquiry, passed, "image-format", describe_pixels);
     else if (is_image && reader_of_same_image(model, passed))
       report_mismatch(inquiry, passed, "same-image", describe_same_image);
     else if (has_broken_struct(model, passed))

@@ -64,7 +64,7 @@ class OverrunFinder {
     Mapping room{model_.memory(holder).size, model_.objects[holder].created};
     if (side.pinned_by) {
       // The program's own array may go on after the part that it made a buffer of.
-      if (model_.memory(model_.root_of(holder)).host) return;
+      if (model_.memory(model_.root_of(holder)).flags & CL_MEM_USE_HOST_PTR) return;
       room = {side.offset, {}};
       auto next = mappings_.upper_bound({holder, side.offset});
       while (next != mappings_.begin() && std::prev(next)->first.first == holder) {

@@ -367,10 +367,13 @@ std::string Rewriter::track(const Access& access, bool is_store, const Value* st
                                bytes, shift, "CLWHY_ATOMIC", 0, 0, 0, mark, access.site)});
         }
     }
-    if (space == Space::local && needs_written && !is_opaque)
-      step = concat("(", garbage_name, " |= ",
-                    call_text("clwhy_need_local", state_name, object, step, address, access.site),
-                    ")");
+    if (space == Space::local && needs_written && !is_opaque) {
+      const size_t slot =
+          run_.local_reads.try_emplace(access.targets, run_.local_reads.size()).first->second;
+      step = concat(
+          "(", garbage_name, " |= ",
+          call_text("clwhy_need_local", state_name, object, step, address, slot, access.site), ")");
+    }
     steps.push_back(space_of(access.pointee) == Space::unknown
                         ? concat("(", is_here, " ? (void)", step, " : (void)0)")
                         : step);

@@ -107,7 +107,7 @@ class GuardSearch {
       add(condition, ahead.in_function, ahead.is_next ? Proof::direct : Proof::if_reached);
       add(condition, ahead.in_outer_loops, Proof::weak);
     } else if (leaves_loop || isa<clang::ContinueStmt>(jump)) {
-      add(condition, ahead.in_iteration, Proof::if_reached);
+      add(condition, ahead.in_iteration, ahead.is_next ? Proof::direct : Proof::if_reached);
       if (leaves_loop) add(condition, ahead.in_loop, Proof::weak);
     }
   }

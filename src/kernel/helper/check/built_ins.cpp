@@ -94,13 +94,19 @@ std::string Rewriter::call_through_pointer(const clang::CallExpr* call, unsigned
       concat(access.pointer, " = (", space_keyword(pointee), "char*)(", text_of(pointer), ")"));
   const std::string typed = concat("(", splicer_.name_of(pointee, "*"), ")", access.pointer);
   std::map<const clang::Expr*, std::string> parts{{call->getArg(index), typed}};
+  // The operands come first, since the checks of the store look at them.
+  for (const clang::Expr* operand : call->arguments())
+    if (touch == Touch::atomic && operand->getType()->isArithmeticType() &&
+        !operand->isEvaluatable(ast_)) {
+      parts[operand] = declare_value(operand->getType()).text;
+      access.steps.push_back(concat(parts[operand], " = (", text_of(operand), ")"));
+    }
   std::optional<Value> number;
   if (const clang::Expr* last = call->getArg(call->getNumArgs() - 1);
-      name.contains("xchg") && bytes_of(last->getType()) == 4 && holds_float(last)) {
-    parts[last] = declare_value(last->getType()).text;
+      name.contains("xchg") && parts.contains(last) && bytes_of(last->getType()) == 4 &&
+      holds_float(last)) {
     number = {declare("float"), ast_.FloatTy};
-    access.steps.push_back(
-        concat(number->text, " = as_float(", parts[last], " = (", text_of(last), "))"));
+    access.steps.push_back(concat(number->text, " = as_float(", parts[last], ")"));
   }
   const auto allowed = [&] {
     return sequence(

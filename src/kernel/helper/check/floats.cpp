@@ -132,7 +132,8 @@ std::string Rewriter::watch_result(const clang::Expr* expression, const std::str
   steps.push_back(concat(result, " = (", splice_with(expression, parts), ")"));
   scope_.parts = outer;
   steps.push_back(
-      concat("CLWHY_RARELY(clwhy_odd_", name, "(", result, ")) ? ",
+      concat(type->isVectorType() ? "" : "CLWHY_UNBRANCHED || ", "CLWHY_RARELY(clwhy_odd_", name,
+             "(", result, ")) ? ",
              call_text("clwhy_made_" + name, state_name, result, kept[0], kept[1], kept[2], site),
              " : (void)0"));
   steps.push_back(result);

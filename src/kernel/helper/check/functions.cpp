@@ -254,6 +254,7 @@ std::string Rewriter::prelude() {
   const size_t most_inlined = request_.lanes ? 600 : 100;
   define("COMPACT",
          twin_.sites.size() + weight_of_a_granule * run_.tracked_granules > most_inlined);
+  define("LOCAL_READS", run_.local_reads.size());
   define("VOTES", run_.votes);
   define("FOLLOWS_ADDRESSES", flow_.follows_addresses);
   define("STORES_LOCAL_FLOATS", run_.stores_local_floats);

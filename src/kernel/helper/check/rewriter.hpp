@@ -168,6 +168,7 @@ class Rewriter {
     std::map<std::string, clang::QualType> float_types;
     Targets unclaimed;  // reached by an access whose address has no formula
     std::set<const clang::ParmVarDecl*> garbage_parameters;
+    std::map<Targets, size_t> local_reads;  // their places in the state
     std::string definitions;
     uint32_t names = 0, marks = 0, votes = 0, tracked_granules = 0;
     bool stores_local_floats = false, has_fence = false, has_sub_group_barrier = false;

@@ -65,6 +65,7 @@ typedef struct {
   uint epoch, now;               // barriers passed; `now` equals no epoch once that has run out
   uint barriers_reached, stores;
   ulong stored;  // a filter for the shadow words of its first stores since the last barrier
+  ulong unwritten[CLWHY_LOCAL_READS + 1];  // the code and offset of a first such read, by object
   uint returned_garbage, origin;
   ulong4 origin_values;
   uint votes[CLWHY_VOTES + 1];
@@ -159,6 +160,10 @@ CLWHY_INLINE void clwhy_end(CLWHY_S) {
   if (CLWHY_RARELY(s->bad_store.code))
     clwhy_count_fault(s->report, s->bad_store.code, s->item, s->group, s->bad_store.offset,
                       s->bad_store.base, s->bad_store.farthest);
+#pragma unroll
+  for (int at = 0; at < CLWHY_LOCAL_READS; at++)
+    if (CLWHY_RARELY(s->unwritten[at]))
+      clwhy_raise(s, s->unwritten[at] >> 32, 0, (uint)s->unwritten[at], 0, 0, 0);
   if (CLWHY_RACES && CLWHY_RARELY(s->now == ~0u))
     clwhy_raise(s, CLWHY_CODE(CLWHY_MANY_BARRIERS, 0, 0), 0, 0, 0, 0, 0);
   if (CLWHY_VOTES && CLWHY_RARELY(*(volatile CLWHY_SHADOW ulong*)s->local_shadow))
@@ -436,14 +441,11 @@ CLWHY_INLINE uint clwhy_peek(CLWHY_S, CLWHY_O, ulong address, uint bytes, uint s
   return before;
 }
 
-CLWHY_SHARED uint clwhy_find_garbage(CLWHY_S, uint before, ulong offset, uint object, uint site) {
-  if (!before) clwhy_raise(s, CLWHY_CODE(CLWHY_UNWRITTEN, object, site), 0, offset, 0, 0, 0);
-  return 1u << object % 32;
-}
-
-CLWHY_INLINE uint clwhy_need_local(CLWHY_S, CLWHY_O, uint before, ulong address, uint site) {
-  if (!CLWHY_RARELY(!(before & CLWHY_VALID))) return 0;
-  return clwhy_find_garbage(s, before, address - o->base, o->id, site);
+CLWHY_INLINE uint clwhy_need_local(CLWHY_S, CLWHY_O, uint before, ulong address, uint slot,
+                                   uint site) {
+  ulong found = upsample(CLWHY_CODE(CLWHY_UNWRITTEN, o->id, site), (uint)(address - o->base));
+  s->unwritten[slot] = before | (uint)(s->unwritten[slot] >> 32) ? s->unwritten[slot] : found;
+  return before & CLWHY_VALID ? 0 : 1u << o->id % 32;
 }
 
 // ---- Conditions that guard barriers
@@ -482,6 +484,11 @@ CLWHY_SHARED void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, u
     clwhy_raise(s, CLWHY_CODE(CLWHY_NON_FINITE_GLOBAL, 0, site), 0, 0, 0, 0, 0);
 }
 
+// A GPU starts no load from beyond a branch, so there each scalar result is looked at without one.
+#define CLWHY_UNBRANCHED (CLWHY_LANES && !CLWHY_COMPACT)
+#define CLWHY_IS_ORIGIN(r, x, y, z, exponent) \
+  (!(~r & exponent) & !!(~x & exponent) & !!(~y & exponent) & !!(~z & exponent))
+
 // For the type T, of `lanes` integers U, which as a whole is the unsigned type B. `lane` gives the
 // first lane in which finite operands made a result that is not, or zeros.
 #define CLWHY_DEFINE_FLOATS(T, B, U, lanes, exponent, any, LINKAGE)                         \
@@ -501,15 +508,19 @@ CLWHY_SHARED void clwhy_store_non_finite(CLWHY_S, bool is_global, bool is_nan, u
   LINKAGE ulong4 clwhy_lane_##T(B result, B a, B b, B c) {                                  \
     union { B whole; U lane[lanes]; } r = {result}, x = {a}, y = {b}, z = {c};              \
     for (int at = 0; at < lanes; at++)                                                      \
-      if ((r.lane[at] & exponent) == exponent && (x.lane[at] & exponent) != exponent &&     \
-          (y.lane[at] & exponent) != exponent && (z.lane[at] & exponent) != exponent)       \
+      if (CLWHY_IS_ORIGIN(r.lane[at], x.lane[at], y.lane[at], z.lane[at], exponent))        \
         return (ulong4)(r.lane[at], x.lane[at], y.lane[at], z.lane[at]);                    \
     return (ulong4)(0);                                                                     \
   }                                                                                         \
   CLWHY_SHARED void clwhy_made_##T(CLWHY_S, T result, T a, T b, T c, uint site) {           \
-    ulong4 values = clwhy_lane_##T(clwhy_bits_##T(result), clwhy_bits_##T(a),               \
-                                   clwhy_bits_##T(b), clwhy_bits_##T(c));                   \
-    if (values.x) s->origin = site, s->origin_values = values;                              \
+    union { B whole; U lane; } r = {clwhy_bits_##T(result)}, x = {clwhy_bits_##T(a)},       \
+                               y = {clwhy_bits_##T(b)}, z = {clwhy_bits_##T(c)};            \
+    ulong4 values = lanes == 1 ? (ulong4)(r.lane, x.lane, y.lane, z.lane)                   \
+                               : clwhy_lane_##T(r.whole, x.whole, y.whole, z.whole);        \
+    bool is_origin = CLWHY_IS_ORIGIN((U)values.x, (U)values.y, (U)values.z, (U)values.w,    \
+                                     exponent);                                             \
+    s->origin = is_origin ? site : s->origin;                                               \
+    s->origin_values = is_origin ? values : s->origin_values;                               \
   }                                                                                         \
   CLWHY_INLINE void clwhy_tested_##T(CLWHY_S, T value, uint site) {                         \
     if (CLWHY_RARELY(clwhy_odd_##T(value)))                                                 \
