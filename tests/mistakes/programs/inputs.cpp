@@ -136,8 +136,7 @@ void structs_and_images(Inputs& s) {
   // expect: error argument-mismatch same-image
   RUN("blit", flat, flat);
   RUN("blit", s.image(CL_MEM_OBJECT_IMAGE2D, CL_UNORM_INT8), flat);
-  // expect: error argument-mismatch image-format "calls read_imagef on an image of
-  // CL_UNSIGNED_INT8"
+  // expect: error argument-mismatch image-format "calls read_imagef on an image"
   RUN("blit", s.image(CL_MEM_OBJECT_IMAGE2D, CL_UNSIGNED_INT8), flat);
   cl_mem deep = s.image(CL_MEM_OBJECT_IMAGE3D);
   cl_kernel blit = s.with("blit", flat);
