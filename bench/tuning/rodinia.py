@@ -11,20 +11,21 @@ from collections.abc import Callable, Iterator
 
 from suite import Program, measure, parser_for
 
-# The folder to build in, the compiler's words, and the program's.
+# The compiler's words, and the program's.
 PROGRAMS = {
-    "backprop": (".", "g++ backprop_ocl.cpp backprop.c imagenet.c facetrain.c", "-n 262144"),
-    "bfs": (".", "g++ -fopenmp bfs.cpp timer.cc", "graph"),
-    "gaussian": (".", "g++ -fopenmp clutils.cpp gaussianElim.cpp utils.cpp", "-s 512 -q"),
-    "hotspot": (".", "gcc OpenCL_helper_library.c hotspot.c", "1024 4 20 heat power out"),
-    "hotspot3D": (".", "gcc 3D.c CL_helper.c", "-n 512 -l 4 -i 20 -f power heat out"),
-    "kmeans": (".", "g++ kmeans.cpp cluster.c getopt.c read_input.c kmeans_clustering.c rmse.c",
+    "backprop": ("g++ backprop_ocl.cpp backprop.c imagenet.c facetrain.c", "-n 262144"),
+    "bfs": ("g++ -std=c++11 -fopenmp bfs.cpp timer.cc", "graph"),
+    "gaussian": ("g++ -fopenmp clutils.cpp gaussianElim.cpp utils.cpp", "-s 512 -q"),
+    "hotspot": ("gcc OpenCL_helper_library.c hotspot.c", "1024 4 20 heat power out"),
+    "hotspot3D": ("gcc 3D.c CL_helper.c", "-n 512 -l 4 -i 20 -f power heat out"),
+    "kmeans": ("g++ kmeans.cpp cluster.c getopt.c read_input.c kmeans_clustering.c rmse.c",
                "-o -t 5000 -i points"),
-    "lavaMD": (".", "gcc main.c kernel/kernel_gpu_opencl_wrapper.c util/num/num.c "
+    "lavaMD": ("gcc main.c kernel/kernel_gpu_opencl_wrapper.c util/num/num.c "
                "util/timer/timer.c util/opencl/opencl.c", "-boxes1d 6"),
-    "lud": ("ocl", "g++ -I../common lud.cpp ../common/common.c", "-s 1024"),
-    "pathfinder": (".", "g++ main.cpp OpenCL.cpp", "-c 20000 -r 100 -h 20"),
-    "streamcluster": (".", "g++ streamcluster.cpp", "10 20 64 16384 16384 1000 none out 1"),
+    "lud": ("g++ -Icommon ocl/lud.cpp common/common.c", "-s 1024"),
+    "pathfinder": ("g++ -std=c++11 main.cpp OpenCL.cpp", "-c 20000 -r 100 -h 20"),
+    "streamcluster": ("g++ -std=c++11 streamcluster.cpp",
+                      "10 20 64 16384 16384 1000 none out 1 -p 0 -d 0"),
 }
 
 
@@ -47,8 +48,8 @@ INPUTS: dict[str, Callable[[random.Random], Iterator[object]]] = {
 
 class Rodinia(Program):
     def __init__(self, name: str, options: argparse.Namespace) -> None:
-        super().__init__(name, options.work / name / PROGRAMS[name][0], options)
-        self.command = ["./app", *PROGRAMS[name][2].split()]
+        super().__init__(name, options.work / name, options)
+        self.command = ["./app", *PROGRAMS[name][1].split()]
 
     def prepare(self) -> None:
         suite = self.options.corpus.resolve() / "opencl"
@@ -56,8 +57,8 @@ class Rodinia(Program):
         for name in INPUTS.keys() & self.command:
             (self.folder / name).write_text(
                 "".join(f"{line}\n" for line in INPUTS[name](random.Random(1))))
-        self.run(*PROGRAMS[self.name][1].split(), suite / "util" / "timing.c", "-I", suite / "util",
-                 "-DTIMING", "-O1", "-g", "-w", "-fcommon", "-o", "app", "-lOpenCL", "-lm")
+        self.run(*PROGRAMS[self.name][0].split(), suite / "util" / "timing.c", "-I", suite / "util",
+                 "-DTIMING", "-g", "-w", "-fcommon", "-o", "app", "-lOpenCL", "-lm")
 
 
 def main() -> None:

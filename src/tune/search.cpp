@@ -1,6 +1,7 @@
 #include "tune/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "opencl/search.hpp"
 #include "tune/rewrite_search.hpp"
@@ -10,6 +11,7 @@ namespace clwhy::tune {
 namespace {
 
 constexpr size_t most_finalists = 5;
+constexpr int most_runs_in_a_timing = 9;
 constexpr double least_gain = 1.1, least_gain_ns = 1000;
 // For a gain that rests on a timing or two, since there was no time for more.
 constexpr double least_gain_of_few_timings = 1.5;
@@ -61,16 +63,24 @@ std::optional<Finalist> confirm(Runner& runner, std::vector<Candidate> field, do
                                    .confirming_rounds = is_long ? 5U : 9U,
                                    .least_gain = least_gain};
   std::vector<int> fresh(field.size());
-  const opencl::SearchResult result = opencl::search(
-      field.size(),
-      [&](size_t i) {
-        const double known = runner.find(field[i])->ns;
-        // A long launch must leave time for the short ones.
-        if (!runner.has_time_for(is_long ? 3 * known : known)) return known;
-        fresh[i]++;
-        return runner.time_again(field[i]);
-      },
-      plan);
+  opencl::SearchResult result;
+  // On a busy machine, each timing must be the least of several for even a large gain to show.
+  for (int runs = 1; runs <= most_runs_in_a_timing; runs *= 3) {
+    const auto timing = [&](size_t i) {
+      const double known = runner.find(field[i])->ns;
+      // A long launch must leave time for the short ones.
+      if (!runner.has_time_for(is_long ? 3 * known : known)) return known;
+      fresh[i]++;
+      double least = HUGE_VAL;
+      for (int run = 0; run < runs; run++) least = std::min(least, runner.time_again(field[i]));
+      return least;
+    };
+    std::ranges::fill(fresh, 0);
+    result = opencl::search(field.size(), timing, plan);
+    if (result.winner || field.size() == 1 || !runner.has_time_for(60 * runs * recorded_ns) ||
+        runner.find(field[1])->ns * least_gain_of_few_timings > runner.journal.trials[0].ns)
+      break;
+  }
   baseline_ns = result.times[0].value_or(recorded_ns);
   const double ns = result.times[result.winner].value_or(recorded_ns);
   const bool is_sure =
@@ -88,14 +98,16 @@ void time_stages(Runner& runner, Finalist& finalist) {
       stages_of(runner.catalog, Candidate::from_key(finalist.key));
   std::vector<std::vector<double>> samples(stages.size());
   for (int round = 0; round < rounds; round++)
-    for (size_t i = 0; i + 1 < stages.size(); i++)
+    for (size_t i = 0; i < stages.size(); i++)
       if (const auto known = runner.screen(stages[i]);
           known && (!round || runner.has_time_for(4 * *known)))
         samples[i].push_back(runner.has_time_for(4 * *known) ? runner.time_again(stages[i])
                                                              : *known);
-  samples.back() = {finalist.ns};
+  const double scale = samples.back().size() > 1 ? finalist.ns / median_of(samples.back()) : 1;
   for (size_t i = 0; i < stages.size(); i++)
-    finalist.stages.emplace_back(stages[i].key(), samples[i].empty() ? 0 : median_of(samples[i]));
+    finalist.stages.emplace_back(stages[i].key(),
+                                 samples[i].empty() ? 0 : scale * median_of(samples[i]));
+  finalist.stages.back().second = finalist.ns;
 }
 
 // The best of the sizes and macros, unless rewrites on top of it would hold for fewer launches.
@@ -154,6 +166,8 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
   if (outcome.rewritten && outcome.plain &&
       !runner.is_faster(best, Candidate::from_key(outcome.plain->key), least_gain))
     outcome.rewritten.reset();
+  // A step without its gain is worth a little of the checks' time.
+  runner.set_times(schedule.at(1.06), options.give_up_at);
   if (outcome.rewritten) time_stages(runner, *outcome.rewritten);
   return outcome;
 }

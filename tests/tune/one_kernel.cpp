@@ -4,7 +4,7 @@
 //
 // Sizes are like 640x480, or - for none. An argument is floats:N (of varied values), zeros:N,
 // counting:N (ints), half:A (the upper half of argument A's buffer), image:WxH, sampler:, int:V,
-// float:V or local:BYTES.
+// float:V or local:BYTES. printed:N is floats:N, whose hash is printed at the end.
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
@@ -39,7 +39,7 @@ cl_mem written(const example::Rig& rig, const std::vector<T>& values) {
 
 cl_mem make_memory(const example::Rig& rig, const std::string& kind,
                    const std::vector<size_t>& sizes, const std::vector<cl_mem>& earlier) {
-  if (kind == "floats") return written(rig, varied_floats(sizes[0]));
+  if (kind == "floats" || kind == "printed") return written(rig, varied_floats(sizes[0]));
   if (kind == "half") {
     size_t bytes = 0;
     CHECK(clGetMemObjectInfo(earlier[sizes[0]], CL_MEM_SIZE, sizeof bytes, &bytes, nullptr));
@@ -57,9 +57,10 @@ cl_mem make_memory(const example::Rig& rig, const std::string& kind,
   return written(rig, values);
 }
 
-void pass_arguments(const example::Rig& rig, cl_kernel kernel,
-                    const std::vector<std::string>& words) {
-  std::vector<cl_mem> memories(words.size());
+// Returns the buffers to print.
+std::vector<cl_mem> pass_arguments(const example::Rig& rig, cl_kernel kernel,
+                                   const std::vector<std::string>& words) {
+  std::vector<cl_mem> memories(words.size()), printed;
   for (cl_uint i = 0; i < words.size(); i++) {
     const std::string kind = words[i].substr(0, words[i].find(':'));
     const char* value = words[i].c_str() + kind.size() + 1;
@@ -75,7 +76,18 @@ void pass_arguments(const example::Rig& rig, cl_kernel kernel,
                            nullptr));
     else
       pass(memories[i] = make_memory(rig, kind, sizes_in(value), memories));
+    if (kind == "printed") printed.push_back(memories[i]);
   }
+  return printed;
+}
+
+void print_hash(const example::Rig& rig, cl_mem buffer) {
+  size_t size = 0;
+  CHECK(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
+  std::string bytes(size, '\0');
+  CHECK(
+      clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, size, bytes.data(), 0, nullptr, nullptr));
+  printf("%zx\n", std::hash<std::string>()(bytes));
 }
 
 }  // namespace
@@ -89,11 +101,12 @@ int main(int argc, char** argv) {
 
   const example::Rig rig("");
   cl_kernel kernel = rig.kernel(rig.build(source, argv[3]), argv[2]);
-  pass_arguments(rig, kernel, {argv + 7, argv + argc});
+  const std::vector<cl_mem> printed = pass_arguments(rig, kernel, {argv + 7, argv + argc});
   const std::vector<size_t> global = sizes_in(argv[4]), local = sizes_in(argv[5]);
   for (int left = atoi(argv[6]); left > 0; left--) {
     CHECK(clEnqueueNDRangeKernel(rig.queue, kernel, global.size(), nullptr, global.data(),
                                  local.empty() ? nullptr : local.data(), 0, nullptr, nullptr));
     CHECK(clFinish(rig.queue));
   }
+  for (cl_mem buffer : printed) print_hash(rig, buffer);
 }

@@ -166,6 +166,9 @@ def test_a_kernels_page_has_its_charts_and_its_tuning(clwhy, show):
     tuning.write_text("\ufeff" + json.dumps({
         "kernel": "shift", "speedup": 2, "baseline_ns": 12000, "best_ns": 6000,
         "variants": [{"description": "local size 64", "time_ns": 6000}],
+        "steps": [{"rewrite": "private", "description": "keep `y[i]` in a private variable",
+                   "time_ns": 6000, "speedup": 2}],
+        "patch": "-  y[i] += a < b;\n+  y_sum += a < b;\n",
         "roofline": {
             "ceilings": {"bytes_per_second": 1e10}, "operations_per_second_limit": 1e11,
             "intensity": 0.25, "points": [{"label": "tuned", "time_ns": 6000,
@@ -177,8 +180,15 @@ def test_a_kernels_page_has_its_charts_and_its_tuning(clwhy, show):
     assert sum(int(count or 0) for count in page.texts(".histogram li")) == 167
     assert len(page.texts(".sheet .waterfall")) == 2
     assert "tuned: 6.00 µs, 80% of the limit" in page.texts(".roofline text")
+    assert page.texts(".steps td")[-3:] == ["keep y[i] in a private variable", "6.00 µs", "2.00×"]
+    page.click("summary", "The patch")
+    assert page.texts(".patch .added")[0].strip() == "+  y_sum += a < b;"
     page.click(".series svg")
     assert selected(page).startswith("shift")
+    bare = show(made_up(clwhy.folder, "flood"), "--tuning", tuning, "--no-source",
+                address="#kernels")
+    bare.click(".kernel-list a", "shift")
+    assert "private" in bare.texts(".steps td") and "The patch" not in bare.texts("summary")
 
 
 @pytest.mark.parametrize("name, nodes, edge", [

@@ -68,15 +68,24 @@ class LaneWalk {
                is_one ? text_.indented(new_line(at) + lines) : braced(lines, at));
   }
 
-  // As the body of a branch or a loop, where only one statement may stand.
-  std::string as_body(const Stmt* body, Place place) {
+  // For the body of a branch or a loop, where only one statement may stand.
+  void replace_body(const Stmt* body, Place place, Edits& edits) {
+    const Span span = text_.statement(body);
     const std::string text = together(body, place);
     const bool is_one = isa<CompoundStmt>(body)
                             ? body->getBeginLoc().isFileID()
                             : text.find('\n') == text.npos && llvm::count(text, ';') == 1;
-    return is_one ? text
-                  : cat("{", text_.indented(new_line(body) + StringRef(text).ltrim().str()),
-                        new_line(body), "}");
+    if (is_one) return edits.replace(span, text);
+    const std::string lines = StringRef(text).ltrim().str();
+    const size_t head = text_.all.find_last_not_of(" \t\n", span.begin - 1) + 1;
+    const StringRef head_line = StringRef(text_.all).slice(text_.all.rfind('\n', head - 1), head);
+    if (!text_.starts_line(span.begin) || head_line.contains("//") || head_line.contains('#'))
+      return edits.replace(span,
+                           cat("{", text_.indented(new_line(body) + lines), new_line(body), "}"));
+    // Its lines are already one level in.
+    const std::string line = "\n" + text_.margin_at(head - 1);
+    edits.replace({head, span.end}, cat(text_.braces_on_own_line ? line : " ", "{", new_line(body),
+                                        lines, line, "}"));
   }
 
   // The lvalue that an assignment, increment or decrement changes, if that is all that it does.
@@ -261,7 +270,7 @@ class LaneWalk {
     if (is_uniform(branch->getCond())) {
       lanes_.add_edits(branch->getCond(), {0}, edits);
       for (const Stmt* side : {yes, no})
-        if (side) edits.replace(text_.statement(side), as_body(side, place));
+        if (side) replace_body(side, place, edits);
       return edits.applied(text_.all, text_.statement(branch));
     }
     // The side with more code is taken to be the usual one.
@@ -305,7 +314,7 @@ class LaneWalk {
     }
     if (!is_uniform(condition)) return counted && loop == whole ? staggered(counted) : std::nullopt;
     lanes_.add_edits(condition, {0}, edits);
-    edits.replace(text_.statement(body_of(loop)), as_body(body_of(loop), Place::inner));
+    replace_body(body_of(loop), Place::inner, edits);
     return edits.applied(text_.all, text_.statement(whole));
   }
 
@@ -329,19 +338,19 @@ class LaneWalk {
           (mentions(loop->getCond(), variable) || mentions(loop->getInc(), variable)))
         return std::nullopt;
     const std::string line = new_line(loop);
-    const std::string gap =
-        text_.of(Span{text_.span(loop->getRParenLoc()).end, text_.statement(body).begin});
-    Edits edits;
+    const Span after_head{text_.span(loop->getRParenLoc()).end, text_.statement(body).end};
+    Edits edits, shared;
     lanes_.add_edits(body, lane, edits);
+    replace_body(body, Place::inner, shared);
     const std::string rest =
         cat("for (", text_.type_name(*counter), " ", name, " = ", lanes_.text_of(counter, {}), "; ",
             lanes_.text_of(loop->getCond(), lane), "; ", lanes_.text_of(loop->getInc(), lane), ")",
-            gap, edits.applied(text_.all, text_.statement(body)));
+            edits.applied(text_.all, after_head));
     const bool declares = isa<DeclStmt>(loop->getInit());
     const std::string start = in_first_lane(loop->getInit());
     const std::string both =
         cat(declares ? start + line + "for (;" : "for (" + start, " ", *test, "; ",
-            lanes_.text_of(loop->getInc(), {0}), ")", gap, as_body(body, Place::inner), line,
+            lanes_.text_of(loop->getInc(), {0}), ")", shared.applied(text_.all, after_head), line,
             lane_header(), braced(rest, loop));
     return declares ? StringRef(braced(both, loop)).ltrim().str() : both;
   }
