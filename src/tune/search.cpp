@@ -26,7 +26,7 @@ class Schedule {
   model::Duration at(double share, int trials = 0) const {
     const auto all = static_cast<double>((end_ - began_).count());
     const double checks =
-        std::clamp(5 * journal_.longest_start_ns + 2e9, 0.1 * all, std::max(0.45 * all, 0.1 * all));
+        std::clamp(5 * journal_.longest_start_ns + 2e9, 0.2 * all, std::max(0.45 * all, 0.2 * all));
     const double point = share * (all - checks);
     const double spared = trials * (journal_.longest_start_ns + journal_.trials[0].ns);
     return began_ + model::Duration(static_cast<int64_t>(point - std::min(spared, point / 3)));

@@ -109,8 +109,12 @@ class Verdict {
     if (may_differ && catalog_.subject.has_source()) {
       progress_("checking the fastest variant");
       const model::Duration left = options_.stop_at - steady_now();
+      // A pragma changes no access, and would multiply the time that the checks take to build.
+      Candidate rolled = candidate;
+      if (rolled.plan.size() > 1)
+        std::erase_if(rolled.plan, [](auto& step) { return step.rewrite == "unroll"; });
       const CheckedPair checked =
-          run_checked(catalog_, inputs_, candidate, options_, options_.stop_at - left / 20,
+          run_checked(catalog_, inputs_, rolled, options_, options_.stop_at - left / 20,
                       winner.reach.launches > 1 ? left / 2 : left / 10);
       objection = judge_by_check(checked, !candidate.plan.empty(), remarks);
       winner.passes_check = checked.winner.has_result && checked.winner.faults.empty();

@@ -162,6 +162,10 @@ Winner describe_winner(Catalog& catalog, const Finalist& finalist) {
   } else {
     winner.stages = describe_stages(catalog, finalist);
     add_rewritten_change(catalog, candidate, tuned, winner);
+    // `run --apply` compares all options, but a patch is for every build.
+    if (const auto& macros = recipe.facts.macros; !macros.empty())
+      winner.conditions.push_back(fmt::format("it is built with the same {}",
+                                              text::join_and({macros.begin(), macros.end()})));
   }
   return winner;
 }

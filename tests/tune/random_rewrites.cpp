@@ -5,6 +5,9 @@
 // Each seed gives a kernel and a plan from what the helper offers. If the helper accepts that, both
 // kernels run on fresh inputs, and on other arguments that meet the conditions. All bits must
 // agree. A kernel with a race must get no offer that changes the order of its work-items.
+//
+// A GPU's compiler may fuse otherwise after any rewrite. So there, as in `tune`, floats must first
+// agree in the launch that the plan was made for, and a plan that fails this is only counted.
 #include <cmath>
 #include <cstring>
 #include <iostream>
@@ -115,12 +118,12 @@ struct Tally {
   }
 };
 
-void try_seed(const example::Rig& rig, unsigned seed, Tally& tally) {
+void try_seed(const example::Rig& rig, bool is_cpu, unsigned seed, Tally& tally) {
   const RandomKernel kernel = random_kernel(seed);
   std::mt19937 random(seed);
   const auto any_m = [&] { return static_cast<int>(random() % (RandomKernel::most_m + 1)); };
   const int m = any_m();
-  RewriteRequest request{"k", {make_case(kernel, kernel.n, m, random).launch}, true};
+  RewriteRequest request{"k", {make_case(kernel, kernel.n, m, random).launch}, is_cpu};
   const auto ask = [&] { return ask_rewrite({kernel.source}, request); };
   const Rewritten offered = ask();
   if (!offered.obstacle.empty()) return tally.fail(seed, offered.obstacle, kernel.source);
@@ -147,13 +150,20 @@ void try_seed(const example::Rig& rig, unsigned seed, Tally& tally) {
   if (result.needs_local) tuned.change.local = kernel.range.local;
   if (!result.needs_local && result.change.guarded[result.change.order[0]])
     tuned.change.local = {4, 1, 1};
+  const auto run_both = [&](const Case& given) {
+    return std::pair(run(rig, original.get(), given, kernel.range, {}),
+                     run(rig, rewritten.get(), given, tuned.ranges_for(kernel.range)[0],
+                         tuned.further_arguments(kernel.range)));
+  };
+  for (int input = 0; !is_cpu && input < 2; input++)
+    if (const auto [old, made] = run_both(make_case(kernel, kernel.n, m, random));
+        old[a] != made[a] || old[b] != made[b])
+      return void(tally.counts["rejected by its output"]++);
   for (const auto& [n, turns] : {std::pair(kernel.n, m), {kernel.n, 0}, {kernel.n - 3, any_m()}}) {
     const Case fresh = make_case(kernel, n, turns, random);
     if (tuned.broken_by(fresh.launch)) continue;
     tally.counts["comparisons"]++;
-    if (run(rig, original.get(), fresh, kernel.range, {}) !=
-        run(rig, rewritten.get(), fresh, tuned.ranges_for(kernel.range)[0],
-            tuned.further_arguments(kernel.range)))
+    if (const auto [old, made] = run_both(fresh); old != made)
       return tally.fail(
           seed,
           "the result differs with n = " + std::to_string(n) + ", m = " + std::to_string(turns),
@@ -168,10 +178,12 @@ void try_seed(const example::Rig& rig, unsigned seed, Tally& tally) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const example::Rig rig("");
+  cl_device_type type = 0;
+  CHECK(clGetDeviceInfo(rig.device, CL_DEVICE_TYPE, sizeof type, &type, nullptr));
   Tally tally;
   const unsigned first = std::stoul(argv[1]), count = std::stoul(argv[2]);
   for (unsigned seed = first; seed < first + count; seed++) try {
-      try_seed(rig, seed, tally);
+      try_seed(rig, type & CL_DEVICE_TYPE_CPU, seed, tally);
     } catch (const HelperFailed& failure) {
       tally.fail(seed, failure.what(), random_kernel(seed).source);
     }

@@ -15,13 +15,13 @@ Launch usual_launch() {
 }
 
 Rewritten rewrite(const RewriteStep& step, const std::string& body,
-                  const std::vector<Launch>& launches = {usual_launch()}) {
+                  const std::vector<Launch>& launches = {usual_launch()}, bool is_for_cpu = true) {
   const std::string source =
-      "#define SCALED(d) (get_global_id(d) * (d + 1))\n"
+      "#define TWO 2u\n#define SCALED(d) (get_global_id(d) * (d + 1))\n"
       "kernel void k(global float* a, global float* b, global int* h, int n) {\n"
       "  int i = get_global_id(0), j = get_global_id(1), e = j * 64 + i;\n  " +
       body + "\n}\n";
-  return ask_rewrite({source}, {"k", launches, true, true, RewritePlan{step}});
+  return ask_rewrite({source}, {"k", launches, is_for_cpu, false, RewritePlan{step}});
 }
 
 void expect_text(const Rewritten& result, const std::string& part) {
@@ -93,6 +93,7 @@ TEST(Rewrite, LetsOneLaneSpeakForAllOnlyIfNoneCanWrap) {
     return rewrite({"interleave", 0, 4}, "uint u = " + value + "; if (u < 99u) a[e] = 1;");
   };
   expect_text(tested("i * 2u"), "if (u + 6 < 99u)");
+  expect_text(tested("i * TWO"), "if (u[lane] < 99u)");
   expect_text(tested("i * 1000003u"), "if (u[lane] < 99u)");
   expect_text(tested("i; u += 1000000"), "(uint)(u) < (uint)(u + 3)");
 }
@@ -147,6 +148,19 @@ TEST(Rewrite, PadsOnlyArraysThatAreNeverSeenFlat) {
   const std::string tile = "local float t[16][16]; t[j][i & 15] = 1; ";
   expect_text(rewrite({"pad"}, tile + "a[e] = t[i & 15][j];"), "t[16][16 + 1];");
   expect_refusal(rewrite({"pad"}, tile + "a[e] = ((local float*)t)[i];"));
+}
+
+TEST(Rewrite, HoldsOnlyForTheComparedPathsIfAGpuMayFuseAcrossStatements) {
+  Launch other = usual_launch();
+  other.arguments[3].value = 9;
+  const auto on_gpu = [](const std::string& body) {
+    return rewrite({"interleave", 0, 2}, body, {usual_launch()}, false);
+  };
+  const std::string loose = "float x = b[e] * 3; if (i < n) a[e] += x;";
+  EXPECT_TRUE(holds_for(on_gpu(loose), usual_launch()));
+  EXPECT_FALSE(holds_for(on_gpu(loose), other));
+  EXPECT_TRUE(holds_for(on_gpu("float x = b[e]; if (i < n) a[e] += x * 3 + 1;"), other));
+  EXPECT_TRUE(holds_for(rewrite({"interleave", 0, 2}, loose), other));
 }
 
 TEST(Rewrite, RoundsOtherwiseOnlyWhereFloatsWereMeant) {

@@ -1,4 +1,6 @@
 // Which values are the same in all lanes, which step evenly from lane to lane, and which vary.
+#include <clang/Basic/SourceManager.h>
+
 #include "kernel/helper/rewrite/lanes.hpp"
 
 namespace clwhy::kernel::rewrite {
@@ -116,7 +118,14 @@ Shape Lanes::stride_of_operation(const BinaryOperator* operation) const {
     std::swap(one, other);
     std::swap(left, right);
   }
-  const std::optional<int64_t> number = code.constant(right);
+  // A macro's value must not find its way into the new text, since the user may change it.
+  const Expr* literal = right->IgnoreParenImpCasts();
+  const std::optional<int64_t> number =
+      isa<IntegerLiteral>(literal) &&
+              !code.ast.getSourceManager().isMacroBodyExpansion(
+                  code.ast.getSourceManager().getTopMacroCallerLoc(literal->getBeginLoc()))
+          ? code.constant(right)
+          : std::nullopt;
   const bool is_small = number && std::abs(*number / 2) < largest_small_number / 2;
   if (!one.stride || !other.stride) return Shape::varying();
   if (kind == BO_Add)

@@ -67,5 +67,7 @@ inline const Rewrite* const rewrites[] = {
 
 // Refuses a kernel whose work-items may see in which order they run. See independence.cpp.
 void require_independent_work_items(Work& work);
+// See fusing.cpp.
+void require_same_paths_if_sums_may_fuse(Work& work);
 
 }  // namespace clwhy::kernel::rewrite

@@ -175,6 +175,7 @@ class PlanRun {
       if (&rewrite != &global_id && !std::exchange(has_seen_groups_, true))
         result_.needs_local = next.needs_local = needs_its_local_size(before);
       Work work(before.code, source_, request_, next);
+      if (next.plan.empty()) require_same_paths_if_sums_may_fuse(work);
       next.steps.push_back(rewrite.apply(work, step));
       text = work.edits.applied(source_.text, {0, source_.text.size()});
     });
