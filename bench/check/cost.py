@@ -1,18 +1,23 @@
 #!/usr/bin/python3
 """What `clwhy check` costs real kernels: each one's shortest time on the device, as a multiple of
-its time unchecked. CORPUS has the folders polybench (PolyBench/GPU), rodinia and shoc.
+its time unchecked. The last two columns are the whole run's time, which is mostly compiling.
+CORPUS has the folders polybench (PolyBench/GPU), rodinia and shoc.
 
 PLATFORM, part of a name, chooses the platform.
 """
 
 import argparse
+import os
+import re
 import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 POLYBENCH, RODINIA, SHOC = "polybench/OpenCL/", "rodinia/opencl/", "shoc/src/opencl/level1/"
+OCLGRIND = ["oclgrind", "--data-races", "--uninitialized"]
 
 
 def launches(n: int) -> list[tuple[str, str, str]]:
@@ -44,36 +49,48 @@ def launches(n: int) -> list[tuple[str, str, str]]:
     ]
 
 
+def measure(command: list[str]) -> tuple[float, float]:
+    """The kernel's milliseconds, and the seconds of the whole run with nothing in a cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.monotonic()
+        done = subprocess.run(
+            command, capture_output=True, text=True, cwd=folder,
+            env={**os.environ, "POCL_CACHE_DIR": folder, "CUDA_CACHE_PATH": folder})
+        if not done.stdout or re.search(r"launch(es)?\), ", done.stderr):
+            raise SystemExit(f"{command[-1]} did not run with its checks:\n{done.stderr}")
+        return float(done.stdout.split()[2]), time.monotonic() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("CORPUS", type=Path)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--size", type=int, default=256, help="1024 suits a GPU")
-    parser.add_argument("--oclgrind", action="store_true", help="also time Oclgrind's checks")
+    parser.add_argument("--size", type=int, default=256, help="1024 suits a GPU, and 64 Oclgrind")
+    parser.add_argument("--only", default="", help="a pattern for the kernels' names")
+    parser.add_argument("--oclgrind", action="store_true",
+                        help="in place of bounds, Oclgrind's time as a multiple of all checks'")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        check = [str(options.build / "bin/clwhy"), "check", "-o", folder + "/cost.clwhy"]
-        ways = {"bounds": [*check, "--only", "bounds", "--"], "all": [*check, "--"]}
+    build = options.build.resolve()
+    check = [str(build / "bin/clwhy"), "check"]
+    ratios = []
+    print(f"{'kernel':22}{'ms':>9}{'Oclgrind' if options.oclgrind else 'bounds':>10}{'all':>10}"
+          f"{'run, s':>10}{'checked':>10}")
+    for file, flags, launch in launches(options.size):
+        name = launch.split()[0]
+        if not re.search(options.only, name):
+            continue
+        program = [str(build / "checks/launch-list"), str(options.CORPUS.resolve() / file), flags]
+        plain, plain_run = measure([*program, "5", launch])
+        checked, checked_run = measure([*check, "--", *program, "5", launch])
         if options.oclgrind:
-            ways["Oclgrind"] = ["oclgrind", "--data-races", "--uninitialized"]
-        ratios: dict[str, list[float]] = {way: [] for way in ways}
-        print(f"{'kernel':22}{'ms':>9}" + "".join(f"{way:>10}" for way in ways))
-        for file, flags, launch in launches(options.size):
-            def time_under(prefix: list[str]) -> float:
-                done = subprocess.run(
-                    [*prefix, options.build / "checks/launch-list", options.CORPUS / file, flags,
-                     "1" if "oclgrind" in prefix else "5", launch], capture_output=True, text=True)
-                if not done.stdout or "launches), " in done.stderr:
-                    raise SystemExit(f"{launch} did not run with its checks:\n{done.stderr}")
-                return float(done.stdout.split()[2])
-
-            plain = time_under([])
-            for way, prefix in ways.items():
-                ratios[way].append(time_under(prefix) / plain)
-            print(f"{launch.split()[0]:22}{plain:9.3f}"
-                  + "".join(f"{ratios[way][-1]:10.2f}" for way in ways), flush=True)
-        print(f"{'geometric mean':31}"
-              + "".join(f"{statistics.geometric_mean(ratios[way]):10.2f}" for way in ways))
+            other = measure([*OCLGRIND, *program, "1", launch])[0] / checked
+        else:
+            other = measure([*check, "--only", "bounds", "--", *program, "5", launch])[0] / plain
+        ratios.append((other, checked / plain))
+        print(f"{name:22}{plain:9.3f}{other:10.2f}{checked / plain:10.2f}"
+              f"{plain_run:10.1f}{checked_run:10.1f}", flush=True)
+    print(f"{'geometric mean':31}"
+          + "".join(f"{statistics.geometric_mean(column):10.2f}" for column in zip(*ratios)))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Faults inside kernels, each beside a launch that is right."""
 
+import itertools
 import os
 import random
 import re
@@ -61,10 +62,10 @@ def test_what_the_host_proves_is_not_tested_again(clwhy, tmp_path):
         "strided", "read_in_a_function"}
 
 
-def random_kernel(draw, name):
+def random_kernel(draw, name, items):
     """Statements that read and write at shifted, mirrored or shared indexes, some with barriers."""
     def place():
-        array, size, own = draw.choice([("tile", 16, "me"), ("data", 32, "i")])
+        array, size, own = draw.choice([("tile", 16, "me"), ("data", items, "i")])
         index = draw.choices([own, f"{size - 1} - {own}", f"({own} + 1) % {size}", f"{own} / 2",
                               f"{own} + 1"], [20, 3, 3, 1, 1])[0]
         return f"{array}[{index}]"
@@ -80,8 +81,10 @@ def random_kernel(draw, name):
 def test_verdicts_are_oclgrinds_on_generated_kernels(clwhy, tmp_path):
     draw = random.Random(13)
     names = [f"k{number}" for number in range(int(os.environ.get("CLWHY_GENERATED", 16)))]
-    (tmp_path / "random.cl").write_text("".join(random_kernel(draw, name) for name in names))
-    command = [LAUNCHER, "random.cl", "", 1, *(f"{name} 32 16 int:32 out:32" for name in names)]
+    sizes = list(zip(names, itertools.cycle([32, 1024])))  # the host proves the larger ones
+    (tmp_path / "random.cl").write_text("".join(random_kernel(draw, *it) for it in sizes))
+    command = [LAUNCHER, "random.cl", "", 1,
+               *(f"{name} {items} 16 int:{items} out:{items}" for name, items in sizes)]
     log = clwhy.bare("oclgrind", "--data-races", "--max-errors", "1000000", "--build-options",
                      "-cl-opt-disable", *command).stderr
     theirs = {(name, "out-of-bounds" if kind == "Invalid" else "work-item-race") for kind, name in

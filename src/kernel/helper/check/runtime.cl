@@ -383,10 +383,10 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
       old = rival = *word;                                                                         \
       if (!((old ^ mine) & CLWHY_WHO_AND_WHEN) && (old & 7) == CLWHY_WRITE) return old;            \
       mine |= is_global ? 0 : old & CLWHY_VALID;                                                   \
-      bool swaps = CLWHY_LANES && !is_global && !clwhy_is_unordered(s, old, false);                \
+      bool swaps = CLWHY_LANES && !clwhy_is_unordered(s, old, is_global);                          \
       if (swaps) {                                                                                 \
         CLWHY_SWAP(((space volatile ulong*)word), mine, old, rival);                               \
-        if (!clwhy_is_rival(s, rival = old, false)) return old;                                    \
+        if (!clwhy_is_rival(s, rival = old, is_global)) return old;                                \
       }                                                                                            \
       uint was = old & 7;                                                                          \
       if (!clwhy_is_rival(s, old, is_global)) {                                                    \
@@ -396,7 +396,7 @@ CLWHY_COLD uint clwhy_judge(ulong mine, ulong other, uint first, uint items, uin
       }                                                                                            \
       if (state == CLWHY_READ && was < CLWHY_WRITE) {                                              \
         uint many = is_global && !clwhy_is_near(s, old) ? CLWHY_READS_BY_GROUPS : CLWHY_READS;     \
-        if (was < many || swaps) *word = old - was + many;                                         \
+        if (was < many || swaps) *word = old - was + max(was, many);                               \
         return old;                                                                                \
       }                                                                                            \
       if (state != CLWHY_READ && was >= CLWHY_COUNT) return old;                                   \
