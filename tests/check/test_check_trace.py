@@ -87,11 +87,11 @@ def test_findings_have_the_recorded_programs_lines_and_files(clwhy, tmp_path):
 def test_stand_in_data_invents_nothing_and_a_capture_finds_the_rest(clwhy):
     launches = ["scatter 64 0 int:64 float:64 out:64", "follow 64 0 int:64 out:64",
                 "total 64 0 int:64 zero:1", "ratio 1 1 out:1 0.0 0.0", "mark 8 0 empty:24 out:8"]
-    certain = [("mark", "uninitialized-read", "error"), ("ratio", "nan-origin", "error"),
+    certain = [("mark", "never-written", "error"), ("ratio", "nan-origin", "error"),
                ("total", "work-item-race", "error")]
     done = check(clwhy, record(clwhy, *launches), expect=1)
     assert faults_in(done.report) == certain, done.stderr
-    assert len([it for it in done.report["findings"] if it["rule"] == "uninitialized-read"]) == 1
+    assert all(it["rule"] != "uninitialized-read" for it in done.report["findings"])
     assert "in 3 launches" in done.said and "run --capture" in done.said
     done = check(clwhy, record(clwhy, *launches, flags=["--capture"]), expect=1)
     assert faults_in(done.report) == [("follow", "out-of-bounds", "error"), *certain], done.stderr

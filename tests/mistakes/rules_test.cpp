@@ -46,6 +46,14 @@ TEST_F(Mistakes, AFirstLaunchThatHasNotStartedMayBeCompiling) {
   EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"note possible hang compiling"});
 }
 
+TEST_F(Mistakes, ALongEnqueueUnderCheckIsTheBuildOfItsTwin) {
+  run.record(Kind::checks_begin, {trace::checks::all});
+  run.launch(kernel);
+  run.launch(kernel, {.returns = false});
+  run.now += 20s;
+  EXPECT_EQ(verdicts(run, Ending::signalled, sigint), Verdicts{"note possible hang compiling"});
+}
+
 TEST_F(Mistakes, AnInterruptedShortWaitIsNoHang) {
   run.launch(kernel);
   block(run.queue, 3ms);

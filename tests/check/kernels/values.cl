@@ -74,8 +74,15 @@ kernel void filtered_out(global const float* in, global float* out) {
 
 //> 64 0 float:64 out:64
 kernel void from_constants(global const float* in, global float* out) {
-  float missing = 0.0f / 0.0f;
-  out[get_global_id(0)] = in[get_global_id(0)] > 1 ? 2 * missing : 0;
+  float missing = 0.0f / 0.0f, zero = 0;
+  out[get_global_id(0)] = in[get_global_id(0)] > 1 ? 2 * missing : 1 / zero;
+}
+
+//> 64 0 out:64 1|0
+kernel void mean_of_none(global float* out, int count) {
+  float sum = 0, weight = 0;
+  for (int k = 0; k < count; k++) sum += k, weight++;
+  out[get_global_id(0)] = sum / weight;  //! nan-origin error
 }
 
 // Fused or not, the twin must round as the kernel does.

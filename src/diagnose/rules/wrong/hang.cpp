@@ -54,6 +54,10 @@ bool is_stuck_in_callback(const Model& model, const Call& call, const HangChain&
   return call.in_callback && model.wait_of(model.calls.id_of(call)) && chain.root < Root::running;
 }
 
+bool may_build_twin(const Model& model, const Call& call) {
+  return call.action() == Action::launch && (model.checks.asked & ~trace::checks::host);
+}
+
 Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain) {
   if (is_stuck_in_callback(model, call, chain))
     return {"in-callback", "inside a callback",
@@ -65,6 +69,10 @@ Cause cause_of_hang(const Model& model, const Call& call, const HangChain& chain
         "compiling", "in the compiler",
         "nothing, if the source is large or the machine busy; else look for loops that it unrolls",
         "That is no error in itself: large kernels take minutes to build."};
+  if (chain.root == Root::none && may_build_twin(model, call))
+    return {"compiling", "while the kernel's checked copy is probably being built",
+            "nothing; to check only some kernels, name them with --kernel",
+            "That is no error in itself: a large kernel's copy can take minutes to build."};
   if (chain.root == Root::none) {
     return {"in-driver", "inside the driver", "look at the process with a debugger",
             "No command that it waits for is known to be unfinished."};
@@ -190,7 +198,8 @@ void report_hangs(Inquiry& inquiry, Duration at_least) {
   for (const CallId id : model.unreturned_calls) {
     const Call& call = model.calls[id];
     if (call.duration() < at_least || followed++ >= most_hangs) continue;
-    const HangChain chain = follow_hang(inquiry, id);
+    HangChain chain = follow_hang(inquiry, id);
+    if (chain.root < Root::unflushed && may_build_twin(model, call)) chain = {};
     const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
     if (chain.root < Root::unflushed && exited) continue;
     Finding finding = describe_hang(inquiry, id, call.duration(), chain);

@@ -47,6 +47,29 @@ bool has_pole_or_overflow(llvm::StringRef name) {
   return names.contains(name);
 }
 
+// Whether all are constants, or variables of the function that keep a constant first value.
+bool are_constants(const clang::FunctionDecl& function,
+                   llvm::ArrayRef<const clang::Expr*> operands) {
+  std::set<const clang::VarDecl*> variables;
+  for (const clang::Expr* operand : operands) {
+    if (operand->isEvaluatable(function.getASTContext())) continue;
+    const clang::VarDecl* variable = variable_named_by(operand->IgnoreParenImpCasts());
+    if (!variable || !variable->isLocalVarDecl() || !variable->hasInit() ||
+        !variable->getInit()->isEvaluatable(function.getASTContext()))
+      return false;
+    variables.insert(variable);
+  }
+  int uses_beyond_loads = 0;
+  walk(variables.empty() ? nullptr : function.getBody(), [&](const clang::Stmt* part) {
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(part))
+      uses_beyond_loads += variables.contains(variable_named_by(name));
+    if (const auto* load = dyn_cast<clang::ImplicitCastExpr>(part);
+        load && load->getCastKind() == clang::CK_LValueToRValue)
+      uses_beyond_loads -= variables.contains(variable_named_by(load->getSubExpr()));
+  });
+  return uses_beyond_loads == 0;
+}
+
 }  // namespace
 
 // The name of the type, whose functions the prelude then defines.
@@ -61,13 +84,12 @@ bool Rewriter::can_overflow(const clang::Expr* expression) const {
     return false;
   if (const auto* call = dyn_cast<clang::CallExpr>(expression))
     return has_pole_or_overflow(call->getDirectCallee()->getName()) &&
-           !std::all_of(call->arg_begin(), call->arg_end(),
-                        [&](const clang::Expr* argument) { return argument->isEvaluatable(ast_); });
+           !are_constants(*scope_.function, {call->getArgs(), call->getNumArgs()});
   const auto* binary = dyn_cast<clang::BinaryOperator>(expression);
   if (!binary ||
       !(binary->isAdditiveOp() || binary->isMultiplicativeOp() || binary->isCompoundAssignmentOp()))
     return false;
-  return !binary->getLHS()->isEvaluatable(ast_) || !binary->getRHS()->isEvaluatable(ast_);
+  return !are_constants(*scope_.function, {binary->getLHS(), binary->getRHS()});
 }
 
 // Makes each operand leave its value in a temporary.
