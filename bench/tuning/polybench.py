@@ -76,7 +76,7 @@ class PolyBench(Program):
             times.append([kernels[self.tuning["kernel"]] for _, kernels in runs])
             wrong.add(tuple(" ".join(re.findall(r"(?:Percent|misses): (\d+)", printed))
                             for printed, _ in runs))
-        plain, patched, applied = map(min, zip(*times))
+        plain, patched, applied = (min(it[i] for it in times) for i in range(3))
         self.applied_gain = plain / applied
         print(f"{self.name:10} predicted {self.tuning['speedup']:.2f}x, "
               f"applied {self.applied_gain:.2f}x, patched {plain / patched:.2f}x; its own check's "

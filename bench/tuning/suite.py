@@ -59,10 +59,10 @@ class Program:
 
     def time_in_program(self) -> None:
         """Runs it as it is and with --apply in turns, and takes the kernel's least times."""
-        times = [[self.record(*flags)[1][self.tuning["kernel"]]
-                  for flags in ([], ["--apply", "tuning.json"])]
+        kernel = self.tuning["kernel"]
+        times = [(self.record()[1][kernel], self.record("--apply", "tuning.json")[1][kernel])
                  for _ in range(self.options.rounds)]
-        plain, applied = map(min, zip(*times))
+        plain, applied = (min(it[i] for it in times) for i in range(2))
         self.applied_gain = plain / applied
         print(f"{self.name:10} predicted {self.tuning['speedup']:.2f}x, "
               f"applied {self.applied_gain:.2f}x", flush=True)

@@ -22,9 +22,10 @@ void write_no_gain(Page& page, const tune::Trials& trials) {
   page.blank();
   page.paragraph(
       fmt::format("No gain: it takes {}, and {}.", text::duration(trials.baseline),
-                  others ? fmt::format("of {} with the same output, none is clearly faster",
-                                       text::count(others, "variant"))
-                         : "there is no other variant with the same output"),
+                  trials.withholds_one ? "the fastest variant did not pass the checks (see below)"
+                  : others ? fmt::format("of {} with the same output, none is clearly faster",
+                                         text::count(others, "variant"))
+                           : "there is no other variant with the same output"),
       "", Style::bold);
 }
 

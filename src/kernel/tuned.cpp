@@ -95,7 +95,12 @@ std::string fingerprint(const Source& source) {
   std::ranges::sort(parts);
   parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
   // Programs often count a final NUL, or more, into the length.
-  parts.push_back(source.text.substr(0, source.text.find_last_not_of('\0') + 1));
+  std::string text = source.text.substr(0, source.text.find_last_not_of('\0') + 1);
+  // PyOpenCL adds a last line with a random name.
+  if (const size_t line = text.rfind("\n\n__constant int pyopencl_defeat_cache_");
+      line != text.npos && text.find('\n', line + 2) == text.npos)
+    text.resize(line);
+  parts.push_back(std::move(text));
   for (const std::string& option : split_options(source.options)) parts.push_back(option);
   XXH128_hash_t hash{};
   for (const std::string& part : parts)

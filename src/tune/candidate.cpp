@@ -126,8 +126,10 @@ const kernel::Rewritten& Catalog::ask(const Candidate& candidate, bool for_offer
                            (for_offers ? "?" : ""));
   if (!is_new || (!for_offers && candidate.plan.empty())) return answer->second;
   if (subject.origin != model::Program::Origin::source)
-    return answer->second = {subject.has_source() ? "its program is linked from several parts"
-                                                  : "its source is unknown"};
+    return answer->second = {subject.has_source()
+                                 ? "its program is linked from several parts"
+                                 : "its source is unknown (if the program caches its binaries, "
+                                   "record it with that cache empty or off)"};
   const kernel::RewriteRequest request{subject.kernel, launches_for(candidate), device.is_cpu,
                                        may_round,
                                        for_offers ? std::nullopt : std::optional(candidate.plan)};

@@ -77,10 +77,14 @@ std::string_view without_margins(std::string_view text) {
 std::optional<ptrdiff_t> shift_between(std::string_view source, size_t begin, size_t end,
                                        std::string_view text) {
   const size_t first = begin - std::min(begin, least_context);
+  // The program may have added text at either end.
   for (const std::string_view part :
-       {without_margins(source),
-        without_margins(source.substr(first, end + least_context - first))})
-    if (const size_t at = text.find(part); at != nowhere && at == text.rfind(part))
+       {without_margins(source), without_margins(source.substr(first, end + least_context - first)),
+        without_margins(source.substr(first, end - first)),
+        without_margins(source.substr(begin, end + least_context - begin))})
+    if (const size_t at = text.find(part);
+        at != nowhere && at == text.rfind(part) &&
+        part.size() >= std::min(least_context, without_margins(source).size()))
       return static_cast<ptrdiff_t>(at) - (part.data() - source.data());
   const std::string_view core = without_margins(text);
   const size_t at = core.empty() ? nowhere : source.find(core);

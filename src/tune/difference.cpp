@@ -64,6 +64,8 @@ std::optional<std::string> Standard::difference(experiment::DeviceMemory& memory
         {experiment::Element::Kind::real, store.float_bytes}, expected, found);
     if (tolerance > 0 && deviation.largest <= tolerance)
       largest_error = std::max(largest_error, deviation.largest);
+    else if (deviation.largest == 0)
+      return differs + ", only in the bits of a NaN or the sign of a zero (see --tolerance)";
     else if (deviation.within_rounding())
       return fmt::format("{}, by {:.1e} at most (see --tolerance)", differs, deviation.largest);
     else

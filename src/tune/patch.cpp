@@ -35,12 +35,16 @@ Patch patch_of_file(const std::string& path, const std::string& hunks) {
 std::vector<std::string> host_files(const experiment::Subject& subject, model::ObjectId program) {
   const model::Model& model = subject.model;
   std::vector<std::string> paths;
+  const auto add = [&](const model::Frame& frame) {
+    if (os::is_regular_file(frame.file) && !std::ranges::count(paths, frame.file))
+      paths.push_back(frame.file);
+  };
   for (const model::CallId call :
        {model.objects[program].created, model.commands[subject.launch].call})
-    if (const model::SiteId site = call ? model.calls[call].site : model::SiteId())
-      for (const model::Frame& frame : model.sites[site].frames)
-        if (os::is_regular_file(frame.file) && !std::ranges::count(paths, frame.file))
-          paths.push_back(frame.file);
+    if (const model::SiteId site = call ? model.calls[call].site : model::SiteId()) {
+      add(model.sites[site].shown);
+      std::ranges::for_each(model.sites[site].frames, add);
+    }
   return paths;
 }
 

@@ -11,12 +11,14 @@ namespace clwhy::tune {
 namespace {
 
 constexpr size_t most_finalists = 5;
+constexpr double disturbed_factor = 1.25;  // of a median over the least time
 constexpr int most_runs_in_a_timing = 9;
 constexpr double least_gain = 1.1, least_gain_ns = 1000;
 // For a gain that rests on a timing or two, since there was no time for more.
 constexpr double least_gain_of_few_timings = 1.5;
 
-// How the time is shared. The winner's checks come last, and take about as long as some builds.
+// How the time is shared. The winner's checks come last, and take about as long as some builds and
+// many launches.
 class Schedule {
  public:
   Schedule(model::Duration began, const TrialOptions& options, const Journal& journal)
@@ -26,7 +28,8 @@ class Schedule {
   model::Duration at(double share, int trials = 0) const {
     const auto all = static_cast<double>((end_ - began_).count());
     const double checks =
-        std::clamp(5 * journal_.longest_start_ns + 2e9, 0.2 * all, std::max(0.45 * all, 0.2 * all));
+        std::clamp(5 * journal_.longest_start_ns + 60 * journal_.trials[0].ns + 2e9, 0.2 * all,
+                   std::max(0.5 * all, 0.2 * all));
     const double point = share * (all - checks);
     const double spared = trials * (journal_.longest_start_ns + journal_.trials[0].ns);
     return began_ + model::Duration(static_cast<int64_t>(point - std::min(spared, point / 3)));
@@ -36,11 +39,6 @@ class Schedule {
   model::Duration began_, end_;
   const Journal& journal_;
 };
-
-double median_of(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return samples[(samples.size() - 1) / 2];
-}
 
 // The candidates take turns with the recorded launch, and the best then meets it on fresh timings.
 std::optional<Finalist> confirm(Runner& runner, std::vector<Candidate> field, double& baseline_ns) {
@@ -82,16 +80,24 @@ std::optional<Finalist> confirm(Runner& runner, std::vector<Candidate> field, do
       break;
   }
   baseline_ns = result.times[0].value_or(recorded_ns);
-  const double ns = result.times[result.winner].value_or(recorded_ns);
+  double ns = result.times[result.winner].value_or(recorded_ns);
+  // Other programs interrupt a long launch more often than a short one, which would pass for a
+  // gain.
+  if (const double least = runner.find(field[result.winner])->ns;
+      baseline_ns > disturbed_factor * runner.journal.trials[0].ns ||
+      ns > disturbed_factor * least) {
+    baseline_ns = runner.journal.trials[0].ns;
+    ns = least;
+  }
   const bool is_sure =
       std::min(fresh[0], fresh[result.winner]) >= static_cast<int>(plan.confirming_rounds);
   if (!result.winner || baseline_ns - ns < least_gain_ns ||
-      (!is_sure && result.speedup < least_gain_of_few_timings))
+      baseline_ns < ns * (is_sure ? least_gain : least_gain_of_few_timings))
     return std::nullopt;
   return Finalist{field[result.winner].key(), baseline_ns, ns};
 }
 
-// The stages take turns too, and their times are scaled to the confirmed ones.
+// The stages take turns too, and their least times are scaled to the confirmed ones.
 void time_stages(Runner& runner, Finalist& finalist) {
   constexpr int rounds = 5;
   const std::vector<Candidate> stages =
@@ -103,10 +109,11 @@ void time_stages(Runner& runner, Finalist& finalist) {
           known && (!round || runner.has_time_for(4 * *known)))
         samples[i].push_back(runner.has_time_for(4 * *known) ? runner.time_again(stages[i])
                                                              : *known);
-  const double scale = samples.back().size() > 1 ? finalist.ns / median_of(samples.back()) : 1;
+  const double scale =
+      samples.back().size() > 1 ? finalist.ns / std::ranges::min(samples.back()) : 1;
   for (size_t i = 0; i < stages.size(); i++)
     finalist.stages.emplace_back(stages[i].key(),
-                                 samples[i].empty() ? 0 : scale * median_of(samples[i]));
+                                 samples[i].empty() ? 0 : scale * std::ranges::min(samples[i]));
   finalist.stages.back().second = finalist.ns;
 }
 
@@ -168,7 +175,17 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
     outcome.rewritten.reset();
   // A step without its gain is worth a little of the checks' time.
   runner.set_times(schedule.at(1.06), options.give_up_at);
-  if (outcome.rewritten) time_stages(runner, *outcome.rewritten);
+  if (!outcome.rewritten) return outcome;
+  time_stages(runner, *outcome.rewritten);
+  // Noise may have let in a last step that does harm.
+  const auto [key, ns] = std::ranges::min(outcome.rewritten->stages, {}, [](const auto& stage) {
+    return stage.second && !Candidate::from_key(stage.first).plan.empty() ? stage.second : HUGE_VAL;
+  });
+  if (ns * least_gain < outcome.rewritten->ns)
+    if (auto shorter = confirm(runner, {Candidate::from_key(key)}, outcome.baseline_ns);
+        shorter &&
+        shorter->baseline_ns / shorter->ns > outcome.rewritten->baseline_ns / outcome.rewritten->ns)
+      time_stages(runner, *(outcome.rewritten = shorter));
   return outcome;
 }
 

@@ -252,6 +252,7 @@ std::optional<Trials> run_trials(const Subject& subject, const Inputs& inputs,
     if (!finalist || trials.winner) continue;
     trials.winner =
         Verdict(catalog, inputs, options, journal, progress).on(*finalist, trials.notes);
+    trials.withholds_one |= !trials.winner;
     if (!trials.winner) continue;
     winner = finalist->key;
     trials.baseline = time_of(finalist->baseline_ns);

@@ -75,6 +75,7 @@ struct Trials {
   double speedup = 1;        // exactly 1 if nothing was confirmed to be faster
   double sizes_speedup = 1;  // the same, of the variants without rewrites
   std::optional<Winner> winner;
+  bool withholds_one = false;  // that was faster, and did not pass the last checks
   std::vector<std::string> notes;
 };
 

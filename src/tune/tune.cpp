@@ -15,7 +15,7 @@ namespace {
 using profile::carried_ceilings;
 using profile::Estimate;
 
-constexpr double replay_share = 0.6, roofline_share = 0.25;
+constexpr double parsing_share = 0.5, replay_share = 0.6, roofline_share = 0.25;
 
 probe::Ceilings ceilings_of_recorded_device(const Subject& subject, const Request& request) {
   const probe::DeviceIdentity identity = profile::recorded_identity(subject);
@@ -137,7 +137,10 @@ std::optional<std::string> get_inputs(const Subject& subject, const Request& req
 }  // namespace
 
 Tuning tune(const Subject& subject, const Request& request, const Progress& progress) {
-  const std::vector<Recipe> recipes = plan_recipes(subject, request.choices);
+  const std::vector<Recipe> recipes = [&] {
+    const os::Deadline deadline = share_of_time(request, parsing_share);
+    return plan_recipes(subject, request.choices);
+  }();
   const experiment::Target target = subject.target(request.trials.device);
   Tuning tuning{target.recorded_device};
   std::optional<probe::Ceilings> recorded_ceilings = carried_ceilings(subject), ceilings;

@@ -49,6 +49,13 @@ const char* text = "kernel void k(global int* restrict a) {\n"
             "f(R\"(" + new_kernel + ")\");");
 }
 
+TEST(ChangedFile, FindsAKernelInAScriptThoughALibraryAddedToIt) {
+  const std::string comment = "// " + std::string(200, '-') + "\n", added = "\nint added = 0;";
+  EXPECT_EQ(changed_file("run('''" + comment + old_kernel + "''')", comment + old_kernel + added,
+                         comment + new_kernel + added),
+            "run('''" + comment + new_kernel + "''')");
+}
+
 TEST(ChangedFile, LeavesAFileThatDoesNotHoldTheSourceJustOnce) {
   EXPECT_FALSE(changed_file(old_kernel + old_kernel, old_kernel, new_kernel));
   EXPECT_FALSE(changed_file("void f() {\n  a[0] = 1;\n  a[1] = 2;\n}\n", old_kernel, new_kernel));

@@ -163,6 +163,12 @@ TEST(Rewrite, HoldsOnlyForTheComparedPathsIfAGpuMayFuseAcrossStatements) {
   EXPECT_TRUE(holds_for(rewrite({"interleave", 0, 2}, loose), other));
 }
 
+TEST(Fingerprint, IgnoresOnlyTheLineThatPyOpenclAdds) {
+  const std::string added = "\n\n__constant int pyopencl_defeat_cache_68a2 = 0;";
+  EXPECT_EQ(fingerprint({"kernel void k() {}" + added}), fingerprint({"kernel void k() {}"}));
+  EXPECT_NE(fingerprint({"int a;" + added + "\nint b;"}), fingerprint({"int a;"}));
+}
+
 TEST(Rewrite, RoundsOtherwiseOnlyWhereFloatsWereMeant) {
   expect_text(rewrite({"single-precision"}, "a[e] = b[e] * 0.3;"), "b[e] * 0.3f;");
   expect_refusal(rewrite({"single-precision"}, "a[e] = (double)b[e] * 0.3;"));

@@ -82,7 +82,7 @@ def test_a_launch_with_nothing_to_vary_gains_nothing(clwhy):
     result = try_out(clwhy, trace, "k")
     assert (result["speedup"], result["best"], result["change"]) == (1, None, [])
     said = clwhy("tune", trace, "K", "--flops", "1/item", "--bytes", "8/item",
-                 "--no-rewrite").stdout
+                 "--no-rewrite", "--time", "1h").stdout
     assert "No gain" in said and "Memory bandwidth" in said and "as you gave it" in said
 
 
