@@ -16,9 +16,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "tests/profiling/patterns.cl"
 AS_CUDA = """
-#define kernel __global__
-#define global
-#define local __shared__
 #define barrier(fence) __syncthreads()
 #define AXIS(v, d) ((d) ? v.y : v.x)
 #define get_local_id(d) AXIS(threadIdx, d)
@@ -33,6 +30,7 @@ template <class T> T* counting(int n) {
   return device;
 }
 """
+QUALIFIERS = {"kernel": "__global__", "global": "", "local": "__shared__"}
 # Each figure is a ratio of two counters.
 FIGURES = {
     ("global", "load"): ("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
@@ -61,7 +59,9 @@ def cuda_launch(name: str, words: list[str]) -> str:
 
 def counters(launches: dict[str, str], folder: Path) -> dict[tuple[str, str], float]:
     calls = "\n".join(cuda_launch(name, words.split()) for name, words in launches.items())
-    (folder / "k.cu").write_text(f"{AS_CUDA}{SOURCE.read_text()}\n"
+    source = re.sub(rf"\b({'|'.join(QUALIFIERS)})\b", lambda it: QUALIFIERS[it[1]],
+                    SOURCE.read_text())
+    (folder / "k.cu").write_text(f"{AS_CUDA}{source}\n"
                                  f"int main() {{\n{calls}\nreturn cudaDeviceSynchronize();\n}}\n")
     output_of("nvcc", "-arch=native", "-o", folder / "k", folder / "k.cu")
     metrics = ",".join(name for pair in FIGURES.values() for name in pair)

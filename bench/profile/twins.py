@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Profiles each rule's faulty kernel and its fixed twin, and times both.
 
-A rule should fire on the first where the twin is faster, and never on the twin.
+A rule should fire on the first, and not on the twin, wherever the twin is faster.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -38,27 +39,28 @@ def pairs(n: int) -> list[tuple[str, str, str]]:
     ]
 
 
-def profile(build: Path, launch: str, trace: Path) -> dict | None:
+def profile(build: Path, launch: str) -> dict | None:
     options, _, launch = launch.partition(":") if launch[0] == "-" else ("", "", launch)
     tool = build / "bin/clwhy"
-    if subprocess.run([tool, "run", "--capture", "-o", trace, "--", build / "checks/launch-list",
-                       SOURCE, options, "1", launch], capture_output=True).returncode:
-        return None
-    return dict(json.loads(subprocess.check_output([tool, "profile", trace, "--json"])))
+    with tempfile.TemporaryDirectory() as folder:
+        trace = folder + "/one.clwhy"
+        if subprocess.run([tool, "run", "--capture", "-o", trace, "--", build / "checks/launch-list",
+                           SOURCE, options, "1", launch], capture_output=True).returncode:
+            return None
+        return dict(json.loads(subprocess.check_output([tool, "profile", trace, "--json"])))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--size", type=int, default=2048, help="8192 suits a large GPU")
+    parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    profiles: dict[str, dict | None] = {}
+    distinct = list(dict.fromkeys(launch for _, *both in pairs(options.size) for launch in both))
+    with ThreadPoolExecutor(options.jobs) as pool:
+        profiles = dict(zip(distinct, pool.map(lambda it: profile(options.build, it), distinct)))
     print(f"{'Rule':19}{'Kernel':16}{'Twin':16}{'Said':>7}{'Real':>7}  On the twin")
     for rule, *launches in pairs(options.size):
-        for launch in launches:
-            if launch not in profiles:
-                with tempfile.TemporaryDirectory() as folder:
-                    profiles[launch] = profile(options.build, launch, Path(folder) / "t.clwhy")
         faulty, fixed = (profiles[launch] for launch in launches)
         if not faulty or not fixed:
             print(f"{rule:19}does not run on this device")

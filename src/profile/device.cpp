@@ -24,7 +24,7 @@ constexpr cl_device_info asked_numbers[] = {CL_DEVICE_TYPE,
                                             CL_DEVICE_ADDRESS_BITS,
                                             capability_major,
                                             capability_minor};
-constexpr cl_device_info asked_texts[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION,
+constexpr cl_device_info asked_texts[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION,
                                           CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_EXTENSIONS};
 
 // From NVIDIA's table of compute capabilities. No query tells.
@@ -60,7 +60,8 @@ Traits traits_of(const model::Properties& device, uint64_t multiple) {
   };
   const uint64_t vendor = device.number(CL_DEVICE_VENDOR_ID);
   Traits traits{.name = std::string(text::trim(device.text(CL_DEVICE_NAME))),
-                .is_cpu = (device.number(CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
+                .is_cpu = (device.number(CL_DEVICE_TYPE) &
+                           (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) == CL_DEVICE_TYPE_CPU,
                 .fetch_bytes = number(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, usual_line),
                 .compute_units = number(CL_DEVICE_MAX_COMPUTE_UNITS, 1),
                 .megahertz = number(CL_DEVICE_MAX_CLOCK_FREQUENCY, 1000)};
@@ -115,6 +116,12 @@ std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, 
         }
         return probe::to_line(*ceilings);
       }));
+}
+
+std::optional<probe::Ceilings> cached_ceilings(const model::Properties& device) {
+  return probe::find_ceilings(probe::cached_lines(),
+                              {device.text(CL_DEVICE_NAME), device.text(CL_DRIVER_VERSION),
+                               device.number(CL_DEVICE_MAX_COMPUTE_UNITS)});
 }
 
 probe::DeviceIdentity recorded_identity(const Subject& subject) {

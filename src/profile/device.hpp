@@ -32,6 +32,7 @@ model::Properties ask_properties(const experiment::Target& target);
 // `only`, if given, is the one device that is worth measuring.
 std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, bool remeasure,
                                               const probe::DeviceIdentity* only = nullptr);
+std::optional<probe::Ceilings> cached_ceilings(const model::Properties& device);
 probe::DeviceIdentity recorded_identity(const Subject& subject);
 std::optional<probe::Ceilings> carried_ceilings(const Subject& subject);
 

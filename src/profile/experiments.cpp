@@ -214,13 +214,20 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
   struct Shared {
     std::atomic<size_t> begun;
     std::atomic<int64_t> stop_at;
+    model::Duration longest;  // of the experiments so far
     double speedups[1];
   };
   const os::SharedMemory memory(sizeof(Shared) + experiments.size() * sizeof(double));
   Shared& shared = *memory.as<Shared>();
   double* speedups = shared.speedups;
+  const size_t certain = std::min<size_t>(
+      fewest_experiments,
+      std::max<ptrdiff_t>(1, std::ranges::count_if(experiments, [](const Experiment& it) {
+                            return it.what_if.kind != WhatIf::cheapen;
+                          })));
   const auto has_more = [&] {
-    return shared.begun < experiments.size() && (shared.begun < fewest_experiments || steady_now() < deadline);
+    return shared.begun < experiments.size() &&
+           (shared.begun < certain || steady_now() + shared.longest < deadline);
   };
   const auto allow_one = [&] {
     shared.stop_at = (steady_now() + time_for_a_build + 20 * time).count();
@@ -230,6 +237,7 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
     if (time < long_run) bench.run(plain, {copies.subject.size});
     while (has_more()) {
       const size_t index = shared.begun++;
+      const model::Duration began = steady_now();
       allow_one();
       try {
         restore_inputs(bench, copies.subject);
@@ -237,6 +245,7 @@ std::vector<Outcome> run_experiments(const Copies& copies, const opencl::Sizes& 
         speedups[index] = race(bench, copies.subject, plain, contender, time);
       } catch (const std::runtime_error&) {  // it has no outcome
       }
+      shared.longest = std::max(shared.longest, steady_now() - began);
     }
   };
   const auto keep_waiting = [&] {

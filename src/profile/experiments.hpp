@@ -28,7 +28,7 @@ struct Experiment {
 };
 
 // By experiment: how many times faster it ran than the untouched kernel, in turns with that. Empty
-// if it failed, or if the deadline had passed.
+// if it failed, or if it would have passed the deadline.
 struct Outcome {
   std::optional<double> speedup;
   bool was_tried = false;

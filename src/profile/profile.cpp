@@ -13,9 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// No experiment starts after this long, plus so many of the kernel's runs.
-constexpr model::Duration fixed_allowance = 7s;
-constexpr int runs_allowed = 22;
+// A profile should end after this long, plus so many of the kernel's runs.
+constexpr model::Duration fixed_allowance = 8500ms;
+constexpr int runs_allowed = 26;
 
 model::Duration counting_limit(const Subject& subject) {
   constexpr int slowest = 500;
@@ -39,7 +39,7 @@ class Profiler {
     profile_.device = traits_of(here, 0);
     is_here_ = !request_.device.empty() || !subject_.device ||
                profile_.device.name == text::trim(subject_.device->name);
-    find_ceilings();
+    find_ceilings(here);
     const model::Duration began = experiment::steady_now();
     get_inputs();
     is_here_ ? time_here(here) : take_from_trace();
@@ -58,8 +58,7 @@ class Profiler {
   }
 
  private:
-  void find_ceilings() {
-    progress_("measuring the device's limits, which is done once");
+  void find_ceilings(const model::Properties& here) {
     if (!is_here_) {
       ceilings_ = carried_ceilings(subject_);
       if (!ceilings_)
@@ -68,11 +67,13 @@ class Profiler {
             "machine, and record again.");
       return;
     }
-    try {
-      ceilings_ = local_ceilings(target_, request_.remeasure);
-    } catch (const std::runtime_error& error) {
-      profile_.notes.push_back(fmt::format("The device's limits are unknown: {}.", error.what()));
-    }
+    if (!request_.remeasure) ceilings_ = cached_ceilings(here);
+    if (!ceilings_) try {
+        progress_("measuring the device's limits, which is done once");
+        ceilings_ = local_ceilings(target_, true);
+      } catch (const std::runtime_error& error) {
+        profile_.notes.push_back(fmt::format("The device's limits are unknown: {}.", error.what()));
+      }
     if (ceilings_ && ceilings_->disturbed())
       profile_.notes.emplace_back(
           "The device's limits were measured on a busy machine; --remeasure does it again.");

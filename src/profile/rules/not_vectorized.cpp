@@ -56,7 +56,8 @@ void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& su
                                Experiment{.size = size}, "with that local size"});
   if (const std::optional<VectorForm>& form = measures.vector_form)
     suspicion.fixes.push_back(
-        {fmt::format("{}. `clwhy tune --patch` writes that for you.", text::join_and(form->steps)),
+        {fmt::format("{}; launch it with {}. `clwhy tune --patch` writes that for you.",
+                     text::join(form->steps, ", "), opencl::to_string(form->size)),
          Experiment{.rewritten = &*form}, "rewritten so"});
   if (!suspicion.fixes.empty()) suspicions.push_back(std::move(suspicion));
 }

@@ -85,6 +85,15 @@ std::optional<Fix> swap_fix(const Measures& measures, const Culprits& culprits,
       all_gain && pattern.row_stride.has_value()};
 }
 
+// The loop with which a kernel shares any number of elements among a fixed number of work-items.
+bool strides_by_the_launch(const Measures& measures, uint64_t elements) {
+  const Subject& subject = measures.subject;
+  const auto& features = subject.model.function_of(subject.launch)->facts.features;
+  return subject.size.dimensions == 1 && elements % subject.size.global[0] == 0 &&
+         (features[kernel::Kernel::global_size].shown() ||
+          features[kernel::Kernel::group_ids].shown());
+}
+
 Fix layout_fix(const Measures& measures, const Culprits& culprits, const Stride& stride) {
   const AccessPattern& pattern = measures.patterns.accesses[culprits.accesses[0]];
   const std::string names = culprits.names(measures);
@@ -99,7 +108,13 @@ Fix layout_fix(const Measures& measures, const Culprits& culprits, const Stride&
           fmt::format("with {} stored {}", names, is_struct ? "field by field" : "transposed"),
           pattern.used_share <= evidently_poor && stride.bytes >= measures.traits.fetch_bytes};
   const int64_t bytes = measures.outline.accesses[culprits.accesses[0]].bytes;
-  if (stride.by_iteration && pattern.item_stride == bytes)
+  const bool walks_down = stride.by_iteration && pattern.item_stride == bytes;
+  if (walks_down && strides_by_the_launch(measures, stride.bytes / bytes))
+    fix.remedy = fmt::format(
+        "give each work-item one unbroken block of {}, in place of stepping by the launch's size, "
+        "which suits a GPU.",
+        names);
+  else if (walks_down)
     fix.remedy +=
         " Or keep the layout, and let each work-item do 8 or 16 neighbours' work in the one loop.";
   else if (!measures.traits.is_cpu && pattern.iteration_stride == bytes)
@@ -135,11 +150,13 @@ Suspicion describe_stride(const Measures& measures, const Culprits& culprits,
   const AccessPattern& pattern = measures.patterns.accesses[culprits.accesses[0]];
   Suspicion suspicion = culprits.suspicion(measures, strided_access);
   diagnose::Finding& finding = suspicion.finding;
-  const std::string apart = stride.bytes ? distance_text(static_cast<int64_t>(stride.bytes)) + " apart" : "far apart";
+  const std::string apart =
+      stride.bytes ? distance_text(static_cast<int64_t>(stride.bytes)) + " apart" : "far apart";
   suspicion.cause = "accesses that lie " + apart;
   finding.headline =
       stride.by_iteration
-          ? fmt::format("{} moves {} in each iteration", quoted(access), distance_text(static_cast<int64_t>(stride.bytes)))
+          ? fmt::format("{} moves {} in each iteration", quoted(access),
+                        distance_text(static_cast<int64_t>(stride.bytes)))
           : fmt::format("{} is {} in neighbouring work-items", quoted(access), apart);
   const uint64_t fetch = measures.traits.fetch_bytes;
   if (!measures.traits.is_cpu)
