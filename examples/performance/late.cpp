@@ -59,22 +59,6 @@ void awkward_work_size(Rig& rig, bool fixed) {
   CHECK(clFinish(rig.queue));
 }
 
-// The kernel shares its work out by the global size, which is 1.
-void low_parallelism(Rig& rig, bool fixed) {
-  constexpr cl_uint count = 1 << 16;
-  const cl_program program = rig.build(R"(
-    kernel void settle(global float* x, uint n) {
-      for (size_t i = get_global_id(0); i < n; i += get_global_size(0))
-        for (int round = 0; round < 200; round++) x[i] = x[i] * 0.5f + 1;
-    })");
-  const Launch launch{rig.kernel(program, "settle"), fixed ? count : 1, fixed ? 64U : 1U};
-  set_arguments(launch.kernel, rig.resident_buffer(count * sizeof(float)), count);
-  rig.run(launch);
-  rig.start_clock();
-  ENQUEUE(rig.queue, launch, nullptr);
-  CHECK(clFinish(rig.queue));
-}
-
 void missing_flush(Rig& rig, bool fixed) {
   const Launch launch = halve(rig, rig.resident_buffer(4 * KiB), 4 * KiB);
   rig.start_clock();
@@ -94,6 +78,22 @@ void device_idle(Rig& rig, bool fixed) {
     CHECK(fixed ? clFlush(rig.queue) : clFinish(rig.queue));
     if (i < 7) sleep_ms(20);
   }
+  CHECK(clFinish(rig.queue));
+}
+
+// The kernel shares its work out by the global size, which is 1.
+void low_parallelism(Rig& rig, bool fixed) {
+  constexpr cl_uint count = 1 << 16;
+  const cl_program program = rig.build(R"(
+    kernel void settle(global float* x, uint n) {
+      for (size_t i = get_global_id(0); i < n; i += get_global_size(0))
+        for (int round = 0; round < 200; round++) x[i] = x[i] * 0.5f + 1;
+    })");
+  const Launch launch{rig.kernel(program, "settle"), fixed ? count : 1, fixed ? 64U : 1U};
+  set_arguments(launch.kernel, rig.resident_buffer(count * sizeof(float)), count);
+  rig.run(launch);
+  rig.start_clock();
+  ENQUEUE(rig.queue, launch, nullptr);
   CHECK(clFinish(rig.queue));
 }
 

@@ -51,27 +51,6 @@ void repeated_build(Rig& rig, bool fixed) {
   }
 }
 
-// A program for each length. The twin passes the length as an argument.
-void slow_build(Rig& rig, bool fixed) {
-  const char* source = R"(
-    kernel void fade(global float* x, uint n) {
-      if (get_global_id(0) < LENGTH) x[get_global_id(0)] *= 0.9f;
-    })";
-  const cl_mem data = rig.resident_buffer(KiB);
-  cl_program program = nullptr;
-  rig.start_clock();
-  for (cl_uint length = 1; length <= 64; length++) {
-    const std::string options = "-DLENGTH=" + (fixed ? "n" : std::to_string(length));
-    if (!program || !fixed) program = rig.build(source, options.c_str());
-    const Launch launch{rig.kernel(program, "fade"), 64, 64};
-    set_arguments(launch.kernel, data, length);
-    ENQUEUE(rig.queue, launch, nullptr);
-    CHECK(clReleaseKernel(launch.kernel));
-    if (!fixed) CHECK(clReleaseProgram(program));
-  }
-  CHECK(clFinish(rig.queue));
-}
-
 void small_transfers(Rig& rig, bool fixed) {
   constexpr size_t rows = 4096, bytes = rows * 256;
   const cl_mem data = rig.resident_buffer(bytes);
@@ -102,6 +81,27 @@ void redundant_transfer(Rig& rig, bool fixed) {
     if (!fixed || round == 0)
       CHECK(clEnqueueWriteBuffer(rig.queue, table, CL_TRUE, 0, bytes, host, 0, nullptr, nullptr));
     ENQUEUE(rig.queue, launch, nullptr);
+  }
+  CHECK(clFinish(rig.queue));
+}
+
+// A program for each length. The twin passes the length as an argument.
+void slow_build(Rig& rig, bool fixed) {
+  const char* source = R"(
+    kernel void fade(global float* x, uint n) {
+      if (get_global_id(0) < LENGTH) x[get_global_id(0)] *= 0.9f;
+    })";
+  const cl_mem data = rig.resident_buffer(KiB);
+  cl_program program = nullptr;
+  rig.start_clock();
+  for (cl_uint length = 1; length <= 64; length++) {
+    const std::string options = "-DLENGTH=" + (fixed ? "n" : std::to_string(length));
+    if (!program || !fixed) program = rig.build(source, options.c_str());
+    const Launch launch{rig.kernel(program, "fade"), 64, 64};
+    set_arguments(launch.kernel, data, length);
+    ENQUEUE(rig.queue, launch, nullptr);
+    CHECK(clReleaseKernel(launch.kernel));
+    if (!fixed) CHECK(clReleaseProgram(program));
   }
   CHECK(clFinish(rig.queue));
 }

@@ -48,20 +48,21 @@ std::string run_macro_probe(const experiment::Cl& cl, const experiment::Device& 
 }  // namespace
 
 Copies::Copies(const Subject& subject, const Inputs& inputs, experiment::Target target,
-               const model::Properties& device)
-    : subject(subject), inputs(inputs), target(std::move(target)) {
+               LocalDevice& device)
+    : subject(subject), inputs(inputs), target(std::move(target)), device_(device) {
   const model::Function& function = *subject.model.function_of(subject.launch);
   kernel::Sources sources = model::sources_of(subject.model, function.program, function.build);
   if (sources.empty()) throw std::runtime_error("it came from a binary or IL, without source");
   for (kernel::Source& source : sources)
-    source.device = model::device_for_compiler({.properties = device});
+    source.device = model::device_for_compiler({.properties = device.properties});
   source_ = sources[0];
   options_ = kernel::options_for_copy(source_.options + " " + subject.link_options);
   request_ = {.kernel = subject.kernel,
+              .macros = device.macros[options_],
               .linked = {sources.begin() + 1, sources.end()},
               .global = {1, 1, 1},
               .local = {1, 1, 1},
-              .is_for_cpu = traits_of(device, 0).is_cpu};
+              .is_for_cpu = traits_of(device.properties, 0).is_cpu};
   const opencl::WorkSize& size = subject.size;
   for (unsigned axis = 0; axis < size.dimensions; axis++) {
     request_.global[axis] = size.global[axis];
@@ -71,7 +72,7 @@ Copies::Copies(const Subject& subject, const Inputs& inputs, experiment::Target 
     if (!request_.local[axis] || request_.global[axis] % request_.local[axis]) request_.local = {};
   for (const model::Argument& argument : subject.arguments)
     request_.argument_sizes.push_back(size_behind(subject, argument));
-  learn_macros(kernel::usual_macros(device.text(CL_DEVICE_EXTENSIONS)));
+  learn_macros(kernel::usual_macros(device.properties.text(CL_DEVICE_EXTENSIONS)));
   write_counting_copy();
 }
 
@@ -91,6 +92,7 @@ bool Copies::learn_macros(std::vector<std::string> names) {
       });
   if (!kernel::read_macro_probe(answer, names, request_.macros))
     throw std::runtime_error("the driver would not tell which macros it defines");
+  device_.macros[options_] = request_.macros;
   return std::ranges::any_of(names, [&](auto& name) { return request_.macros[name].has_value(); });
 }
 

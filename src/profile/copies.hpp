@@ -10,11 +10,17 @@ namespace clwhy::profile {
 using experiment::Inputs;
 using kernel::Outline;
 
+// What the device here has said, which holds for all kernels.
+struct LocalDevice {
+  model::Properties properties;
+  std::map<std::string, kernel::Macros> macros;  // by build options
+};
+
 class Copies {
  public:
   // Throws an error whose message is a clause, if the kernel has no source or cannot be read.
   Copies(const Subject& subject, const Inputs& inputs, experiment::Target target,
-         const model::Properties& device);
+         LocalDevice& device);
 
   const Outline& outline() const { return counting_.outline; }
   const std::string& counting_text() const { return counting_.text; }
@@ -38,6 +44,7 @@ class Copies {
   bool learn_macros(std::vector<std::string> names);
   void write_counting_copy();
 
+  LocalDevice& device_;
   kernel::Source source_;
   kernel::OutlineRequest request_;
   kernel::OutlineReply counting_;

@@ -35,7 +35,8 @@ class Profiler {
         }),
         profile_(profile) {}
 
-  void run(const model::Properties& here, model::Duration run_time) {
+  void run(LocalDevice& local, model::Duration run_time) {
+    const model::Properties& here = local.properties;
     profile_.device = traits_of(here, 0);
     is_here_ = !request_.device.empty() || !subject_.device ||
                profile_.device.name == text::trim(subject_.device->name);
@@ -45,7 +46,7 @@ class Profiler {
     is_here_ ? time_here(here) : take_from_trace();
 
     progress_("counting");
-    Copies copies(subject_, inputs_, target_, here);
+    Copies copies(subject_, inputs_, target_, local);
     Counts counts = count_launch(copies, true, counting_limit(subject_));
     if (!profile_.compiler.registers && !profile_.device.is_cpu) ask_offline(copies);
     const Measures measures = measure(copies.outline(), std::move(counts));
@@ -187,6 +188,7 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
   for (const diagnose::KernelStatistics& kernel : statistics.kernels) all += kernel.estimated_total;
 
   std::vector<Profile> profiles;
+  std::map<const model::Device*, LocalDevice> local_devices;  // by the recorded one
   for (const std::string& name : names) {
     Profile& profile = profiles.emplace_back(Profile{name});
     const auto kernel =
@@ -209,9 +211,10 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
     profile.number = subject->number;
     profile.launches = subject->launches;
     profile.size = subject->size;
-    const model::Properties here = ask_properties(subject->target(request.device));
+    const auto [here, is_new] = local_devices.try_emplace(subject->device);
+    if (is_new) here->second.properties = ask_properties(subject->target(request.device));
     try {
-      Profiler(*subject, request, progress, profile).run(here, run_time);
+      Profiler(*subject, request, progress, profile).run(here->second, run_time);
     } catch (const std::runtime_error& error) {
       profile.obstacle = error.what();
     }
@@ -222,10 +225,10 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
 
 Glance glance_at(const Subject& subject, const Inputs& inputs, const std::string& device) {
   const experiment::Target target = subject.target(device);
-  const model::Properties here = ask_properties(target);
+  LocalDevice here{ask_properties(target)};
   Copies copies(subject, inputs, target, here);
   const Measures measures =
-      measures_of(subject, copies.outline(), traits_of(here, 0),
+      measures_of(subject, copies.outline(), traits_of(here.properties, 0),
                   count_launch(copies, true, counting_limit(subject)), {}, {});
   Glance glance{work_of(subject, measures.outline, measures.counts)};
   for (const Suspicion& suspicion : suspect(measures)) glance.suspected.push_back(suspicion.rule);

@@ -78,4 +78,5 @@ def test_one_work_item_is_the_bound(clwhy):
 
 
 def test_a_rule_is_explained(clwhy):
-    assert "bank serves one word" in " ".join(clwhy("explain", "Bank-Conflict").stdout.split())
+    page = clwhy("explain", FIXTURES / "pocl" / "device-idle.clwhy", "Bank-Conflict").stdout
+    assert "bank serves one word" in " ".join(page.split()) and "clwhy profile" in page

@@ -16,7 +16,7 @@ def test_the_whole_source_has_figures_pictures_and_a_roofline(clwhy, chromium):
     assert page.texts(".annotated td.code")[:20] == (HERE / "advice.cl").read_text().split("\n")[:20]
     blamed, = page.texts("tr.blamed")
     assert "a[i * n + k]" in blamed and "262,144" in blamed
-    assert "transposed" in page.texts(".advice")[0]
+    assert "transposed" in page.texts(".suggestion")[0]
     assert page.box(".access.remarkable svg")["height"] > 0
     assert "Roofline" in page.texts("h2, h3")
 

@@ -5,6 +5,7 @@ import {button, card, Child, h, paragraphs, prose} from '../dom';
 import {bytes, count, percent} from '../format';
 import {accessPicture} from '../widgets/access';
 import {rooflineChart} from '../widgets/roofline';
+import {advice as adviceBox} from './findings';
 
 const columns = ['Line', 'Time (estimated)', 'Executions', 'Loaded', 'Stored', 'Local', 'Operations', 'Source'];
 // Lines with less of the time start with their accesses folded.
@@ -49,11 +50,10 @@ function fileView(profile: SourceProfile, file: AnnotatedFile, rows: Map<number,
 }
 
 function adviceView(advice: Advice, index: number, show: () => void): Child {
-  return h('div', 'advice',
+  return h('div', 'suggestion',
            h('h4', '', `${index + 1}. `, prose(advice.headline), ' ', button('link', show, advice.place)),
            h('p', 'muted', advice.rule), paragraphs(advice.explanation),
-           h('p', '', h('strong', '', 'Fix: '), prose(advice.remedy)),
-           advice.gain && h('p', '', h('strong', '', 'Gain: '), prose(advice.gain)));
+           adviceBox('Fix', advice.remedy), adviceBox('Gain', advice.gain));
 }
 
 export function profileView(profile: SourceProfile): Child {
