@@ -17,6 +17,7 @@ constexpr std::string_view operation_names[] = {"float",    "double",   "integer
                                                 "division", "function", "atomic",  "barrier"};
 static_assert(std::size(operation_names) == Operation::count);
 constexpr double well_used = 0.6, few_conflicts = 1.5, mostly_active = 0.8, often = 16;
+constexpr double small_table_bytes = 1024;  // which any device keeps at hand
 
 // A line has run as often as the busiest statement on it. A loop's own line counts its iterations.
 std::vector<Line> sum_lines(const Measures& measures) {
@@ -79,9 +80,12 @@ void summarize(const Measures& measures, const Outline::Access& access, Access& 
          fmt::format("{:.3g}-way bank conflicts", pattern.bank_ways()));
   remark(access.touch == Touch::atomic && pattern.same_address >= 2 && measures.runs_in_lanes(),
          fmt::format("{:.0f} at once on one address", pattern.same_address));
-  remark(access.touch != Touch::store && access.touch != Touch::atomic &&
-             figures.loads_per_value >= often,
-         fmt::format("each value of `{}` is loaded about {} times", figures.object, large_number(std::stod(fmt::format("{:.2g}", figures.loads_per_value)))));
+  remark(
+      access.touch != Touch::store && access.touch != Touch::atomic &&
+          figures.loads_per_value >= often &&
+          (access.kept_in >= 0 || measures.counts.distinct_read[access.object] > small_table_bytes),
+      fmt::format("each value of `{}` is loaded about {} times", figures.object,
+                  large_number(std::stod(fmt::format("{:.2g}", figures.loads_per_value)))));
   figures.summary = text::join(parts, ", ");
 }
 

@@ -1,5 +1,6 @@
 #include "profile/judge.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "profile/figures.hpp"
@@ -26,7 +27,17 @@ struct Verdict {
   bool is_measured;
 };
 
-std::optional<Verdict> weigh(const Suspicion& suspicion, std::span<const Outcome> outcomes) {
+// No change takes a kernel past the device's limits.
+double most_gain(const Measures& measures) {
+  constexpr double running_share_of_an_empty_launch = 0.25;
+  const std::optional<Roofline>& roofline = measures.roofline;
+  if (!roofline || roofline->limit_ns <= 0) return HUGE_VAL;
+  return static_cast<double>(roofline->points.back().time.count()) / roofline->limit_ns /
+         (roofline->bound == Bound::launch ? running_share_of_an_empty_launch : 1);
+}
+
+std::optional<Verdict> weigh(const Suspicion& suspicion, std::span<const Outcome> outcomes,
+                             double most_gain) {
   std::optional<Verdict> best;
   auto outcome = outcomes.begin();
   bool is_refuted = false;
@@ -37,11 +48,12 @@ std::optional<Verdict> weigh(const Suspicion& suspicion, std::span<const Outcome
     if (speedup && *speedup >= (best ? best->gain * worth_more_work : least_measured_gain))
       best = {&suspicion, &fix, *speedup, true};
   }
-  if (best || suspicion.estimate < least_estimated_gain) return best;
+  const double estimate = std::min(suspicion.estimate, most_gain);
+  if (best || estimate < least_estimated_gain) return best;
   // A fix that no experiment can try stands on the model, and so do all where none could run.
   for (const Fix& fix : suspicion.fixes)
     if (fix.is_evident && (!fix.experiment || !is_refuted))
-      return Verdict{&suspicion, &fix, suspicion.estimate, false};
+      return Verdict{&suspicion, &fix, estimate, false};
   return std::nullopt;
 }
 
@@ -127,7 +139,7 @@ void judge(const Measures& measures, const RunExperiments& run, model::Duration 
   std::vector<std::string> untested;
   for (size_t i = 0; i < suspicions.size(); i++) {
     const auto own = std::span(outcomes).subspan(firsts[i], firsts[i + 1] - firsts[i]);
-    const std::optional<Verdict> verdict = weigh(suspicions[i], own);
+    const std::optional<Verdict> verdict = weigh(suspicions[i], own, most_gain(measures));
     if (verdict &&
         (!profile.time || diagnose::scaled(*profile.time, 1 - 1 / verdict->gain) >= least_saving))
       verdicts.push_back(*verdict);

@@ -12,6 +12,7 @@ namespace {
 using Entries = std::span<const LogEntry>;
 
 constexpr double usual_share = 0.6;
+constexpr uint64_t ways_of_a_cache = 8;
 constexpr uint64_t bank_bytes = 4, window = kernel::CountingLayout::window;
 
 uint32_t group_of(const LogEntry& entry) { return entry.item >> 16; }
@@ -64,8 +65,12 @@ std::vector<uint64_t> pieces_touched(Entries request, uint64_t bytes, uint64_t p
 
 class PatternFinder {
  public:
-  PatternFinder(const Outline::Access& access, const Counts& counts, const Traits& traits)
-      : access_(access), traits_(traits), row_(std::max<uint64_t>(1, counts.local[0])) {}
+  PatternFinder(const Outline& outline, const Outline::Access& access, const Counts& counts,
+                const Traits& traits)
+      : access_(access),
+        traits_(traits),
+        row_(std::max<uint64_t>(1, counts.local[0])),
+        runs_in_an_item_(counts.most[outline.regions[access.region].scope]) {}
 
   // The entries are ordered by group, `when` and local id.
   AccessPattern find(Entries entries) {
@@ -154,7 +159,7 @@ class PatternFinder {
   double used_share(const AccessPattern& pattern) const {
     const auto fetch = static_cast<double>(traits_.fetch_bytes);
     const std::optional<int64_t> stride =
-        pattern.iterates ? pattern.iteration_stride : pattern.item_stride;
+        pattern.walks ? pattern.iteration_stride : pattern.item_stride;
     if (traits_.is_cpu && stride)
       return *stride ? std::min(1.0, access_.bytes / std::min<double>(std::abs(*stride), fetch))
                      : 1;
@@ -168,6 +173,7 @@ class PatternFinder {
     pattern.row_stride = rows_.usual();
     pattern.iteration_stride = iterations_.usual();
     pattern.iterates = iterations_.any();
+    pattern.walks = pattern.iterates && runs_in_an_item_ > ways_of_a_cache;
     for (double* sum : {&pattern.lanes, &pattern.fetches, &pattern.same_address,
                         &pattern.bank_passes, &pattern.least_bank_passes})
       *sum /= static_cast<double>(sums_.requests);
@@ -184,7 +190,7 @@ class PatternFinder {
 
   const Outline::Access& access_;
   const Traits& traits_;
-  const uint64_t row_;
+  const uint64_t row_, runs_in_an_item_;
   AccessPattern sums_{.bank_passes = 0, .least_bank_passes = 0, .same_address = 0};
   double used_bytes_ = 0;
   Votes items_, rows_, iterations_;
@@ -219,7 +225,7 @@ Patterns find_patterns(const Outline& outline, const Counts& counts, const Trait
       patterns.active_if_sorted[probe] = outline.sees_groups ? all / fewest : lanes;
     } else if (probe - regions < outline.accesses.size()) {
       patterns.accesses[probe - regions] =
-          PatternFinder(outline.accesses[probe - regions], counts, traits).find(entries);
+          PatternFinder(outline, outline.accesses[probe - regions], counts, traits).find(entries);
     }
   });
   for (size_t i = 0; i < regions; i++)

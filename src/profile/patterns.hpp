@@ -20,6 +20,7 @@ struct AccessPattern {
   // In bytes, where most neighbours agree: in a row, in the next row, and in the next iteration.
   std::optional<int64_t> item_stride, row_stride, iteration_stride;
   bool iterates = false;  // it was seen in successive iterations
+  bool walks = false;     // for so many that a CPU may lose a line before the next work-item comes
   double lanes = 0;       // active work-items
   double fetches = 0;     // distinct sectors or cache lines
   double used_share = 1;  // of the bytes in those

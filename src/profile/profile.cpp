@@ -1,6 +1,7 @@
 #include "profile/profile.hpp"
 
 #include "experiment/engine/child.hpp"
+#include "experiment/launch/awake.hpp"
 #include "experiment/script/kernel_name.hpp"
 #include "profile/choice.hpp"
 #include "profile/judge.hpp"
@@ -188,6 +189,7 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
   for (const diagnose::KernelStatistics& kernel : statistics.kernels) all += kernel.estimated_total;
 
   std::vector<Profile> profiles;
+  std::jthread keeper;
   std::map<const model::Device*, LocalDevice> local_devices;  // by the recorded one
   for (const std::string& name : names) {
     Profile& profile = profiles.emplace_back(Profile{name});
@@ -211,6 +213,8 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
     profile.number = subject->number;
     profile.launches = subject->launches;
     profile.size = subject->size;
+    if (!keeper.joinable())
+      keeper = experiment::keep_driver_awake(*subject, subject->target(request.device));
     const auto [here, is_new] = local_devices.try_emplace(subject->device);
     if (is_new) here->second.properties = ask_properties(subject->target(request.device));
     try {

@@ -68,6 +68,19 @@ def test_a_large_launch_is_sampled_and_its_rare_lines_are_kept(clwhy):
     assert runs[6] == pytest.approx(items / 3, rel=0.02)
 
 
+def test_a_cpu_keeps_the_lines_of_a_short_loop(clwhy):
+    source = """kernel void k(global const float* few, global const float* many, global float* out) {
+  int i = get_global_id(0);
+  float sum = 0;
+  for (int j = 0; j < 2; j++) sum += few[j * 64 + i];
+  for (int j = 0; j < 64; j++) sum += many[j * 64 + i];
+  out[i] = sum;
+}"""
+    trace = record(clwhy, "k 64 64 float:128 float:4096 zero:64", source=source)
+    kernel, = profile(clwhy, trace)["kernels"]
+    assert [it["used_share"] for it in kernel["accesses"][:2]] == [1, 1 / 16]
+
+
 def test_patterns_are_judged_by_the_recorded_gpu(clwhy):
     names = ["shifted", "one_field", "product", "transpose", "tree", "gather"]
     kernels = profile_elsewhere(clwhy, "patterns", *names)["kernels"]

@@ -46,7 +46,7 @@ std::optional<Stride> harmful_stride(const Measures& measures, size_t index) {
   const auto is_wide = [&](const std::optional<int64_t>& stride) {
     return stride && access.bytes <= poorly_used * static_cast<double>(std::abs(*stride));
   };
-  const bool steps_alone = measures.traits.is_cpu && pattern.iterates;
+  const bool steps_alone = measures.traits.is_cpu && pattern.walks;
   if (steps_alone && is_wide(pattern.iteration_stride))
     return Stride{static_cast<uint64_t>(std::abs(*pattern.iteration_stride)), true};
   if (steps_alone && !measures.runs_in_lanes()) return std::nullopt;

@@ -34,7 +34,8 @@ std::vector<std::string> compiler_remarks(const Profile& profile) {
   if (facts.registers) parts.push_back(text::count(*facts.registers, "register"));
   if (facts.spill_bytes.value_or(0)) parts.push_back(text::bytes(*facts.spill_bytes) + " spilled");
   if (facts.stack_bytes) parts.push_back(text::bytes(facts.stack_bytes) + " of private memory");
-  if (facts.local_bytes) parts.push_back(text::bytes(facts.local_bytes) + " of local memory");
+  // NVIDIA's driver counts a byte for a kernel that has none.
+  if (facts.local_bytes > 1) parts.push_back(text::bytes(facts.local_bytes) + " of local memory");
   if (const auto& occupancy = profile.occupancy)
     parts.push_back(
         "occupancy " + text::percent(occupancy->share) +
@@ -71,7 +72,8 @@ std::vector<std::string> remarks_on(const Profile& profile, size_t line) {
   constexpr size_t most_remarks = 4;
   std::vector<std::string> remarks;
   for (const profile::Branch& branch : profile.branches)
-    if (branch.line == line && branch.is_remarkable) remarks.push_back(branch.summary);
+    if (branch.line == line && branch.is_remarkable && !std::ranges::count(remarks, branch.summary))
+      remarks.push_back(branch.summary);
   for (const profile::Access& access : profile.accesses)
     if (const std::string remark = fmt::format("{}: {}", access.expression, access.summary);
         access.line == line && access.is_remarkable && !std::ranges::count(remarks, remark))

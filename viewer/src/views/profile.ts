@@ -51,7 +51,7 @@ function fileView(profile: SourceProfile, file: AnnotatedFile, rows: Map<number,
 
 function adviceView(advice: Advice, index: number, show: () => void): Child {
   return h('div', 'suggestion',
-           h('h4', '', `${index + 1}. `, prose(advice.headline), ' ', button('link', show, advice.place)),
+           h('p', '', h('strong', '', `${index + 1}. `, prose(advice.headline)), ' ', button('link', show, advice.place)),
            h('p', 'muted', advice.rule), paragraphs(advice.explanation),
            adviceBox('Fix', advice.remedy), adviceBox('Gain', advice.gain));
 }
