@@ -199,8 +199,7 @@ Setup Catalog::setup(const Candidate& candidate, const Subject& other_launch) {
 }
 
 std::string Catalog::describe(const Candidate& candidate) {
-  const std::string plain =
-      describe_variant(subject, recipes[candidate.recipe], geometry_of(candidate));
+  std::string plain = describe_variant(subject, recipes[candidate.recipe], geometry_of(candidate));
   if (candidate.plan.empty()) return plain;
   std::vector<std::string> parts;
   if (candidate.recipe || candidate.geometry) parts.push_back(plain);

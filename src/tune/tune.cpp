@@ -85,7 +85,7 @@ std::optional<Estimate> estimate_work(const Subject& subject, const Inputs& inpu
 std::optional<probe::Ceilings> ceilings_here(const Subject& subject, const Request& request,
                                              std::vector<std::string>& notes) {
   try {
-    const auto ceilings =
+    auto ceilings =
         profile::local_ceilings(subject.target(request.trials.device), request.remeasure);
     if (ceilings && ceilings->disturbed())
       notes.emplace_back(

@@ -116,8 +116,8 @@ class Generator {
                    "switch (p[e] & 3) {\ncase 0: $S break;\ncase 1: $S\ndefault: $S\n}",
                    "{\nfloat x = y + $L; /* hides the other */\n$By += x;\n}",
                    "{\nglobal float* own = a + e;\n$B*own += $F;\n}",
-                   "{\nPair two;\ntwo.first = $F;\ntwo.second = $I;\n$Bx += two.first;\nv ^= "
-                   "two.second;\n}"});
+                   ("{\nPair two;\ntwo.first = $F;\ntwo.second = $I;\n$Bx += two.first;\nv ^= "
+                    "two.second;\n}")});
   }
 
   std::string simple() {

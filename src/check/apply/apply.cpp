@@ -168,8 +168,8 @@ void after(Call& call) {
   if (call.signature.action == trace::Action::allocate) after_memory_call(call);
   if (call.signature.result == trace::Type::mem)
     Table<Placement>::all().add(
-        call.result, std::make_shared<Placement>(
-                         place_of_memory(call.driver, recorder::from_word<cl_mem>(call.result))));
+        call.result, std::make_shared<Placement>(Placement{
+                         place_of_memory(call.driver, recorder::from_word<cl_mem>(call.result))}));
   after_program_call(call);
   // Now, so that a program that times its launches does not time this build.
   if (const auto kernel =

@@ -73,7 +73,8 @@ TunedKernels tuned_kernels_for(const Driver& driver, cl_kernel handle, const Ker
   if (!own.empty()) return own;
   for (const kernel::Tuned& tuned : tunings())
     if (tuned.kernel == kernel.name) {
-      const auto made = std::make_shared<TunedKernel>(&tuned);
+      const auto made = std::make_shared<TunedKernel>();
+      made->tuned = &tuned;
       made->obstacle = build_tuned(driver, handle, *kernel.code, *made);
       own.push_back(made);
     }

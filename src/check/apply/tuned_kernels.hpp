@@ -7,7 +7,7 @@
 namespace clwhy::check::apply {
 
 struct TunedKernel {
-  const kernel::Tuned* tuned;
+  const kernel::Tuned* tuned = nullptr;
   std::string obstacle;  // why there is no kernel, as a clause
   Owned<cl_kernel> kernel;
   std::vector<cl_device_id> devices;  // that it was built for

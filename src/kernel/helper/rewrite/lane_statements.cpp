@@ -276,7 +276,7 @@ class LaneWalk {
     // The side with more code is taken to be the usual one.
     const bool wanted = all_of_type<Stmt>(yes).size() >= all_of_type<Stmt>(no).size();
     const Stmt* usual = wanted ? yes : no;
-    const std::string separately = apart({branch}, place);
+    std::string separately = apart({branch}, place);
     std::string before;
     const auto test = all_agree(branch, wanted, has_loop(usual), before);
     if (!test) return separately;
