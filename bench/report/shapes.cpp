@@ -7,8 +7,9 @@
 int main(int argc, char** argv) {
   const std::string shape = argc == 3 ? argv[1] : "";
   const bool chained = shape == "out-of-order", sets_arguments = chained || shape == "arguments";
-  if (!sets_arguments && shape != "launches") {
-    std::fputs("usage: report_shapes arguments|out-of-order|launches CALLS\n", stderr);
+  const bool fails = shape == "late-failure";
+  if (!sets_arguments && !fails && shape != "launches") {
+    std::fputs("usage: report_shapes arguments|out-of-order|launches|late-failure CALLS\n", stderr);
     return 2;
   }
   const example::Rig rig("");
@@ -19,10 +20,12 @@ int main(int argc, char** argv) {
       "add");
   const cl_mem buffers[] = {rig.resident_buffer(64), rig.resident_buffer(64)};
   const size_t one = 1;
-  const long launches = std::stol(argv[2]) / (1 + (sets_arguments ? 3 : 0) + chained);
+  const long launches =
+      std::stol(argv[2]) / (1 + (sets_arguments ? 3 : 0) + chained + (fails ? 99 : 0));
   cl_event previous = nullptr;
   for (cl_int i = 0; i < launches; i++) {
     if (sets_arguments || !i) example::set_arguments(add, buffers[i % 2], buffers[1 - i % 2], i);
+    for (int n = 0; fails && n < 99; n++) CHECK(clSetKernelArg(add, 2, sizeof n, &n));
     cl_event event = nullptr;
     CHECK(clEnqueueNDRangeKernel(queue, add, 1, nullptr, &one, &one, previous ? 1 : 0,
                                  previous ? &previous : nullptr, chained ? &event : nullptr));
@@ -31,4 +34,6 @@ int main(int argc, char** argv) {
     if (i % 100 == 99) CHECK(clFinish(queue));
   }
   CHECK(clFinish(queue));
+  if (fails)
+    clEnqueueNDRangeKernel(queue, add, 4, nullptr, &one, &one, 0, nullptr, nullptr);  // fails
 }

@@ -70,7 +70,7 @@ class Bench:
     def predicted_ms(self, trace: Path, rule: str) -> float | None:
         report = json.loads(self.output("clwhy", "report", trace, "--json"))
         savings = [each["saving_ns"] for each in report["findings"] if each["rule"] == rule]
-        return sum(savings) / 1e6 if savings else None
+        return sum(savings) / 1e6 if savings and None not in savings else None
 
     def measure(self, example: str, case: str, rule: str, repeats: int) -> None:
         program = self.programs / f"example-{example}"

@@ -9,6 +9,7 @@ Command run_command();
 Command check_command();
 Command profile_command();
 Command report_command();
+Command top_command();
 Command explain_command();
 Command tune_command();
 Command diff_command();
@@ -28,6 +29,7 @@ std::span<const Command> commands() {
       check_command(),
       profile_command(),
       report_command(),
+      top_command(),
       explain_command(),
       tune_command(),
       diff_command(),

@@ -7,12 +7,19 @@
 namespace clwhy::cli {
 namespace {
 
+report::DiffSide side_of(const std::string& path, Incomplete incomplete) {
+  if (trace::Frames(path).beginning())
+    throw text::BadInput(
+        "diff compares whole runs, and --keep-last has dropped the first calls of " + path);
+  return report::diff_side(load_trace(path, {}, incomplete));
+}
+
 int run_diff(const Arguments& arguments) {
   std::optional<double> threshold;
   if (arguments.has("--fail-above")) threshold = text::parse_percent(arguments.get("--fail-above"));
   const Incomplete incomplete = arguments.has("--json") ? Incomplete::say_so : Incomplete::in_page;
-  report::DiffSide before = report::diff_side(load_trace(arguments.get("BEFORE"), {}, incomplete));
-  report::DiffSide after = report::diff_side(load_trace(arguments.get("AFTER"), {}, incomplete));
+  report::DiffSide before = side_of(arguments.get("BEFORE"), incomplete);
+  report::DiffSide after = side_of(arguments.get("AFTER"), incomplete);
   const report::Diff diff = report::make_diff(std::move(before), std::move(after), threshold);
   if (arguments.has("--json")) {
     fputs(report::diff_json_text(diff).c_str(), stdout);

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
+#include "cli/part.hpp"
 #include "cli/summary.hpp"
+#include "cli/whole_trace.hpp"
 #include "profile/profile.hpp"
 #include "report/explain_kernel.hpp"
 #include "report/findings.hpp"
@@ -42,14 +44,29 @@ std::optional<std::string> launched_kernel(const diagnose::Statistics& statistic
   return alike.size() == 1 ? std::optional(alike.front()) : std::nullopt;
 }
 
+// A kernel's profile needs each of its launches, so it takes memory for each call of the part.
+diagnose::Analysis analyse_to_explain(const Arguments& arguments, const std::string& subject,
+                                      Incomplete incomplete) {
+  if (profile::find_rule(subject)) {
+    model::Loader loader = open_whole(arguments.get("TRACE"), with_part(arguments));
+    diagnose::Analysis analysis = analyse_trace(loader, incomplete);
+    if (!analysis.diagnosis.windows || !launched_kernel(analysis.diagnosis.statistics, subject))
+      return analysis;
+  }
+  diagnose::Analysis analysis{load_trace(arguments.get("TRACE"), with_part(arguments), incomplete)};
+  analysis.diagnosis = diagnose::diagnose(analysis.model);
+  return analysis;
+}
+
 int run_explain(const Arguments& arguments) {
   std::optional<model::Duration> value;
   if (arguments.has("--measured")) value = text::parse_duration(arguments.get("--measured"));
   const bool json = arguments.has("--json");
-  const model::Model model =
-      load_trace(arguments.get("TRACE"), {}, json ? Incomplete::say_so : Incomplete::in_page);
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   const std::string subject(text::trim(arguments.get("SUBJECT")));
+  const diagnose::Analysis analysis =
+      analyse_to_explain(arguments, subject, json ? Incomplete::say_so : Incomplete::in_page);
+  const model::Model& model = analysis.model;
+  const diagnose::Diagnosis& diagnosis = analysis.diagnosis;
   report::Page page(stdout);
   if (!json) report::write_missing(page, model.run);
 
@@ -81,19 +98,20 @@ int run_explain(const Arguments& arguments) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain",
-          "Show where a kernel's time goes, or every occurrence of a rule",
-          "For a kernel: the life of a launch, the first against the steady ones, outliers, launch "
-          "shapes, its transfers and a verdict. With --measured, also which interval your own "
-          "number is, checked against the host's clock. For a rule: each occurrence, with its "
-          "evidence and background.",
-          {{"TRACE", "", "A trace from `clwhy run`"},
-           {"SUBJECT", "", "A kernel's name or a rule's id"},
-           {"--measured", "TIME", "A time that you measured for the kernel, such as 18ms"},
-           {"--json", "", "Print JSON instead"}},
-          {"clwhy explain app.clwhy blur", "clwhy explain app.clwhy blur --measured 18ms",
-           "clwhy explain app.clwhy first-use-migration"},
-          run_explain};
+  return with_part_options(
+      {"explain",
+       "Show where a kernel's time goes, or every occurrence of a rule",
+       "For a kernel: the life of a launch, the first against the steady ones, outliers, launch "
+       "shapes, its transfers and a verdict. With --measured, also which interval your own "
+       "number is, checked against the host's clock. For a rule: each occurrence, with its "
+       "evidence and background.",
+       {{"TRACE", "", "A trace from `clwhy run`"},
+        {"SUBJECT", "", "A kernel's name or a rule's id"},
+        {"--measured", "TIME", "A time that you measured for the kernel, such as 18ms"},
+        {"--json", "", "Print JSON instead"}},
+       {"clwhy explain app.clwhy blur", "clwhy explain app.clwhy blur --measured 18ms",
+        "clwhy explain app.clwhy first-use-migration"},
+       run_explain});
 }
 
 }  // namespace clwhy::cli

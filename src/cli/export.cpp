@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 #include "cli/command.hpp"
+#include "cli/part.hpp"
 #include "cli/summary.hpp"
 #include "report/export/csv.hpp"
 #include "report/export/perfetto.hpp"
@@ -66,7 +67,7 @@ std::string export_csv(const std::vector<report::DataTable>& tables, std::string
 
 int run_export(const Arguments& arguments) {
   auto files = open_exports(arguments);
-  const model::Model model = load_trace(arguments.get("TRACE"));
+  const model::Model model = load_trace(arguments.get("TRACE"), with_part(arguments));
   report::TableSource source(model);
   const std::vector<report::DataTable> tables = report::data_tables(source);
   std::map<std::string_view, std::string> remarks;
@@ -94,19 +95,20 @@ int run_export(const Arguments& arguments) {
 }  // namespace
 
 Command export_command() {
-  return {
-      "export",
-      "Write a trace for Perfetto, SQLite or a spreadsheet",
-      "Several formats may be named at once. Only you can read the files, since they hold what the "
-      "trace holds. `clwhy sql TRACE` lists the tables and their columns.",
-      {{"TRACE", "", "The trace to export"},
-       {"--perfetto", "FILE", "A timeline in Perfetto's protobuf format, with flows and counters"},
-       {"--sqlite", "FILE", "A database of all the tables"},
-       {"--csv", "FILE", "One table, by default `calls`; - is standard output"},
-       {"--table", "NAME", "The table for --csv", false, false, exported_table_names()}},
-      {"clwhy export app.clwhy --perfetto app.pftrace", "clwhy export app.clwhy --sqlite app.db",
-       "clwhy export app.clwhy --csv kernels.csv --table kernels"},
-      run_export};
+  return with_part_options(
+      {"export",
+       "Write a trace for Perfetto, SQLite or a spreadsheet",
+       "Several formats may be named at once. Only you can read the files, since they hold what "
+       "the "
+       "trace holds. `clwhy sql TRACE` lists the tables and their columns.",
+       {{"TRACE", "", "The trace to export"},
+        {"--perfetto", "FILE", "A timeline in Perfetto's protobuf format, with flows and counters"},
+        {"--sqlite", "FILE", "A database of all the tables"},
+        {"--csv", "FILE", "One table, by default `calls`; - is standard output"},
+        {"--table", "NAME", "The table for --csv", false, false, exported_table_names()}},
+       {"clwhy export app.clwhy --perfetto app.pftrace", "clwhy export app.clwhy --sqlite app.db",
+        "clwhy export app.clwhy --csv kernels.csv --table kernels"},
+       run_export});
 }
 
 }  // namespace clwhy::cli

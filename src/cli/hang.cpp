@@ -1,13 +1,15 @@
 #include "diagnose/rules/wrong/hang.hpp"
 
 #include "cli/summary.hpp"
+#include "cli/whole_trace.hpp"
 #include "report/findings.hpp"
 
 namespace clwhy::cli {
 
 void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit) {
   constexpr size_t most_shown = 5;
-  const model::Model model = load_trace(trace_path, {}, Incomplete::in_page);
+  model::Loader loader(trace_path, with_names({}));
+  const model::Model model = diagnose::load_end(loader);
   // The call that set this off may have returned since, and a younger one is no hang yet.
   const std::vector<diagnose::Finding> findings =
       diagnose::explain_blocked_calls(model, limit * 3 / 4);

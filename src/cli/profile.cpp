@@ -27,7 +27,7 @@ void write_next_steps(report::Page& page, const model::Model& model,
   model::Duration in_kernels{};
   for (const diagnose::KernelStatistics& kernel : diagnosis.statistics.kernels)
     in_kernels += kernel.estimated_total;
-  const model::Duration wall = model.run.end.time_since_epoch();
+  const model::Duration wall = model.run.wall();
   page.blank();
   if (const size_t others = diagnosis.statistics.kernels.size() -
                             std::min(profiles.size(), diagnosis.statistics.kernels.size()))

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "diagnose/long/analysis.hpp"
 #include "record/collect/recovery.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/words.hpp"
@@ -16,9 +17,11 @@ int recover_traces(const Arguments& arguments) {
   for (const std::string& path : arguments.all("TRACE")) {
     const Recovery outcome = collect::recover(path);
     // Also where there was no pool: a later run may have emptied it into the trace.
-    const auto symbols = symbols::symbolize(path, arguments.all("--sysroot")).chunks;
-    if (outcome == Recovery::recovered || outcome == Recovery::no_pool)
-      trace::append_notes(path, symbols);
+    model::Loader loader(path, {});
+    if (outcome == Recovery::recovered || outcome == Recovery::no_pool) {
+      diagnose::add_checkpoints(loader);
+      trace::append_notes(path, symbols::symbolize(path, arguments.all("--sysroot")).chunks);
+    }
     fmt::print("{}: {}\n", text::printable(path), collect::describe(outcome));
   }
   return success;
@@ -32,7 +35,9 @@ Command recover_command() {
           .description =
               "If clwhy itself is killed, the last records are still in shared memory, until the "
               "machine restarts. This adds them to the trace. Every command that reads a trace "
-              "does the same, so it is needed only before copying the trace to another machine.",
+              "does the same, so it is needed only before copying the trace to another machine. It "
+              "also adds the checkpoints that a long trace lacks, with which a part of it opens at "
+              "once.",
           .options = {{.names = "TRACE", .help = "An unfinished trace", .repeats = true}},
           .examples = {"clwhy recover app.clwhy"},
           .run = recover_traces};

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "cli/command.hpp"
+#include "cli/part.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "experiment/engine/other_data.hpp"
@@ -265,6 +266,10 @@ bool replay_process(const Arguments& arguments, const model::Model& model,
                            outcome.device.empty() ? "no device" : outcome.device));
   if (outcome.device != settings.target.recorded_device)
     page.line({{"  Recorded   on " + settings.target.recorded_device}});
+  if (model.run.is_part())
+    page.line(
+        {{fmt::format("  Part       from {} to {}", text::moment(model.run.from.time_since_epoch()),
+                      text::moment(model.run.last().time_since_epoch()))}});
   write_tally(page, model, script, outcome);
   page.blank();
   write_differences(page, model, script, outcome);
@@ -293,7 +298,11 @@ int run_replay(const Arguments& arguments) {
   if (arguments.has("--emulate") && arguments.has("--device"))
     throw text::BadInput("--emulate runs on Oclgrind, so --device does not go with it");
   const model::Model model =
-      load_trace(arguments.get("TRACE"), experiment::script_load_options(), Incomplete::in_page);
+      arguments.has("--finding")
+          ? load_for_finding(arguments, Incomplete::in_page).model
+          : load_trace(arguments.get("TRACE"),
+                       with_part(arguments, experiment::script_load_options()),
+                       Incomplete::in_page);
   std::vector<model::ProcessId> processes = experiment::replayable_processes(model);
   if (processes.empty()) throw text::BadInput(experiment::nothing_to_replay(model));
   std::sort(processes.begin(), processes.end());
@@ -306,24 +315,26 @@ int run_replay(const Arguments& arguments) {
 }  // namespace
 
 Command replay_command() {
-  return {
-      "replay",
-      "Issue a trace's calls again, on any device, and compare the results",
-      "This runs code from the trace, so replay only traces that you trust. It compares "
-      "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
-      "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
-      {{"TRACE", "", "A trace from `clwhy run`"},
-       {"--device", "DEVICE", experiment::device_option_help},
-       {"--emulate", "",
-        "Run on the Oclgrind simulator, which is slow, to see out-of-bounds accesses and races "
-        "with their "
-        "kernel line"},
-       {"--timeout", "TIME",
-        "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest "
-        "recorded call)"}},
-      {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia",
-       "clwhy replay app.clwhy --emulate"},
-      run_replay};
+  return with_part_options(
+      {"replay",
+       "Issue a trace's calls again, on any device, and compare the results",
+       "This runs code from the trace, so replay only traces that you trust. It compares "
+       "each call's status and, for a trace from `clwhy run --capture`, a checksum of each read. "
+       "It exits 0 if all match, and 1 if any differs or part of the run cannot be replayed.",
+       {{"TRACE", "", "A trace from `clwhy run`"},
+        {"--finding", "N",
+         "Of a long run, only the calls that lead up to this finding: its number or rule"},
+        {"--device", "DEVICE", experiment::device_option_help},
+        {"--emulate", "",
+         "Run on the Oclgrind simulator, which is slow, to see out-of-bounds accesses and races "
+         "with their "
+         "kernel line"},
+        {"--timeout", "TIME",
+         "Take a call that lasts this long for a hang (default: 60s, or ten times the slowest "
+         "recorded call)"}},
+       {"clwhy run --capture -o app.clwhy -- ./app", "clwhy replay app.clwhy --device nvidia",
+        "clwhy replay app.clwhy --emulate"},
+       run_replay});
 }
 
 }  // namespace clwhy::cli

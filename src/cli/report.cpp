@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "cli/command.hpp"
+#include "cli/part.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "cli/whole_trace.hpp"
@@ -50,7 +51,11 @@ class WebPage {
     if (job)
       report::say(fmt::format("It compares {}, and has the timeline of {}.",
                               text::count(job->job.ranks.size(), "rank"), model.run.path));
-    if (!full)
+    if (diagnosis.windows)
+      report::say(
+          "The run is long, so the page is an overview with the calls around each finding; --from "
+          "and --to show any part in full.");
+    else if (!full)
       report::say(fmt::format(
           "The run has more than {} spans, so the timeline merges short ones, except around "
           "findings; --max-spans raises the limit.",
@@ -73,9 +78,21 @@ int report_status(const Arguments& arguments, const std::vector<diagnose::Findin
   return gate_status("--fail-on", std::ranges::any_of(findings, trips), complete);
 }
 
+diagnose::Analysis analyse_to_report(const Arguments& arguments, const std::string& path,
+                                     Incomplete incomplete) {
+  const bool html = arguments.has("--html");
+  model::Loader loader = open_whole(
+      path, with_part(arguments, html ? report::html_load_options() : model::LoadOptions()));
+  return analyse_trace(loader, incomplete, source_option(arguments), {.has_overview = html});
+}
+
 int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
   const std::vector<std::string>& paths = arguments.all("TRACE");
-  const report::LoadTrace load = [](const std::string& path) { return load_whole(path); };
+  const model::LoadOptions part = with_part(arguments);
+  const report::AnalyseTrace load = [&](const std::string& path) {
+    model::Loader loader = open_whole(path, part);
+    return report::analyse_for(source_option(arguments), loader);
+  };
   const report::JobReport merged = [&] {
     StatusLine status;
     return report::read_job(paths, load, source_option(arguments), [&](size_t done) {
@@ -85,9 +102,9 @@ int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
   const model::Run job{.missing = report::job_missing(merged)};
   report::Page page(web_page || arguments.has("--json") ? stderr : stdout);
   if (web_page) {
-    model::Model drawn = load_trace(merged.job.ranks[report::rank_to_draw(merged.job)].path,
-                                    report::html_load_options(), Incomplete::in_page);
-    web_page->write(drawn, report::diagnose_for(merged.source, drawn), &merged);
+    const diagnose::Analysis drawn = analyse_to_report(
+        arguments, merged.job.ranks[report::rank_to_draw(merged.job)].path, Incomplete::in_page);
+    web_page->write(drawn.model, drawn.diagnosis, &merged);
   } else if (arguments.has("--json")) {
     fputs(report::job_json_text(merged, load).c_str(), stdout);
   }
@@ -113,10 +130,10 @@ int run_report(const Arguments& arguments) {
   if (html) web_page.emplace(arguments);
   if (arguments.all("TRACE").size() > 1) return report_job(arguments, web_page);
 
-  model::Model model =
-      load_trace(arguments.get("TRACE"), html ? report::html_load_options() : model::LoadOptions(),
-                 html || json ? Incomplete::say_so : Incomplete::in_page);
-  const diagnose::Diagnosis diagnosis = report::diagnose_for(source_option(arguments), model);
+  const diagnose::Analysis analysis = analyse_to_report(
+      arguments, arguments.get("TRACE"), html || json ? Incomplete::say_so : Incomplete::in_page);
+  const model::Model& model = analysis.model;
+  const diagnose::Diagnosis& diagnosis = analysis.diagnosis;
   if (web_page) {
     web_page->write(model, diagnosis);
   } else if (json) {
@@ -132,25 +149,26 @@ int run_report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  return {
-      "report",
-      "Print a trace's findings, with tables of its kernels and calls",
-      "",
-      {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
-       {"--json", "", "Print JSON instead"},
-       {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
-       {"--no-source", "",
-        "Leave out kernel source, headers, build logs and build options, for sharing"},
-       {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
-        true},
-       {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
-       {.names = "--fail-on",
-        .value = "SEVERITY",
-        .help = "Exit 1 if there is a finding of this severity or worse, or a trace is incomplete",
-        .choices = {"warning", "error"}}},
-      {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
-       "clwhy report app.clwhy --json --fail-on error"},
-      run_report};
+  return with_part_options(
+      {"report",
+       "Print a trace's findings, with tables of its kernels and calls",
+       "",
+       {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
+        {"--json", "", "Print JSON instead"},
+        {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
+        {"--no-source", "",
+         "Leave out kernel source, headers, build logs and build options, for sharing"},
+        {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
+         true},
+        {"--max-spans", "N", "Past N calls and commands (1200000), the page merges short ones"},
+        {.names = "--fail-on",
+         .value = "SEVERITY",
+         .help = "Exit 1 if there is a finding of this severity or worse, or a trace is incomplete",
+         .choices = {"warning", "error"}}},
+       {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
+        "clwhy report app.clwhy --json --fail-on error",
+        "clwhy report app.clwhy --from 90s --to 91s --html part.html"},
+       run_report});
 }
 
 }  // namespace clwhy::cli

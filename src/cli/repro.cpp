@@ -1,9 +1,8 @@
 // clwhy repro
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "cli/check.hpp"
+#include "cli/part.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "diagnose/diagnosis.hpp"
@@ -18,23 +17,6 @@ namespace {
 
 using ReproCheck = repro::Reduction::Check;
 
-// By its number in the report, or as the worst of a rule.
-const diagnose::Finding& finding_to_reproduce(const std::vector<diagnose::Finding>& findings,
-                                              const std::string& typed) {
-  const std::string word = text::lower_case(text::trim(typed));
-  size_t number = 0;
-  const bool is_number = std::from_chars(word.data(), word.data() + word.size(), number).ptr ==
-                         word.data() + word.size();
-  if (is_number && number >= 1 && number <= findings.size()) return findings[number - 1];
-  for (const diagnose::Finding& finding : findings)
-    if (finding.rule == word) return finding;
-  if (findings.empty())
-    throw text::BadInput("the trace has no findings; leave out --finding for the whole run");
-  throw text::BadInput(
-      fmt::format("there is no finding `{}`: the trace has {}, which `clwhy report` lists", typed,
-                  text::count(findings.size(), "finding")));
-}
-
 std::string repro_output_path(const Arguments& arguments) {
   std::string path = arguments.get("--output", "repro.zip");
   for (int number = 2; !arguments.has("--output") && os::exists(path); number++)
@@ -45,8 +27,9 @@ std::string repro_output_path(const Arguments& arguments) {
 void print_repro_summary(const std::string& path, const repro::Reproducer& reproducer) {
   const repro::Reduction& reduction = reproducer.reduction;
   report::Page page(stdout);
-  page.heading(fmt::format("Wrote {}: {} of the run's {}", path,
+  page.heading(fmt::format("Wrote {}: {} of the {}'s {}", path,
                            text::count(reduction.script.count(experiment::Step::Op::call)),
+                           reproducer.model.run.is_part() ? "part" : "run",
                            text::count(reproducer.model.calls.size(), "call")));
   page.paragraph(
       repro::describe_check(reproducer), "",
@@ -102,14 +85,19 @@ int run_repro(const Arguments& arguments) {
   const auto file = open_output(arguments, path);  // now, and not after minutes of shrinking
   if (file->temporary_path().empty())
     throw text::BadInput(fmt::format("cannot write {}: it is no ordinary file", path));
-  const model::Model model = load_trace(arguments.get("TRACE"), experiment::script_load_options());
-  const std::vector<diagnose::Finding> findings = diagnose::diagnose(model).findings;
-  repro::Goal goal = arguments.has("--finding")
-                         ? repro::goal_of_finding(
-                               model, finding_to_reproduce(findings, arguments.get("--finding")))
-                     : arguments.has("--kernel")
-                         ? repro::goal_of_kernel(model, arguments.get("--kernel"))
-                         : repro::goal_of_run(model, findings);
+  Replayable run;
+  if (arguments.has("--finding")) {
+    run = load_for_finding(arguments, Incomplete::say_so);
+  } else {
+    run.model =
+        load_trace(arguments.get("TRACE"), with_part(arguments, experiment::script_load_options()));
+    run.findings = diagnose::diagnose(run.model).findings;
+  }
+  const model::Model& model = run.model;
+  repro::Goal goal =
+      arguments.has("--finding")  ? repro::goal_of_finding(model, run.findings[run.chosen])
+      : arguments.has("--kernel") ? repro::goal_of_kernel(model, arguments.get("--kernel"))
+                                  : repro::goal_of_run(model, run.findings);
   if (goal.checks && options.check) switch_checks_on(goal.checks);
 
   StatusLine status;
@@ -134,28 +122,28 @@ int run_repro(const Arguments& arguments) {
 }  // namespace
 
 Command repro_command() {
-  return {
-      "repro",
-      "Write a small C program that reproduces a run or a finding, as a zip for a vendor",
-      "The zip builds with plain CMake, needs nothing of clwhy, and exits 0 when it behaves as "
-      "recorded. With any option but -o, clwhy replays it to shrink "
-      "and check it, which runs the kernels in the trace; --no-check runs nothing. Without the "
-      "recorded device it is still sliced, and marked as unverified. The exit status is 1 if "
-      "the check fails.",
-      {{"TRACE", "", "A trace from `clwhy run`, best with --capture"},
-       {"-o,--output", "FILE", "The zip to write (default: repro.zip, or the next free number)"},
-       {"--finding", "N", "Only what this finding needs: its number in the report, or its rule"},
-       {"--kernel", "NAME", "Only one launch of this kernel, and what made its inputs"},
-       {"--no-data", "", "Leave out buffer contents, and scalar values that are not needed"},
-       {"--no-source", "",
-        "Use stand-in kernels, and leave out names, paths, options and arguments"},
-       {"--device", "DEVICE", experiment::device_option_help},
-       {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
-       {"--check", "", "Replay it also where nothing is cut or left out"},
-       {"--no-check", "", "Slice from the trace alone, and run nothing"}},
-      {"clwhy repro app.clwhy -o stall.zip --finding 1",
-       "clwhy repro app.clwhy -o stall.zip --finding 1 --no-source --no-data"},
-      run_repro};
+  return with_part_options(
+      {"repro",
+       "Write a small C program that reproduces a run or a finding, as a zip for a vendor",
+       "The zip builds with plain CMake, needs nothing of clwhy, and exits 0 when it behaves as "
+       "recorded. With any option but -o, clwhy replays it to shrink "
+       "and check it, which runs the kernels in the trace; --no-check runs nothing. Without the "
+       "recorded device it is still sliced, and marked as unverified. The exit status is 1 if "
+       "the check fails.",
+       {{"TRACE", "", "A trace from `clwhy run`, best with --capture"},
+        {"-o,--output", "FILE", "The zip to write (default: repro.zip, or the next free number)"},
+        {"--finding", "N", "Only what this finding needs: its number in the report, or its rule"},
+        {"--kernel", "NAME", "Only one launch of this kernel, and what made its inputs"},
+        {"--no-data", "", "Leave out buffer contents, and scalar values that are not needed"},
+        {"--no-source", "",
+         "Use stand-in kernels, and leave out names, paths, options and arguments"},
+        {"--device", "DEVICE", experiment::device_option_help},
+        {"--budget", "TIME", "Stop shrinking after this long (default 60s)"},
+        {"--check", "", "Replay it also where nothing is cut or left out"},
+        {"--no-check", "", "Slice from the trace alone, and run nothing"}},
+       {"clwhy repro app.clwhy -o stall.zip --finding 1",
+        "clwhy repro app.clwhy -o stall.zip --finding 1 --no-source --no-data"},
+       run_repro});
 }
 
 }  // namespace clwhy::cli

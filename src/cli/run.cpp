@@ -19,9 +19,12 @@
 
 namespace clwhy::cli {
 
-RunOutcome record_and_summarize(const collect::RunOptions& options, Summary summary) {
+RunOutcome record_and_summarize(const collect::RunOptions& options, Summary summary,
+                                std::optional<KeepLast> keep) {
   ThriftyCompressor compressor;
   collect::Recording recording(options, &compressor);
+  std::optional<Keeper> keeper;
+  if (keep) keeper.emplace(recording, *keep);
   {
     std::future<void> explaining;  // on another thread, so that draining goes on
     recording.drain_to_end([&] {
@@ -29,10 +32,11 @@ RunOutcome record_and_summarize(const collect::RunOptions& options, Summary summ
       // It takes its turn, since a call is announced only once.
       explaining = std::async(std::launch::async, [&, earlier = std::move(explaining)] {
         if (earlier.valid()) earlier.wait();
-        explain_hang(recording, options);
+        explain_hang(recording.trace_path(), options);
       });
     });
   }
+  if (keeper) keeper->wait();
   const std::optional<bool> has_errors =
       os::is_regular_file(recording.trace_path())
           ? summarize_run(recording.trace_path(), options, summary)
@@ -78,10 +82,25 @@ void switch_binary_caches_off() {
     os::set_variable(name, value);
 }
 
+static std::optional<KeepLast> keep_last_option(const Arguments& arguments,
+                                                const collect::RunOptions& options) {
+  if (!arguments.has("--keep-last")) return std::nullopt;
+  const KeepLast limit = KeepLast::parse(arguments.get("--keep-last"));
+  for (const std::string_view other : {"--capture", "--apply"})
+    if (arguments.has(other))
+      throw text::BadInput(
+          fmt::format("{} needs every call of the run, so --keep-last does not go with it", other));
+  if (os::status_of(options.output.c_str()).kind == os::FileStatus::Kind::other)
+    throw text::BadInput("--keep-last rewrites its trace, so -o must name an ordinary file");
+  return limit;
+}
+
 static int run_program(const Arguments& arguments) {
   collect::RunOptions options;
   apply_recording_options(arguments, options);
-  if (!arguments.has("--apply")) return record_and_summarize(options).status;
+  const std::optional<KeepLast> keep = keep_last_option(arguments, options);
+  if (!arguments.has("--apply"))
+    return record_and_summarize(options, Summary::printed, keep).status;
   const AppliedTunings tunings(arguments.all("--apply"));
   const RunOutcome outcome = record_and_summarize(options);
   if (os::is_regular_file(outcome.trace)) tunings.print_summary(outcome.trace);
@@ -100,10 +119,14 @@ Command run_command() {
                    .value = "TUNING",
                    .help = "Run the kernel that `clwhy tune --json` gave, wherever it is valid; "
                            "may be repeated",
-                   .repeats = true}},
+                   .repeats = true},
+                  {.names = "--keep-last",
+                   .value = "TIME|SIZE",
+                   .help = "Keep only the latest calls, such as 30s or 200MiB of them, with totals "
+                           "and findings for the whole run"}},
       .examples = {"clwhy run -- ./app input.png", "clwhy run -o slow.clwhy --timing=all -- ./app",
                    "clwhy run --delay 5min --duration 10s -- ./server",
-                   "mpirun -n 4 clwhy run -- ./app"},
+                   "clwhy run --keep-last 30s -- ./server", "mpirun -n 4 clwhy run -- ./app"},
       .run = run_program,
       .takes_program = true};
   add_recording_options(command);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.hpp"
+#include "cli/keep_last.hpp"
 #include "cli/run_summary.hpp"
 #include "record/collect/options.hpp"
 
@@ -14,7 +15,8 @@ struct RunOutcome {
   std::string trace;
 };
 RunOutcome record_and_summarize(const collect::RunOptions& options,
-                                Summary summary = Summary::printed);
+                                Summary summary = Summary::printed,
+                                std::optional<KeepLast> keep = {});
 
 // The recorder's options but for those named, and then the program.
 void add_recording_options(Command& command, std::initializer_list<std::string_view> left_out = {});

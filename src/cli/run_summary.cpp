@@ -2,18 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstring>
 #include <unordered_map>
 
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "opencl/cl.hpp"
-#include "os/machine.hpp"
 #include "os/paths.hpp"
 #include "os/signals.hpp"
 #include "record/collect/hints.hpp"
-#include "report/page.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -21,6 +17,8 @@
 
 namespace clwhy::cli {
 namespace {
+
+constexpr uint64_t longest_to_read_twice = 1 << 20;
 
 template <class Step>
 void attempt_run_step(Step step) {
@@ -33,42 +31,19 @@ void attempt_run_step(Step step) {
   }
 }
 
-// A call takes from 32 to about 200 bytes in the model, and the rest of the machine needs some too.
-uint64_t most_calls_to_load() {
-  constexpr uint64_t most = 12'000'000, bytes_per_call = 400;
-  const uint64_t asked =
-      strtoull(os::environment_value("CLWHY_SUMMARY_CALLS").c_str(), nullptr, 10);
-  return asked ? asked : std::min(most, os::available_memory() / bytes_per_call);
-}
-
-// What can be told of a whole run without a model of it.
+// How the program's search for a device went.
 struct RunActivity : trace::Sink {
   void on_record(const trace::Record& record) override {
     using trace::Kind;
-    end_ns = std::max(end_ns, record.time_ns);
     if (record.kind >= Kind::first_call) {
       calls++;
-      Doing& doing = threads[record.stream];
-      doing.call = record.kind;
-      doing.asks_status =
-          record.kind == kind_of(trace::Api::clGetEventInfo) &&
-          record[trace::call::first_argument + 1] == CL_EVENT_COMMAND_EXECUTION_STATUS;
-      doing.polls &= doing.asks_status || record.kind == kind_of(trace::Api::clFlush);
-      if (!doing.polls) doing.since_ns = record.time_ns;
+      if (!made_context) open_calls[record.stream] = record.kind;
     } else if (record.kind == Kind::call_return) {
-      late_failures += calls > most_calls && record[trace::call_return::status];
-      Doing& doing = threads[record.stream];
-      note_search(doing.call, static_cast<cl_int>(record[trace::call_return::status]));
-      doing.call = {};
-      if (doing.asks_status)
-        doing.polls = static_cast<cl_int>(record[trace::call_return::value]) > 0;
-    } else if (record.kind == Kind::thread_end) {
-      threads.erase(record.stream);
+      if (!made_context)
+        note_search(open_calls[record.stream],
+                    static_cast<cl_int>(record[trace::call_return::status]));
     } else if (record.kind == Kind::property) {
       found_device |= record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
-    } else if (record.kind == Kind::run_end) {
-      how = static_cast<trace::run_end::How>(record[trace::run_end::how]);
-      code = record[trace::run_end::code];
     } else if (record.kind == Kind::fact) {
       has_hint |= record.payload.text(trace::fact::key) == "hint";
     }
@@ -81,61 +56,11 @@ struct RunActivity : trace::Sink {
                                 call == kind_of(trace::Api::clCreateContextFromType));
   }
 
-  bool is_too_long() const { return calls > most_calls; }
-
-  // "clFinish, clWaitForEvents"; empty if no thread had been in one that long at the end.
-  std::string open_call_names(uint64_t at_least_ns) const {
-    std::vector<std::string> names;
-    for (const auto& [stream, doing] : threads) {
-      if (static_cast<uint64_t>(end_ns - doing.since_ns) < at_least_ns) continue;
-      const size_t id =
-          static_cast<size_t>(doing.call) - static_cast<size_t>(trace::Kind::first_call);
-      if (doing.polls)
-        names.emplace_back("a loop that polls an event");
-      else if (id < trace::api_count)
-        names.emplace_back(trace::name_of(static_cast<trace::Api>(id)));
-    }
-    std::sort(names.begin(), names.end());
-    names.erase(std::unique(names.begin(), names.end()), names.end());
-    return text::join(names, ", ");
-  }
-
-  uint64_t most_calls = most_calls_to_load(), calls = 0, late_failures = 0;
-  struct Doing {
-    trace::Kind call{};
-    int64_t since_ns = 0;
-    bool asks_status = false, polls = false;
-  };
-  std::unordered_map<uint32_t, Doing> threads;
-  trace::run_end::How how{};
-  uint64_t code = 0;
-  int64_t end_ns = 0;
+  uint64_t calls = 0;
+  std::unordered_map<uint32_t, trace::Kind> open_calls;  // by stream
   bool found_platform = false, asked_in_vain = false, made_context = false;
   bool found_device = false, has_hint = false;
 };
-
-void print_run_notice(const std::string& sentences, const std::string& path) {
-  report::Page page(stderr);
-  page.paragraph(sentences + " To read every call:");
-  fputc('\n', stderr);
-  page.print();
-  fmt::print(stderr, "  clwhy report {}\n", text::printable(text::shell_word(path)));
-}
-
-std::string what_is_left_out(const RunActivity& activity) {
-  std::string sentences =
-      fmt::format("To bound its memory, the summary below covers only the first {} of {}.",
-                  text::count(activity.most_calls), text::count(activity.calls, "call"));
-  if (activity.late_failures)
-    sentences += fmt::format(" Of the rest, {} failed.", text::count(activity.late_failures));
-  if (const std::string names = activity.open_call_names(0); !names.empty())
-    sentences += fmt::format(" The recording ends inside {}.", names);
-  if (activity.how == trace::run_end::How::exited)
-    sentences += fmt::format(" The program exited {}.", activity.code);
-  if (activity.how == trace::run_end::How::signalled)
-    sentences += fmt::format(" The program was ended by signal {}.", activity.code);
-  return sentences;
-}
 
 // What the machine has, and what may have kept the program from it.
 std::string notes_on_machine(const collect::RunOptions& options, const RunActivity& activity) {
@@ -159,8 +84,8 @@ std::string notes_on_machine(const collect::RunOptions& options, const RunActivi
   return std::string(chunk.bytes());
 }
 
-void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options,
-                          RunActivity& activity) {
+void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options) {
+  RunActivity activity;
   StatusLine status;
   const auto quiet_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
   const auto show_progress = [&](double fraction) {
@@ -178,36 +103,24 @@ void add_symbols_and_hint(const std::string& path, const collect::RunOptions& op
 
 }  // namespace
 
-void explain_hang(collect::Recording& recording, const collect::RunOptions& options) {
-  attempt_run_step([&] {
-    const std::string& path = recording.trace_path();
-    RunActivity activity;
-    for (const std::string& chunk : symbols::symbolize(path, {}, &activity).chunks)
-      recording.add_notes(chunk);
-    if (!activity.is_too_long())
-      print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns));
-    else if (const std::string names = activity.open_call_names(options.settings.hang_after_ns / 2);
-             !names.empty())
-      print_run_notice(
-          fmt::format("clwhy: a thread is still in {}. The program is left running. Its {} "
-                      "are too many to explain that in the memory beside it.",
-                      names, text::count(activity.calls, "call")),
-          path);
-  });
+void explain_hang(const std::string& path, const collect::RunOptions& options) {
+  attempt_run_step(
+      [&] { print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns)); });
 }
 
 std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options,
                                   Summary summary) {
   std::optional<bool> has_errors;
   const auto summarize = [&] {
-    RunActivity activity;
-    attempt_run_step([&] { add_symbols_and_hint(path, options, activity); });
-    if (summary == Summary::left_out) return;
-    attempt_run_step([&] {
-      if (activity.is_too_long()) print_run_notice(what_is_left_out(activity), path);
-      const bool found = print_run_summary(path, activity.most_calls);
-      if (found || !activity.is_too_long()) os::reply(found ? "errors" : "none");
-    });
+    // Of a long run the summary comes first, since its checkpoints spare the symbol step a second
+    // reading.
+    const bool is_long =
+        !options.settings.capture && os::status_of(path.c_str()).size > longest_to_read_twice;
+    const auto add_notes = [&] { attempt_run_step([&] { add_symbols_and_hint(path, options); }); };
+    if (!is_long) add_notes();
+    if (summary == Summary::printed)
+      attempt_run_step([&] { os::reply(print_run_summary(path) ? "errors" : "none"); });
+    if (is_long) add_notes();
   };
   attempt_run_step([&] {
     // In a child, so that running out of memory costs neither the trace nor the exit status.

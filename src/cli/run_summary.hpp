@@ -9,7 +9,7 @@ enum class Summary { printed, left_out };
 
 // Neither throws: whatever goes wrong on our side, the exit status stays the program's.
 // For a call that is stuck, while the program runs on.
-void explain_hang(collect::Recording& recording, const collect::RunOptions& options);
+void explain_hang(const std::string& path, const collect::RunOptions& options);
 // Adds source lines to the finished trace, and prints its summary. Returns whether that has an
 // error, or nothing if the run could not be judged.
 std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "cli/part.hpp"
 #include "cli/summary.hpp"
 #include "report/export/query.hpp"
 #include "report/page.hpp"
@@ -27,7 +28,7 @@ void print_sql_tables(const std::vector<report::DataTable>& tables) {
 int run_sql(const Arguments& arguments) {
   if (arguments.has("--csv") && arguments.has("--json"))
     throw text::BadInput("choose one of --csv and --json");
-  const model::Model model = load_trace(arguments.get("TRACE"));
+  const model::Model model = load_trace(arguments.get("TRACE"), with_part(arguments));
   report::TableSource source(model);
   const std::vector<report::DataTable> tables = report::data_tables(source);
   using Format = report::ResultFormat;
@@ -45,18 +46,19 @@ int run_sql(const Arguments& arguments) {
 }  // namespace
 
 Command sql_command() {
-  return {
-      "sql",
-      "Query a trace's calls, commands, kernels, objects and findings",
-      "The dialect is SQLite's, and the tables are those of `clwhy export --sqlite`. A query "
-      "can only read. Times are nanoseconds since the start of the run.",
-      {{"TRACE", "", "The trace to query"},
-       {"QUERY", "", "One or more statements; without any, the tables are listed", false, true},
-       {"--csv", "", "Print CSV"},
-       {"--json", "", "Print an array with an object for each row"}},
-      {"clwhy sql app.clwhy", "clwhy sql app.clwhy \"select count(*) from calls\"",
-       "clwhy sql app.clwhy \"select name, line, duration_ns from calls order by 3 desc limit 5\""},
-      run_sql};
+  return with_part_options(
+      {"sql",
+       "Query a trace's calls, commands, kernels, objects and findings",
+       "The dialect is SQLite's, and the tables are those of `clwhy export --sqlite`. A query "
+       "can only read. Times are nanoseconds since the start of the run.",
+       {{"TRACE", "", "The trace to query"},
+        {"QUERY", "", "One or more statements; without any, the tables are listed", false, true},
+        {"--csv", "", "Print CSV"},
+        {"--json", "", "Print an array with an object for each row"}},
+       {"clwhy sql app.clwhy", "clwhy sql app.clwhy \"select count(*) from calls\"",
+        "clwhy sql app.clwhy \"select name, line, duration_ns from calls order by 3 desc limit "
+        "5\""},
+       run_sql});
 }
 
 }  // namespace clwhy::cli

@@ -13,20 +13,62 @@
 
 namespace clwhy::cli {
 
+namespace {
+
+class ReadingProgress {
+ public:
+  explicit ReadingProgress(model::Loader& loader) : loader_(loader) {
+    using namespace std::chrono_literals;
+    loader.options.progress = [this, quiet_until = std::chrono::steady_clock::now() +
+                                                   400ms](double fraction) {
+      if (std::chrono::steady_clock::now() > quiet_until)
+        status_.show(fmt::format("reading the trace: {:.0f}%", fraction * 100));
+    };
+    if (loader.options.until <= loader.kept_from())
+      throw text::BadInput(fmt::format("--to is too early: the trace keeps the calls from {} on",
+                                       text::moment(loader.kept_from().time_since_epoch())));
+  }
+  ReadingProgress(const ReadingProgress&) = delete;
+  ~ReadingProgress() { loader_.options.progress = {}; }
+
+  void finish(const model::Run& run, Incomplete incomplete) {
+    status_.show("");
+    const model::Time asked = loader_.options.from;
+    if (asked > model::Time() && !run.is_cut && asked >= run.end)
+      throw text::BadInput(fmt::format("--from is too late: the trace ends at {}",
+                                       text::moment(run.end.time_since_epoch())));
+    loader_.save_notes();
+    report::Page page(stderr);
+    if (asked < run.from)
+      page.paragraph(fmt::format("The trace keeps the calls from {} on.",
+                                 text::moment(run.from.time_since_epoch())),
+                     "", report::Style::yellow);
+    if (incomplete == Incomplete::say_so) report::write_missing(page, run);
+    page.print();
+  }
+
+ private:
+  model::Loader& loader_;
+  StatusLine status_;
+};
+
+}  // namespace
+
 model::Model load_trace(const std::string& path, model::LoadOptions options,
                         Incomplete incomplete) {
-  using namespace std::chrono_literals;
-  StatusLine status;
-  options.progress = [&, quiet_until = std::chrono::steady_clock::now() + 400ms](double fraction) {
-    if (std::chrono::steady_clock::now() > quiet_until)
-      status.show(fmt::format("reading the trace: {:.0f}%", fraction * 100));
-  };
-  model::Model model = load_whole(path, options);
-  status.show("");
-  report::Page page(stderr);
-  if (incomplete == Incomplete::say_so) report::write_missing(page, model.run);
-  page.print();
+  model::Loader loader = open_whole(path, std::move(options));
+  ReadingProgress progress(loader);
+  model::Model model = loader.load_part();
+  progress.finish(model.run, incomplete);
   return model;
+}
+
+diagnose::Analysis analyse_trace(model::Loader& loader, Incomplete incomplete,
+                                 report::Source source, diagnose::SurveyOptions options) {
+  ReadingProgress progress(loader);
+  diagnose::Analysis analysis = report::analyse_for(source, loader, std::move(options));
+  progress.finish(analysis.model.run, incomplete);
+  return analysis;
 }
 
 int gate_status(std::string_view option, bool tripped, bool complete) {
@@ -47,11 +89,12 @@ std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
   return file;
 }
 
-bool print_run_summary(const std::string& trace_path, uint64_t most_calls) {
-  const model::Model model =
-      load_trace(trace_path, {.most_calls = most_calls, .annotate = true}, Incomplete::in_page);
+bool print_run_summary(const std::string& trace_path) {
+  model::Loader loader = open_whole(trace_path, {.annotate = true});
+  const diagnose::Analysis analysis = analyse_trace(loader, Incomplete::in_page);
+  const model::Model& model = analysis.model;
+  const diagnose::Diagnosis& diagnosis = analysis.diagnosis;
   report::Page page(stderr);
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
   if (model.run.fact("rank").empty()) {
     report::write_brief_summary(page, model, diagnosis);
     fputc('\n', stderr);

@@ -42,15 +42,37 @@ std::vector<std::string> symbols_from_sysroots(const std::string& path) {
   return std::move(found.chunks);
 }
 
-bool has_unnamed_sites(const model::Model& model) {
-  return std::any_of(model.sites.begin(), model.sites.end(), [](const model::Site& site) {
-    return !site.addresses.empty() && site.frames.empty();
-  });
-}
+// For a trace that has not had its symbol step, such as one that is still being written.
+class SiteNamer {
+ public:
+  void name_sites(model::Model& model) {
+    const std::lock_guard lock(mutex_);
+    for (const model::SiteId id : model.sites.ids())
+      if (model::Site& site = model.sites[id]; !site.addresses.empty() && site.frames.empty())
+        name(site);
+  }
+
+ private:
+  void name(model::Site& site) {
+    std::vector<symbols::Frame> frames;
+    for (const model::Site::Address& address :
+         std::span(site.addresses)
+             .first(std::min(site.addresses.size(), symbols::max_site_addresses))) {
+      const auto& found = resolver_.frames_at({address.module, address.build_id}, address.offset);
+      frames.insert(frames.end(), found.begin(), found.end());
+    }
+    for (const symbols::Frame& frame : frames)
+      site.frames.push_back({frame.file, frame.function, frame.module, frame.line});
+    const bool is_scripted = !site.shown.file.empty();
+    if (!is_scripted) site.shown = site.frames[symbols::users_frame(frames)];
+  }
+
+  std::mutex mutex_;
+  symbols::Resolver resolver_;
+};
 
 // The recorder does this too, but did not always.
-model::Model load_masked(const std::string& path, const model::LoadOptions& options) {
-  model::Model model = model::load(path, options);
+void mask_secrets(model::Model& model) {
   std::erase_if(model.run.facts, [](const auto& fact) {
     return fact.first == "environment" && !text::is_known_variable(fact.second);
   });
@@ -62,7 +84,6 @@ model::Model load_masked(const std::string& path, const model::LoadOptions& opti
   }
   for (const model::ProcessId id : model.processes.ids())
     model.processes[id].command_line = text::masked(model.processes[id].command_line);
-  return model;
 }
 
 }  // namespace
@@ -87,15 +108,18 @@ void use_sysroots(const Arguments& arguments) {
       throw text::BadInput(fmt::format("--sysroot takes a folder, and {} is not one", sysroot));
 }
 
-model::Model load_whole(const std::string& path, model::LoadOptions options) {
+model::LoadOptions with_names(model::LoadOptions options) {
+  options.on_read = [namer = std::make_shared<SiteNamer>()](model::Model& model) {
+    mask_secrets(model);
+    namer->name_sites(model);
+  };
+  return options;
+}
+
+model::Loader open_whole(const std::string& path, model::LoadOptions options) {
   recover_if_cut_off(path);
-  if (chosen_sysroots.empty()) {
-    if (model::Model model = load_masked(path, options); !has_unnamed_sites(model)) return model;
-    options.notes = symbols::symbolize(path).chunks;
-  } else {
-    options.notes = symbols_from_sysroots(path);
-  }
-  return load_masked(path, options);
+  if (!chosen_sysroots.empty()) options.notes = symbols_from_sysroots(path);
+  return {path, with_names(std::move(options))};
 }
 
 }  // namespace clwhy::cli

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "model/load.hpp"
+#include "model/parts/loader.hpp"
 
 namespace clwhy::cli {
 
@@ -15,7 +15,9 @@ std::vector<Command> with_sysroot_option(std::vector<Command> commands);
 // For all later loads. Called once, before the command runs.
 void use_sysroots(const Arguments& arguments);
 
-// Masks secrets. Changes the file only to recover records. Any thread may call it.
-model::Model load_whole(const std::string& path, model::LoadOptions options = {});
+// Its models have their secrets masked, and their sites named.
+model::LoadOptions with_names(model::LoadOptions options);
+// With those options. Changes the file only to recover records. Any thread may call it.
+model::Loader open_whole(const std::string& path, model::LoadOptions options = {});
 
 }  // namespace clwhy::cli

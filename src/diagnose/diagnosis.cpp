@@ -22,8 +22,11 @@ std::span<const Family* const> families() {
 Diagnosis diagnose(const model::Model& model) {
   Diagnosis diagnosis;
   std::vector<Finding>& findings = diagnosis.findings;
+  // Each window has a core of its own.
+  const std::launch policy =
+      model.run.is_window ? std::launch::deferred : std::launch::async | std::launch::deferred;
   // Mistakes have no bearing on the accounting, so a second core can look for them meanwhile.
-  auto mistakes = std::async([&model] {
+  auto mistakes = std::async(policy, [&model] {
     std::vector<Finding> found;
     wrong_family.find(model, found);
     kernel_family.find(model, found);
@@ -37,7 +40,7 @@ Diagnosis diagnose(const model::Model& model) {
   if (model.commands.size() > many_commands) mistakes.wait();
   diagnosis.schedule = schedule_commands(model);
   auto statistics =
-      std::async([&] { return compute_statistics(model, diagnosis.schedule.clocks); });
+      std::async(policy, [&] { return compute_statistics(model, diagnosis.schedule.clocks); });
   const Graph graph(model, diagnosis.schedule);
   for (const Family* family : families())
     if (family->find_in_graph) family->find_in_graph(graph, findings);
@@ -47,7 +50,7 @@ Diagnosis diagnose(const model::Model& model) {
   for (const Family* family : families())
     for (const Rule* rule : family->rules)
       if (rule->review) rule->review(graph, labels, findings);
-  auto device_use = std::async([&] { return measure_device_use(graph, labels); });
+  auto device_use = std::async(policy, [&] { return measure_device_use(graph, labels); });
   const Links links(graph, findings);
   diagnosis.accounting = follow_critical_path(graph, links, labels);
   diagnosis.accounting.devices = device_use.get();
@@ -56,8 +59,16 @@ Diagnosis diagnose(const model::Model& model) {
   if (model.checks.asked) findings.clear();
   for (Finding& mistake : mistakes.get()) findings.push_back(std::move(mistake));
   predict_savings(graph, links, diagnosis.accounting, findings);
-  rank_findings(diagnosis.accounting, findings);
+  if (!model.run.is_window) conclude(diagnosis);
   return diagnosis;
+}
+
+void conclude(Diagnosis& diagnosis) {
+  for (Finding& finding : diagnosis.findings) {
+    settle_words(finding, diagnosis.accounting.wall);
+    word_gain(diagnosis.accounting, finding);
+  }
+  rank_findings(diagnosis.accounting, diagnosis.findings);
 }
 
 }  // namespace clwhy::diagnose

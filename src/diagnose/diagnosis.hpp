@@ -6,18 +6,33 @@
 #include "diagnose/accounting/accounting.hpp"
 #include "diagnose/accounting/schedule.hpp"
 #include "diagnose/finding.hpp"
+#include "diagnose/long/overview.hpp"
 #include "diagnose/statistics.hpp"
 #include "model/model.hpp"
 
 namespace clwhy::diagnose {
+
+// What is known of a run that was analysed in windows. Its model then has only a few of its calls:
+// those around the findings, and the last.
+struct Windows {
+  uint64_t count = 0, spans = 0;
+  bool has_lost_order = false;  // see trace::Census
+  bool has_contents = false;
+  model::Duration transfer_time{};  // on the device, of those that were timed
+  Overview overview;
+};
 
 struct Diagnosis {
   Statistics statistics;
   Schedule schedule;
   Accounting accounting;
   std::vector<Finding> findings;  // worst first; users number them from 1
+  std::optional<Windows> windows;
 };
 
+// Of what the model covers. For a window, it leaves conclude() until after the merge.
 Diagnosis diagnose(const model::Model& model);
+// Words the findings' figures and gains, and ranks them.
+void conclude(Diagnosis& diagnosis);
 
 }  // namespace clwhy::diagnose

@@ -41,6 +41,14 @@ using EvidenceValue =
     std::variant<bool, int64_t, double, std::string, model::Duration, std::vector<std::string>>;
 using EvidenceList = std::vector<std::pair<std::string, EvidenceValue>>;
 
+// With its rule, this tells a finding from all others, in every window of a run.
+struct FindingKey {
+  uint32_t place = 0;  // a SiteId
+  uint64_t call = 0;   // the function or kernel, where the place is not enough
+  uint64_t cause = 0;
+  auto operator<=>(const FindingKey&) const = default;
+};
+
 // One cause at one place in the program. The words describe its worst occurrence.
 struct Finding {
   std::string_view rule;
@@ -61,6 +69,13 @@ struct Finding {
   std::vector<Occurrence> side_effects;  // what else the remedy changes, for the what-if
   bool minor = false;                    // too small to matter: in JSON, but not in the summary
   std::optional<model::KernelSite> kernel_site;  // for a cause inside a kernel
+
+  // For the steps that come after the windows of a long run are merged.
+  FindingKey key;
+  model::Duration least_cost{};  // below which it is no finding
+  std::string headline_of_one;   // if one occurrence is put in other words than many
+  bool gain_is_due = false;      // `gain` holds only the rule's condition so far
+  bool device_was_busy = false;  // during its call
 };
 
 }  // namespace clwhy::diagnose

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/units.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::diagnose {
@@ -44,6 +45,40 @@ const Rule* find_rule(std::string_view id) {
   return nullptr;
 }
 
+// No UTF-8 text has the byte that sets these off.
+std::string count_in_words(std::string_view noun) { return "\xFFn" + std::string(noun) + "\xFF"; }
+
+void settle_words(Finding& finding, model::Duration wall) {
+  if (finding.count == 1 && !finding.headline_of_one.empty())
+    finding.headline = finding.headline_of_one;
+  for (std::string* words : {&finding.headline, &finding.explanation})
+    for (size_t at = 0, end = 0; (at = words->find('\xFF', at)) != std::string::npos &&
+                                 (end = words->find('\xFF', at + 1)) != std::string::npos;
+         at++) {
+      const std::string mark = words->substr(at + 1, end - at - 1);
+      const std::string figure =
+          mark == "t"   ? text::duration(finding.cost)
+          : mark == "s" ? text::percent(1.0 * finding.cost / std::max(wall, model::Duration(1)))
+          : mark == "n" ? text::count(finding.count)
+          : mark.starts_with('n') ? text::count(finding.count, mark.substr(1))
+                                  : "";
+      if (!figure.empty()) words->replace(at, end + 1 - at, figure);
+    }
+}
+
+bool falls_short(const model::Model& model, Finding& finding, model::Duration least_cost) {
+  finding.least_cost = least_cost;
+  return !model.run.is_window && finding.cost < least_cost;
+}
+
+// By the later of its call and its command, since only that part of the run has both in view.
+bool FindingGroups::covers(const Occurrence& occurrence) const {
+  model::CallId call =
+      occurrence.command ? model_.commands[occurrence.command].call : model::CallId();
+  if (!call || (occurrence.call && occurrence.call > call)) call = occurrence.call;
+  return !call || model_.covers(call);
+}
+
 FindingGroups::Describe* FindingGroups::count(const Rule& rule, const Occurrence& occurrence,
                                               uint64_t cause) {
   const model::Call* call = occurrence.call ? &model_.calls[occurrence.call] : nullptr;
@@ -60,14 +95,16 @@ FindingGroups::Describe* FindingGroups::count(const Rule& rule, const Occurrence
       std::get<2>(key) =
           function ? trace::api_count + function->name_index : static_cast<size_t>(call->api);
   }
-  const auto [found, added] = groups_.try_emplace(key);
-  Group& group = found->second;
+  if (!latest_ || latest_->first != key) latest_ = &*groups_.try_emplace(key).first;
+  Group& group = latest_->second;
+  const bool added = group.finding.rule.empty();
   Finding& finding = group.finding;
   finding.rule = rule.id;
   finding.count = added ? 1 : finding.count + 1;
   finding.cost += occurrence.cost;
-  if (finding.occurrences.size() <
-      (occurrence.cost.count() ? max_occurrences : max_free_occurrences))
+  if (finding.occurrences.size() < (!occurrence.cost.count() ? max_free_occurrences
+                                    : model_.run.is_window   ? max_occurrences_in_window
+                                                             : max_occurrences))
     finding.occurrences.push_back(occurrence);
   auto& names = group.kernel_names;
   if (function && std::find(names.begin(), names.end(), function->name_index) == names.end())
@@ -80,13 +117,20 @@ FindingGroups::Describe* FindingGroups::count(const Rule& rule, const Occurrence
 void FindingGroups::finish(std::vector<Finding>& findings) {
   const auto first = static_cast<ptrdiff_t>(findings.size());
   for (auto& [key, group] : groups_) {
-    if (group.finding.count < std::get<const Rule*>(key)->min_count) continue;
+    const auto& [rule, place, call, cause] = key;
+    if (group.finding.count < rule->min_count && !model_.run.is_window) continue;
     Finding& finding = findings.emplace_back(std::move(group.finding));
     finding.call = group.worst.call;
+    finding.key = {place.index(), call, cause};
     for (const uint32_t name : group.kernel_names)
       finding.kernels.push_back(model_.kernel_names[name]);
     group.describe(finding, group.worst);
+    // The merge compares windows by their worst.
+    const auto is_worst = [&](const Occurrence& each) { return each.call == finding.call; };
+    if (model_.run.is_window && std::ranges::none_of(finding.occurrences, is_worst))
+      finding.occurrences.push_back(group.worst);
   }
+  latest_ = nullptr;
   groups_.clear();
   // The map's order depends on where the rules lie in memory.
   std::stable_sort(findings.begin() + first, findings.end(),

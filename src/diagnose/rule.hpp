@@ -77,7 +77,19 @@ struct Rule {
   // Revises the rule's findings once the commands' times and the other findings are known.
   void (*review)(const Graph& graph, const Labels& labels,
                  std::vector<Finding>& findings) = nullptr;
+  // For a rule that measures a finding against the run: does so again once the windows of a long
+  // run are merged. False if it is no finding after all.
+  bool (*weigh)(Finding& finding, const Accounting& run) = nullptr;
 };
+
+// Stand in a finding's words for its count and its cost, which grow as windows are merged.
+std::string count_in_words(std::string_view noun = "");  // "1,024 reads"
+inline constexpr std::string_view cost_in_words = "\xFFt\xFF";
+inline constexpr std::string_view share_of_run_in_words = "\xFFs\xFF";
+void settle_words(Finding& finding, model::Duration wall);
+
+// Whether it costs too little to be a finding. A window cannot tell, and leaves that to the merge.
+bool falls_short(const model::Model& model, Finding& finding, model::Duration least_cost);
 
 // A share of a time, for thresholds.
 constexpr model::Duration scaled(model::Duration time, double share) {
@@ -112,6 +124,12 @@ class FindingGroups {
   // `describe` is copied only for a new worst, and runs in finish(): capture locals by value.
   template <class F>
   void add(const Rule& rule, const Occurrence& occurrence, const F& describe, uint64_t cause = 0) {
+    if (covers(occurrence)) add_now(rule, occurrence, describe, cause);
+  }
+  // That leaves out an occurrence which the model does not cover. This is for one that it is the
+  // first to be able to judge.
+  template <class F>
+  void add_now(const Rule& rule, const Occurrence& occurrence, const F& describe, uint64_t cause) {
     if (Describe* slot = count(rule, occurrence, cause)) *slot = describe;
   }
   void finish(std::vector<Finding>& findings);
@@ -125,10 +143,13 @@ class FindingGroups {
   };
   using Key = std::tuple<const Rule*, model::SiteId, size_t, uint64_t>;
   static constexpr size_t max_occurrences = 200'000, max_free_occurrences = 1000;
+  static constexpr size_t max_occurrences_in_window = 4096;
+  bool covers(const Occurrence& occurrence) const;
   Describe* count(const Rule& rule, const Occurrence& occurrence, uint64_t cause);
 
   const model::Model& model_;
   std::map<Key, Group> groups_;
+  std::pair<const Key, Group>* latest_ = nullptr;
 };
 
 }  // namespace clwhy::diagnose

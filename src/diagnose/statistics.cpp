@@ -14,6 +14,7 @@ using model::Duration;
 void count_calls(const model::Model& model, Statistics& statistics) {
   std::vector<CallStatistics> rows(trace::api_count);
   for (const model::Call& call : model.calls) {
+    if (!model.run.covers(call.end)) continue;
     CallStatistics& row = rows[static_cast<size_t>(call.api)];
     row.api = call.api;
     row.count++;
@@ -22,8 +23,6 @@ void count_calls(const model::Model& model, Statistics& statistics) {
     row.max = std::max(row.max, call.duration());
   }
   std::erase_if(rows, [](const CallStatistics& row) { return !row.count; });
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const auto& a, const auto& b) { return a.total > b.total; });
   statistics.calls = std::move(rows);
 }
 
@@ -59,40 +58,52 @@ void count_kernels(const model::Model& model, std::span<const ClockCheck> clocks
   for (const model::CommandId id : model.commands.ids()) {
     if (model.commands[id].kind != model::CommandKind::launch) continue;
     const uint32_t name = model.function_of(id)->name_index;
-    rows[name].launches++;
-    if (const auto run = trusted_run_time(model, clocks, id))
+    const bool is_covered = model.covers(id);
+    rows[name].launches += is_covered;
+    // A launch's time counts in the first window that sees it.
+    const bool is_late = !is_covered && model.run.is_window && model.commands[id].has_late_stamps &&
+                         model.call_of(id).end < model.run.from;
+    if (const auto run =
+            is_covered || is_late ? trusted_run_time(model, clocks, id) : std::nullopt) {
       samples[name].push_back(*run);
-    else
+    } else if (is_covered) {
       untimed[model.commands[id].shape().index()]++;
+      rows[name].untimed_launches++;
+    }
   }
   for (size_t name = 0; name < rows.size(); name++) {
     KernelStatistics& row = rows[name];
     row.name = model.kernel_names[name];
     row.timed_launches = samples[name].size();
-    row.device = spread_of(samples[name]);
+    if (model.run.is_window && !row.untimed_launches)
+      row.device.total = std::accumulate(samples[name].begin(), samples[name].end(), Duration());
+    else
+      row.device = spread_of(samples[name]);
+    if (model.run.is_window) row.runs = std::move(samples[name]);
     row.estimated_total = row.device.total;
     statistics.launches += row.launches;
     statistics.timed_launches += row.timed_launches;
   }
-  if (statistics.timed_launches < statistics.launches)
+  if (std::ranges::any_of(rows, &KernelStatistics::untimed_launches))
     estimate_untimed(model, clocks, untimed, rows);
-  std::erase_if(rows, [](const KernelStatistics& row) { return !row.launches; });
-  std::stable_sort(rows.begin(), rows.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.estimated_total, a.launches) > std::tie(b.estimated_total, b.launches);
-  });
+  std::erase_if(rows,
+                [](const KernelStatistics& row) { return !row.launches && !row.timed_launches; });
   statistics.kernels = std::move(rows);
 }
 
-Duration estimate_overhead(const model::Model& model) {
+Duration estimate_overhead(const model::Model& model, uint64_t calls) {
   double call_ns = 0, timing_ns = 0;
   for (const model::Process& process : model.processes) {
     call_ns = std::max(call_ns, process.call_cost_ns);
     timing_ns = std::max(timing_ns, process.timing_cost_ns);
   }
-  const double ns = call_ns * static_cast<double>(model.calls.size()) +
-                    timing_ns * static_cast<double>(model.stamps.size());
+  uint64_t timed = 0;
+  for (const model::Command& command : model.commands)
+    timed += command.stamps && model.covers(command.call);
+  const double ns = call_ns * static_cast<double>(calls) + timing_ns * static_cast<double>(timed);
   Duration overhead(static_cast<int64_t>(std::min(ns, 1e18)));
-  for (const model::OwnWork& work : model.own_work) overhead += work.end - work.begin;
+  for (const model::OwnWork& work : model.own_work)
+    if (model.run.covers(work.end)) overhead += work.end - work.begin;
   return overhead;
 }
 
@@ -112,11 +123,25 @@ Spread spread_of(std::vector<Duration>& samples) {
   return spread;
 }
 
+uint64_t Statistics::call_count() const {
+  uint64_t count = 0;
+  for (const CallStatistics& row : calls) count += row.count;
+  return count;
+}
+
+void sort_statistics(Statistics& statistics) {
+  std::ranges::stable_sort(statistics.calls, std::greater(), &CallStatistics::total);
+  std::ranges::stable_sort(statistics.kernels, [](const auto& a, const auto& b) {
+    return std::tie(a.estimated_total, a.launches) > std::tie(b.estimated_total, b.launches);
+  });
+}
+
 Statistics compute_statistics(const model::Model& model, std::span<const ClockCheck> clocks) {
   Statistics statistics;
   count_calls(model, statistics);
   count_kernels(model, clocks, statistics);
-  statistics.overhead = estimate_overhead(model);
+  statistics.overhead = estimate_overhead(model, statistics.call_count());
+  sort_statistics(statistics);
   return statistics;
 }
 

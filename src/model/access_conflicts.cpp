@@ -45,7 +45,9 @@ class ConflictFinder {
         order_(order),
         visit_(visit),
         spaces_(model.processes.size() + model.memories.size()),
-        work_left_(first_work + work_per_command * model.commands.size()),
+        work_left_((model.run.is_window ? first_work / 16 : first_work) +
+                   work_per_command * model.commands.size()),
+        grading_left_(model.run.is_window ? first_grading / 16 : first_grading),
         has_offsets_(model.functions.size()) {
     for (const Shape& shape : model.shapes)
       if (shape.size.offset != opencl::Sizes{}) has_offsets_[shape.function.index()] = true;
@@ -56,6 +58,7 @@ class ConflictFinder {
     const Command* listed = nullptr;
     for (const CommandId id : model_.commands.ids()) {
       const Command& command = model_.commands[id];
+      if (command.is_detached) continue;
       const bool repeats = listed && command.kind == CommandKind::launch &&
                            listed->kind == command.kind && listed->arguments == command.arguments &&
                            listed->detail == command.detail;
@@ -69,7 +72,7 @@ class ConflictFinder {
   }
 
  private:
-  static constexpr int64_t first_work = 5'000'000, work_per_command = 8;
+  static constexpr int64_t first_work = 5'000'000, first_grading = 1'000'000, work_per_command = 8;
   static constexpr size_t most_regions = 200'000;
   // How many accesses to one region stay in view although a later write was not seen to follow
   // them.
@@ -213,7 +216,7 @@ class ConflictFinder {
   std::vector<SpaceHistory> spaces_;
   CallId now_;
   size_t regions_ = 0, sweep_at_ = 0;
-  int64_t work_left_, grading_left_ = 1'000'000;
+  int64_t work_left_, grading_left_;
   std::vector<bool> has_offsets_;  // by function
   bool exhaustive_ = true;
 };

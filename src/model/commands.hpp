@@ -49,7 +49,11 @@ struct Command {
   bool awaits_all : 1 =
       false;  // a marker or barrier without a list; out of order, wait_list() spells it out
   bool is_launch : 1 = false;  // also if rejected
-  uint8_t stamps_read = 0;     // bits 0 to 3: the program read QUEUED, SUBMIT, START, END
+  // In a part of a run; see trace::Remark.
+  bool is_detached : 1 = false;
+  bool is_retired : 1 = false;
+  bool has_late_stamps : 1 = false;  // no earlier window has seen them
+  uint8_t stamps_read = 0;           // bits 0 to 3: the program read QUEUED, SUBMIT, START, END
 
   static constexpr int8_t unknown_status = INT8_MAX;
   ShapeId shape() const { return is_launch ? ShapeId(detail) : ShapeId(); }

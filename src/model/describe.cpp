@@ -83,7 +83,7 @@ std::string describe_thread(const Model& model, ThreadId id) {
 std::string name_object(const Model& model, ObjectId id) {
   if (!id) return "an unknown object";
   const Object& object = model.objects[id];
-  const uint32_t number = object.detail + 1;
+  const uint64_t number = model.number_of(id);
   switch (object.type) {
     case Type::platform: return fmt::format("platform #{}", number);
     case Type::device:
@@ -179,8 +179,14 @@ std::string describe_argument(const Model& model, const Function& function, size
 uint64_t launch_number(const Model& model, CommandId launch) {
   const Function* function = model.function_of(launch);
   if (!function) return 0;
-  uint64_t number = 1;
-  for (const CommandId id : IdRange<Command>(0, launch.index()))
+  const Past& past = model.past;
+  if (const auto found = past.launch_numbers.find(launch); found != past.launch_numbers.end())
+    return found->second;
+  const auto& earlier = past.census.launches;
+  uint64_t number =
+      1 + (function->name_index < earlier.size() ? earlier[function->name_index].second : 0);
+  for (const CommandId id :
+       IdRange<Command>(std::min<size_t>(past.commands, launch.index()), launch.index()))
     number += model.commands[id].kind == CommandKind::launch &&
               model.function_of(id)->name_index == function->name_index;
   return number;

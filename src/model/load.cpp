@@ -5,6 +5,8 @@
 #include "model/build/builder.hpp"
 #include "model/kernels.hpp"
 #include "model/limits.hpp"
+#include "model/parts/window.hpp"
+#include "text/units.hpp"
 #include "trace/writer.hpp"
 
 namespace clwhy::model {
@@ -42,29 +44,6 @@ void forget_rejected_first_uses(Model& model) {
   for (Memory& memory : model.memories) forget(memory.first_use);
 }
 
-// Passes on the first calls, and of the rest only what the collector and later steps added.
-class FirstCalls final : public trace::Sink {
- public:
-  FirstCalls(build::Builder& builder, uint64_t count) : builder_(builder), left_(count) {}
-
-  void on_record(const trace::Record& record) override {
-    if (!is_over_ && (record.kind < trace::Kind::first_call || left_-- > 0))
-      return builder_.on_record(record);
-    if (!std::exchange(is_over_, true)) {
-      const uint64_t words[trace::max_words] = {
-          static_cast<uint64_t>(trace::run_end::How::still_running)};
-      builder_.on_record({trace::Kind::run_end, 0, 0, record.time_ns, words});
-    }
-    if (record.stream == 0 && record.kind != trace::Kind::run_end) builder_.on_record(record);
-  }
-  void on_gap(uint32_t stream) override { builder_.on_gap(stream); }
-
- private:
-  build::Builder& builder_;
-  uint64_t left_;
-  bool is_over_ = false;
-};
-
 // Only a signature tells a null or a stale buffer from a number, and signatures come last.
 bool was_misread(const Function& function) {
   using Form = Argument::Form;
@@ -81,37 +60,195 @@ bool was_misread(const Function& function) {
   return false;
 }
 
-void read_records(Model& model, const std::string& path, const LoadOptions& options) {
-  model.run.path = path;
-  build::Builder builder(model, options);
-  FirstCalls first_calls(builder, options.most_calls);
-  trace::Sink& sink =
-      options.most_calls == UINT64_MAX ? static_cast<trace::Sink&>(builder) : first_calls;
-  builder.finish(trace::read(path, sink, options.progress, options.notes));
-  enforce_limits(model);
+// After the end of a part: passes on what tells how its calls and commands ended, and nothing new.
+class Endings final : public trace::Sink {
+ public:
+  static constexpr uint64_t most_records = 1 << 14;
+  explicit Endings(build::Builder& builder) : builder_(builder) {}
+
+  void on_record(const trace::Record& record) override {
+    using trace::Kind;
+    const bool ends_a_call =
+        record.kind == Kind::call_return || record.kind == Kind::call_abandoned;
+    Later& later = later_calls_[record.stream];
+    if (record.kind >= Kind::first_call) {
+      later = {later.open + 1, true};
+    } else if (ends_a_call && later.open) {
+      later.open--;
+    } else if (ends_a_call || record.kind == Kind::stamps ||
+               (!later.any && (record.kind == Kind::evidence || record.kind == Kind::content))) {
+      builder_.on_record(record);
+    }
+  }
+
+ private:
+  struct Later {
+    size_t open = 0;
+    bool any = false;
+  };
+  build::Builder& builder_;
+  std::unordered_map<uint32_t, Later> later_calls_;
+};
+
+[[noreturn]] void refuse_length(const Loader& loader) {
+  throw TooLong(loader.frames.path() + " has more than " +
+                text::count(loader.options.most_calls, "call") +
+                ", which is the most that can be run again; --from and --to choose a part");
+}
+
+// From the checkpoints alone, so that it is refused at once.
+void check_length(const Loader& loader) {
+  std::optional<uint64_t> before;
+  if (loader.options.from == Time() && !loader.frames.beginning()) before = 0;
+  for (const trace::Frames::Stored& stored : loader.frames.checkpoints()) {
+    const Time time{Duration(stored.from_ns)};
+    if (!before && time >= loader.options.from) before = stored.calls;
+    if (before && time < loader.options.until && stored.calls > *before &&
+        stored.calls - *before > loader.options.most_calls)
+      refuse_length(loader);
+  }
 }
 
 }  // namespace
 
-Model load(const std::string& path, const LoadOptions& options) {
-  Model model;
-  read_records(model, path, options);
+bool read_until(trace::Reader& reader, build::Builder& builder, const Model& model, Time time,
+                uint64_t record) {
+  if (time == Time::max()) return reader.read(builder, {record});
+  if (!builder.has_started() && !reader.read(builder, {reader.records() + 1})) return false;
+  // The fact of a --delay moves the start of the run.
+  for (;;) {
+    const int64_t start = model.run.start_monotonic_ns;
+    const int64_t since = std::min(time.time_since_epoch(), most_in_all).count();
+    if (!reader.read(builder, {record, std::min(start, INT64_MAX - since) + since})) return false;
+    if (start == model.run.start_monotonic_ns) return true;
+  }
+}
+
+Loader::Loader(const std::string& path, LoadOptions given)
+    : frames(path), options(std::move(given)) {}
+
+Time Loader::kept_from() const {
+  return Time(Duration(frames.beginning() ? frames.beginning()->checkpoint.from_ns : 0));
+}
+
+void Loader::show_progress(uint64_t place) const {
+  if (options.progress)
+    options.progress(static_cast<double>(place) / static_cast<double>(frames.size()));
+}
+
+// They lie at the end of the file, which a model that is cut has not reached.
+void Loader::add_final_notes(build::Builder& builder) {
+  using trace::Kind;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!final_notes_) final_notes_ = frames.final_notes();
+  }
+  for (const auto* chunks : {&*final_notes_, &options.notes})
+    for (const std::string& chunk : *chunks)
+      trace::read_notes(chunk, [&](const trace::Record& note) {
+        if (note.kind == Kind::symbol || note.kind == Kind::kernel_facts ||
+            note.kind == Kind::source_file)
+          builder.on_record(note);
+      });
+}
+
+void Loader::add_own_files(Model& model) {
+  const std::lock_guard lock(mutex_);
+  model.source_files.insert(source_files_.begin(), source_files_.end());
+  std::vector<uint64_t> unsought;
+  for (const Program& program : model.programs)
+    if (!program.code.empty() && program.code[0] &&
+        !model.source_files.contains(model.blobs[program.code[0]].hash.low))
+      unsought.push_back(model.blobs[program.code[0]].hash.low);
+  if (unsought.empty()) return;
+  for (std::string& chunk : add_source_files(model)) new_notes_.insert(std::move(chunk));
+  for (const uint64_t hash : unsought) source_files_[hash] = model.source_files[hash];
+}
+
+Model Loader::read(const Feed& feed, Origins* origins, Table<Function> earlier_functions) {
+  Model model{.earlier_functions = std::move(earlier_functions)};
+  model.run.path = frames.path();
+  model.run.kept_from = kept_from();
+  if (origins) *origins = {};
+  build::Builder builder(model, options, origins);
+  const trace::ReadResult result = feed(model, builder);
+  if (model.run.is_cut) add_final_notes(builder);
+  builder.finish(result);
+  if (options.on_read) options.on_read(model);
+  build::assign_places(model);
+  enforce_limits(model);
+  model.earlier_functions = {};
+  return model;
+}
+
+Model Loader::build(const Feed& feed, Origins* origins) {
+  Model model = read(feed, origins, {});
   std::vector<std::string> notes = add_kernel_facts(model);
   if (std::any_of(model.functions.begin(), model.functions.end(), was_misread)) {
-    model = {.earlier_functions = std::move(model.functions)};
-    read_records(model, path, options);
-    model.earlier_functions = {};
+    Table<Function> functions = std::exchange(model, {}).functions;
+    model = read(feed, origins, std::move(functions));
     notes = add_kernel_facts(model);
   }
   if (options.annotate) {
-    std::ranges::move(add_source_files(model), std::back_inserter(notes));
-    try {
-      trace::append_notes(path, notes);
-    } catch (const std::system_error&) {  // the trace is whole without them
-    }
+    add_own_files(model);
+    const std::lock_guard lock(mutex_);
+    new_notes_.insert(notes.begin(), notes.end());
   }
   forget_rejected_first_uses(model);
   fit_clocks(model);
+  return model;
+}
+
+void Loader::save_notes() {
+  try {
+    trace::append_notes(frames.path(), std::vector(new_notes_.begin(), new_notes_.end()));
+    new_notes_.clear();
+  } catch (const std::system_error&) {  // the trace is whole without them
+  }
+}
+
+Model Loader::load_part() {
+  constexpr uint64_t step = 1 << 16;
+  check_length(*this);
+  const Time from = std::max(options.from, kept_from());
+  const trace::Checkpoint start = from > Time() ? checkpoint_at(*this, from) : trace::Checkpoint();
+  return build([&](Model& model, build::Builder& builder) {
+    builder.restore(start);
+    model.run.from = from;
+    model.run.until = options.until;
+    trace::Reader reader(frames, start.position, options.notes);
+    for (uint64_t stop = reader.records(); stop == reader.records();) {
+      model.run.is_cut = read_until(reader, builder, model, options.until, stop += step);
+      if (model.calls.size() - model.past.calls > options.most_calls) refuse_length(*this);
+      show_progress(reader.place());
+      if (!model.run.is_cut) break;
+    }
+    if (model.run.is_cut) {
+      Endings endings(builder);
+      reader.read(endings, {reader.records() + Endings::most_records});
+      model.run.end = std::max(model.run.end, options.until);
+    }
+    return reader.result();
+  });
+}
+
+Model Loader::load(const trace::Checkpoint& records, const Run& bounds,
+                   const trace::ReadResult& read,
+                   const std::function<void(uint64_t, CallId)>& placed) {
+  return build([&](Model& model, build::Builder& builder) {
+    builder.restore(records, placed);
+    model.run.from = bounds.from;
+    model.run.until = bounds.until;
+    model.run.end = std::max(model.run.end, bounds.end);
+    model.run.is_cut = bounds.is_cut;
+    return read;
+  });
+}
+
+Model load(const std::string& path, const LoadOptions& options) {
+  Loader loader(path, options);
+  Model model = loader.load_part();
+  loader.save_notes();
   return model;
 }
 

@@ -78,6 +78,12 @@ std::span<const ObjectId> CallDetail::object_list(std::string_view name) const {
   return {};
 }
 
+uint64_t Model::number_of(ObjectId id) const {
+  if (const auto found = past.object_numbers.find(id); found != past.object_numbers.end())
+    return found->second;
+  return objects[id].detail + 1 + past.rows_left_out[static_cast<size_t>(objects[id].type)];
+}
+
 const CallDetail* Model::detail(CallId call) const {
   const auto found = details.find(call);
   return found == details.end() ? nullptr : &found->second;

@@ -1,7 +1,7 @@
 // Everything that a trace says about a run, as tables. It states facts and judges nothing.
 //
-// Ten million calls must load and be analysed within 5 s and 1 GiB. The model takes about 3 s and
-// 600 MiB of that, so an analysis makes few passes, and keeps a few bytes per command at most.
+// A model may be of a part of the run. It then starts with a few earlier calls, which lead to the
+// state in which the part begins, and may end with some later ones; see Run::covers().
 // A trace may be damaged: any id not marked "never none" may be none.
 #pragma once
 
@@ -15,6 +15,7 @@
 #include "model/checks.hpp"
 #include "model/commands.hpp"
 #include "model/objects.hpp"
+#include "trace/checkpoint.hpp"
 
 namespace clwhy::model {
 
@@ -29,13 +30,35 @@ struct Run {
   std::vector<std::string> missing;  // why the trace is incomplete, a clause each
   bool has_gaps = false;             // records are missing before its end
 
+  // The part that the model is about. What lies outside is there to make sense of it.
+  Time from, until = Time::max();
+  Time kept_from;          // `--keep-last` has dropped the calls before this
+  bool is_cut = false;     // the run goes on after `end`
+  bool is_window = false;  // its results are to be merged with those of the other windows
+
+  bool covers(Time time) const { return time >= from && time < until; }
+  bool covers_the_end() const { return !is_cut && end < until; }
+  bool is_part() const { return from > Time() || !covers_the_end(); }
+  Time last() const { return std::max(from, std::min(end, until)); }
+  Duration wall() const { return last() - from; }
   bool complete() const { return missing.empty(); }
   std::string fact(std::string_view key) const;  // the first, or empty
   std::vector<std::string> all_facts(std::string_view key) const;
 };
 
+// What a part's model knows of the run before it.
+struct Past {
+  trace::Census census;
+  size_t calls = 0, commands = 0;  // so many of the first rows come from the checkpoint
+  std::unordered_map<ObjectId, uint64_t> object_numbers;
+  std::unordered_map<CommandId, uint64_t> launch_numbers;
+  std::vector<ObjectId> superseded;
+  decltype(census.objects) rows_left_out{};  // of each type's table
+};
+
 struct Model {
   Run run;
+  Past past;
   Table<Process> processes;
   Table<Thread> threads;
   Table<Site> sites;
@@ -94,6 +117,12 @@ struct Model {
   const Program& program(ObjectId id) const { return programs[objects[id].detail]; }
   FunctionId function_of_kernel(ObjectId id) const { return FunctionId(objects[id].detail); }
   CommandId command_of_event(ObjectId id) const { return CommandId(objects[id].detail); }
+
+  // A call belongs to the part in which it returns, and a command to that of its call.
+  bool covers(CallId id) const { return run.covers(calls[id].end); }
+  bool covers(CommandId id) const { return covers(commands[id].call); }
+  // From 1 among those of its type in the whole run, for a type that has a table.
+  uint64_t number_of(ObjectId id) const;
 
   const CallDetail* detail(CallId call) const;
   const Evidence* evidence_of(CallId call) const;

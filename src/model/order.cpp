@@ -120,6 +120,8 @@ Moments moments_allowed(const Model& model) {
 
 Order::Order(const Model& model)
     : model_(model), synchronized_(model.commands.size()), allowed_(moments_allowed(model)) {
+  for (const CommandId id : IdRange<Command>(0, model.past.commands))
+    if (model.commands[id].is_retired) synchronized_[id.index()] = CallId(model.past.calls);
   note_waits(model, synchronized_);
   note_callbacks(model, synchronized_);
   spread_to_prerequisites(model, synchronized_);

@@ -92,13 +92,13 @@ void write_gaps(Page& page, const Model& model, const Accounting& accounting,
     if (rows.size() > gaps_shown || !is_large(gap, accounting)) break;
     std::string meanwhile = main_parts(gap.host, 2);
     const diagnose::Part largest = gap.host.largest();
-    if (gap.longest && largest != Part::host && largest != Part::launch_compile &&
-        model.calls[gap.longest].duration() * 2 >= gap.end - gap.begin)
+    if (gap.longest_call && largest != Part::host && largest != Part::launch_compile &&
+        gap.longest_call_took * 2 >= gap.end - gap.begin)
       meanwhile =
-          fmt::format("{}, in {}", main_parts(gap.host, 1), model.calls[gap.longest].name());
+          fmt::format("{}, in {}", main_parts(gap.host, 1), trace::name_of(*gap.longest_call));
     rows.push_back({text::duration(gap.end - gap.begin),
                     text::duration(gap.begin.time_since_epoch()),
-                    describe_site(model, model.commands[gap.next].call), meanwhile});
+                    describe_site(model, gap.next_site), meanwhile});
   }
   if (rows.size() > 1) page.table("rrll", rows);
 }

@@ -22,12 +22,13 @@ Json parts_json(const diagnose::Parts& parts) {
 Json device_use_json(const Model& model, const diagnose::DeviceUse& use) {
   Json gaps = Json::array();
   for (const diagnose::Gap& gap : use.gaps)
-    gaps.push_back({{"at_ns", gap.begin.time_since_epoch().count()},
-                    {"idle_ns", (gap.end - gap.begin).count()},
-                    {"host", parts_json(gap.host)},
-                    {"longest_call", gap.longest ? Json(model.calls[gap.longest].name()) : Json()},
-                    {"next", describe_command(model, gap.next)},
-                    {"site", site_json(model, model.commands[gap.next].call)}});
+    gaps.push_back(
+        {{"at_ns", gap.begin.time_since_epoch().count()},
+         {"idle_ns", (gap.end - gap.begin).count()},
+         {"host", parts_json(gap.host)},
+         {"longest_call", gap.longest_call ? Json(trace::name_of(*gap.longest_call)) : Json()},
+         {"next", gap.next_in_words},
+         {"site", frame_json(model.sites[gap.next_site].shown)}});
   return {{"name", model.device(use.device).name},
           {"busy_ns", use.busy.count()},
           {"idle_ns", use.idle.count()},

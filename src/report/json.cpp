@@ -70,7 +70,9 @@ Json calls_json(const diagnose::Statistics& statistics) {
 Json run_json(const model::Run& run) {
   using How = trace::run_end::How;
   return {{"command", run.all_facts("argument")},
-          {"wall_ns", run.end.time_since_epoch().count()},
+          {"wall_ns", run.wall().count()},
+          {"from_ns", run.from.time_since_epoch().count()},
+          {"kept_from_ns", run.kept_from.time_since_epoch().count()},
           {"exit_status", run.how == How::exited ? Json(run.code) : Json()},
           {"signal", run.how == How::signalled ? Json(run.code) : Json()}};
 }
@@ -90,6 +92,7 @@ Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
                {"remedy_kind", name_of(diagnose::rule_of(finding).remedy)},
                {"gain", finding.gain},
                {"call", call ? call->name() : ""},
+               {"at_ns", call ? Json(call->begin.time_since_epoch().count()) : Json()},
                {"kernels", finding.kernels},
                {"site", site_json(model, finding.call)},
                {"kernel_site", Json()},
@@ -145,6 +148,7 @@ Json system_json(const model::Model& model) {
 Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
   Json json = json_head(model.run);
   json.update({{"run", run_json(model.run)},
+               {"windows", diagnosis.windows ? diagnosis.windows->count : 1},
                {"system", system_json(model)},
                {"estimated_overhead_ns", diagnosis.statistics.overhead.count()},
                {"calls", calls_json(diagnosis.statistics)},

@@ -92,15 +92,29 @@ class Quotations {
   std::set<std::string_view, std::greater<>> options_;  // each before those that begin it
 };
 
-}  // namespace
+constexpr std::string_view log_left_out = "The build log is left out, since it quotes the source.";
 
-diagnose::Diagnosis diagnose_for(Source source, model::Model& model) {
-  if (source == Source::shown) return diagnose::diagnose(model);
+void hide_build_logs(model::Model& model) {
   for (model::Program& program : model.programs)
     for (auto& [key, value] : program.properties.values)
       if (key.first == CL_PROGRAM_BUILD_LOG && !text::trim(value.text).empty())
-        value.text = "The build log is left out, since it quotes the source.";
-  diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+        value.text = log_left_out;
+}
+
+// A finding that `--keep-last` stored was worded from the log itself.
+void forget_stored_log(diagnose::Finding& finding) {
+  const auto is_log = [](const auto& entry) {
+    const auto* words = std::get_if<std::string>(&entry.second);
+    return entry.first == "log" && words && !words->empty() && !words->starts_with(log_left_out);
+  };
+  if (std::ranges::none_of(finding.evidence, is_log)) return;
+  finding.headline = "A program did not build";
+  finding.explanation = log_left_out;
+  finding.remedy.clear();
+  finding.evidence.clear();
+}
+
+void remove_quotations(model::Model& model, diagnose::Diagnosis& diagnosis) {
   const Quotations quotations(model);
   for (model::CheckedCommand& checked : model.checks.commands)
     for (std::string& gap : checked.gaps) quotations.remove_from(gap);
@@ -115,7 +129,25 @@ diagnose::Diagnosis diagnose_for(Source source, model::Model& model) {
         for (std::string& words : *list) quotations.remove_from(words);
     }
   }
-  return diagnosis;
+}
+
+}  // namespace
+
+diagnose::Analysis analyse_for(Source source, model::Loader& loader,
+                               diagnose::SurveyOptions options) {
+  if (source == Source::shown) return diagnose::analyse(loader, options);
+  options.diagnose = [](model::Model& model) {
+    hide_build_logs(model);
+    diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+    remove_quotations(model, diagnosis);
+    return diagnosis;
+  };
+  diagnose::Analysis analysis = diagnose::analyse(loader, options);
+  if (!analysis.diagnosis.windows) return analysis;
+  hide_build_logs(analysis.model);
+  std::ranges::for_each(analysis.diagnosis.findings, forget_stored_log);
+  remove_quotations(analysis.model, analysis.diagnosis);
+  return analysis;
 }
 
 }  // namespace clwhy::report

@@ -1,7 +1,7 @@
 // Analyses a run for a report that is to be shared without the kernels' code.
 #pragma once
 
-#include "diagnose/diagnosis.hpp"
+#include "diagnose/long/analysis.hpp"
 
 namespace clwhy::report {
 
@@ -9,6 +9,7 @@ enum class Source : uint8_t { shown, left_out };
 
 // Where source is left out, the rules still read it, so the findings are the same. But they quote
 // no source, header, build log or build option, and the model loses its build logs.
-diagnose::Diagnosis diagnose_for(Source source, model::Model& model);
+diagnose::Analysis analyse_for(Source source, model::Loader& loader,
+                               diagnose::SurveyOptions options = {});
 
 }  // namespace clwhy::report

@@ -32,6 +32,7 @@ class Page {
   void table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows,
              std::string_view indent = "  ");
 
+  const std::string& text() const { return text_; }
   void print();  // writes all that was added, at once
 
  private:

@@ -7,7 +7,7 @@
 
 namespace clwhy::report {
 
-using LoadTrace = std::function<model::Model(const std::string& path)>;
+using AnalyseTrace = std::function<diagnose::Analysis(const std::string& path)>;
 
 struct JobReport {
   diagnose::MergedJob job;
@@ -19,8 +19,8 @@ struct JobReport {
 
 // Reads the traces on several threads, but only as many at once as fit in about a gigabyte. Throws
 // if none can be read. `progress` is told the number that are done, by one thread at a time.
-JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
-                   const std::function<void(size_t)>& progress);
+JobReport read_job(const std::vector<std::string>& paths, const AnalyseTrace& analyse,
+                   Source source, const std::function<void(size_t)>& progress);
 
 // "rank 3"; the file's name where there is no rank, and both where two traces have the same one.
 std::string rank_name(const diagnose::MergedJob& job, size_t index);
@@ -37,7 +37,7 @@ void write_job(Page& page, const JobReport& report);
 
 // The keys of a single trace's JSON. Those that cannot be summed are the slowest rank's, whose
 // trace is read again.
-std::string job_json_text(const JobReport& report, const LoadTrace& load);
+std::string job_json_text(const JobReport& report, const AnalyseTrace& analyse);
 std::string finding_json_text(const model::Model& model, const diagnose::Finding& finding);
 
 }  // namespace clwhy::report

@@ -60,7 +60,7 @@ std::string finding_json_text(const model::Model& model, const diagnose::Finding
   return to_text(finding_json(model, finding));
 }
 
-std::string job_json_text(const JobReport& report, const LoadTrace& load) {
+std::string job_json_text(const JobReport& report, const AnalyseTrace& analyse) {
   const MergedJob& job = report.job;
   const std::vector<std::string> missing = job_missing(report);
   uint64_t dropped = 0;
@@ -76,8 +76,8 @@ std::string job_json_text(const JobReport& report, const LoadTrace& load) {
   for (const diagnose::MergedFinding& merged : job.findings)
     findings.push_back(merged_finding_json(job, merged));
 
-  model::Model slowest = load(job.ranks[job.slowest].path);
-  Json json = report_json(slowest, diagnose_for(report.source, slowest));
+  const diagnose::Analysis slowest = analyse(job.ranks[job.slowest].path);
+  Json json = report_json(slowest.model, slowest.diagnosis);
   json.update({{"complete", missing.empty()},
                {"missing", missing},
                {"dropped_records", dropped},

@@ -16,14 +16,15 @@ constexpr uint64_t model_bytes_per_file_byte = 40;  // of a tight loop, which co
 constexpr size_t most_job_readers = 16;
 
 uint64_t memory_to_load(const std::string& path) {
-  return std::min(job_memory_budget, os::status_of(path.c_str()).size * model_bytes_per_file_byte);
+  constexpr uint64_t most = 300 << 20;  // a long run is analysed in windows
+  return std::min(most, os::status_of(path.c_str()).size * model_bytes_per_file_byte);
 }
 
 class JobReader {
  public:
-  JobReader(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
+  JobReader(const std::vector<std::string>& paths, const AnalyseTrace& analyse, Source source,
             const std::function<void(size_t)>& progress)
-      : paths_(paths), load_(load), source_(source), progress_(progress) {}
+      : paths_(paths), analyse_(analyse), source_(source), progress_(progress) {}
 
   void read_until_done() {
     std::unique_lock lock(mutex_);
@@ -52,8 +53,8 @@ class JobReader {
  private:
   void read_one(size_t position) {
     try {
-      model::Model model = load_(paths_[position]);
-      const diagnose::Diagnosis diagnosis = diagnose_for(source_, model);
+      const diagnose::Analysis analysis = analyse_(paths_[position]);
+      const model::Model& model = analysis.model;
       const std::lock_guard lock(mutex_);
       checked_ |= model.checks.asked != 0;
       if (!model.checks.asked)
@@ -61,7 +62,7 @@ class JobReader {
       else
         std::ranges::move(Coverage(model).not_checked,
                           std::inserter(not_checked_, not_checked_.end()));
-      job_.add(position, model, diagnosis,
+      job_.add(position, model, analysis.diagnosis,
                [&](auto& finding) { return finding_json_text(model, finding); });
     } catch (const std::exception& error) {
       const std::lock_guard lock(mutex_);
@@ -71,7 +72,7 @@ class JobReader {
   }
 
   const std::vector<std::string>& paths_;
-  const LoadTrace& load_;
+  const AnalyseTrace& analyse_;
   Source source_;
   const std::function<void(size_t)>& progress_;
   std::mutex mutex_;
@@ -86,9 +87,9 @@ class JobReader {
 
 }  // namespace
 
-JobReport read_job(const std::vector<std::string>& paths, const LoadTrace& load, Source source,
-                   const std::function<void(size_t)>& progress) {
-  JobReader reader(paths, load, source, progress);
+JobReport read_job(const std::vector<std::string>& paths, const AnalyseTrace& analyse,
+                   Source source, const std::function<void(size_t)>& progress) {
+  JobReader reader(paths, analyse, source, progress);
   std::vector<std::jthread> threads(std::min({os::usable_cores(), most_job_readers, paths.size()}));
   for (std::jthread& thread : threads) thread = std::jthread([&] { reader.read_until_done(); });
   threads.clear();

@@ -28,6 +28,12 @@ constexpr size_t brief_lines = 22;
 void write_head(Page& page, const Model& model, const Diagnosis& diagnosis) {
   page.heading(run_headline(model, diagnosis.statistics));
   write_missing(page, model.run);
+  if (model.run.from < model.run.kept_from)
+    page.paragraph(
+        fmt::format(
+            "The trace keeps the calls from {} on. These totals and findings are of the whole run.",
+            text::moment(model.run.kept_from.time_since_epoch())),
+        "", Style::dim);
   if (!model.devices.empty()) return;
   const std::vector<std::string> hints = model.run.all_facts("hint");
   if (!hints.empty()) page.blank();
@@ -40,7 +46,10 @@ std::string not_looked_at(const Model& model, const Diagnosis& diagnosis) {
     parts.emplace_back("the inside of kernels (`clwhy check`, `clwhy profile`)");
   if (diagnosis.statistics.launches && !diagnosis.statistics.timed_launches)
     parts.emplace_back("how long they ran (--timing)");
-  if (model.contents.empty() && !model.transfer_rows.empty())
+  const std::optional<diagnose::Windows>& windows = diagnosis.windows;
+  if (windows && windows->has_lost_order)
+    parts.emplace_back("races between commands that are far apart");
+  if (model.contents.empty() && !model.transfer_rows.empty() && !(windows && windows->has_contents))
     parts.emplace_back("data sent twice (--hash-transfers)");
   if (!model.run.fact("delay").empty() ||
       std::ranges::any_of(model.processes, &model::Process::mid_run))
@@ -118,22 +127,42 @@ void write_system(Page& page, const Model& model) {
     page.line({{fmt::format("{:15}", label), Style::dim}, {value}});
 }
 
+std::string options_for(model::Time from, model::Time until) {
+  return (from > model::Time() ? " --from " + text::moment(from.time_since_epoch()) : "") +
+         (until < model::Time::max() ? " --to " + text::moment(until.time_since_epoch()) : "");
+}
+
+std::string part_options(const model::Run& run) { return options_for(run.from, run.until); }
+
+// Of a long run, whose own page has few calls.
+std::string options_around_first_finding(const Model& model, const Diagnosis& diagnosis) {
+  using namespace std::chrono;
+  if (!diagnosis.windows || diagnosis.findings.empty()) return "";
+  const diagnose::Finding& first = diagnosis.findings[0];
+  if (first.minor || !first.call || model.calls[first.call].begin < model.run.kept_from) return "";
+  const model::Call& call = model.calls[first.call];
+  return options_for(floor<milliseconds>(call.begin) - 100ms, ceil<milliseconds>(call.end) + 100ms);
+}
+
 void write_foot(Page& page, const Model& model, const Diagnosis& diagnosis, bool brief) {
   if (model.calls.empty()) return;
   const diagnose::Statistics& statistics = diagnosis.statistics;
   const double share = static_cast<double>(statistics.overhead.count()) /
-                       std::max(1.0, static_cast<double>(model.run.end.time_since_epoch().count()));
+                       std::max(1.0, static_cast<double>(model.run.wall().count()));
   page.blank();
   page.paragraph(fmt::format("Recorded {}, at an estimated overhead of {} ({} of the run).",
-                             text::count(model.calls.size(), "call"),
+                             text::count(statistics.call_count(), "call"),
                              text::duration(statistics.overhead), text::percent(share)),
                  "", Style::dim);
-  const std::string trace = text::shell_word(model.run.path);
+  const std::string trace = text::shell_word(model.run.path) + part_options(model.run);
   std::string_view lead = "Next: ";
   const auto suggest = [&](const std::string& command) {
     page.line({{std::string(std::exchange(lead, "      ")), Style::dim}, {command}});
   };
   if (brief) suggest("clwhy report " + trace);
+  if (const std::string part = options_around_first_finding(model, diagnosis); !part.empty())
+    suggest(
+        fmt::format("clwhy report {}{} --html part.html", text::shell_word(model.run.path), part));
   if (!diagnosis.findings.empty() && !diagnosis.findings[0].minor)
     suggest(fmt::format("clwhy explain {} {}", trace, diagnosis.findings[0].rule));
   else if (!statistics.kernels.empty())

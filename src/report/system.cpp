@@ -21,6 +21,9 @@ std::vector<std::string> command_words(const model::Model& model) {
 std::string describe_ending(const model::Model& model) {
   const model::Run& run = model.run;
   const std::string wall = text::duration(run.end.time_since_epoch());
+  if (!run.covers_the_end() || run.from > model::Time())
+    return fmt::format("from {} to {}", text::moment(run.from.time_since_epoch()),
+                       text::moment(run.last().time_since_epoch()));
   // A checked run's time is not the program's.
   const std::string after = model.checks.asked ? "" : " after " + wall;
   switch (run.how) {
@@ -100,9 +103,9 @@ std::string run_headline(const model::Model& model, const diagnose::Statistics& 
   std::vector<std::string> parts = {program + " " + describe_ending(model)};
   for (const DeviceFacts& device : device_facts(model))
     if (device.used) parts.push_back(device.name);
-  parts.push_back(model.calls.empty()  ? "no OpenCL calls"
-                  : model.checks.asked ? text::count(statistics.launches, "launch")
-                                       : describe_launches(statistics));
+  parts.push_back(statistics.calls.empty() ? "no OpenCL calls"
+                  : model.checks.asked     ? text::count(statistics.launches, "launch")
+                                           : describe_launches(statistics));
   return text::join(parts, " · ");
 }
 

@@ -13,7 +13,7 @@ using trace::Kind;
 using IdInProcess = std::pair<uint64_t, uint64_t>;
 
 constexpr size_t symbol_chunk_size = size_t{64} << 10;
-constexpr size_t max_name_size = 4096, max_site_addresses = 256;
+constexpr size_t max_name_size = 4096;
 // Sorts after every record, so a site is always defined before its symbols.
 constexpr uint64_t after_all_ticks = UINT64_MAX;
 
@@ -100,7 +100,7 @@ class SymbolChunks {
 Symbolized symbolize(const std::string& trace_path, const std::vector<std::string>& sysroots,
                      trace::Sink* also, const trace::Progress& progress) {
   SiteSurvey survey(also);
-  trace::read(trace_path, survey, progress);
+  trace::read_end(trace_path, survey, progress);
   Resolver resolver(sysroots);
   SymbolChunks chunks;
   Symbolized result;

@@ -10,6 +10,8 @@
 
 namespace clwhy::symbols {
 
+inline constexpr size_t max_site_addresses = 256;
+
 struct Symbolized {
   std::vector<std::string> chunks;  // of `symbol` records that the trace lacks, for stream 0
   size_t sites = 0, sites_with_lines = 0;
@@ -17,7 +19,8 @@ struct Symbolized {
 };
 
 // Reads the trace and changes nothing. A site whose symbols are already as good is left out, so
-// running this on the wrong machine does no harm. `also` sees every record too.
+// running this on the wrong machine does no harm. `also` sees the same records: see
+// trace::read_end().
 Symbolized symbolize(const std::string& trace_path, const std::vector<std::string>& sysroots = {},
                      trace::Sink* also = nullptr, const trace::Progress& progress = {});
 

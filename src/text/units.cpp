@@ -23,6 +23,15 @@ std::string duration(std::chrono::nanoseconds value) {
   return three_digits(ns / 1e9) + " s";
 }
 
+std::string moment(std::chrono::nanoseconds since_start) {
+  char digits[40];
+  snprintf(digits, sizeof digits, "%.6f", std::chrono::duration<double>(since_start).count());
+  std::string text = digits;
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text + "s";
+}
+
 std::string bytes(uint64_t value) {
   if (value < 1024) return count(value, "byte");
   auto size = static_cast<double>(value) / 1024;

@@ -15,6 +15,7 @@ class BadInput : public std::runtime_error {
 };
 
 std::string duration(std::chrono::nanoseconds value);      // "49.8 ms": three significant digits
+std::string moment(std::chrono::nanoseconds since_start);  // "3612.405s": as one would type it
 std::string bytes(uint64_t value);                         // "4 KiB", "1.5 MiB"
 std::string count(uint64_t value);                         // "100,056"
 std::string count(uint64_t value, std::string_view noun);  // "1 launch", "5 launches"

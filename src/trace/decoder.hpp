@@ -18,7 +18,7 @@ class Decoder {
   }
 
   // The time comes first, so that streams can be merged before their records are decoded.
-  bool take_time(std::string_view& bytes) {
+  [[gnu::always_inline]] bool take_time(std::string_view& bytes) {
     uint64_t elapsed;
     if (!take_varint(bytes, elapsed)) return false;
     ticks_ += elapsed;
@@ -27,7 +27,8 @@ class Decoder {
   uint64_t ticks() const { return ticks_; }
 
   // Fills in the record's kind, words and payload. False if the bytes are malformed.
-  bool take_rest(std::string_view& bytes, Record& record) {
+  [[gnu::always_inline]] bool take_rest(std::string_view& rest, Record& record) {
+    std::string_view bytes = rest;  // a copy stays in registers while words are stored
     if (bytes.empty()) return false;
     const auto head = static_cast<uint8_t>(bytes.front());
     bytes.remove_prefix(1);
@@ -51,7 +52,17 @@ class Decoder {
     record.words = words;
     record.payload = Payload({bytes.data(), static_cast<size_t>(size)});
     bytes.remove_prefix(size);
+    rest = bytes;
     return true;
+  }
+
+  friend void fields(auto& io, Decoder& it) {
+    io(it.ticks_);
+    for (size_t slot = 0; slot < slot_count; slot++) {
+      io(it.kinds_[slot]);
+      if (it.kinds_[slot] != Kind{})
+        for (uint64_t& word : it.words_[slot]) io(word);
+    }
   }
 
  private:

@@ -26,13 +26,14 @@ namespace clwhy::trace {
 
 static_assert(std::endian::native == std::endian::little, "traces are little-endian");
 
-// Goes up only for a change that older readers cannot skip.
-inline constexpr uint32_t format_version = 1;
+// Goes up only for a change that older readers cannot skip. A file has the lowest that describes
+// it: 2 if a `beginning` frame stands for its first batches, and otherwise 1.
+inline constexpr uint32_t format_version = 2;
 inline constexpr size_t max_frame_size = size_t{80} << 20;  // stored or decoded
 
 struct FileHeader {
   char magic[8] = {'\x89', 'c', 'l', 'w', 'h', 'y', '\r', '\n'};
-  uint32_t version = format_version;
+  uint32_t version = 1;
   uint32_t run = 0;  // random; names the pool from which an unfinished trace can be recovered
 };
 
@@ -40,7 +41,8 @@ enum class Codec : uint16_t { none, zstd };
 
 struct FrameHeader {
   static constexpr uint32_t sync_word = 0xF7A3'77C1;  // lets a reader find the frame after damage
-  static constexpr uint16_t batch = 1;                // readers skip other types
+  // Readers skip other types. See checkpoint.hpp for the last two.
+  static constexpr uint16_t batch = 1, checkpoint = 2, beginning = 3;
 
   uint32_t sync = sync_word;
   uint16_t type = batch;
@@ -98,8 +100,9 @@ inline uint32_t crc32_of(const void* data, size_t size) {
 }
 
 inline FrameHeader frame_header(Codec codec, const void* stored, size_t stored_size,
-                                size_t decoded_size) {
+                                size_t decoded_size, uint16_t type = FrameHeader::batch) {
   FrameHeader header;
+  header.type = type;
   header.codec = codec;
   header.stored_size = static_cast<uint32_t>(stored_size);
   header.decoded_size = static_cast<uint32_t>(decoded_size);

@@ -11,7 +11,12 @@
 namespace clwhy::trace {
 
 // Reads a varint from the front of `bytes`. False if it is cut short or too long.
-inline bool take_varint(std::string_view& bytes, uint64_t& value) {
+[[gnu::always_inline]] inline bool take_varint(std::string_view& bytes, uint64_t& value) {
+  if (!bytes.empty() && static_cast<uint8_t>(bytes.front()) < 0x80) [[likely]] {
+    value = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    return true;
+  }
   value = 0;
   for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
     const auto byte = static_cast<uint8_t>(bytes.front());
@@ -70,6 +75,7 @@ struct Record {
   int64_t time_ns;        // CLOCK_MONOTONIC on the recording machine
   const uint64_t* words;  // max_words of them
   Payload payload;
+  uint64_t number = 0;  // how many records of the run come before it
 
   uint64_t operator[](size_t word) const { return words[word]; }
 };

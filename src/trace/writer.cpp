@@ -76,6 +76,10 @@ void append_notes(const std::string& path, std::span<const std::string> chunks) 
     frame.add({}, chunks[i - 1]);
     if (i == chunks.size() || i % chunks_in_a_frame == 0) frames += frame.finish({}, 3);
   }
+  append_frames(path, frames);
+}
+
+void append_frames(const std::string& path, std::string_view frames) {
   const os::File file = os::File::open(path.c_str(), os::File::Mode::write);
   if (!file) os::fail("cannot add to " + path);
   file.lock();

@@ -62,5 +62,6 @@ std::string_view file_header_bytes();
 
 // Adds chunks of stream 0 to the end of a finished trace: all of them, or none and it throws.
 void append_notes(const std::string& path, std::span<const std::string> chunks);
+void append_frames(const std::string& path, std::string_view frames);  // likewise
 
 }  // namespace clwhy::trace

@@ -33,3 +33,8 @@ def test_a_prediction_is_within_a_quarter(clwhy, case, rule, measured_ms):
 def test_stamps_finer_than_declared_are_not_called_coarse(clwhy):
     page = clwhy("explain", TRACES / "sync-per-launch.clwhy", "tiny").stdout
     assert "coarse" not in page and "agrees with the driver's stamps" in page
+
+
+def test_no_gain_is_given_where_a_cpu_devices_workers_share_the_cores(clwhy):
+    (finding,) = findings(clwhy.report(FIXTURES / "pocl" / "descheduled.clwhy"), "descheduled")
+    assert finding["saving_ns"] is None and finding["gain"].startswith("not predicted")

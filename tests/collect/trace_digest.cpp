@@ -71,7 +71,7 @@ int main(int, char** argv) try {
     printf("kind\t%u\t%" PRIu64 "\n", static_cast<unsigned>(kind), count);
   printf("blob_bytes\t%" PRIu64 "\n", digest.blob_bytes);
   printf("faults\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", digest.wrong, result.gaps,
-         result.damaged_bytes + result.truncated());
+         result.damaged_bytes() + result.truncated());
 } catch (const std::exception& error) {
   fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -75,7 +75,12 @@ void compare(const Analysis& run) {
 }
 
 void merge_ranks(const Analysis& run) {
-  const report::LoadTrace load = [](const std::string& path) { return model::load(path); };
+  const report::AnalyseTrace load = [&](const std::string& path) {
+    model::Loader loader(path, {});
+    diagnose::SurveyOptions options{.threads = 1, .has_overview = true};
+    if (run.choice % 2) options.pace = {64, 16, false};
+    return report::analyse_for(report::Source::left_out, loader, options);
+  };
   const auto job = report::read_job({run.model.run.path, run.model.run.path}, load,
                                     report::Source::left_out, [](size_t) {});
   report::write_job(run.page, job);

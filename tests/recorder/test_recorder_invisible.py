@@ -76,6 +76,20 @@ def test_added_events_leave_room_in_a_queue_of_1020_slots(clwhy):
     assert slots_used("Another") == 3 * 900
 
 
+def test_the_added_flag_is_off_between_samples_where_one_thread_has_the_queue(clwhy):
+    def flagged(platform, scene="take_events", flags=()):
+        done = clwhy.run(SCRIPTED, scene, flags=flags, env={"PLATFORM_NAME": platform})
+        counts = [int(word) for word in done.stdout.split()]
+        assert len(Recording(done.trace).all("stamps")) == sum(counts)
+        return counts
+
+    alone, shared = flagged("NVIDIA CUDA")
+    assert 200 <= alone < 1000 and shared == 5000
+    assert flagged("NVIDIA CUDA", "take_profiled_events") == [5000, 5000]
+    assert flagged("NVIDIA CUDA", flags=["--timing=all"]) == [5000, 5000]
+    assert flagged("Another") == [5000, 5000]
+
+
 @pytest.mark.skipif(not shutil.which("valgrind") or SANITIZED,
                     reason="needs Valgrind, and a build without sanitizers")
 def test_valgrind_finds_nothing(clwhy):

@@ -41,5 +41,5 @@ int main(int /*argc*/, char** argv) {
   }
   Printer printer;
   const ReadResult result = read(argv[1], printer);
-  return result.gaps || result.damaged_bytes;
+  return result.gaps || result.damaged_bytes();
 }

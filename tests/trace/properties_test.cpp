@@ -29,7 +29,7 @@ TEST(AnyTrace, ComesBackWholeAndInOrderOfTime) {
     const RandomTrace trace(seed);
     const ReadBack back = read_bytes(file_of(trace.frames));
     EXPECT_TRUE(back.streams == trace.expected && back.in_order_of_time) << seed;
-    EXPECT_EQ(back.result.gaps + back.result.damaged_bytes + back.result.truncated(), 0U) << seed;
+    EXPECT_EQ(back.result.gaps + back.result.damaged_bytes() + back.result.truncated(), 0U) << seed;
   }
 }
 
@@ -54,7 +54,7 @@ TEST(AnyTrace, WithAFlippedBitSaysSoAndKeepsMostRecords) {
     frame[trace.below(frame.size())] ^= static_cast<char>(1 << trace.below(8));
     const ReadBack back = read_bytes(file_of(trace.frames));
     EXPECT_TRUE(invents_nothing(back.streams, trace.expected)) << seed;
-    EXPECT_EQ(back.result.damaged_bytes, frame.size()) << seed;
+    EXPECT_EQ(back.result.damaged_bytes(), frame.size()) << seed;
     kept += count_of(back.streams);
     written += count_of(trace.expected);
   }

@@ -63,13 +63,13 @@ TEST(Reader, SkipsFramesOfUnknownTypes) {
   const ReadBack back =
       read_bytes(file_of({resealed(header) + "future", frame_of({1, 1}, one_record(5))}));
   EXPECT_EQ(back.streams.at(1).size(), 1U);
-  EXPECT_EQ(back.result.damaged_bytes, 0U);
+  EXPECT_EQ(back.result.damaged_bytes(), 0U);
 }
 
 TEST(Reader, TakesAFrameBeyondTheLimitForDamage) {
   const std::string huge = resealed({.decoded_size = max_frame_size + 1});
   const ReadBack back = read_bytes(file_of({huge, frame_of({1, 1}, one_record(5))}));
-  EXPECT_EQ(back.result.damaged_bytes, huge.size());
+  EXPECT_EQ(back.result.damaged_bytes(), huge.size());
   EXPECT_EQ(back.streams.at(1).size(), 1U);
 }
 
@@ -116,7 +116,7 @@ TEST(Reader, GivesNotesAppendedAfterACutFrame) {
   const TemporaryTrace trace(file_of({frame, frame.substr(0, frame.size() - 3)}));
   append_notes(trace.path, std::vector{one_record(9, Kind::symbol)});
   ReadBack back;
-  EXPECT_EQ(read(trace.path, back).damaged_bytes, frame.size() - 3);
+  EXPECT_EQ(read(trace.path, back).damaged_bytes(), frame.size() - 3);
   EXPECT_EQ(back.streams.at(0).at(0).kind, Kind::symbol);
 }
 

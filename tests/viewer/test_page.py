@@ -282,3 +282,15 @@ def test_the_five_kernel_stall_on_a_real_gpu(show):
     page = show(FIXTURES / "nvidia" / "five-kernels.clwhy", address="#finding/1")
     assert "first use of buffer" in page.texts(".open .body")[0]
     assert len(levels_in(page, "highlight", sum(view(page)) / 2 - 10 * MS)) == 8
+
+
+def test_a_long_runs_page_is_an_overview_and_a_part_opens_on_its_own_time(clwhy, show):
+    trace = FIXTURES / "nvidia" / "queue-full.clwhy"
+    clwhy.env["CLWHY_WINDOW"] = "1500"
+    page = show(trace)
+    assert "overview of a long run" in page.texts(".notice")[0]
+    page.click("nav a", "Kernels")
+    assert "--from" in page.texts(".hint")[0]
+    del clwhy.env["CLWHY_WINDOW"]
+    page = show(trace, "--from", "2.5s", "--to", "2.6s")
+    assert not page.texts(".notice") and view(page)[0] > 2400 * MS

@@ -3,11 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "model/ids.hpp"
+#include "model/calls.hpp"
 
 namespace clwhy::diagnose {
 
@@ -36,6 +37,8 @@ class Parts {
   model::Duration operator[](Part part) const { return times_[static_cast<size_t>(part)]; }
   model::Duration total() const;
   Part largest() const;
+  Parts& operator+=(const Parts& other);
+  friend void fields(auto& io, Parts& it) { io(it.times_); }
   std::vector<Part> ranked() const;  // those that took any time, most first
 
  private:
@@ -65,8 +68,12 @@ struct Phase {
 struct Gap {
   model::Time begin, end;
   model::CommandId next;
-  Parts host;             // what the thread that enqueued `next` did meanwhile
-  model::CallId longest;  // that thread's longest call in the gap, if it made any
+  Parts host;  // what the thread that enqueued `next` did meanwhile
+  // These outlast the model of a window.
+  std::string next_in_words;
+  model::SiteId next_site;
+  std::optional<model::Api> longest_call;  // of that thread in the gap, if it made any
+  model::Duration longest_call_took{};
 };
 
 struct DeviceUse {
@@ -74,7 +81,8 @@ struct DeviceUse {
   model::Time first, last;         // the first command's start and the last one's end
   model::Duration busy{}, idle{};  // these add up to last - first
   bool estimated = false;          // some commands were not timed
-  std::vector<Gap> gaps;           // the largest few, largest first
+  static constexpr size_t gaps_kept = 10;
+  std::vector<Gap> gaps;  // the largest few, largest first
 };
 
 struct Accounting {
@@ -86,6 +94,7 @@ struct Accounting {
   std::vector<Segment> path;    // in order, from the start of the run to its end, without holes
   std::vector<Phase> phases;    // in order of first use
   std::vector<DeviceUse> devices;
+  bool fetches_data = true;  // false if merged windows have no command that could
 };
 
 }  // namespace clwhy::diagnose

@@ -26,6 +26,7 @@ class ClockWitness {
     const Command& command = model_.commands[id];
     const Stamps& stamps = model_.stamps[command.stamps];
     checked_++;
+    covered_ += model_.covers(id);
     if (!stamps.usable()) return blame(Fault::unusable, id);
     const Duration run(stamps.end - stamps.start);
     if (command.is_launch) {
@@ -56,6 +57,7 @@ class ClockWitness {
       const bool ticks_explain = check.tick >= 1us && longest_launch_ != 1ns;
       check.fault = ticks_explain ? Fault::coarse : Fault::too_short;
       check.faulty = ticks_explain ? instant.count : checked_;
+      check.covered_faulty = ticks_explain ? instant.covered : covered_;
       check.example = instant.example;
       return check;
     }
@@ -64,6 +66,7 @@ class ClockWitness {
       if (tally.count <= check.faulty) continue;
       check.fault = fault;
       check.faulty = tally.count;
+      check.covered_faulty = tally.covered;
       check.example = tally.example;
     }
     return check;
@@ -71,7 +74,7 @@ class ClockWitness {
 
  private:
   struct Tally {
-    uint64_t count = 0;
+    uint64_t count = 0, covered = 0;
     CommandId example;
   };
   static constexpr uint32_t profiling_resolution = 0x1025;  // CL_DEVICE_PROFILING_TIMER_RESOLUTION
@@ -85,6 +88,7 @@ class ClockWitness {
       return 2 * (model_.commands[each].stamps_read != 0) + model_.commands[each].is_launch;
     };
     Tally& tally = tallies_[static_cast<size_t>(fault)];
+    tally.covered += model_.covers(id);
     if (!tally.count++ || merit(id) > merit(tally.example)) tally.example = id;
   }
 
@@ -120,6 +124,7 @@ class ClockWitness {
     check.rate = device / least;
     check.fault = check.rate < 1e-4 ? Fault::frozen : Fault::wrong_rate;
     check.faulty = checked_;
+    check.covered_faulty = covered_;
     const CommandId instant = tallies_[static_cast<size_t>(Fault::too_short)].example;
     check.example = instant ? instant : last_;
     return true;
@@ -138,7 +143,7 @@ class ClockWitness {
 
   const Model& model_;
   std::array<Tally, static_cast<size_t>(Fault::coarse) + 1> tallies_{};
-  uint64_t checked_ = 0, launches_ = 0, tick_ = 0, run_divisor_ = 0;
+  uint64_t checked_ = 0, covered_ = 0, launches_ = 0, tick_ = 0, run_divisor_ = 0;
   Duration longest_launch_{};
   CommandId first_, last_;
 };

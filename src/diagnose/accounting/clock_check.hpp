@@ -26,6 +26,7 @@ struct ClockCheck {
   model::ObjectId device;
   Fault fault = Fault::none;
   uint64_t checked = 0, faulty = 0;  // commands
+  uint64_t covered_faulty = 0;       // of those, the ones in the model's part of the run
   model::CommandId example;          // a faulty one
   double rate = 1;                   // device time for each unit of host time
   model::Duration tick{};            // the smallest step that the stamps take

@@ -55,7 +55,7 @@ class PathWalker {
     Place place{last_};
     // Equal times in a damaged trace could form a cycle.
     size_t steps_left = 4 * (model_.calls.size() + model_.commands.size());
-    while ((place.call || place.command) && steps_left--)
+    while ((place.call || place.command) && ledger_.now() > model_.run.from && steps_left--)
       place = place.command ? through_command(place.command) : through_call(place.call);
     ledger_.book({.part = last_ ? Part::unknown : Part::host});
     return ledger_.finish();
@@ -70,6 +70,8 @@ class PathWalker {
   // A program that exits has not waited for a thread that is still blocked in a call.
   std::pair<bool, Time> ends_the_run(CallId id) const {
     const Call& call = model_.calls[id];
+    // Nor does such a thread say anything of a run that goes on.
+    if (model_.run.is_cut && call.end >= model_.run.end) return {true, call.begin};
     return {call.returned || model_.run.how != trace::run_end::How::exited, call.end};
   }
 

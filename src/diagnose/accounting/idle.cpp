@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "diagnose/accounting/critical_path.hpp"
+#include "model/describe.hpp"
 
 namespace clwhy::diagnose {
 namespace {
 
 using namespace model;
 
-constexpr size_t gaps_kept = 10;
+constexpr size_t gaps_kept = DeviceUse::gaps_kept;
 
 Duration gap_length(const Gap& gap) { return gap.end - gap.begin; }
 
@@ -57,33 +58,44 @@ Gap describe_gap(const Graph& graph, const Labels& labels, Time begin, CommandId
     now -= inside;
     if (inside <= longest) continue;
     longest = inside;
-    gap.longest = id;
+    gap.longest_call = Api{call.api};
+    gap.longest_call_took = call.duration();
   }
   book_host(begin);
   return gap;
 }
 
 std::vector<DeviceUse> measure_device_use(const Graph& graph, const Labels& labels) {
-  std::vector<DeviceUse> uses(graph.model.devices.size());
+  const Model& model = graph.model;
+  std::vector<DeviceUse> uses(model.devices.size());
   for_each_device_turn(graph, [&](uint32_t device, CommandId id, CommandId before) {
-    DeviceUse& use = uses[device];
     const Schedule::Span span = graph.schedule[id];
-    if (!before) {
-      use.device = graph.model.devices[device].object;
-      use.first = span.start;
-    } else if (span.start > use.last) {
-      use.idle += span.start - use.last;
-      keep_if_large(use.gaps, use.last, span.start, id);
+    if (span.end < model.run.from || span.start >= model.run.until) return;
+    DeviceUse& use = uses[device];
+    const Time start = std::max(span.start, model.run.from);
+    if (before && span.start >= model.run.from)
+      keep_if_large(use.gaps, graph.schedule[before].end, span.start, id);
+    if (!use.device) {
+      use.device = model.devices[device].object;
+      use.first = start;
+    } else if (start > use.last) {
+      use.idle += start - use.last;
     }
-    use.last = std::max(use.last, span.end);
+    use.last = std::max(use.last, std::min(span.end, model.run.until));
     // Good drivers leave maps and migrations without stamps, and those hardly count.
-    use.estimated |=
-        !graph.schedule.measured(id) && graph.model.commands[id].kind < CommandKind::map;
+    use.estimated |= !graph.schedule.measured(id) && model.commands[id].kind < CommandKind::map;
   });
   std::erase_if(uses, [](const DeviceUse& use) { return !use.device; });
   for (DeviceUse& use : uses) {
     use.busy = use.last - use.first - use.idle;
-    for (Gap& gap : use.gaps) gap = describe_gap(graph, labels, gap.begin, gap.next);
+    // What came before a part of the run is not known in full.
+    if (!model.run.is_window)
+      std::erase_if(use.gaps, [&](const Gap& gap) { return gap.begin < model.run.from; });
+    for (Gap& gap : use.gaps) {
+      gap = describe_gap(graph, labels, gap.begin, gap.next);
+      gap.next_in_words = describe_command(model, gap.next);
+      gap.next_site = model.call_of(gap.next).site;
+    }
   }
   return uses;
 }

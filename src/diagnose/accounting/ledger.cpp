@@ -7,8 +7,9 @@ namespace clwhy::diagnose {
 
 using namespace model;
 
-Ledger::Ledger(const Model& model) : now_(std::max(model.run.end, Time())) {
-  accounting_.wall = now_.time_since_epoch();
+Ledger::Ledger(const Model& model)
+    : now_(std::max(model.run.end, Time())), from_(model.run.from), until_(model.run.last()) {
+  accounting_.wall = model.run.wall();
   if (2 * (model.calls.size() + model.commands.size()) > Accounting::max_segments)
     grain_ = accounting_.wall / (Accounting::max_segments / 2 - 1);
   list_phases(model);
@@ -17,11 +18,12 @@ Ledger::Ledger(const Model& model) : now_(std::max(model.run.end, Time())) {
 void Ledger::list_phases(const Model& model) {
   std::unordered_map<std::string_view, uint32_t> by_name;
   for (const Range& range : model.ranges) {
+    if (range.end < from_ || range.begin >= model.run.until) continue;
     const auto [entry, is_new] = by_name.emplace(range.name, by_name.size());
     if (is_new) accounting_.phases.push_back({.name = range.name, .depth = range.depth});
-    accounting_.phases[entry->second].count++;
-    const Time begin = std::clamp(range.begin, Time(), now_);
-    const Time end = std::clamp(range.end, begin, now_);
+    accounting_.phases[entry->second].count += range.begin >= from_ || !model.run.is_window;
+    const Time begin = std::clamp(range.begin, from_, until_);
+    const Time end = std::clamp(range.end, begin, until_);
     if (begin == end) continue;
     boundaries_.push_back({begin, entry->second, false});
     boundaries_.push_back({end, entry->second, true});
@@ -32,29 +34,32 @@ void Ledger::list_phases(const Model& model) {
 }
 
 void Ledger::book(Segment step) {
-  step.begin = std::max(step.begin, Time());
-  step.end = now_;
+  step.begin = std::max(step.begin, from_);
+  step.end = std::min(now_, until_);
+  now_ = std::min(now_, step.begin);
   if (step.begin >= step.end) return;
-  if (!boundaries_.empty()) cross_boundaries(step.begin, step.part);
-  accounting_.parts[step.part] += now_ - step.begin;
-  now_ = step.begin;
+  accounting_.parts[step.part] +=
+      (boundaries_.empty() ? step.end : cross_boundaries(step)) - step.begin;
   if (step.estimated) accounting_.estimated += step.end - step.begin;
   add_to_path(step);
 }
 
 // A phase gets the totals at which its ranges close, less those at which they open. Ranges of one
 // name that overlap, on several threads, count once.
-void Ledger::cross_boundaries(Time down_to, Part part) {
-  for (; !boundaries_.empty() && boundaries_.back().time >= down_to; boundaries_.pop_back()) {
+// Gives the time down to which it has booked the step.
+Time Ledger::cross_boundaries(const Segment& step) {
+  Time booked = step.end;
+  for (; !boundaries_.empty() && boundaries_.back().time >= step.begin; boundaries_.pop_back()) {
     const Boundary& boundary = boundaries_.back();
-    accounting_.parts[part] += now_ - boundary.time;
-    now_ = boundary.time;
+    accounting_.parts[step.part] += booked - boundary.time;
+    booked = boundary.time;
     uint32_t& open = open_ranges_[boundary.phase];
     if (boundary.is_end ? open++ != 0 : --open != 0) continue;
     Parts& parts = accounting_.phases[boundary.phase].parts;
     for (const Part each : all_parts)
       parts[each] += boundary.is_end ? -accounting_.parts[each] : accounting_.parts[each];
   }
+  return booked;
 }
 
 void Ledger::add_to_path(const Segment& step) {

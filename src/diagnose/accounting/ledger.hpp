@@ -25,13 +25,13 @@ class Ledger {
     bool is_end;
   };
   void list_phases(const model::Model& model);
-  void cross_boundaries(model::Time down_to, Part part);
+  model::Time cross_boundaries(const Segment& step);
   void add_to_path(const Segment& step);
   void close_bundle();
 
   Accounting accounting_;
-  model::Time now_;
-  model::Duration grain_{};  // shorter steps are bundled
+  model::Time now_, from_, until_;  // only the time between the last two is booked
+  model::Duration grain_{};         // shorter steps are bundled
   Segment bundle_, longest_;
   Parts bundled_;
   size_t bundled_steps_ = 0;

@@ -24,6 +24,11 @@ model::Duration Parts::total() const {
   return std::accumulate(times_.begin(), times_.end(), model::Duration{});
 }
 
+Parts& Parts::operator+=(const Parts& other) {
+  for (const Part part : all_parts) (*this)[part] += other[part];
+  return *this;
+}
+
 Part Parts::largest() const {
   return all_parts[std::max_element(times_.begin(), times_.end()) - times_.begin()];
 }

@@ -148,7 +148,8 @@ class Placer {
   void place_estimated(CommandId id) {
     const Time latest = deadline(id);
     put(id, std::max(earliest(id), std::min(handed_over(id), latest)), guess(id).base, latest);
-    if (!awaited_[id.index()]) return;
+    settled_[id.index()] = model_.commands[id].is_retired;
+    if (!awaited_[id.index()] || settled_[id.index()]) return;
     const Call& wait = model_.calls[model_.commands[id].completed_by];
     spread_chain(id, wait.end - std::min(assumed_wake, wait.duration() / 4), wait.begin);
   }

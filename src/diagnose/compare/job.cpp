@@ -28,15 +28,16 @@ Rank rank_of(const model::Model& model, const Diagnosis& diagnosis) {
             run.missing,
             run.dropped_records,
             diagnosis.statistics.launches,
-            run.end.time_since_epoch()};
+            run.wall()};
   const std::string number = run.fact("rank");
   if (uint64_t value = 0;
       std::from_chars(number.data(), number.data() + number.size(), value).ec == std::errc())
     rank.number = value;
   for (const KernelStatistics& kernel : diagnosis.statistics.kernels)
     rank.device_time += kernel.estimated_total;
+  if (diagnosis.windows) rank.device_time += diagnosis.windows->transfer_time;
   for (const model::CommandId id : model.commands.ids())
-    if (model::has_transfer(model.commands[id].kind))
+    if (!diagnosis.windows && model::has_transfer(model.commands[id].kind))
       rank.device_time +=
           trusted_run_time(model, diagnosis.schedule.clocks, id).value_or(Duration());
   for (const CallStatistics& call : diagnosis.statistics.calls) rank.call_time += call.total;
@@ -81,7 +82,8 @@ void Job::add_kernels(size_t position, const model::Model& model, const Statisti
       by_name[model.function_of(id)->name_index]->add(*time);
   for (const KernelStatistics& kernel : statistics.kernels) {
     KernelShare& share = kernels_[kernel.name][position] = {kernel};
-    const std::vector<Duration> sorted = samples[kernel.name].sorted();
+    const std::vector<Duration> sorted =
+        kernel.runs.empty() ? samples[kernel.name].sorted() : kernel.runs;
     const size_t kept = std::min(sorted.size(), quantiles_per_rank);
     for (size_t i = 0; i < kept; i++)
       share.quantiles.push_back(sorted[(2 * i + 1) * sorted.size() / (2 * kept)]);

@@ -268,7 +268,8 @@ class Rerun::Simulation {
   }
 
   Duration final_lead() {
-    Join end = awaited_ends_;
+    // Where the run goes on, it will wait for the commands that are still outstanding.
+    Join end = model_.run.is_cut ? ends_ : awaited_ends_;
     for (const ThreadId thread : model_.threads.ids())
       if (const CallId last = rerun_.links_.last_call(thread))
         end.add(model_.calls[last].end, lead_of(thread));

@@ -148,17 +148,19 @@ bool device_was_busy(const Accounting& accounting, const Call& call) {
   return busy >= min_busy_share * call.duration();
 }
 
-std::string gain_in_words(const Model& model, const Accounting& accounting, const Finding& finding,
-                          Duration saving) {
-  const Duration wall = accounting.wall;
-  const bool frees_host = finding.occurrences.front().change == Change::call_stops_waiting;
+bool frees_the_host(const Finding& finding) {
+  return !finding.occurrences.empty() &&
+         finding.occurrences.front().change == Change::call_stops_waiting;
+}
+
+std::string gain_in_words(const Finding& finding, Duration saving, Duration wall) {
+  const bool frees_host = frees_the_host(finding);
   const std::string cost = text::duration(finding.cost);
   if (gains_nothing(finding, saving, wall)) {
     if (frees_host)
-      return fmt::format("frees the host for {}. The run gets no shorter, because {}.", cost,
-                         finding.call && device_was_busy(accounting, model.calls[finding.call])
-                             ? "the device stayed busy"
-                             : "the wait only moves");
+      return fmt::format(
+          "frees the host for {}. The run gets no shorter, because {}.", cost,
+          finding.device_was_busy ? "the device stayed busy" : "the wait only moves");
     return "the run gets no shorter, because other work was going on meanwhile.";
   }
   const std::string shorter = fmt::format("about {} ({}) shorter", text::duration(saving),
@@ -199,14 +201,25 @@ void predict_savings(const Graph& graph, const Links& links, const Accounting& a
     const std::optional<Duration> exact = rerun.saving(changes, steps_left);
     const Duration listed =
         less_lost_help(graph, changes, exact ? *exact : cost_on_path(graph, accounting, changes));
-    const Duration saving = std::min(scaled_to_all(listed, finding), accounting.wall);
-    finding.saving = saving;
+    // A call that a window covers may have begun before it.
+    finding.saving =
+        std::min(scaled_to_all(listed, finding), graph.model.run.end.time_since_epoch());
     finding.evidence.emplace_back("saving_from", std::string(exact ? "re-run" : "critical path"));
-    // A rule may have left a condition to add.
-    const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
-    finding.gain = gain_in_words(graph.model, accounting, finding, saving);
-    if (!gains_nothing(finding, saving, accounting.wall)) finding.gain += condition;
+    finding.gain_is_due = true;
+    finding.device_was_busy = frees_the_host(finding) && finding.call &&
+                              device_was_busy(accounting, graph.model.calls[finding.call]);
   }
+}
+
+void word_gain(const Accounting& accounting, Finding& finding) {
+  if (!std::exchange(finding.gain_is_due, false)) return;
+  const Duration saving = std::min(finding.saving.value_or(0ns), accounting.wall);
+  finding.saving = saving;
+  if (finding.gain.starts_with(not_predicted)) return;
+  // A rule may have left a condition to add.
+  const std::string condition = finding.gain.empty() ? "" : " " + finding.gain;
+  finding.gain = gain_in_words(finding, saving, accounting.wall);
+  if (!gains_nothing(finding, saving, accounting.wall)) finding.gain += condition;
 }
 
 void rank_findings(const Accounting& accounting, std::vector<Finding>& findings) {
@@ -217,6 +230,11 @@ void rank_findings(const Accounting& accounting, std::vector<Finding>& findings)
     if (finding.minor && finding.severity == Severity::warning) finding.severity = Severity::note;
   }
   std::stable_sort(findings.begin(), findings.end(), ranks_before);
+  for (Finding& finding : findings) {
+    if (!finding.gain.starts_with(not_predicted)) continue;
+    finding.saving.reset();
+    std::erase_if(finding.evidence, [](const auto& entry) { return entry.first == "saving_from"; });
+  }
 }
 
 bool ranks_before(const Finding& a, const Finding& b) {

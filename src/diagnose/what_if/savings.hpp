@@ -7,9 +7,14 @@
 
 namespace clwhy::diagnose {
 
-// Sets `saving` and `gain` of each finding whose occurrences name a change.
+// Starts the gain of a finding whose re-run is good enough to rank it, and not to be given.
+inline constexpr std::string_view not_predicted = "not predicted, since ";
+
+// Sets `saving` of each finding whose occurrences name a change.
 void predict_savings(const Graph& graph, const Links& links, const Accounting& accounting,
                      std::vector<Finding>& findings);
+
+void word_gain(const Accounting& accounting, Finding& finding);  // if one is due
 
 // Marks the findings that are too small to matter, and sorts them all.
 void rank_findings(const Accounting& accounting, std::vector<Finding>& findings);

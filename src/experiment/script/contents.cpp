@@ -144,11 +144,17 @@ std::vector<Step> Contents::before(const Step& step) {
 // does all that a command may make of it, until a transfer replaces the whole.
 void Contents::follow_unknown_data(model::CommandId command) {
   const model::CallId now = model_.commands[command].call;
+  if (model_.calls[now].end < model_.run.from) {  // a part has only some of the commands before it
+    unknown_.assign(model_.objects.size(), true);
+    return;
+  }
   if (!std::exchange(has_enqueued_, true) &&
-      (!model_.run.fact("delay").empty() ||
+      (model_.run.from > model::Time() || !model_.run.fact("delay").empty() ||
        model_.processes[model_.threads[model_.calls[now].thread].process].mid_run)) {
-    script_.note(
-        "what buffers held when the recording began; reads that depend on it are not compared");
+    script_.note(std::string("what buffers held when the ") +
+                 (model_.run.from > model::Time() ? "part" : "recording") +
+                 " began; reads that depend on it are not compared");
+    unknown_.clear();
     for (const model::Object& object : model_.objects) unknown_.push_back(object.created < now);
   }
   if (unknown_.empty()) return;

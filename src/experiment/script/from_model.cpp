@@ -170,6 +170,8 @@ class Sequencer {
     }
     const bool matters = options_.idle_pauses || !open_.empty() || id <= outstanding_until_;
     if (script_.steps.empty() || gap < options_.shortest_pause || !matters) return;
+    if (id.index() <= model_.past.calls || begin < model_.run.from)
+      return;  // calls are missing there
     const uint64_t ns = std::min(gap, longest_pause).count();
     add(Step{.op = Step::Op::pause, .origin = id, .arguments = {Value::of(ns)}}, lane);
   }
@@ -244,7 +246,7 @@ void choose_recorded_device(const model::Model& model, model::ProcessId process,
 }
 
 Script::Ending ending_of(const model::Model& model, model::ProcessId process) {
-  if (model.processes[process].ended) return Script::Ending::normal;
+  if (model.processes[process].ended || model.run.is_cut) return Script::Ending::normal;
   bool in_driver = false, stuck = false;
   for (const CallId call : model.unreturned_calls) {
     if (!in_process(model, call, process)) continue;
@@ -263,7 +265,7 @@ Script::Ending ending_of(const model::Model& model, model::ProcessId process) {
 
 Script make_script(const model::Model& model, model::ProcessId process,
                    const ScriptOptions& options) {
-  if (model.calls.size() > max_calls)
+  if (model.calls.size() > max_calls + model.past.calls)
     throw text::BadInput(fmt::format("the trace has {} calls, and replay takes {} at most",
                                      text::count(model.calls.size()), text::count(max_calls)));
   Script script;

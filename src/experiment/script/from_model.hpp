@@ -10,7 +10,7 @@ inline constexpr size_t max_calls = 4'000'000;
 
 // What make_script needs the trace to be loaded with.
 inline model::LoadOptions script_load_options() {
-  return {.call_details = max_calls, .captured_data = true};
+  return {.call_details = max_calls, .captured_data = true, .most_calls = max_calls};
 }
 
 struct ScriptOptions {

@@ -45,9 +45,10 @@ Evidence evidence_from(const Record& record, CallId call) {
 
 }  // namespace
 
-Builder::Builder(Model& model, const LoadOptions& options)
+Builder::Builder(Model& model, const LoadOptions& options, Origins* origins)
     : model_(model),
       call_details_(options.call_details),
+      origins_(origins),
       catalog_(model, options.captured_data),
       queues_(model) {
   model_.sites.add({});
@@ -64,6 +65,7 @@ Builder::ProcessState& Builder::process_of(uint32_t number, Time time) {
     const ProcessId id = model_.processes.add({.began = time});
     state.reset(new ProcessState{id, Sites(model_), Interpreter(model_, catalog_, queues_, id)});
     if (lost_records_) state->interpreter.handles().expect_strangers();
+    state->interpreter.handles().made_unseen() = model_.past.census.made_unseen;
   }
   return *state;
 }
@@ -81,17 +83,26 @@ Builder::ThreadState& Builder::thread_of(const Record& record, Time time) {
 
 void Builder::on_record(const Record& record) {
   const Time time = time_of(record);
-  if (record.stream == 0) return on_run_record(record, time);
+  if (record.stream == 0) {
+    if (origins_) origins_->records.push_back({Origin::Kind::run});
+    return on_run_record(record, time);
+  }
   model_.run.end = std::max(model_.run.end, time);
   ThreadState& thread = thread_of(record, time);
-  if (record.kind >= Kind::first_call && !thread.process->earlier_arguments.empty())
-    apply_earlier_arguments(thread, record, time);
-  if (record.kind >= Kind::first_call)
+  if (record.kind >= Kind::first_call) {
+    if (!thread.process->earlier_arguments.empty()) apply_earlier_arguments(thread, record, time);
     enter(thread, record, time);
-  else if (record.kind == Kind::call_return)
+    if (origins_)
+      origins_->records.push_back(
+          Origin::of(Origin::Kind::call, thread.calls[thread.depth - 1].id));
+  } else if (record.kind == Kind::call_return) {
+    const CallId open = thread.depth ? thread.calls[thread.depth - 1].id : CallId();
+    if (origins_) origins_->records.push_back(Origin::of(Origin::Kind::call, open));
     leave(thread, record, time);
-  else
+  } else {
+    if (origins_) origins_->records.push_back(origin_of(thread, record));
     on_thread_record(thread, record, time);
+  }
 }
 
 void Builder::on_run_record(const Record& record, Time time) {
@@ -139,7 +150,13 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
   ProcessState& process = *thread.process;
   Interpreter& interpreter = process.interpreter;
   switch (record.kind) {
-    case Kind::stamps: return interpreter.add_stamps(record);
+    case Kind::stamps:
+      if (const CommandId id = interpreter.add_stamps(record)) {
+        model_.commands[id].has_late_stamps = record.number >= records_seen_before_;
+        if (origins_)
+          origins_->records.back() = Origin::of(Origin::Kind::call, model_.commands[id].call);
+      }
+      break;
     case Kind::command_status: return interpreter.add_status(record);
     case Kind::property: return interpreter.creation().add_property(record);
     case Kind::build_directory:
@@ -226,6 +243,7 @@ void Builder::enter(ThreadState& thread, const Record& record, Time time) {
   if (uint32_t& number = model_.threads[thread.id].number; !number) number = ++threads_with_calls_;
   thread.process->interpreter.enter(
       call, in_callback ? model_.callbacks[thread.callbacks.back()].object : ObjectId());
+  if (origins_ && !trace::enqueues(call.signature().action)) note_origins_of_call(thread, call);
 }
 
 void Builder::leave(ThreadState& thread, const Record& record, Time time) {
@@ -340,10 +358,17 @@ void Builder::on_gap(uint32_t stream) {
   const auto found = threads_.find(stream);
   if (found == threads_.end()) return;
   // The returns of its open calls are lost; that is no evidence that the calls hung.
-  ThreadState& thread = found->second;
+  drop_open_calls(found->second, {});
+  close_thread(found->second, model_.run.end);
+}
+
+void Builder::drop_open_calls(ThreadState& thread, std::optional<Time> end) {
   for (; thread.depth; thread.depth--)
-    if (const CallId id = thread.calls[thread.depth - 1].id) model_.calls[id].returned = true;
-  close_thread(thread, model_.run.end);
+    if (const CallId id = thread.calls[thread.depth - 1].id) {
+      Call& call = model_.calls[id];
+      call.returned = true;
+      if (end) call.end = std::max(*end, call.begin);
+    }
 }
 
 void Builder::distrust_handles() {
@@ -354,19 +379,24 @@ void Builder::distrust_handles() {
 
 void Builder::finish(const trace::ReadResult& read) {
   Run& run = model_.run;
-  if (!ended_ && started_) run.end = std::max(run.end, time_in(run, read.last_mark_ns));
-  for (auto& [stream, thread] : threads_)
-    close_thread(thread, model_.processes[thread.process->id].ended.value_or(run.end));
+  if (!ended_ && started_ && !run.is_cut)
+    run.end = std::max(run.end, time_in(run, read.last_mark_ns));
+  for (auto& [stream, thread] : threads_) {
+    const std::optional<Time> ended = model_.processes[thread.process->id].ended;
+    if (run.is_cut && !ended) drop_open_calls(thread, run.end);
+    close_thread(thread, ended.value_or(run.end));
+  }
 
-  run.has_gaps = run.dropped_records || read.gaps || read.damaged_bytes;
-  if (read.damaged_bytes)
-    run.missing.push_back(text::bytes(read.damaged_bytes) +
+  run.has_gaps =
+      run.dropped_records || read.gaps || read.damaged_bytes() || model_.past.census.has_gaps;
+  if (read.damaged_bytes())
+    run.missing.push_back(text::bytes(read.damaged_bytes()) +
                           " of the file are damaged, and the records in them are lost");
   else if (read.gaps && run.missing.empty())
     run.missing.push_back("records are missing in " + text::count(read.gaps, "place"));
-  if (read.truncated())
+  if (!run.is_cut && read.truncated())
     run.missing.push_back("the file is cut short or damaged after " + text::bytes(read.intact_end));
-  else if (!ended_)
+  else if (!run.is_cut && !ended_)
     run.missing.emplace_back(
         "it stops before the run's end: the program still runs, clwhy was killed, the disk filled "
         "up or the file was cut");
@@ -375,7 +405,6 @@ void Builder::finish(const trace::ReadResult& read) {
     std::sort(ids->begin(), ids->end());
   std::sort(model_.evidence.begin(), model_.evidence.end(),
             [](const Evidence& a, const Evidence& b) { return a.call < b.call; });
-  assign_places(model_);
 }
 
 }  // namespace clwhy::model::build

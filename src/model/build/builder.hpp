@@ -9,16 +9,25 @@
 #include "model/build/interpreter.hpp"
 #include "model/build/sites.hpp"
 #include "model/load.hpp"
+#include "model/parts/origins.hpp"
 
 namespace clwhy::model::build {
 
 class Builder final : public trace::Sink {
  public:
-  Builder(Model& model, const LoadOptions& options);
+  // Fills in `origins`, if there are any.
+  Builder(Model& model, const LoadOptions& options, Origins* origins = nullptr);
 
+  // Comes first. `placed` is told the number of each call's entry.
+  using Placed = std::function<void(uint64_t record, CallId)>;
+  void restore(const trace::Checkpoint& checkpoint, const Placed& placed = {});
   void on_record(const trace::Record& record) override;
   void on_gap(uint32_t stream) override;
+  // Where the run is cut, its open calls are no hang, and it lacks no end.
   void finish(const trace::ReadResult& read);
+
+  bool has_started() const { return started_; }
+  Unfinished unfinished() const;
 
  private:
   struct EarlierCall {
@@ -40,6 +49,7 @@ class Builder final : public trace::Sink {
     size_t depth = 0;
     CallId latest;                          // the call that last returned
     std::vector<size_t> callbacks, ranges;  // the open ones' rows
+    std::vector<size_t> before_build;       // in Origins::records, those that its next call needs
   };
 
   Time time_of(const trace::Record& record);
@@ -48,6 +58,10 @@ class Builder final : public trace::Sink {
 
   void on_run_record(const trace::Record& record, Time time);
   void on_thread_record(ThreadState& thread, const trace::Record& record, Time time);
+  // These three are in origins.cpp. The first is asked before the record is taken in.
+  Origin origin_of(ThreadState& thread, const trace::Record& record);
+  void note_origins_of_call(ThreadState& thread, const OpenCall& call);
+  void restore_record(const trace::Record& record, trace::Remark remark);
   void enter(ThreadState& thread, const trace::Record& record, Time time);
   void leave(ThreadState& thread, const trace::Record& record, Time time);
   void abandon(ThreadState& thread, Time time);
@@ -59,10 +73,13 @@ class Builder final : public trace::Sink {
   void describe_process(ProcessState& process, const trace::Record& record);
   void begin_callback(ThreadState& thread, const trace::Record& record, Time time);
   void close_thread(ThreadState& thread, Time time);
+  void drop_open_calls(ThreadState& thread, std::optional<Time> end);
   void distrust_handles();
 
   Model& model_;
   size_t call_details_;
+  Origins* origins_;
+  uint64_t records_seen_before_ = UINT64_MAX;
   Catalog catalog_;
   Queues queues_;
   CheckRecords replay_checks_;  // see check_notes.hpp

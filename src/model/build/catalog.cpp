@@ -53,20 +53,25 @@ void Catalog::add_content(const trace::Record& record, CallId call) {
       .push_back(added);
 }
 
-FunctionId Catalog::function(ObjectId program, std::string_view name) {
+uint32_t Catalog::name_index(std::string_view name) {
   const auto [named, new_name] =
       names_.try_emplace(std::string(name), static_cast<uint32_t>(names_.size()));
   if (new_name) model_.kernel_names.emplace_back(name);
+  return named->second;
+}
+
+FunctionId Catalog::function(ObjectId program, std::string_view name) {
+  const uint32_t index = name_index(name);
   static const Program::Build unbuilt;
   const Program::Build* latest = build_before(model_, program);
   const Program::Build& build = latest ? *latest : unbuilt;
   std::string inputs = build.options;
   for (const Program::Header& header : build.headers)
     inputs += '\0' + std::to_string(header.blob.index());
-  const auto [found, added] = functions_.try_emplace({program, named->second, inputs});
+  const auto [found, added] = functions_.try_emplace({program, index, inputs});
   if (added)
-    found->second = model_.functions.add(
-        {std::string(name), named->second, program, build.options, build.call});
+    found->second =
+        model_.functions.add({std::string(name), index, program, build.options, build.call});
   return found->second;
 }
 

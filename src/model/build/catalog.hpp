@@ -19,6 +19,7 @@ class Catalog {
   void add_blob_part(const trace::Record& record);
   void add_content(const trace::Record& record, CallId call);
 
+  uint32_t name_index(std::string_view name);
   FunctionId function(ObjectId program, std::string_view name);
 
   // Notes that a program gave out these binaries; and that another was made from its `code`.

@@ -39,6 +39,28 @@ ObjectId Handles::find(uint64_t handle) const {
   return known.object;
 }
 
+void Handles::unbind(ObjectId object) {
+  const uint64_t handle = model_.objects[object].handle;
+  if (find(handle) != object) return;
+  objects_.erase(handle);
+  recent(handle) = {handle, {}};
+}
+
+// An unknown handle is taken for one of the live objects that a checkpoint had no room for.
+bool Handles::recall(Type type) {
+  trace::Forgotten* most = nullptr;
+  for (auto& [key, forgotten] : model_.past.census.forgotten)
+    if (key.process == process_.index() && key.type == type &&
+        forgotten.alive + forgotten.recalled && (!most || forgotten.alive > most->alive))
+      most = &forgotten;
+  if (most && most->alive) {
+    most->alive_bytes -= most->alive_bytes / most->alive;
+    most->alive--;
+    most->recalled++;
+  }
+  return most;
+}
+
 ObjectId Handles::adopt(uint64_t handle, Type type) {
   if (!handle) return {};
   const ObjectId known = find(handle);
@@ -134,7 +156,8 @@ ObjectId Handles::resolve(OpenCall& call, Misuse place, Type type, ObjectId excu
   if (!handle && type == Type::queue && call.signature().parameters[0].type == Type::cmdbuf)
     return {};
   if (!handle && type == Type::mem && call.api() == Api::clEnqueueNativeKernel) return {};
-  if (handle && (lenient_ || made_unseen(type))) return create(handle, type, {}, {});
+  if (handle && (lenient_ || made_unseen_ >> static_cast<int>(type) & 1 || (!id && recall(type))))
+    return create(handle, type, {}, {});
   if (const auto former = displaced_.find(handle); !typed && former != displaced_.end()) {
     const Object& object = model_.objects[former->second];
     if (object.type == type && object.released) id = former->second;
@@ -277,9 +300,11 @@ void Handles::doubt_revival(OpenCall& call, int32_t status) {
 // ones.
 void Handles::note_entry_point(std::string_view name) {
   if (Api api{}; trace::find_api_or_alias(name, api)) return;
-  unseen_events_ |= name.starts_with("clEnqueue") || name.starts_with("clCreateEvent");
-  unseen_memory_ |= name.starts_with("clCreateFrom") || name.starts_with("clCreateBuffer") ||
-                    name.starts_with("clCreateImage") || name.starts_with("clImport");
+  if (name.starts_with("clEnqueue") || name.starts_with("clCreateEvent"))
+    made_unseen_ |= 1 << static_cast<int>(Type::event);
+  if (name.starts_with("clCreateFrom") || name.starts_with("clCreateBuffer") ||
+      name.starts_with("clCreateImage") || name.starts_with("clImport"))
+    made_unseen_ |= 1 << static_cast<int>(Type::mem);
 }
 
 ObjectId Handles::allocate(uint64_t address, CallId created, ObjectId context) {

@@ -11,12 +11,16 @@ namespace clwhy::model::build {
 
 class Handles {
  public:
-  explicit Handles(Model& model) : model_(model) {}
+  Handles(Model& model, ProcessId process) : model_(model), process_(process) {}
 
   // From now on an unknown handle may be an object whose creation is not in the trace.
   void expect_strangers() { lenient_ = true; }
 
+  // A bit for each type that an extension may make without a record.
+  uint32_t& made_unseen() { return made_unseen_; }
+
   ObjectId find(uint64_t handle) const;
+  void unbind(ObjectId object);  // its handle is unknown from now on
   // The object of that type, which is added as one of unknown origin if need be. None for null.
   ObjectId adopt(uint64_t handle, Type type);
   // A new generation of the handle, with a fresh row in its type's table.
@@ -52,11 +56,10 @@ class Handles {
   void doubt_revival(OpenCall& call, int32_t status);
   void note_answer(const OpenCall& call, uint64_t answer);
   void note_entry_point(std::string_view name);
-  bool made_unseen(Type type) const {
-    return (type == Type::event && unseen_events_) || (type == Type::mem && unseen_memory_);
-  }
+  bool recall(Type type);
 
   Model& model_;
+  ProcessId process_;
   std::unordered_map<uint64_t, ObjectId> objects_;
   // In front of `objects_`, since a program mostly names the same few handles.
   struct Recent {
@@ -70,7 +73,8 @@ class Handles {
   // What a handle stood for before the driver gave it to an object of another type.
   std::unordered_map<uint64_t, ObjectId> displaced_;
   std::unordered_map<ObjectId, CallId> revived_;  // with the release before that
-  bool lenient_ = false, unseen_events_ = false, unseen_memory_ = false;
+  bool lenient_ = false;
+  uint32_t made_unseen_ = 0;
 };
 
 }  // namespace clwhy::model::build

@@ -181,18 +181,24 @@ CommandId Interpreter::command_of_ticket(uint64_t ticket) const {
   return found == tickets_.end() ? CommandId() : found->second;
 }
 
-void Interpreter::add_stamps(const trace::Record& record) {
+void Interpreter::list_unstamped(std::vector<CommandId>& commands) const {
+  for (const auto& [ticket, id] : tickets_)
+    if (!model_.commands[id].stamps) commands.push_back(id);
+}
+
+CommandId Interpreter::add_stamps(const trace::Record& record) {
   using namespace trace::stamps;
   const CommandId id = command_of_ticket(record[ticket]);
-  if (!id) return;
+  if (!id) return id;
   // A transfer's content may be identified after its stamps, if the run identifies any.
   const bool may_hash = !model_.contents.empty() || tickets_.size() < max_idle_tickets;
   if (!may_hash || !model_.commands[id].transfer()) tickets_.erase(record[ticket]);
   set_status(id, record[status]);
-  if (record[error]) return;
+  if (record[error]) return id;
   const uint64_t submit = record[queued] + record[to_submit], start = submit + record[to_start];
   model_.commands[id].stamps =
       model_.stamps.add({record[queued], submit, start, start + record[to_end]});
+  return id;
 }
 
 void Interpreter::add_status(const trace::Record& record) {

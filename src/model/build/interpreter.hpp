@@ -15,7 +15,7 @@ class Interpreter {
   Interpreter(Model& model, Catalog& catalog, Queues& queues, ProcessId process)
       : model_(model),
         queues_(queues),
-        handles_(model),
+        handles_(model, process),
         creation_(model, catalog, handles_),
         launches_(model, handles_, process),
         transfers_(model, handles_) {}
@@ -24,9 +24,11 @@ class Interpreter {
   void enter(OpenCall& call, ObjectId excused);
   void leave(OpenCall& call, const trace::Record& result);
 
-  void add_stamps(const trace::Record& record);
+  CommandId add_stamps(const trace::Record& record);  // none if its ticket is unknown
   void add_status(const trace::Record& record);
   CommandId command_of_ticket(uint64_t ticket) const;
+
+  void list_unstamped(std::vector<CommandId>& commands) const;  // those that have a ticket
 
   Handles& handles() { return handles_; }
   const Handles& handles() const { return handles_; }

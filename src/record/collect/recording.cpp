@@ -16,6 +16,7 @@
 #include "record/drain/facts.hpp"
 #include "text/secrets.hpp"
 #include "text/words.hpp"
+#include "trace/file.hpp"
 
 namespace clwhy::collect {
 namespace {
@@ -139,10 +140,11 @@ void Recording::drain_to_end(const std::function<void()>& on_hang) {
     // Time during which we were stopped along with the program (Ctrl-Z) is no hang.
     const uint64_t now = trace::monotonic_ns();
     const uint64_t elapsed_ns = std::min(now - std::exchange(counted_ns, now), 2 * interval_ns);
-    if (!hang_watch_.advance(elapsed_ns, pool_file_)) continue;
-    drain_->mark_time();
+    const bool is_stuck = hang_watch_.advance(elapsed_ns, pool_file_);
+    if (is_stuck) drain_->mark_time();
     lock.unlock();
-    on_hang();
+    if (is_stuck) on_hang();
+    if (after_pass) after_pass();
   }
 
   const std::lock_guard lock(draining_);
@@ -169,12 +171,54 @@ void Recording::end_trace(bool has_descendants) {
   drain_->end(end_, may_go_on,
               is_cut ? "a process that the program started was still running" : "");
   if (!is_cut) pool_.header().ended_after = processes + 1;
+  has_ended_ = true;
   trace_->file().unlock();
 }
 
-void Recording::add_notes(std::string_view records) {
+std::string Recording::absolute_trace_path() const {
   const std::lock_guard lock(draining_);
-  drain_->write_notes(records);
+  return pool_.header().trace_path;
+}
+
+bool Recording::drop_front(const std::string& path, uint64_t place, std::string_view beginning) {
+  using Mode = os::File::Mode;
+  trace::PoolHeader& header = pool_.header();
+  const std::string draft_path = draft_of(path, header.run);
+  const std::unique_ptr<FILE, int (*)(FILE*)> old(fopen(path.c_str(), "rbe"), fclose);
+  if (old) setvbuf(old.get(), nullptr, _IONBF, 0);
+  if (!old || fseeko(old.get(), static_cast<off_t>(place), SEEK_SET) != 0) return false;
+  os::File draft = os::File::open(draft_path.c_str(), Mode::create_new);
+  if (!draft) os::fail("cannot write " + draft_path);
+  const std::unique_ptr<const char, int (*)(const char*)> remove_draft(draft_path.c_str(), remove);
+  draft.lock();
+  const auto write = [&](std::string_view bytes) {
+    if (!draft.write(bytes)) os::fail("cannot write " + draft_path);
+  };
+  std::string block(1 << 16, '\0');
+  const auto copy_until = [&](uint64_t end) {
+    for (size_t size = 0; place < end; place += size) {
+      size = fread(block.data(), 1, std::min<uint64_t>(block.size(), end - place), old.get());
+      if (!size) os::fail("cannot read " + path, EIO);
+      write({block.data(), size});
+    }
+  };
+  const trace::FileHeader front{.version = trace::format_version, .run = header.run};
+  write({reinterpret_cast<const char*>(&front), sizeof front});
+  write(beginning);
+  std::unique_lock lock(draining_);
+  const uint64_t end_so_far = header.file_end;
+  lock.unlock();
+  copy_until(end_so_far);
+
+  lock.lock();
+  if (has_ended_ || path != header.trace_path || run_of_trace(path) != header.run) return false;
+  copy_until(header.file_end);
+  // In this order: recovery leaves a file alone that is shorter than the pool says.
+  if (rename(draft_path.c_str(), path.c_str()) != 0) os::fail("cannot replace " + path);
+  header.file_end = draft.size();
+  trace_->adopt(std::move(draft));
+  drain_->undo_end();
+  return true;
 }
 
 std::string Recording::obstacle() const {
@@ -215,29 +259,31 @@ int Recording::leave(const std::function<void(const std::string&)>& on_finished)
 void Recording::record_descendants(const std::function<void(const std::string&)>& on_finished) {
   trace::PoolHeader& header = pool_.header();
   const std::string path = os::real_path(trace_->path());
-  const auto identity = os::status_of(path.c_str()).id;
   os::change_folder("/");
   pool_.serve();
-  for (bool is_open = false;;) {
+  for (;;) {
     const uint32_t seen = header.wanted;
+    std::unique_lock lock(draining_);
     const bool goes_on =
         pool_.has_descendants(pool_file_) && !window_is_over() && trace_->file().has_name();
-    if (!is_open && header.ended_after != header.processes + 1) {
-      is_open = true;
+    if (has_ended_ && header.ended_after != header.processes + 1) {
+      has_ended_ = false;
       trace_->file().lock();
       drain_->undo_end();
     }
-    if (is_open) drain_once();
-    if (is_open && !(goes_on && has_writer())) {
-      is_open = false;
+    if (!has_ended_) drain_once();
+    if (!has_ended_ && !(goes_on && has_writer())) {
       end_.ticks = 0;
       end_trace(goes_on);
       try {
-        if (on_finished && os::status_of(path.c_str()).id == identity) on_finished(path);
+        if (on_finished && run_of_trace(path) == header.run) on_finished(path);
       } catch (const std::exception&) {  // nobody is there to tell, and the trace is whole without
       }
     }
     if (!goes_on) return drain_->close();
+    const bool is_open = !has_ended_;
+    lock.unlock();
+    if (is_open && after_pass) after_pass();
     os::wait_for_change(header.wanted, seen, drain::pass_interval_ns);
   }
 }

@@ -31,8 +31,13 @@ class Recording {
   // called when the trace shows a stuck call; draining waits for it to return.
   void drain_to_end(const std::function<void()>& on_hang);
 
-  // Adds a chunk of stream 0 to the unfinished trace. Any thread may call it.
-  void add_notes(std::string_view records);
+  // Called between passes, on the thread that drains. No records move until it returns.
+  std::function<void()> after_pass;
+  std::string absolute_trace_path() const;
+  // Replaces the trace with one that has the `beginning` frame, and then its own frames from
+  // `place` on. At every moment the path names a whole trace. Any one thread may call it. Gives
+  // false if the trace has ended or moved since it had that path; throws if the disk refuses.
+  bool drop_front(const std::string& path, uint64_t place, std::string_view beginning);
 
   // Gives the status to exit with. Until then, signals go to the program.
   int wait_for_exit();
@@ -70,7 +75,7 @@ class Recording {
   std::unique_ptr<drain::Drain> drain_;
   std::optional<os::Foreground> program_;  // until its end has been collected
   drain::RunEnd end_{trace::run_end::How::still_running};
-  bool was_interrupted_ = false;
+  bool was_interrupted_ = false, has_ended_ = false;
   std::string old_file_notice_;
 };
 

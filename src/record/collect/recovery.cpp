@@ -50,13 +50,15 @@ class FoundPool {
   bool is_mine() const { return lock_ && status_.is_mine; }
   bool is_old() const { return time(nullptr) - status_.modified > homeless_pool_seconds; }
   uint32_t run() const { return pool_ ? pool_.header().run : 0; }
+  bool has_ended() const { return pool_.header().ended_after == pool_.header().processes + 1; }
   std::string trace_path() const { return noted_path(0); }
   std::string trace_to_replace() const { return noted_path(trace_path().size() + 1); }
 
   Recovery drain_into(const std::string& trace_path) {
     const trace::PoolHeader& header = pool_.header();
     if (!lock_.has_name()) return Recovery::no_pool;  // its collector has just finished
-    if (header.ended_after == header.processes + 1) {
+    remove(draft_of(this->trace_path(), header.run).c_str());
+    if (has_ended()) {
       remove(pool_.path());
       return Recovery::no_pool;
     }
@@ -115,6 +117,20 @@ Recovery recover(const std::string& trace_path) {
     if (FoundPool pool(path); run && pool.run() == run)
       return pool.take_over(30) ? pool.drain_into(trace_path) : Recovery::being_recorded;
   return Recovery::no_pool;
+}
+
+bool is_being_recorded(const std::string& trace_path) {
+  // Twice, since `--keep-last` may replace the file just after it is opened.
+  for (int attempt = 0; attempt < 2; attempt++)
+    if (const os::File file = os::File::open(trace_path.c_str(), os::File::Mode::read);
+        file && !file.try_lock(os::File::Lock::shared))
+      return true;
+  // A recorder without a collector locks only its pool.
+  const uint32_t run = run_of_trace(trace_path).value_or(0);
+  for (const std::string& path : all_pools())
+    if (FoundPool pool(path); run && pool.run() == run)
+      return !pool.has_ended() && !pool.take_over(1);
+  return false;
 }
 
 void sweep_abandoned_pools() {

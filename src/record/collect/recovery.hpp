@@ -20,4 +20,7 @@ Recovery recover(const std::string& trace_path);
 // Recovers the traces of this user's abandoned pools, and removes pools whose traces are gone.
 void sweep_abandoned_pools();
 
+// Whether the trace is still being written. It changes nothing.
+bool is_being_recorded(const std::string& trace_path);
+
 }  // namespace clwhy::collect

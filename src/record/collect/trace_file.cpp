@@ -105,14 +105,18 @@ std::string TraceFile::discard() {
   return "the program did not start, so " + std::exchange(old_path_, "") + " is kept.";
 }
 
+std::string draft_of(const std::string& path, uint32_t run) {
+  return path.substr(0, path.size() - os::name_of(path).size()) + ".clwhy-draft-" +
+         std::to_string(run);
+}
+
 std::optional<uint32_t> run_of_trace(const std::string& path) {
   trace::FileHeader header;
   const std::string front = os::read_file(path, sizeof header).value_or("");
-  if (front.size() != sizeof header ||
-      std::memcmp(front.data(), &header, offsetof(trace::FileHeader, run)) != 0)
+  if (front.size() != sizeof header || std::memcmp(front.data(), &header, sizeof header.magic) != 0)
     return std::nullopt;
   std::memcpy(&header, front.data(), sizeof header);
-  return header.run;
+  return header.version <= trace::format_version ? std::optional(header.run) : std::nullopt;
 }
 
 }  // namespace clwhy::collect

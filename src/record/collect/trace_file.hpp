@@ -28,6 +28,9 @@ class TraceFile {
   std::string replace_old();
   std::string discard();  // the program never started
 
+  // The draft has taken the trace's name.
+  void adopt(os::File draft) { file_ = std::move(draft); }
+
  private:
   void create_numbered(const std::string& stem, const std::string& problem);
 
@@ -36,6 +39,9 @@ class TraceFile {
   bool is_new_ = true, old_is_trace_ = false;
   std::optional<os::ReadWatch> old_readers_;
 };
+
+// Where a shorter trace is written, until it takes the place of this one.
+std::string draft_of(const std::string& path, uint32_t run);
 
 // The number that names a trace's pool; nothing if the file is no trace of this version.
 std::optional<uint32_t> run_of_trace(const std::string& path);

@@ -52,14 +52,6 @@ void Drain::add_loss(uint64_t count, std::string_view reason) {
   output_.add_note(trace::Kind::loss, now(), {count}, {reason});
 }
 
-void Drain::write_notes(std::string_view records) {
-  if (has_ended_) return;
-  pass();
-  if (!output_.has_room_for(records.size())) return;
-  output_.add({.size = records.size()}, records.data());
-  write_frame({});
-}
-
 void Drain::pass() {
   if (!output_.empty()) write_frame({}, Output::Room::use_reserve);
   const trace::Mark taken = mark();
@@ -184,7 +176,6 @@ bool Drain::has_running_writer() const {
 void Drain::end(RunEnd end, bool may_go_on, std::string_view what_is_missing) {
   trace::PoolHeader& header = pool_.header();
   header.closed = !may_go_on;
-  has_ended_ = true;
   pass();
   if (header.write_error) {
     char reason[160];
@@ -209,7 +200,6 @@ void Drain::end(RunEnd end, bool may_go_on, std::string_view what_is_missing) {
 }
 
 void Drain::undo_end() {
-  has_ended_ = false;
   pool_.header().ended_after = 0;
   output_.cut_at(pool_.header().file_end);
 }

@@ -38,8 +38,6 @@ class Drain {
   int begin();
   // Written with the next frame.
   void add_fact(std::string_view key, std::string_view value);
-  // Writes a chunk of stream 0 at once, unless the trace has ended.
-  void write_notes(std::string_view records);
 
   // Writes all that has been published, frees sealed chunks and wakes waiting writers.
   void pass();
@@ -52,7 +50,7 @@ class Drain {
   // The last pass. Writes the losses, with `what_is_missing` if there is such a clause, and
   // `run_end`. Then closes the pool, unless the recording `may_go_on`.
   void end(RunEnd end, bool may_go_on = false, std::string_view what_is_missing = "");
-  // Takes back such an end, and all that has been added to the file since.
+  // Takes back such an end, and all else that the file has beyond the pool's `file_end`.
   void undo_end();
   void close();  // turns writers away, and removes the pool's file
 
@@ -79,7 +77,7 @@ class Drain {
   const Pool& pool_;
   Watcher* watcher_;
   uint64_t stopped_at_ = 0;
-  bool disk_is_tight_ = false, has_ended_ = false;
+  bool disk_is_tight_ = false;
   Piece pieces_[max_pieces];
   Output output_;
 };

@@ -23,6 +23,7 @@ class SliceStack {
   void start_on(PerfettoStream::Track track) { tracks_ = {track}; }
   // In order of beginning. Past the limit, a slice is left out.
   void add(const PerfettoStream::Event& event) {
+    if (stream_.is_before_the_part(event.end)) return;
     const model::Time begin = std::max(event.begin, model::Time{});
     const auto place = packer_.place(begin, begin + (event.end - event.begin));
     if (!place.fits) return;
@@ -41,7 +42,9 @@ class SliceStack {
 class PerfettoExport {
  public:
   PerfettoExport(const model::Model& model, const diagnose::Diagnosis& diagnosis, OutputFile& file)
-      : model_(model), diagnosis_(diagnosis), stream_(file) {}
+      : model_(model), diagnosis_(diagnosis), stream_(file) {
+    stream_.from = model.run.from;
+  }
 
   void write() {
     describe_tracks();
@@ -203,7 +206,10 @@ class PerfettoExport {
     if (counter.steps.empty()) return;
     const Track track =
         stream_.counter(counter.estimated ? name += " (estimated)" : name, unit, parent);
-    for (const Counter::Step& step : counter.steps) stream_.value(track, step.time, step.value);
+    for (const Counter::Step& step : counter.steps)
+      if (&step == &counter.steps.back() || !stream_.is_before_the_part((&step + 1)->time))
+        stream_.value(track, stream_.is_before_the_part(step.time) ? model_.run.from : step.time,
+                      step.value);
   }
 
   void write_counters() {
@@ -229,7 +235,7 @@ class PerfettoExport {
     const Track track = diagnosis_.findings.empty() ? 0 : stream_.track("Findings");
     int64_t count = 0;
     for (const diagnose::Finding& finding : diagnosis_.findings) {
-      const model::Time time = finding.call ? model_.calls[finding.call].begin : model::Time{};
+      const model::Time time = finding.call ? model_.calls[finding.call].begin : model_.run.from;
       stream_.instant(track, {"finding",
                               finding.rule,
                               time,

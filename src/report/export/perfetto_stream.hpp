@@ -29,6 +29,10 @@ class PerfettoStream {
 
   explicit PerfettoStream(OutputFile& file);
 
+  // A part's model also has the earlier calls that made its objects.
+  model::Time from;
+  bool is_before_the_part(model::Time time) const { return from > model::Time() && time < from; }
+
   Track process(const model::Process& process, int32_t pid);
   Track thread(int32_t pid, int64_t tid, std::string_view name);
   // Perfetto shows tracks of one name and parent as one, with their slices stacked.

@@ -257,7 +257,9 @@ DataTable ranges_table(const Model& m) {
 DataTable facts_table(const Model& m) {
   const LazyRows<std::pair<std::string, std::string>> rows([&m](auto& list) {
     list = m.run.facts;
-    list.emplace_back("wall_ns", std::to_string(m.run.end.time_since_epoch().count()));
+    list.emplace_back("wall_ns", std::to_string(m.run.wall().count()));
+    if (m.run.is_part())
+      list.emplace_back("from_ns", std::to_string(m.run.from.time_since_epoch().count()));
     list.emplace_back("dropped_records", std::to_string(m.run.dropped_records));
     for (const std::string& reason : m.run.missing) list.emplace_back("incomplete", reason);
   });

@@ -25,11 +25,9 @@ viewer::Accounting page_accounting(const model::Model& model,
     return {
         .name = it.name, .count = it.count, .ns = it.parts.total(), .parts = page_parts(it.parts)};
   };
-  const auto gap = [&](const diagnose::Gap& it) -> viewer::Gap {
-    return {.begin = it.begin,
-            .end = it.end,
-            .next = model::describe_command(model, it.next),
-            .host = page_parts(it.host)};
+  const auto gap = [](const diagnose::Gap& it) -> viewer::Gap {
+    return {
+        .begin = it.begin, .end = it.end, .next = it.next_in_words, .host = page_parts(it.host)};
   };
   const auto device = [&](const diagnose::DeviceUse& it) -> viewer::DeviceUse {
     return {.name = it.device ? model.device(it.device).name : "unknown device",
@@ -232,7 +230,10 @@ std::string page_content(const model::Model& model, const diagnose::Diagnosis& d
       .job = page_job(options.job),
       .coverage = page_coverage(model),
       .headline = run_headline(model, statistics),
-      .wall = model.run.end,
+      .from = model.run.from,
+      .wall = model.run.wall(),
+      .long_run = diagnosis.windows.has_value(),
+      .kept_from = model.run.kept_from,
       .missing = model.run.missing,
       .dropped = model.run.dropped_records,
       .hints = model.devices.empty() ? model.run.all_facts("hint") : std::vector<std::string>(),
@@ -245,7 +246,9 @@ std::string page_content(const model::Model& model, const diagnose::Diagnosis& d
       .findings = viewer::list(diagnosis.findings, finding),
       .calls = viewer::list(statistics.calls, page_call),
       .kernels = viewer::list(statistics.kernels, page_kernel),
-      .profiles = viewer::list(diagnose::profile_kernels(model, diagnosis), profile),
+      .profiles = viewer::list(diagnosis.windows ? std::vector<diagnose::KernelProfile>()
+                                                 : diagnose::profile_kernels(model, diagnosis),
+                               profile),
       .tunings = viewer::list(options.tuning_paths, tuning),
       .sourceProfiles = viewer::list(options.profiles, page_source_profile)});
 }

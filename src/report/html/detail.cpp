@@ -32,18 +32,26 @@ Detail::Detail(const model::Model& model, const diagnose::Diagnosis& diagnosis, 
       spans_(model.calls.size() + model.commands.size() + model.ranges.size() +
              model.callbacks.size()),
       budget_(limit / 3) {
+  if (diagnosis.windows) {  // the model is a selection already
+    spans_ = diagnosis.windows->spans;
+    grain_ = diagnosis.windows->overview.grain();
+    calls_.resize(model.calls.size(), true);
+    commands_.resize(model.commands.size(), true);
+    windows_ = {{model::Time::min(), model::Time::max()}};
+    return;
+  }
   if (spans_ <= limit) return;
   // Blocks and long spans take another tenth or so of the limit.
   const uint64_t tracks = model.threads.size() + model.queues.size() + 1;
   const auto blocks = static_cast<int64_t>(std::max<uint64_t>(limit / 10 / tracks, 50));
-  grain_ = std::max(model.run.end.time_since_epoch() / blocks, model::Duration(1));
+  grain_ = std::max(model.run.wall() / blocks, model::Duration(1));
   calls_.resize(model.calls.size());
   commands_.resize(model.commands.size());
 
   const size_t reach = std::clamp<size_t>(limit / 100, 10, 2000);
   keep_findings(diagnosis, reach);
   if (!model.calls.empty()) {
-    keep_around(model::CallId(0), reach);
+    keep_around(model::CallId(std::min(model.past.calls, model.calls.size() - 1)), reach);
     keep_around(model::CallId(model.calls.size() - 1), reach);
   }
   std::sort(windows_.begin(), windows_.end());

@@ -62,7 +62,12 @@ void Lanes::merge(Lane lane, const Span& span) {
 void Lanes::pass(Lane lane) {
   if (!blocks_[lane].count) return;
   const auto [span, busy, longest, count] = std::exchange(blocks_[lane], {});
-  marks_.add(lane, span.begin, span.end - span.begin, span.name, span.style, count, busy);
+  block(lane, span, count, busy);
+}
+
+void Lanes::block(Lane lane, const Span& span, uint64_t count, model::Duration busy) {
+  marks_.add(lane, span.begin, span.end - span.begin, span.name, span.style,
+             static_cast<int64_t>(count), busy);
 }
 
 void Lanes::finish() {

@@ -36,6 +36,7 @@ class Lanes {
   void mark(Lane lane, const Span& span);
   void merge(Lane lane, const Span& span);
   void pass(Lane lane);
+  void block(Lane lane, const Span& span, uint64_t count, model::Duration busy);  // merged already
   void finish();
 
  private:

@@ -1,5 +1,7 @@
 #include "report/html/owners.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <span>
@@ -63,11 +65,36 @@ std::vector<TimeInUse> queue_uses(const model::Model& model, const std::vector<C
   return uses;
 }
 
+// Styles are named in viewer/src/theme.ts.
+void add_overview(const diagnose::Overview& overview, Pack& pack, Lanes& lanes) {
+  for (const auto& [owner, blocks] : overview.tracks) {
+    const bool is_shared = owner.number == diagnose::Overview::most_tracks;
+    const Lanes::Track track =
+        lanes.track(fmt::format("{} {}{}", owner.is_queue ? "Queue" : "Thread", owner.number,
+                                is_shared ? " and up" : ""),
+                    "overview");
+    const Lanes::Role role = owner.is_queue ? Lanes::Role::run : Lanes::Role::call;
+    for (auto at = blocks.begin(); at != blocks.end(); ++at) {
+      const diagnose::Overview::Block& block = at->second;
+      // Spans that overlap the next block would make a lane each.
+      const model::Time end =
+          std::max(block.begin, std::next(at) == blocks.end()
+                                    ? block.end
+                                    : std::min(block.end, std::next(at)->second.begin));
+      lanes.block(lanes.place(track, role, block.begin, end),
+                  {block.begin, end, pack.string(block.name),
+                   pack.string(owner.is_queue ? key_of(block.part) : "call")},
+                  block.count, std::min(block.busy, end - block.begin));
+    }
+  }
+}
+
 }  // namespace
 
-Owners make_owners(const model::Model& model, const diagnose::Schedule& schedule, Pack& pack,
+Owners make_owners(const model::Model& model, const diagnose::Diagnosis& diagnosis, Pack& pack,
                    Lanes& lanes) {
   Owners owners{std::vector<Owner>(model.threads.size()), std::vector<Owner>(model.queues.size())};
+  if (diagnosis.windows) add_overview(diagnosis.windows->overview, pack, lanes);
   const auto add_threads = [&](std::span<const TrackMembers> tracks) {
     for (const TrackMembers& members : tracks) {
       const model::ThreadId first(members[0]);
@@ -83,7 +110,7 @@ Owners make_owners(const model::Model& model, const diagnose::Schedule& schedule
   const size_t above = std::min(threads.size(), threads_above_queues);
   add_threads(std::span(threads).first(above));
 
-  const std::vector<Counter> depths = queue_depths(model, schedule);
+  const std::vector<Counter> depths = queue_depths(model, diagnosis.schedule);
   std::vector<TrackMembers> queues = share_tracks(queue_uses(model, depths));
   std::sort(queues.begin(), queues.end());  // by number
   for (const TrackMembers& members : queues) {
@@ -97,9 +124,10 @@ Owners make_owners(const model::Model& model, const diagnose::Schedule& schedule
       depth.steps.insert(depth.steps.end(), depths[i].steps.begin(), depths[i].steps.end());
       depth.estimated |= depths[i].estimated;
     }
-    lanes.counter(track, depth, "commands");
+    if (!diagnosis.windows) lanes.counter(track, depth, "commands");
   }
-  lanes.counter(lanes.track("Device memory", ""), device_memory(model), "bytes");
+  if (!diagnosis.windows)
+    lanes.counter(lanes.track("Device memory", ""), device_memory(model), "bytes");
   add_threads(std::span(threads).subspan(above));
   return owners;
 }

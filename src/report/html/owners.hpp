@@ -17,7 +17,7 @@ struct Owner {
 struct Owners {
   std::vector<Owner> threads, queues;  // as in the model
 };
-Owners make_owners(const model::Model& model, const diagnose::Schedule& schedule, Pack& pack,
+Owners make_owners(const model::Model& model, const diagnose::Diagnosis& diagnosis, Pack& pack,
                    Lanes& lanes);
 
 }  // namespace clwhy::report

@@ -188,7 +188,7 @@ class TimelinePacker {
   Lanes lanes_{pack_, detail_};
   Particulars particulars_;
   Lanes::Track path_ = lanes_.track("Critical path", "");
-  Owners owners_ = make_owners(model_, diagnosis_.schedule, pack_, lanes_);
+  Owners owners_ = make_owners(model_, diagnosis_, pack_, lanes_);
   std::vector<int32_t> run_lanes_, wait_lanes_;  // by command; -1 for none
 };
 

@@ -16,6 +16,9 @@ static atomic_int flushed;
 static size_t launch_ns = 1;
 static int slots_used; /* as on NVIDIA: one for a launch, and three with an event */
 
+static int flagged_launches; /* those enqueued while the queue had the profiling flag */
+
+int lazy_driver_flagged_launches(void) { return flagged_launches; }
 int lazy_driver_slots_used(void) { return slots_used; }
 int lazy_driver_has_flushed(void) { return flushed; }
 
@@ -40,6 +43,12 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
   pthread_join(thread, NULL);
   queue_flags = flags;
   return (cl_command_queue)&queue_flags;
+}
+
+cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties flags,
+                                 cl_bool enable, cl_command_queue_properties* former) {
+  queue_flags = enable ? queue_flags | flags : queue_flags & ~flags;
+  return CL_SUCCESS;
 }
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t size,
@@ -96,6 +105,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
 cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waits,
                      cl_event* event) {
   slots_used += event ? 3 : 1;
+  flagged_launches += (queue_flags & CL_QUEUE_PROFILING_ENABLE) != 0;
   if (event) *event = (cl_event)launch_ns;
   return CL_SUCCESS;
 }
@@ -120,4 +130,5 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
                  : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
+cl_int clRetainEvent(cl_event event) { return CL_SUCCESS; }
 cl_int clReleaseEvent(cl_event event) { return clFlush(NULL); }

@@ -14,6 +14,7 @@
 
 int lazy_driver_has_flushed(void);
 int lazy_driver_slots_used(void);
+int lazy_driver_flagged_launches(void);
 cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t*,
                                          const size_t*, size_t*);
 
@@ -46,6 +47,27 @@ static void deep_queue(void) {
   for (int i = 0; i < 900; i++) clEnqueueTask(queue, NULL, 0, NULL, NULL);
   printf("%d\n", lazy_driver_slots_used());
   clFinish(queue);
+}
+
+static void* launch_with_events(void* queue) {
+  const int before = lazy_driver_flagged_launches();
+  for (int i = 0; i < 5000; i++) {
+    cl_event event;
+    clEnqueueTask(queue, NULL, 0, NULL, &event);
+    clFinish(queue);
+    clReleaseEvent(event);
+  }
+  printf("%d\n", lazy_driver_flagged_launches() - before);
+  return NULL;
+}
+
+/* On one thread, and then on another. */
+static void take_events(cl_command_queue_properties flags) {
+  cl_command_queue queue = clCreateCommandQueue(NULL, NULL, flags, NULL);
+  launch_with_events(queue);
+  pthread_t other;
+  pthread_create(&other, NULL, launch_with_events, queue);
+  pthread_join(other, NULL);
 }
 
 static void newer_functions(void) {
@@ -127,6 +149,8 @@ int main(int argc, char** argv) {
     if (strcmp(argv[i], "newer_functions") == 0) newer_functions();
     if (strcmp(argv[i], "padded_argument") == 0) padded_argument();
     if (strcmp(argv[i], "cancel_wait") == 0) cancel_wait();
+    if (strcmp(argv[i], "take_events") == 0) take_events(0);
+    if (strcmp(argv[i], "take_profiled_events") == 0) take_events(CL_QUEUE_PROFILING_ENABLE);
     if (strcmp(argv[i], "flood") == 0) flood();
     if (strcmp(argv[i], "slow_wait") == 0) clWaitForEvents(0, NULL);
     if (strcmp(argv[i], "endless_wait") == 0) clWaitForEvents(1, NULL);

@@ -325,7 +325,13 @@ export interface Content {
   /** Of a checked run, whose times are not the program's. */
   coverage: Coverage|null;
   headline: string;
+  /** Above 0 for a part of a run. */
+  from: number;
   wall: number;
+  /** The page then has an overview of the run, and single calls only near findings and the end. */
+  long_run: boolean;
+  /** The trace has no calls before this. */
+  kept_from: number;
   missing: string[];
   dropped: number;
   hints: string[];

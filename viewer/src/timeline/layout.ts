@@ -37,7 +37,7 @@ export class Layout {
   height = 0;
   /** The height with every lane at its least, and at its most. */
   readonly range: Size;
-  readonly first: number = 0;
+  readonly first: number;
   readonly last: number;
 
   constructor(run: Run) {
@@ -51,9 +51,12 @@ export class Layout {
     });
     for (const {lanes} of this.tracks) lanes.sort((a, b) => this.lanes[a].role - this.lanes[b].role || a - b);
     this.range = [this.arrange(0), this.arrange(1)];
-    this.last = run.content.wall;
+    const {from, wall} = run.content;
+    this.first = from;
+    this.last = from + wall;
     for (const {begins, ends} of this.lanes.filter((lane) => lane.spans.length)) {
-      this.first = Math.min(this.first, begins[0]);
+      // A part also holds the earlier calls that made its objects.
+      if (!from) this.first = Math.min(this.first, begins[0]);
       this.last = Math.max(this.last, ends[ends.length - 1]);
     }
   }

@@ -17,13 +17,19 @@ import {graphOf, highlightsOf, pinsOf} from './focus';
 import {jobNotice} from './job';
 import {findingAddress, Links} from './links';
 
-function notices({job, missing, dropped, grain, spans}: Content): Child {
+function notices({job, missing, dropped, grain, spans, long_run, kept_from}: Content): Child {
   const lost = dropped ? ` Records dropped: ${count(dropped)}.` : '';
   return [
     job !== null && jobNotice(job),
     missing.length > 0 &&
         h('p', 'notice', h('strong', '', 'The trace is incomplete: '), `${missing.join('; ')}.${lost}`),
-    grain > 0 &&
+    long_run &&
+        h('p', 'notice', h('strong', '', 'This is an overview of a long run. '),
+          `Its ${count(spans)} spans are merged into blocks of ${duration(grain)}; single ones are ` +
+              'drawn around findings and at the end. The findings and tables count every one. ',
+          h('code', '', 'clwhy report --from TIME --to TIME'), ' shows any part in full' +
+              (kept_from ? `, from ${duration(kept_from)} on.` : '.')),
+    grain > 0 && !long_run &&
         h('p', 'notice', h('strong', '', 'The timeline is summarised. '),
           `Of ${count(spans)} spans, it merges those under ${duration(grain)}, except around ` +
               'findings and at both ends. The findings and tables count every one.'),

@@ -20,7 +20,7 @@ export function kernelsView(run: Run, links: Links, name: string): Child {
   const {kernels, profiles} = run.content;
   if (!kernels.length) return card('Kernels', h('p', 'hint', 'The program launched no kernel.'));
   const profile = profiles.find((each) => each.name === name) ?? profiles[0];
-  const link = (kernel: Kernel) => h(
+  const link = (kernel: Kernel) => run.content.long_run ? kernel.name : h(
       'a', {'href': kernelAddress(kernel.name), 'aria-current': kernel.name === profile?.name}, kernel.name);
   const list = table<Kernel>(kernels, [
     {title: 'Kernel', value: (kernel) => kernel.name, show: link},
@@ -36,6 +36,8 @@ export function kernelsView(run: Run, links: Links, name: string): Child {
   return [
     h('div', 'kernel-list', card(['Kernels ', h('span', 'muted', note)], list)),
     profile && kernelPage(run, links, profile),
+    run.content.long_run &&
+        h('p', 'hint', 'Each kernel has a page in the report of a part, which --from and --to choose.'),
   ];
 }
 

@@ -71,10 +71,9 @@ void describe_size(const Graph& graph, Finding& finding, const Occurrence& worst
   const Shape& shape = model.shapes[model.commands[worst.command].shape()];
   const SizeProblem found = problem_of(graph, shape).value_or(SizeProblem());
   const std::string& kernel = model.functions[shape.function].name;
-  finding.headline =
-      fmt::format("`{}` ran in {} work-groups, for {} in {}", kernel,
-                  shape.size.dimensions > 1 && !shape.size.local ? "narrow" : "tiny",
-                  text::duration(finding.cost), text::count(finding.count, "launch"));
+  finding.headline = fmt::format("`{}` ran in {} work-groups, for {} in {}", kernel,
+                                 shape.size.dimensions > 1 && !shape.size.local ? "narrow" : "tiny",
+                                 cost_in_words, count_in_words("launch"));
   finding.explanation = text::capitalized(found.problem) + ".";
   finding.remedy = found.remedy + ".";
   finding.gain = fmt::format(

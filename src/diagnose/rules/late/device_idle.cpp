@@ -11,6 +11,8 @@
 
 namespace clwhy::diagnose::late {
 
+static bool weigh_idle(Finding& finding, const Accounting& run);
+
 const Rule device_idle{
     .id = "device-idle",
     .symptom = "The device had nothing to do while the host ran its own code",
@@ -28,7 +30,8 @@ const Rule device_idle{
     .remedy = Remedy::overlap,
     .pattern = true,
     .relation = Relation::idle_after,
-    .repro = {.idle_pauses = true}};
+    .repro = {.idle_pauses = true},
+    .weigh = weigh_idle};
 
 namespace {
 
@@ -63,16 +66,34 @@ Duration stop_polling_for(const Graph& graph, CommandId command, CallId before,
 
 // The run without its long calls that start up or build, which take seconds on some drivers.
 Duration working_time(const Model& model) {
-  Duration working = model.run.end.time_since_epoch();
+  Duration working = model.run.wall();
   Time counted;
   for (const CallId id : model.slow_calls) {
     const Call& call = model.calls[id];
     const Part part = part_of(model, call);
     if ((part != Part::startup && part != Part::build) || call.end <= counted) continue;
+    if (!model.covers(id)) continue;
     working -= call.end - std::max(call.begin, counted);
     counted = call.end;
   }
   return working;
+}
+
+void weigh_overlap(Finding& finding, Duration overlappable, Duration working) {
+  finding.severity = finding.count >= min_gaps && overlappable >= serious_overlap_share * working
+                         ? Severity::warning
+                         : Severity::note;
+  // With little to overlap, the accounting has said it all: the program is its host code.
+  finding.minor = overlappable < min_overlap_share * working;
+}
+
+bool is_much_idling(Duration idle, Duration busy) {
+  return idle >= min_idle && idle >= min_idle_share * busy;
+}
+
+bool is_set_up(const Finding& finding, Duration wall) {
+  return finding.count < min_gaps && finding.cost < long_pause &&
+         finding.cost < long_pause_share * wall;
 }
 
 void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst, Duration window) {
@@ -83,21 +104,18 @@ void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst
         gap.cost,
         stop_waits_between(model, model.commands[gap.other].call, gap.call, finding.side_effects) +
             stop_polling_for(graph, gap.other, gap.call, finding.side_effects));
-  const Duration working = working_time(model);
-  const double share = 1.0 * finding.cost / window;
-  finding.severity = finding.count >= min_gaps && overlappable >= serious_overlap_share * working
-                         ? Severity::warning
-                         : Severity::note;
-  // With little to overlap, the accounting has said it all: the program is its host code.
-  finding.minor = overlappable < min_overlap_share * working;
+  const double share = 1.0 * finding.cost / std::max(window, 1ns);
+  weigh_overlap(finding, overlappable, working_time(model));
   if (finding.side_effects.empty()) finding.saving = 0ns;
-  finding.headline = fmt::format("The device sat idle for {} while the host ran its own code",
-                                 text::duration(finding.cost));
+  finding.headline =
+      fmt::format("The device sat idle for {} while the host ran its own code", cost_in_words);
   finding.explanation = fmt::format(
-      "That is {} of the time from its first launch to its last command, in {}. The longest, {}, "
-      "came after {} and ended with this enqueue of {}.",
-      text::percent(share), text::count(finding.count, "gap"), text::duration(worst.cost),
-      describe_command(model, worst.other), describe_command(model, worst.command));
+      "That is {}, in {}. The longest, {}, came after {} and ended with this enqueue of {}.",
+      model.run.is_window
+          ? fmt::format("{} of the run", share_of_run_in_words)
+          : text::percent(share) + " of the time from its first launch to its last command",
+      count_in_words("gap"), text::duration(worst.cost), describe_command(model, worst.other),
+      describe_command(model, worst.command));
   finding.remedy =
       "let the two overlap: enqueue and flush the device's next work before the host's, with a "
       "second set of buffers if needed, and wait only when a result is used.";
@@ -107,6 +125,17 @@ void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst
 }
 
 }  // namespace
+
+bool weigh_idle(Finding& finding, const Accounting& run) {
+  weigh_overlap(finding, finding.saving.value_or(0ns),
+                run.wall - run.parts[Part::startup] - run.parts[Part::build]);
+  for (auto& [key, value] : finding.evidence)
+    if (key == "idle_share") value = 1.0 * finding.cost / std::max(run.wall, 1ns);
+  const auto idles_much = [&](const DeviceUse& use) {
+    return is_much_idling(finding.cost, use.busy);
+  };
+  return std::ranges::any_of(run.devices, idles_much) && !is_set_up(finding, run.wall);
+}
 
 void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
   struct History {
@@ -122,7 +151,7 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
     History& device = devices[index];
     const Schedule::Span span = graph.schedule[id];
     if (!device.launch) device.first = span.start;
-    if (device.launch && span.start - device.last >= min_gap &&
+    if (device.launch && model.covers(id) && span.start - device.last >= min_gap &&
         graph.readiness(id).cause == Readiness::Cause::enqueue) {
       const Duration host = describe_gap(graph, labels, device.last, id).host[Part::host];
       if (host * 2 >= span.start - device.last) {
@@ -131,14 +160,15 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
       }
     }
     if (model.commands[id].is_launch) device.launch = id;
-    if (device.launch) device.busy += std::max(span.end - std::max(span.start, device.last), 0ns);
+    if (device.launch && model.covers(id))
+      device.busy += std::max(span.end - std::max(span.start, device.last), 0ns);
     device.last = std::max(device.last, span.end);
   });
 
   FindingGroups groups(model);
   for (const History& device : devices) {
-    const Duration window = device.last - device.first;
-    if (device.idle < min_idle || device.idle < min_idle_share * device.busy) continue;
+    const Duration window = device.last - std::max(device.first, model.run.from);
+    if (!model.run.is_window && !is_much_idling(device.idle, device.busy)) continue;
     for (const Occurrence& gap : device.gaps)
       groups.add(device_idle, gap, [&graph, window](Finding& finding, const Occurrence& worst) {
         describe_idle(graph, finding, worst, window);
@@ -146,9 +176,8 @@ void find_idle_devices(const Graph& graph, std::vector<Finding>& findings) {
   }
   groups.finish(findings);
   std::erase_if(findings, [&](const Finding& finding) {
-    return finding.rule == device_idle.id && finding.count < min_gaps &&
-           finding.cost < long_pause &&
-           finding.cost < long_pause_share * model.run.end.time_since_epoch();
+    return finding.rule == device_idle.id && !model.run.is_window &&
+           is_set_up(finding, model.run.wall());
   });
 }
 

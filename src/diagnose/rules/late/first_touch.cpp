@@ -7,6 +7,8 @@
 
 namespace clwhy::diagnose::late {
 
+static bool weigh_touch(Finding& finding, const Accounting& run);
+
 const Rule first_touch{
     .id = "first-touch",
     .symptom = "A kernel ran slowly because it was the first to touch a buffer",
@@ -23,7 +25,8 @@ const Rule first_touch{
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::start_to_end,
     .part = Part::allocation,
-    .run_remark = "Much of that is the first touch of its buffers: time a second launch."};
+    .run_remark = "Much of that is the first touch of its buffers: time a second launch.",
+    .weigh = weigh_touch};
 
 namespace {
 
@@ -36,9 +39,7 @@ constexpr double serious_touch_share = 0.1;  // of the run
 void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
   const Model& model = graph.model;
   const Duration run = graph.schedule[touch.command].run();
-  const bool substantial = finding.cost >= serious_touch &&
-                           finding.cost >= serious_touch_share * model.run.end.time_since_epoch();
-  finding.severity = substantial ? Severity::warning : Severity::note;
+  weigh_touch(finding, {model.run.wall()});
   finding.confidence = touch.faults ? Confidence::likely : Confidence::possible;
   finding.headline = fmt::format("{} spent about {} of its {} touching new memory",
                                  describe_command(model, touch.command), text::duration(touch.cost),
@@ -63,6 +64,13 @@ void describe_touch(const Graph& graph, Finding& finding, const Touch& touch) {
 }
 
 }  // namespace
+
+bool weigh_touch(Finding& finding, const Accounting& run) {
+  const bool substantial =
+      finding.cost >= serious_touch && finding.cost >= serious_touch_share * run.wall;
+  finding.severity = substantial ? Severity::warning : Severity::note;
+  return true;
+}
 
 void find_first_touches(const Graph& graph, std::vector<Finding>& findings) {
   FindingGroups groups(graph.model);

@@ -61,11 +61,10 @@ void describe_compile(const Model& model, Finding& finding, const Occurrence& wo
   const bool loaded = activity.libraries_loaded.value_or(0) > 0;
   finding.severity = novelty == Novelty::local_size ? Severity::warning : Severity::note;
   finding.confidence = loaded ? Confidence::likely : Confidence::possible;
-  finding.headline = finding.count == 1
-                         ? fmt::format("{} started {} late, while the driver compiled it", kernel,
-                                       text::duration(worst.cost))
-                         : fmt::format("The driver compiled at launch {} times, for {} in all",
-                                       text::count(finding.count), text::duration(finding.cost));
+  finding.headline_of_one = fmt::format("{} started {} late, while the driver compiled it", kernel,
+                                        text::duration(worst.cost));
+  finding.headline = fmt::format("The driver compiled at launch {} times, for {} in all",
+                                 count_in_words(), cost_in_words);
   finding.explanation = fmt::format(
       "The first launch of {} with {} was ready and the device was free, yet it started {} "
       "later{}.",

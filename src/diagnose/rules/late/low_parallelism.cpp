@@ -67,11 +67,11 @@ void describe_parallelism(const Model& model, Finding& finding, const Occurrence
   const Shape& shape = model.shapes[model.commands[worst.command].shape()];
   const Function& function = model.functions[shape.function];
   const DeviceShare share(model, shape);
-  finding.headline = fmt::format(
-      "`{}` ran in only {}, for {} in {}", function.name,
-      share.items > usual_lanes && shape.size.local ? text::count(share.groups, "work-group")
-                                                    : text::count(share.items, "work-item"),
-      text::duration(finding.cost), text::count(finding.count, "launch"));
+  finding.headline = fmt::format("`{}` ran in only {}, for {} in {}", function.name,
+                                 share.items > usual_lanes && shape.size.local
+                                     ? text::count(share.groups, "work-group")
+                                     : text::count(share.items, "work-item"),
+                                 cost_in_words, count_in_words("launch"));
   finding.explanation = fmt::format(
       "With {}, it can use {} of the device's {}{}. Its largest buffer has {}.",
       opencl::to_string(shape.size), text::count(std::min(share.groups, share.units)),
@@ -121,8 +121,8 @@ void find_low_parallelism(const Graph& graph, std::vector<Finding>& findings) {
         model.function_of(id)->name_index);
   }
   groups.finish(findings);
-  std::erase_if(findings, [](const Finding& it) {
-    return it.rule == low_parallelism.id && it.cost < least_serial_time;
+  std::erase_if(findings, [&](Finding& it) {
+    return it.rule == low_parallelism.id && falls_short(model, it, least_serial_time);
   });
 }
 

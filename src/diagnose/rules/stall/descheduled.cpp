@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "diagnose/rules/stall/stall.hpp"
+#include "diagnose/what_if/savings.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
 
@@ -14,6 +15,21 @@ constexpr Duration serious_off_core = 20ms;
 constexpr double serious_off_core_share = 0.1;  // of the run
 constexpr double max_on_core_share = 0.05;      // of a call that was wholly off its core
 
+bool weigh_off_core(Finding& finding, const Accounting& run) {
+  const bool substantial =
+      finding.cost >= serious_off_core && finding.cost >= serious_off_core_share * run.wall;
+  finding.severity = substantial ? Severity::warning : Severity::note;
+  return true;
+}
+
+// A call such as clSetKernelArg names no device.
+bool shares_cores_with_workers(const Stall& stall) {
+  return stall.device ? stall.on_cpu()
+                      : std::ranges::any_of(stall.model.queues, [&](const model::Queue& queue) {
+                          return queue.device && stall.model.device(queue.device).is_cpu;
+                        });
+}
+
 void describe_descheduled(Finding& finding, const Stall& stall, Duration off_core) {
   finding.explanation = fmt::format(
       "The driver was not slow: for {} of that, the thread was ready to run and the system gave "
@@ -24,12 +40,11 @@ void describe_descheduled(Finding& finding, const Stall& stall, Duration off_cor
                                     "use a sub-device with fewer compute units."
                                   : "leave a core free for this thread: run fewer threads or other "
                                     "programs, or raise its priority.";
-  if (stall.on_cpu()) finding.gain = "That is if the workers lose nothing by it.";
+  if (shares_cores_with_workers(stall))
+    finding.gain =
+        std::string(not_predicted) + "the workers would lose some of what this thread gains.";
   finding.confidence = Confidence::certain;
-  const bool substantial =
-      finding.cost >= serious_off_core &&
-      finding.cost >= serious_off_core_share * stall.model.run.end.time_since_epoch();
-  finding.severity = substantial ? Severity::warning : Severity::note;
+  weigh_off_core(finding, {stall.model.run.wall()});
 }
 
 }  // namespace
@@ -47,7 +62,8 @@ const Rule descheduled{
         "most of the call.",
     .remedy = Remedy::change_system,
     .anywhere = true,
-    .measure = CostInterval::call};
+    .measure = CostInterval::call,
+    .weigh = weigh_off_core};
 
 bool find_descheduled(const Stall& stall) {
   const Duration off_core = stall.run_queue().value_or(Duration());

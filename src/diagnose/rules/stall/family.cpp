@@ -42,7 +42,7 @@ CallId rival_of(const Model& model, CallId id, std::span<const CallId> candidate
 void find_stalls(const Model& model, std::vector<Finding>& findings) {
   const auto is_suspect = [&](CallId id) {
     const model::Call& call = model.calls[id];
-    return call.action() != model::Action::wait && !call.status &&
+    return call.action() != model::Action::wait && !call.status && model.covers(id) &&
            (call.command() || call.duration() >= noticeable);
   };
   if (std::none_of(model.slow_calls.begin(), model.slow_calls.end(), is_suspect)) return;
@@ -63,7 +63,7 @@ void find_stalls(const Model& model, std::vector<Finding>& findings) {
   std::vector<Finding> found;
   inquiry.groups.finish(found);
   for (Finding& finding : found)
-    if (finding.cost >= noticeable) findings.push_back(std::move(finding));
+    if (!falls_short(model, finding, noticeable)) findings.push_back(std::move(finding));
 }
 
 }  // namespace

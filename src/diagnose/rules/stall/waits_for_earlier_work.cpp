@@ -118,9 +118,9 @@ void review_waits(const Graph& graph, const Labels& labels, std::vector<Finding>
     }
     describe_causes(graph.model, finding, causes_of_wait(graph, labels, worst));
   }
-  std::erase_if(findings, [](const Finding& finding) {
+  std::erase_if(findings, [&](Finding& finding) {
     return finding.rule == waits_for_earlier_work.id &&
-           (finding.occurrences.empty() || finding.cost < noticeable);
+           (finding.occurrences.empty() || falls_short(graph.model, finding, noticeable));
   });
 }
 

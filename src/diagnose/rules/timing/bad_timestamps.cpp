@@ -33,7 +33,7 @@ using Fault = ClockCheck::Fault;
 
 void describe_clock(const Model& model, Finding& finding, const ClockCheck& check) {
   const bool coarse = check.fault == Fault::coarse;
-  finding.count = check.faulty;
+  finding.count = check.covered_faulty;
   finding.confidence = Confidence::certain;
   // A program is not misled by times that it does not read; the example is one that it read, if
   // any.
@@ -88,13 +88,13 @@ void find_bad_timestamps(Inquiry& inquiry) {
   const Graph& graph = inquiry.graph;
   const Model& model = graph.model;
   for (const ClockCheck& check : graph.schedule.clocks)
-    if (check.fault != Fault::none)
-      inquiry.groups.add(
+    if (check.fault != Fault::none && check.covered_faulty)
+      inquiry.groups.add_now(
           bad_timestamps, {inquiry.readings.of(check.example), check.example},
           [&model, &check](Finding& finding, const Occurrence&) {
             describe_clock(model, finding, check);
           },
-          check.device.index() + 1);
+          model.number_of(check.device));
 
   for (const CommandId id : model.commands.ids()) {
     if (!meaningless_reading(model, model.commands[id])) continue;

@@ -30,9 +30,9 @@ void describe_cold(const Graph& graph, Finding& finding, CommandId launch, Durat
   const Duration run = graph.schedule[launch].run();
   const bool in_figure = touching > 0ns || model.commands[launch].stamps_read & read_before_start;
   finding.severity = in_figure ? Severity::warning : Severity::note;
-  finding.headline = fmt::format("The program times only {} of {}",
-                                 finding.count == 1 ? "a cold launch" : "cold launches",
-                                 describe_command(model, launch));
+  const std::string kernel = describe_command(model, launch);
+  finding.headline_of_one = "The program times only a cold launch of " + kernel;
+  finding.headline = "The program times only cold launches of " + kernel;
   if (touching > 0ns)
     finding.explanation =
         fmt::format("Of its {} from START to END, about {} went on touching new memory.",

@@ -118,7 +118,7 @@ void describe_churn(const Model& model, const Lifecycle& lifecycle, Finding& fin
   const Memory& memory = model.memory(model.calls[worst.call].object());
   const auto listed = static_cast<int64_t>(creations.size());
   finding.headline = fmt::format("Buffers are made anew {} times, at a cost of {}",
-                                 text::count(finding.count), text::duration(finding.cost));
+                                 count_in_words(), cost_in_words);
   finding.explanation = fmt::format(
       "Each, such as {} of {}, replaces a like one that was released before. Creating "
       "and releasing one takes {} on average{}.",

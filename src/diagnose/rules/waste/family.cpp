@@ -13,8 +13,9 @@ constexpr Duration min_waste = 1ms;
 
 void find_waste(const Graph& graph, std::vector<Finding>& findings) {
   for (Search* search : searches) search(graph, findings);
-  std::erase_if(findings,
-                [](const Finding& each) { return each.cost < min_waste && rule_of(each).waste; });
+  std::erase_if(findings, [&](Finding& each) {
+    return rule_of(each).waste && falls_short(graph.model, each, min_waste);
+  });
 }
 
 }  // namespace

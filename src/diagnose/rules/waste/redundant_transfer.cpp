@@ -40,8 +40,7 @@ void describe_again(const Model& model, Finding& finding, const Occurrence& wors
   const Transfer transfer = *model.transfer_of(worst.command);
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("{} moved unchanged data, for {}",
-                                 text::count(finding.count, upload ? "write" : "read"),
-                                 text::duration(finding.cost));
+                                 count_in_words(upload ? "write" : "read"), cost_in_words);
   finding.explanation = fmt::format(
       "The same {} of {} had crossed with {} at {}, and no command since could have changed them.",
       text::bytes(transfer.bytes()),

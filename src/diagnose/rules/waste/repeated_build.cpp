@@ -73,8 +73,8 @@ void describe_repeat(const Model& model, const Consequences& consequences, Findi
   const bool same_context = model.objects[repeat.program->object].context ==
                             model.objects[repeat.original->object].context;
   finding.confidence = Confidence::certain;
-  finding.headline = fmt::format("{} repeated earlier work, for {}",
-                                 text::count(finding.count, "build"), text::duration(finding.cost));
+  finding.headline =
+      fmt::format("{} repeated earlier work, for {}", count_in_words("build"), cost_in_words);
   finding.explanation = fmt::format(
       "The same code had been built with the same options for the same device, at {}{}.",
       describe_site(model, repeat.original_build), same_context ? "" : ", in another context");

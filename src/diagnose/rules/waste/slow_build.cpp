@@ -8,6 +8,8 @@
 
 namespace clwhy::diagnose::waste {
 
+static bool weigh_builds(Finding& finding, const Accounting& run);
+
 const Rule slow_build{
     .id = "slow-build",
     .symptom = "Building programs from source takes most of the run",
@@ -20,7 +22,8 @@ const Rule slow_build{
         "smallest program pays.",
     .remedy = Remedy::reuse,
     .anywhere = true,
-    .pattern = true};
+    .pattern = true,
+    .weigh = weigh_builds};
 
 namespace {
 
@@ -39,7 +42,7 @@ std::vector<SourceBuild> unexplained_builds(const Model& model,
   for (const Program& program : model.programs)
     for (const Program::Build& build : program.builds)
       if (const Call& call = model.calls[build.call];
-          call.returned && !call.status &&
+          call.returned && !call.status && model.covers(build.call) &&
           (program.origin == Program::Origin::source || program.origin == Program::Origin::linked))
         builds.push_back({&program, build.call});
   std::ranges::sort(builds, {}, &SourceBuild::call);
@@ -84,12 +87,13 @@ void describe_builds(const Model& model, const std::vector<SourceBuild>& builds,
   }
   const Duration covered = time_covered(model, builds),
                  notable = scaled(finding.cost, notable_part);
-  const double share = static_cast<double>(covered.count()) /
-                       static_cast<double>(model.run.end.time_since_epoch().count());
+  const double share =
+      static_cast<double>(covered.count()) / static_cast<double>(model.run.wall().count());
   finding.confidence = Confidence::certain;
   finding.headline =
-      fmt::format("{} from source took {}, {} of the run", text::count(finding.count, "build"),
-                  text::duration(covered), text::percent(share));
+      fmt::format("{} from source took {}, {} of the run", count_in_words("build"),
+                  model.run.is_window ? std::string(cost_in_words) : text::duration(covered),
+                  model.run.is_window ? std::string(share_of_run_in_words) : text::percent(share));
   finding.explanation = fmt::format(
       "{} {} of source.",
       finding.count > 1 ? "The longest, here, took " + text::duration(worst.cost) + " for"
@@ -120,6 +124,14 @@ void describe_builds(const Model& model, const std::vector<SourceBuild>& builds,
 
 }  // namespace
 
+bool weigh_builds(Finding& finding, const Accounting& run) {
+  const Duration building = std::min(finding.cost, run.parts[Part::build]);
+  for (auto& [key, value] : finding.evidence)
+    if (key == "share_of_run") value = 1.0 * building / std::max(run.wall, 1ns);
+  return building >= longest_compiler_start + least_building &&
+         building >= scaled(run.wall, most_of_the_run);
+}
+
 void find_slow_builds(const Graph& graph, std::vector<Finding>& findings) {
   const Model& model = graph.model;
   const std::vector<SourceBuild> builds = unexplained_builds(model, findings);
@@ -129,8 +141,8 @@ void find_slow_builds(const Graph& graph, std::vector<Finding>& findings) {
       model.source_of(builds[0].program->object).size() < small_source
           ? std::min(model.calls[builds[0].call].duration(), longest_compiler_start)
           : Duration();
-  if (covered - start < least_building ||
-      covered < scaled(model.run.end.time_since_epoch(), most_of_the_run))
+  if (!model.run.is_window &&
+      (covered - start < least_building || covered < scaled(model.run.wall(), most_of_the_run)))
     return;
   FindingGroups groups(model);
   for (const SourceBuild& build : builds)

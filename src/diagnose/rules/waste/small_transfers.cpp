@@ -4,6 +4,7 @@
 #include <array>
 
 #include "diagnose/rules/waste/waste.hpp"
+#include "diagnose/what_if/savings.hpp"
 #include "model/describe.hpp"
 #include "text/units.hpp"
 
@@ -49,10 +50,9 @@ void describe_pieces(const Model& model, Finding& finding, const Occurrence& wor
   const uint64_t mean = bytes / finding.occurrences.size();
   const Duration each = finding.cost / finding.count;
   finding.confidence = Confidence::certain;
-  finding.headline =
-      fmt::format("{} of about {} each took {}",
-                  text::count(finding.count, kind_name(model.commands[worst.command].kind)),
-                  text::bytes(mean), text::duration(finding.cost));
+  finding.headline = fmt::format("{} of about {} each took {}",
+                                 count_in_words(kind_name(model.commands[worst.command].kind)),
+                                 text::bytes(mean), cost_in_words);
   finding.explanation = fmt::format(
       "They come up to {} in a row, with no launch between. At {} each, nearly all of it fixed "
       "cost, they move {}.",
@@ -63,8 +63,12 @@ void describe_pieces(const Model& model, Finding& finding, const Occurrence& wor
   const Device* device = model.device_of(worst.command);
   const bool clwhy_timed = !model.queue(model.commands[worst.command].queue).profiling &&
                            model.commands[finding.occurrences.front().command].stamps;
-  if (device && !device->is_cpu && clwhy_timed)
-    finding.gain = "Timing can nearly double that fixed cost on a GPU: check with --timing=off.";
+  if (device && !device->is_cpu && clwhy_timed) {
+    finding.gain = "On some GPUs, timing adds to that fixed cost: check with --timing=off.";
+    if (model.run.fact("timing") == "all")
+      finding.gain =
+          std::string(not_predicted) + "--timing=all can double that fixed cost on a GPU.";
+  }
   finding.evidence = {{"mean_bytes", static_cast<int64_t>(mean)},
                       {"mean_transfer_ns", each},
                       {"burst", static_cast<int64_t>(burst)}};

@@ -133,10 +133,10 @@ void describe_syncs(const Graph& graph, Finding& finding, const Occurrence& wors
   const Duration run = runs / finding.occurrences.size(), trip = finding.cost / finding.count;
   finding.confidence = Confidence::certain;
   finding.headline = fmt::format("{} follows each of {} short launches",
-                                 model.calls[worst.call].name(), text::count(finding.count));
+                                 model.calls[worst.call].name(), count_in_words());
   finding.explanation = fmt::format(
       "On average a launch runs for {}, and the round trip through the host adds {}: {} in all.{}",
-      text::duration(run), text::duration(trip), text::duration(finding.cost),
+      text::duration(run), text::duration(trip), cost_in_words,
       exchange ? "" : " Nothing is read back in between.");
   finding.remedy = model.queue(launch.queue).out_of_order
                        ? "chain the launches by their events, and wait once, after the last."

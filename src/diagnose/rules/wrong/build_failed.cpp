@@ -138,7 +138,8 @@ uint64_t identity_of_failure(const Model& model, CallId call) {
   if (!program) return 0;
   const auto errors = read_build_errors(first_build_log(model, program), model.source_of(program));
   if (!errors.empty()) return hash(errors[0].message + errors[0].source_line);
-  return model.program(program).code.empty() ? 0 : model.program(program).code[0].index() + 1;
+  return model.program(program).code.empty() ? 0
+                                             : model.blobs[model.program(program).code[0]].hash.low;
 }
 
 // With a callback, the call may return success before the build has failed.

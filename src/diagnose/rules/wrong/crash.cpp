@@ -36,6 +36,7 @@ constexpr Fault faults[] = {{4, "SIGILL", "an illegal instruction"},
 constexpr size_t most_in_flight_shown = 4, most_threads_shown = 8;
 
 const Fault* fault_of(const Model& model) {
+  if (!model.run.covers_the_end()) return nullptr;
   int signal = model.run.how == trace::run_end::How::signalled ? model.run.code : 0;
   // A shell or a test runner passes its child's signal on as 128 more.
   const auto died = [](const Process& process) { return !process.ended; };

@@ -156,6 +156,7 @@ Finding describe_hang(Inquiry& inquiry, CallId id, Duration stuck, const HangCha
   Finding finding{hang.id};
   finding.call = id;
   finding.cost = stuck;
+  finding.key.cause = call.begin.time_since_epoch().count();
   finding.headline =
       fmt::format("{} {} {} for {} {}", call.name(), is_running_on(model) ? "has been" : "was",
                   call.returned ? "polling" : "blocked", text::duration(stuck), cause.problem);
@@ -197,7 +198,7 @@ void report_hangs(Inquiry& inquiry, Duration at_least) {
   size_t followed = 0;
   for (const CallId id : model.unreturned_calls) {
     const Call& call = model.calls[id];
-    if (call.duration() < at_least || followed++ >= most_hangs) continue;
+    if (call.duration() < at_least || !model.covers(id) || followed++ >= most_hangs) continue;
     HangChain chain = follow_hang(inquiry, id);
     if (chain.root < Root::unflushed && may_build_twin(model, call)) chain = {};
     const bool exited = model.processes[model.threads[call.thread].process].ended.has_value();
@@ -249,8 +250,9 @@ std::vector<Poll> final_polls(Inquiry& inquiry) {
 // A thread that does nothing but poll an event is just as stuck as one that waits for it.
 void report_endless_polls(Inquiry& inquiry, Duration at_least) {
   const Model& model = inquiry.model;
-  if (std::ranges::all_of(model.processes,
-                          [](const Process& one) { return one.ended.has_value(); }))
+  if (!model.run.covers_the_end() || std::ranges::all_of(model.processes, [](const Process& one) {
+        return one.ended.has_value();
+      }))
     return;
   size_t followed = 0;
   for (const Poll& poll : final_polls(inquiry)) {

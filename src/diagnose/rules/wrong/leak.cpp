@@ -39,6 +39,7 @@ struct CreationSite {
   std::unordered_set<uint64_t> kinds;
   CallId first_alive, last_made;
   bool is_steady = false;
+  trace::Forgotten forgotten;  // those that the model's checkpoint had no room for
 
   bool is_suspect() const { return alive >= fewest_leaked && !is_steady; }
 };
@@ -51,9 +52,25 @@ class CreationSites {
   CreationSite* of(const Object& object) {
     if (!object.created || object.type == Type::device) return nullptr;
     const Call& call = model_.calls[object.created];
-    const Key key{model_.threads[call.thread].process, model_.sites[call.site].place, object.type};
+    const ProcessId process = model_.threads[call.thread].process;
+    // Only the end of a process shows what it never released.
+    const std::optional<Time> ended = model_.processes[process].ended;
+    if (ended ? !model_.run.covers(*ended) : !model_.run.covers_the_end()) return nullptr;
+    const Key key{process, model_.sites[call.site].place, object.type};
     if (!latest_ || key != latest_key_) latest_ = &all[latest_key_ = key];
     return latest_;
+  }
+
+  void add_forgotten() {
+    for (const auto& [key, more] : model_.past.census.forgotten) {
+      if (key.site >= model_.sites.size()) continue;
+      const auto found =
+          all.find({ProcessId(key.process), model_.sites[SiteId(key.site)].place, key.type});
+      if (found == all.end()) continue;
+      trace::Forgotten& sum = found->second.forgotten;
+      sum = {sum.released + more.released, sum.alive + more.alive,
+             sum.alive_bytes + more.alive_bytes, sum.recalled + more.recalled};
+    }
   }
 
   bool suspects_events() const {
@@ -149,7 +166,7 @@ std::optional<Severity> weigh_site(const CreationSite& site, Type type) {
                                                             : std::nullopt;
 }
 
-Finding describe_leak(const Model& model, const CreationSite& site, Type type, Severity severity,
+Finding describe_leak(const Model& model, CreationSite site, Type type, Severity severity,
                       uint64_t peak) {
   constexpr std::string_view releases[] = {"",
                                            "",
@@ -172,6 +189,12 @@ Finding describe_leak(const Model& model, const CreationSite& site, Type type, S
                   exited && severity != Severity::note ? Confidence::likely : Confidence::possible};
   finding.minor = severity == Severity::note;
   finding.call = site.first_alive;
+  finding.key = {model.sites[call.site].place.index(), static_cast<uint64_t>(type),
+                 model.threads[call.thread].process.index()};
+  const trace::Forgotten& forgotten = site.forgotten;
+  site.alive += forgotten.alive;
+  site.alive_bytes += forgotten.alive_bytes;
+  site.made += forgotten.alive + forgotten.released + forgotten.recalled;
   finding.count = site.alive;
   finding.occurrences.push_back(occurrence_of(model, finding.call));
   finding.headline = fmt::format(
@@ -183,6 +206,10 @@ Finding describe_leak(const Model& model, const CreationSite& site, Type type, S
       "Device memory peaked at {}.",
       text::count(site.made), text::count(site.most_in_first_half), text::count(site.alive),
       text::bytes(peak));
+  if (model.past.calls)
+    finding.explanation =
+        fmt::format("This line made {}, and the number alive kept growing, to {}.",
+                    text::count(site.made), text::count(site.alive));
   if (!exited)
     finding.explanation += " The program did not reach its end, where it may release them.";
   finding.remedy = fmt::format(
@@ -194,7 +221,7 @@ Finding describe_leak(const Model& model, const CreationSite& site, Type type, S
                       {"created", whole(site.made)},
                       {"alive", whole(site.alive)},
                       {"alive_bytes", whole(site.alive_bytes)},
-                      {"peak_device_bytes", whole(peak)}};
+                      {"peak_device_bytes", whole(peak + forgotten.alive_bytes)}};
   doubt_if_gaps(model, finding);
   return finding;
 }
@@ -232,8 +259,9 @@ void measure_growth(const Model& model, CreationSites& sites) {
     site.most_in_first_half = std::max<uint64_t>(site.most_in_first_half, site.releases.size());
   });
   for (auto& [key, site] : sites.all)
-    site.is_steady = static_cast<double>(site.most_in_first_half) >
-                     steady_share * static_cast<double>(site.alive);
+    site.is_steady = site.forgotten.alive ? site.forgotten.recalled >= site.forgotten.alive
+                                          : static_cast<double>(site.most_in_first_half) >
+                                                steady_share * static_cast<double>(site.alive);
 }
 
 void study_survivors(const Model& model, CreationSites& sites) {
@@ -254,8 +282,12 @@ void study_survivors(const Model& model, CreationSites& sites) {
 
 void find_leaks(Inquiry& inquiry) {
   const Model& model = inquiry.model;
+  if (model.run.is_cut &&
+      std::ranges::none_of(model.processes, [](const Process& it) { return it.ended.has_value(); }))
+    return;
   CreationSites sites(model);
   count_survivors(model, sites);
+  sites.add_forgotten();
   measure_growth(model, sites);
   study_survivors(model, sites);
   for (const auto& [key, site] : sites.all) {

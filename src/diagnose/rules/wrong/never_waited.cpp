@@ -63,7 +63,8 @@ void describe_unwaited(const Model& model, Finding& finding, const Occurrence& w
 void report_unwaited(Inquiry& inquiry, CommandId id, CommandId unmap, bool others_waited) {
   const Model& model = inquiry.model;
   if (!inquiry.claim(model.commands[id].call)) return;
-  inquiry.groups.add(
+  if (unmap && !model.covers(unmap)) return;
+  inquiry.groups.add_now(
       never_waited, {model.commands[id].call, id, unmap},
       [&model, others_waited](Finding& finding, const Occurrence& worst) {
         describe_unwaited(model, finding, worst, others_waited);
@@ -89,7 +90,8 @@ void find_early_unmaps(Inquiry& inquiry) {
       if (!added || command.blocking) open.erase(found);
     } else if (command.kind == CommandKind::unmap) {
       const auto map = open.extract({transfer.dst.memory, transfer.src.offset});
-      if (map && inquiry.order().observed(map.mapped()) > inquiry.order().allowed(id))
+      if (map && !model.commands[map.mapped()].is_retired &&
+          inquiry.order().observed(map.mapped()) > inquiry.order().allowed(id))
         report_unwaited(inquiry, map.mapped(), id, false);
     } else {  // another command may be what uses the mapping
       for (const ObjectId pinned : {transfer.src.pinned_by, transfer.dst.pinned_by})
@@ -115,10 +117,11 @@ void find_unwaited_at_exit(Inquiry& inquiry) {
     const Command& command = model.commands[id];
     if (!brings_data_to_host(model, command)) continue;
     const Call& call = model.calls[command.call];
-    if (command.completed_by || inquiry.order().observed(id))
+    const std::optional<Time> ended = model.processes[model.threads[call.thread].process].ended;
+    if (command.completed_by || command.is_detached || inquiry.order().observed(id))
       is_waited[call.site.index()] = true;
-    else if (command.call.index() >= excused_until && call.returned &&
-             model.processes[model.threads[call.thread].process].ended)
+    else if (command.call.index() >= excused_until && call.returned && ended &&
+             model.run.covers(*ended))
       report_unwaited(inquiry, id, {}, is_waited[call.site.index()]);
   }
 }

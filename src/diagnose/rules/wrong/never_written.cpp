@@ -7,6 +7,8 @@
 
 namespace clwhy::diagnose::wrong {
 
+static bool weigh_blank_read(Finding& finding, const Accounting& run);
+
 const Rule never_written{
     .id = "never-written",
     .symptom = "A kernel reads an input that nothing wrote",
@@ -16,7 +18,8 @@ const Rule never_written{
         "The calls show every upload, fill, copy and map, and a kernel's source shows which "
         "arguments it reads and may write. This rule reports an argument of which no byte was "
         "written. `clwhy check` also finds single elements that were left out.",
-    .remedy = Remedy::correct_call};
+    .remedy = Remedy::correct_call,
+    .weigh = weigh_blank_read};
 
 namespace {
 
@@ -50,6 +53,8 @@ bool starts_blank(const Model& model, const Memory& memory) {
   const CallId created = model.objects[memory.object].created;
   if (!created || memory.parent || memory.host || (memory.flags & ~plain_flags)) return false;
   const Call& call = model.calls[created];
+  // What was done with it before a checkpoint is not known in full.
+  if (memory.first_use.index() < model.past.commands) return false;
   // Calls from before a window are restored as taking no time.
   if (model.processes[model.threads[call.thread].process].mid_run && call.begin == call.end)
     return false;
@@ -267,6 +272,15 @@ bool was_checked(const Model& model, CommandId launch) {
          });
 }
 
+// Marks a window's finding, whose results may yet be read in a later one.
+constexpr std::string_view awaits_output = "awaits_output";
+
+void excuse_unseen_values(Finding& finding) {
+  finding.explanation += " The program reads no result back, so the values may not matter.";
+  finding.minor = finding.confidence != Confidence::certain;
+  finding.severity = finding.minor ? Severity::note : Severity::warning;
+}
+
 void describe_never_written(const Model& model, Finding& finding, const BlankRead& read,
                             const BlankRead& origin, bool is_seen) {
   const Function& function = *model.function_of(read.command);
@@ -305,9 +319,8 @@ void describe_never_written(const Model& model, Finding& finding, const BlankRea
   else if (updates && may_ignore_old_value(model, function, read.command))
     doubt(" A factor of 0 may hide the old values, unless one is a NaN or infinite.");
   if (is_seen) return;
-  finding.explanation += " The program reads no result back, so the values may not matter.";
-  finding.minor = updates || finding.severity != Severity::error;
-  finding.severity = finding.minor ? Severity::note : Severity::warning;
+  if (!model.run.is_cut) return excuse_unseen_values(finding);
+  if (model.run.is_window) finding.evidence.emplace_back(awaits_output, true);
 }
 
 // A buffer that is read only under a condition is often a stand-in that the kernel is told to skip,
@@ -320,6 +333,12 @@ bool is_worth_a_guess(const Model& model, const BlankRead& read, const BlankRead
 }
 
 }  // namespace
+
+bool weigh_blank_read(Finding& finding, const Accounting& run) {
+  const auto is_mark = [](const auto& entry) { return entry.first == awaits_output; };
+  if (std::erase_if(finding.evidence, is_mark) && !run.fetches_data) excuse_unseen_values(finding);
+  return true;
+}
 
 void find_unwritten_inputs(Inquiry& inquiry) {
   const Model& model = inquiry.model;

@@ -67,7 +67,7 @@ bool has_concurrent_commands(const Model& model) {
   std::vector<CommandId> latest(model.processes.size());
   for (const CommandId id : model.commands.ids()) {
     const Command& command = model.commands[id];
-    if (!command.queue || command.kind == CommandKind::rejected) continue;
+    if (!command.queue || command.kind == CommandKind::rejected || command.is_detached) continue;
     CommandId& before =
         latest[latest.size() == 1 ? 0 : model.threads[model.call_of(id).thread].process.index()];
     if (before && !directly_follows(model, id, before)) return true;
@@ -82,12 +82,14 @@ class RaceReporter {
 
   // Conflicts come in order of the later command.
   void add(AccessRef earlier, AccessRef later) {
+    if (!model_.covers(later.command)) return;
     if (!pending_.empty() && pending_[0].conflict.later.command != later.command) flush();
     const uint64_t places = place_of(earlier.command) << 32 | place_of(later.command);
     if (!latest_ || latest_->first != places) latest_ = &*pairs_.try_emplace(places).first;
     Pair& pair = latest_->second;
     // A flood of conflicts between two places is sampled: it has nothing new to say.
-    if (++pair.seen > fully_judged && pair.seen % sampling_step) {
+    if (++pair.seen > (model_.run.is_window ? fully_judged / 32 : fully_judged) &&
+        pair.seen % sampling_step) {
       sampled_ = true;
       return;
     }

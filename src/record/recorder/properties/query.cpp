@@ -45,7 +45,7 @@ DriverTraits traits_of(const Library& library, cl_device_id device) {
   if (!platform || !Query(library, Api::clGetPlatformInfo, platform).get(CL_PLATFORM_NAME, text))
     return traits;
   const std::string_view name = text.data();
-  traits.events_fill_queue = name == "NVIDIA CUDA";
+  traits.switches_profiling = traits.events_fill_queue = name == "NVIDIA CUDA";
   traits.status_is_passive = name == "Portable Computing Language" || name == "Oclgrind";
   return traits;
 }

@@ -48,6 +48,9 @@ struct DriverTraits {
   bool status_is_passive;
   // Its queues have a fixed size, in which a command with an event takes the room of three.
   bool events_fill_queue;
+  // The profiling flag doubles the cost of each event and transfer, and clSetCommandQueueProperty
+  // switches it between commands at next to no cost.
+  bool switches_profiling;
 };
 DriverTraits traits_of(const Library& library, cl_device_id device);
 

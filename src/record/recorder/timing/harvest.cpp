@@ -3,6 +3,7 @@
 #include "record/recorder/calls/own_cost.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/support/slots.hpp"
+#include "record/recorder/timing/profiling_flag.hpp"
 #include "record/recorder/timing/shapes.hpp"
 
 namespace clwhy::recorder {
@@ -18,6 +19,9 @@ void write_stamps(Stream& stream, uint64_t now, const Command& command, cl_int s
   cl_int error = CL_SUCCESS;
   for (cl_uint i = 0; i < 4 && error == CL_SUCCESS; i++)
     error = read_stamp(*command.queue, command.event, CL_PROFILING_COMMAND_QUEUED + i, stamps[i]);
+  // In case a driver looks at the flag as it is now, and not as it was.
+  if (error && status == CL_COMPLETE && command.queue->is_switched_off)
+    stop_switching(*command.queue);
   const auto [queued, submit, start, end] = stamps;
   stream.write(slot::stamps, trace::Kind::stamps, now,
                {command.ticket, to_word(status), to_word(error), queued, submit - queued,

@@ -94,7 +94,35 @@ bool gives_unasked_stamps(const Queue& queue, const Query& about_event) {
   return gives;
 }
 
+// Under the queue's `switch_lock`.
+void set_switch(Queue& queue, bool on) {
+  if (queue.is_switched_off != on) return;
+  const Library& library = *queue.library;
+  if (library.call<Api::clSetCommandQueueProperty>(static_cast<cl_command_queue>(queue.handle),
+                                                   profiling_bit, static_cast<cl_bool>(on),
+                                                   nullptr) == CL_SUCCESS)
+    queue.is_switched_off = !on;
+  else
+    queue.may_switch = false;
+}
+
 }  // namespace
+
+void stop_switching(Queue& queue) {
+  const Locked locked(queue.switch_lock);
+  set_switch(queue, true);
+  queue.may_switch = false;
+}
+
+void switch_profiling(Queue& queue, const Thread& thread, bool on) {
+  if (queue.switcher == &thread && queue.is_switched_off != on) return;
+  {
+    const Locked locked(queue.switch_lock);
+    if (!queue.switcher) queue.switcher = &thread;
+    if (queue.may_switch && queue.switcher == &thread) return set_switch(queue, on);
+  }
+  stop_switching(queue);
+}
 
 uint64_t create_profiling_queue(Call& call) {
   Queue* queue = call.timing.queue = reserve_queue();
@@ -135,6 +163,7 @@ uint64_t get_queue_info(Call& call) {
 uint64_t set_queue_property(Call& call) {
   Queue* queue = find_queue(call.thread->timing, call.argument<cl_command_queue>(0));
   if (!queue) return call.forward();
+  if (queue->may_switch) stop_switching(*queue);
   const uint64_t flags = call.given[1];
   const bool enable = call.given[2], was_hidden = queue->hides_profiling;
   const bool keeps_profiling =

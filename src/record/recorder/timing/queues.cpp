@@ -52,6 +52,10 @@ void open_queue(Queue& queue, const Library& library, cl_command_queue handle) {
   const DriverTraits traits = traits_of(library, queue.device);
   queue.status_is_passive = traits.status_is_passive;
   queue.events_fill_queue = traits.events_fill_queue;
+  queue.may_switch = traits.switches_profiling && queue.hides_profiling &&
+                     settings().timing == trace::process::Timing::automatic;
+  queue.is_switched_off = false;
+  queue.switcher = nullptr;
   if (queue.is_profiling && settings().timing != trace::process::Timing::off) start_watcher();
 
   const Locked locked(queues_lock);
@@ -75,6 +79,7 @@ void reset_queues_after_fork() {
   for (Queue& queue : all_queues()) {
     queue.arrivals_lock.unlock();
     queue.claim.unlock();
+    queue.switch_lock.unlock();
     queue.is_watched = false;
     queue.arrivals = queue.outstanding = {};
     queue.spares = nullptr;

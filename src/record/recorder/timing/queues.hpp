@@ -18,11 +18,16 @@ struct alignas(64) Queue {
   Relaxed<const Library*> library;
   Relaxed<cl_device_id> device;
   Relaxed<int32_t> references;  // the program's
-  Relaxed<bool> is_profiling;   // as the driver has it
+  Relaxed<bool> is_profiling;   // as the driver has it, unless it is switched off
   Relaxed<bool> hides_profiling;
   Relaxed<bool> is_out_of_order;
   Relaxed<bool> status_is_passive, events_fill_queue;
   Relaxed<uint32_t> crowded_commands;  // see has_room_for_event()
+
+  // The added flag is off between sampled commands; see switch_profiling().
+  Relaxed<bool> may_switch, is_switched_off;
+  Relaxed<const Thread*> switcher;
+  SpinLock switch_lock;
 
   // Timed commands are numbered from 1. The program has flushed those up to `flushed`.
   Relaxed<uint64_t> enqueued, flushed, retired;

@@ -4,6 +4,7 @@
 #include "record/recorder/properties/query.hpp"
 #include "record/recorder/support/own_work.hpp"
 #include "record/recorder/timing/harvest.hpp"
+#include "record/recorder/timing/profiling_flag.hpp"
 #include "record/recorder/timing/shapes.hpp"
 
 namespace clwhy::recorder {
@@ -121,24 +122,31 @@ void count_queue_reference(const Call& call, int32_t change) {
   }
 }
 
+bool is_to_be_timed(Call& call, Queue& queue) {
+  const Layout& layout = *call.layout;
+  if (!call.recorded || !queue.is_profiling || settings().timing == Timing::off) return false;
+  if (layout.event == no_parameter || !has_room_for_command(queue)) return false;
+  // Where the program asks for an event itself, the larger part of the cost is already paid, unless
+  // that is the cost of our flag.
+  if (call.given[layout.event]) return !queue.may_switch || is_worth_timing(call);
+  if (layout.api == Api::clEnqueueMarker) return false;  // which must fail without one
+  return settings().timing != Timing::automatic ||
+         (is_worth_timing(call) && has_room_for_event(call, queue));
+}
+
 }  // namespace
 
 void before_command(Call& call) {
-  const Layout& layout = *call.layout;
   Queue* queue = queue_of_command(call);
   call.timing = {.queue = queue};
   if (!queue) return;
   if (is_blocking(call)) note_flush(queue);
-  if (!call.recorded || !queue->is_profiling || settings().timing == Timing::off) return;
-  if (layout.event == no_parameter || !has_room_for_command(*queue)) return;
-  // Where the program asks for an event itself, the larger part of the cost is already paid.
-  if (!call.given[layout.event]) {
-    if (layout.api == Api::clEnqueueMarker) return;  // which must fail without one
-    if (settings().timing == Timing::automatic &&
-        !(is_worth_timing(call) && has_room_for_event(call, *queue)))
-      return;
+  const bool is_timed = is_to_be_timed(call, *queue);
+  if (queue->may_switch) switch_profiling(*queue, *call.thread, is_timed);
+  if (!is_timed) return;
+  if (!call.given[call.layout->event]) {
     call.added_event = nullptr;
-    call.forwarded[layout.event] = to_word(&call.added_event);
+    call.forwarded[call.layout->event] = to_word(&call.added_event);
   }
   call.timing.ticket = take_ticket(call.thread->timing);
 }
