@@ -57,7 +57,10 @@ class Rodinia(Program):
         for name in INPUTS.keys() & self.command:
             (self.folder / name).write_text(
                 "".join(f"{line}\n" for line in INPUTS[name](random.Random(1))))
-        self.run(*PROGRAMS[self.name][0].split(), suite / "util" / "timing.c", "-I", suite / "util",
+        # Some functions lack their `return`, for which a newer GCC would end the program.
+        is_new = int(self.run("gcc", "-dumpversion").split(".")[0]) >= 13
+        self.run(*PROGRAMS[self.name][0].split(), *["-fno-unreachable-traps"] * is_new,
+                 suite / "util" / "timing.c", "-I", suite / "util",
                  "-DTIMING", "-g", "-w", "-fcommon", "-o", "app", "-lOpenCL", "-lm")
 
 

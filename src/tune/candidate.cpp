@@ -183,6 +183,12 @@ kernel::Tuned Catalog::tuned(const Candidate& candidate) {
   return tuned;
 }
 
+bool Catalog::holds_for_all_launches(const Candidate& candidate) {
+  const kernel::Tuned made = tuned(candidate);
+  return std::ranges::none_of(launches_,
+                              [&](const kernel::Launch& it) { return made.broken_by(it); });
+}
+
 Setup Catalog::setup(const Candidate& candidate, const Subject& other_launch) {
   if (candidate.is_recorded()) return {subject.units, {other_launch.size}};
   const kernel::Tuned made = tuned(candidate);

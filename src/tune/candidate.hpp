@@ -54,6 +54,8 @@ class Catalog {
   // The largest sizes that divide those of all launches that it is for.
   kernel::Range common_range(const Candidate& candidate) const;
 
+  bool holds_for_all_launches(const Candidate& candidate);
+
   kernel::Tuned tuned(const Candidate& candidate);
   Setup setup(const Candidate& candidate) { return setup(candidate, subject); }
   Setup setup(const Candidate& candidate, const Subject& other_launch);

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t most_finalists = 5;
 constexpr double disturbed_factor = 1.25;  // of a median over the least time
+// Of a rewrite over sizes that suit only some of the launches: it may even be a little slower.
+constexpr double least_gain_for_all_launches = 0.67;
 constexpr int most_runs_in_a_timing = 9;
 constexpr double least_gain = 1.1, least_gain_ns = 1000;
 // For a gain that rests on a timing or two, since there was no time for more.
@@ -170,9 +172,13 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
   runner.set_times(schedule.at(outcome.rewritten ? 0.98 : 1), options.give_up_at);
   outcome.plain = confirm(runner, ranked(runner.journal, false), outcome.baseline_ns);
   runner.set_times(schedule.at(1), options.give_up_at);
-  if (outcome.rewritten && outcome.plain &&
-      !runner.is_faster(best, Candidate::from_key(outcome.plain->key), least_gain))
-    outcome.rewritten.reset();
+  if (outcome.rewritten && outcome.plain) {
+    const Candidate plain = Candidate::from_key(outcome.plain->key);
+    const bool reaches_further = !runner.catalog.holds_for_all_launches(plain) &&
+                                 runner.catalog.holds_for_all_launches(best);
+    if (!runner.is_faster(best, plain, reaches_further ? least_gain_for_all_launches : least_gain))
+      outcome.rewritten.reset();
+  }
   // A step without its gain is worth a little of the checks' time.
   runner.set_times(schedule.at(1.06), options.give_up_at);
   if (!outcome.rewritten) return outcome;

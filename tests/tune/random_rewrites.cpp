@@ -6,8 +6,8 @@
 // kernels run on fresh inputs, and on other arguments that meet the conditions. All bits must
 // agree. A kernel with a race must get no offer that changes the order of its work-items.
 //
-// A GPU's compiler may fuse otherwise after any rewrite. So there, as in `tune`, floats must first
-// agree in the launch that the plan was made for, and a plan that fails this is only counted.
+// A GPU's compiler may still round otherwise after a rewrite. So there, as in `tune`, floats must
+// first agree in the launch that the plan was made for, and a plan that fails this is only counted.
 #include <cmath>
 #include <cstring>
 #include <iostream>
@@ -126,6 +126,8 @@ void try_seed(const example::Rig& rig, bool is_cpu, unsigned seed, Tally& tally)
   RewriteRequest request{"k", {make_case(kernel, kernel.n, m, random).launch}, is_cpu};
   const auto ask = [&] { return ask_rewrite({kernel.source}, request); };
   const Rewritten offered = ask();
+  if (offered.obstacle.find("--tolerance") != std::string::npos)
+    return void(tally.counts["refused: its sums may fuse"]++);
   if (!offered.obstacle.empty()) return tally.fail(seed, offered.obstacle, kernel.source);
   if (kernel.has_race) {
     tally.counts["with a race"]++;

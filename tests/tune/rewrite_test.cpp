@@ -73,6 +73,9 @@ TEST(Rewrite, MergesWorkItemsOnlyIfTheyAreIndependent) {
   const RewriteStep loops{"interleave", 1, 2};
   expect_text(rewrite(loops, "a[e] = b[i];"), "a[e[lane]] = b[i];");
   expect_refusal(rewrite(loops, "a[i] = b[e];"), "several work-items may write `a[i]`");
+  const std::string own = "int k; for (k = e; k < 999; k += 256) a[k] = n; ";
+  expect_text(rewrite(loops, own), "lane");
+  expect_refusal(rewrite(loops, own + "for (k = 0; k < n; k++) b[k] += 1;"), "may write `b[k]`");
   expect_refusal(rewrite(loops, "a[e] = get_local_id(0);"), "depends on its work-group");
   expect_refusal(rewrite(loops, "int* own = &n; *own += 1; a[e] = n;"), "its parameter `n`");
 }
@@ -140,6 +143,11 @@ TEST(Rewrite, UsesTheGlobalIdOnlyIfThatIsAllThatTheGroupIsFor) {
 
 TEST(Rewrite, CombinesOnlyAtomicsWhoseOrderCannotMatter) {
   expect_text(rewrite({"atomics"}, "atomic_inc(&h[i & 63]);"), "__local int h_in_group[64];");
+  Launch other = usual_launch();
+  other.arguments[3].value = 0;
+  EXPECT_FALSE(
+      holds_for(rewrite({"atomics"}, "for (int k = 0; k < n; k++) atomic_inc(h);"), other));
+  EXPECT_TRUE(holds_for(rewrite({"atomics"}, "if (i < n) atomic_inc(h);"), other));
   expect_refusal(rewrite({"atomics"}, "a[e] = atomic_inc(&h[i & 63]);"));
   expect_refusal(rewrite({"atomics"}, "atomic_inc(&h[i & 63]); atomic_max(h, j);"));
 }
@@ -150,17 +158,15 @@ TEST(Rewrite, PadsOnlyArraysThatAreNeverSeenFlat) {
   expect_refusal(rewrite({"pad"}, tile + "a[e] = ((local float*)t)[i];"));
 }
 
-TEST(Rewrite, HoldsOnlyForTheComparedPathsIfAGpuMayFuseAcrossStatements) {
-  Launch other = usual_launch();
-  other.arguments[3].value = 9;
+TEST(Rewrite, LeavesAKernelIfAGpuMayFuseAcrossItsStatements) {
   const auto on_gpu = [](const std::string& body) {
-    return rewrite({"interleave", 0, 2}, body, {usual_launch()}, false);
+    return rewrite({"restrict"}, body, {usual_launch()}, false);
   };
   const std::string loose = "float x = b[e] * 3; if (i < n) a[e] += x;";
-  EXPECT_TRUE(holds_for(on_gpu(loose), usual_launch()));
-  EXPECT_FALSE(holds_for(on_gpu(loose), other));
-  EXPECT_TRUE(holds_for(on_gpu("float x = b[e]; if (i < n) a[e] += x * 3 + 1;"), other));
-  EXPECT_TRUE(holds_for(rewrite({"interleave", 0, 2}, loose), other));
+  expect_refusal(on_gpu(loose), "--tolerance");
+  expect_refusal(on_gpu("a[e] *= 3; a[e] += b[e];"), "--tolerance");
+  expect_text(on_gpu("float x = b[e]; if (i < n) a[e] += x * 3 + 1;"), "restrict");
+  expect_text(rewrite({"restrict"}, loose), "restrict");
 }
 
 TEST(Fingerprint, IgnoresOnlyTheLineThatPyOpenclAdds) {

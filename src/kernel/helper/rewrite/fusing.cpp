@@ -1,6 +1,6 @@
 // A GPU's compiler may fuse a product with a sum in another statement, which then rounds once in
 // place of twice. Whether it does depends on the code between them, and any rewrite changes that.
-// Only equal output can tell, and it tells only of the paths that the compared launches take.
+// Equal output cannot rule it out, since it may show on only a few elements, or on other paths.
 #include "kernel/helper/rewrite/rewrite.hpp"
 
 namespace clwhy::kernel::rewrite {
@@ -35,9 +35,14 @@ bool may_be_a_product(const Code& code, const Expr* value, std::set<const VarDec
     if (kind == BO_Assign || kind == BO_Comma) return may(binary->getRHS());
     return binary->isMultiplicativeOp() || kind == BO_MulAssign || kind == BO_DivAssign;
   }
-  return isa<CallExpr>(value) || llvm::any_of(value->children(), [&](const Stmt* part) {
-           return may(dyn_cast_or_null<Expr>(part));
-         });
+  if (const auto* call = dyn_cast<CallExpr>(value))
+    return !llvm::is_contained(std::initializer_list<StringRef>{"fabs", "fmin", "fmax", "min",
+                                                                "max", "clamp", "floor", "ceil"},
+                               built_in_name(call)) &&
+           !built_in_name(call).starts_with("vload") &&
+           !built_in_name(call).starts_with("read_image");
+  return llvm::any_of(value->children(),
+                      [&](const Stmt* part) { return may(dyn_cast_or_null<Expr>(part)); });
 }
 
 bool may_take_in_a_product(const Code& code, const BinaryOperator* sum) {
@@ -56,25 +61,13 @@ bool may_take_in_a_product(const Code& code, const BinaryOperator* sum) {
 
 }  // namespace
 
-void require_same_paths_if_sums_may_fuse(Work& work) {
-  const Code& code = work.code;
-  if (work.request.is_for_cpu || work.request.may_round ||
-      llvm::none_of(all_of_type<BinaryOperator>(code.body),
-                    [&](const BinaryOperator* it) { return may_take_in_a_product(code, it); }))
-    return;
-  const std::string text =
-      "the sizes and integer arguments are the recorded ones (others may round otherwise)";
-  const Launch& launch = work.request.launches[0];
-  std::vector<Condition> all;
-  for (uint32_t i = 0; i < std::min<size_t>(launch.arguments.size(), code.function.getNumParams());
-       i++)
-    if (code.function.getParamDecl(i)->getType()->isIntegerType())
-      all.push_back({Condition::Kind::argument_is, {i}, launch.arguments[i].value, text});
-  for (uint32_t d = 0; d < launch.range.dimensions; d++)
-    all.push_back({Condition::Kind::global_is, {d}, launch.range.global[d], text});
-  // Those that vary are left to the comparison on other launches.
-  for (const Condition& condition : all)
-    if (work.always_holds(condition)) work.require(condition);
+void refuse_sums_that_may_fuse(const Work& work) {
+  if (work.request.is_for_cpu || work.request.may_round) return;
+  for (const BinaryOperator* sum : all_of_type<BinaryOperator>(work.code.body))
+    if (may_take_in_a_product(work.code, sum))
+      throw Refusal(cat("after any change, a GPU's compiler may round the sum at line ",
+                        work.text.line_of(sum),
+                        " otherwise; --tolerance, such as 1e-6, allows that"));
 }
 
 }  // namespace clwhy::kernel::rewrite

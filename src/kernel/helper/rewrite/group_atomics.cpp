@@ -65,6 +65,29 @@ void refuse_signalling(const Code& code) {
   if (code.hides_pointers) throw Refusal("it keeps pointers where they cannot be followed");
 }
 
+// PoCL transforms the loops of a kernel that has a barrier, and may then get those of no turn
+// wrong. So their lengths must stay as they were when the outputs were compared.
+void require_same_loops(Work& work) {
+  const std::vector<Launch::Argument>& given = work.request.launches[0].arguments;
+  for (const ParmVarDecl* parameter : work.code.function.parameters()) {
+    const uint32_t index = parameter->getFunctionScopeIndex();
+    const auto is_it = [&](const Expr* part) { return variable_in(part) == parameter; };
+    const auto steers = [&](const Stmt* loop) {
+      return is_loop(loop) && llvm::any_of(loop->children(), [&](const Stmt* part) {
+               return part != body_of(loop) &&
+                      llvm::any_of(all_of_type<Expr>(part),
+                                   [&](const Expr* it) { return work.code.depends_on(it, is_it); });
+             });
+    };
+    if (parameter->getType()->isIntegerType() && index < given.size() &&
+        llvm::any_of(all_of_type<Stmt>(work.code.body), steers))
+      work.require({Condition::Kind::argument_is,
+                    {index},
+                    given[index].value,
+                    cat("`", parameter->getNameAsString(), "` has its recorded value")});
+  }
+}
+
 std::string combine_atomics(Work& work, const RewriteStep&) {
   const Code& code = work.code;
   const std::string line = "\n" + work.text.body_margin;
@@ -109,6 +132,7 @@ std::string combine_atomics(Work& work, const RewriteStep&) {
   }
   if (names.empty()) throw Refusal("");
   refuse_signalling(code);
+  if (work.request.is_for_cpu) require_same_loops(work);
   work.refuse_conditionals(code.body);
 
   std::string position = "get_local_id(0)", size = "get_local_size(0)";

@@ -208,6 +208,42 @@ class IndependenceProof {
     });
   }
 
+  // The values that start a variable afresh, of those that may reach this use of it.
+  std::vector<const Expr*> starts_of(const VarDecl* variable, const Expr* use) const {
+    std::vector<const Expr*> starts;
+    if (variable->hasInit()) starts.push_back(variable->getInit());
+    for (const Expr* change : code_.about(variable).changes) {
+      const auto* assignment = dyn_cast<BinaryOperator>(change);
+      if (!assignment || assignment->getOpcode() != BO_Assign ||
+          !variable_in(assignment->getLHS()) || mentions(assignment->getRHS(), variable))
+        continue;
+      // One counter may serve many loops.
+      const auto* loop = dyn_cast<ForStmt>(code_.direct_parent(assignment));
+      if (loop && loop->getInit() == assignment && code_.is_within(use, loop->getBody()))
+        return {assignment->getRHS()};
+      starts.push_back(assignment->getRHS());
+    }
+    return starts;
+  }
+
+  // Whether the work-item's id has a part in it, whichever value its variables were last given.
+  bool follows_id(const Expr* input, uint32_t dimension, std::set<const VarDecl*> seen = {}) const {
+    for (const Expr* part : all_of_type<Expr>(input)) {
+      if (code_.dimension_of(part, "get_global_id") == dimension) return true;
+      const VarDecl* variable = isa<DeclRefExpr>(part) ? variable_in(part) : nullptr;
+      if (!variable || !seen.insert(variable).second) continue;
+      const auto follows = [&](const Expr* it) { return follows_id(it, dimension, seen); };
+      const std::vector<const Expr*> starts = starts_of(variable, part);
+      const std::vector<const Expr*>& changes = code_.about(variable).changes;
+      // With no other start, as in `at = row; at += id`, any change will do.
+      const bool has_one_start = starts_of(variable, nullptr).size() <= 1;
+      if ((!starts.empty() && llvm::all_of(starts, follows)) ||
+          (has_one_start && llvm::any_of(changes, follows)))
+        return true;
+    }
+    return false;
+  }
+
   bool has_branch_on_data() const {
     return llvm::any_of(all_of_type<Stmt>(code_.body),
                         [&](const Stmt* it) { return is_steered_by_data(it); });
@@ -231,11 +267,7 @@ class IndependenceProof {
           work_.require(flat);
           continue;
         }
-        const auto is_id = [&](const Expr* it) {
-          return code_.dimension_of(it, "get_global_id") == d;
-        };
-        if (llvm::none_of(store.inputs,
-                          [&](const Expr* it) { return code_.depends_on(it, is_id); }) &&
+        if (llvm::none_of(store.inputs, [&](const Expr* it) { return follows_id(it, d); }) &&
             !(store.writes_constant && reaches.size() == 1))
           throw Refusal(cat("several work-items may write ", quoted(store)));
         const Polynomial stride = store.address.factor_of(Polynomial::of_call("get_global_id", d));

@@ -68,6 +68,6 @@ inline const Rewrite* const rewrites[] = {
 // Refuses a kernel whose work-items may see in which order they run. See independence.cpp.
 void require_independent_work_items(Work& work);
 // See fusing.cpp.
-void require_same_paths_if_sums_may_fuse(Work& work);
+void refuse_sums_that_may_fuse(const Work& work);
 
 }  // namespace clwhy::kernel::rewrite

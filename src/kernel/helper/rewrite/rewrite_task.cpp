@@ -175,7 +175,6 @@ class PlanRun {
       if (&rewrite != &global_id && !std::exchange(has_seen_groups_, true))
         result_.needs_local = next.needs_local = needs_its_local_size(before);
       Work work(before.code, source_, request_, next);
-      if (next.plan.empty()) require_same_paths_if_sums_may_fuse(work);
       next.steps.push_back(rewrite.apply(work, step));
       text = work.edits.applied(source_.text, {0, source_.text.size()});
     });
@@ -197,6 +196,7 @@ class PlanRun {
         const Code code(ast, sole_kernel(ast, request_.kernel), source_.text);
         if (result_.plan.empty()) refuse_what_cannot_be_followed(code);
         Work work(code, source_, request_, result_);
+        if (result_.plan.empty()) refuse_sums_that_may_fuse(work);
         use(work);
       });
     });
