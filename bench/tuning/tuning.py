@@ -33,7 +33,8 @@ class Tuner:
         output_of(tool, "run", "--capture", "-o", self.trace, "--",
                   self.build / "checks" / "one-kernel", KERNELS, kernel, "", size, local, 3,
                   *arguments)
-        return json.loads(output_of(tool, "tune", self.trace, kernel, "--json", *flags))
+        return json.loads(output_of(tool, "tune", self.trace, kernel, "--json", "--no-rewrite",
+                                    *flags))
 
     def saxpy(self, size: int, local: object, *flags: str) -> Any:
         return self("saxpy", size, local, [f"floats:{size}", f"floats:{size}", "float:2"], *flags)
