@@ -12,6 +12,7 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "tests/profiling/patterns.cl"
@@ -71,7 +72,7 @@ def counters(launches: dict[str, str], folder: Path) -> dict[tuple[str, str], fl
             float(row["Metric Value"].replace(",", "")) for row in rows}
 
 
-def ours(kernel: dict, space: str, kind: str) -> float:
+def ours(kernel: dict[str, Any], space: str, kind: str) -> float:
     key = "fetches_per_request" if space == "global" else "bank_ways"
     weighted = [(it["executions"] / it["active_lanes"], it[key]) for it in kernel["accesses"]
                 if it["space"] == space and it["kind"] in (kind, "update") and it[key]]

@@ -15,6 +15,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 POLYBENCH, RODINIA, SHOC = "polybench/OpenCL/", "rodinia/opencl/", "shoc/src/opencl/level1/"
@@ -70,7 +71,7 @@ class Result:
     source: Path
     launch: str
     seconds: float  # that the profile took
-    profile: dict
+    profile: dict[str, Any]
 
 
 def profile(build: Path, source: Path, launch: str) -> Result:
@@ -113,7 +114,8 @@ def main() -> None:
     for result in results:
         kernel, = result.profile["kernels"]
         seconds = (kernel["time_ns"] or 0) / 1e9
-        row = f"{kernel['name']:22}{1e3 * seconds:8.2f}{result.seconds:7.1f}{10 + 30 * seconds:6.1f}"
+        row = f"{kernel['name']:22}{1e3 * seconds:8.2f}{result.seconds:7.1f}"
+        row += f"{10 + 30 * seconds:6.1f}"
         for first in result.profile["findings"][:1]:
             row += f"  {first['rule']:19}{first['evidence'].get('speedup', 0):6.2f}"
             edited = options.edited and options.edited / f"{kernel['name']}.{first['rule']}.cl"

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SOURCE = ROOT / "tests/profiling/advice.cl"
@@ -39,13 +40,14 @@ def pairs(n: int) -> list[tuple[str, str, str]]:
     ]
 
 
-def profile(build: Path, launch: str) -> dict | None:
+def profile(build: Path, launch: str) -> dict[str, Any] | None:
     options, _, launch = launch.partition(":") if launch[0] == "-" else ("", "", launch)
     tool = build / "bin/clwhy"
     with tempfile.TemporaryDirectory() as folder:
         trace = folder + "/one.clwhy"
-        if subprocess.run([tool, "run", "--capture", "-o", trace, "--", build / "checks/launch-list",
-                           SOURCE, options, "1", launch], capture_output=True).returncode:
+        if subprocess.run([tool, "run", "--capture", "-o", trace, "--",
+                           build / "checks/launch-list", SOURCE, options, "1", launch],
+                          capture_output=True).returncode:
             return None
         return dict(json.loads(subprocess.check_output([tool, "profile", trace, "--json"])))
 

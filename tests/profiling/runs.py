@@ -13,7 +13,8 @@ def record(clwhy, *launches, source=None, options="", flags=("--capture",), repe
     if source:
         path = clwhy.folder / "source.cl"
         path.write_bytes(source.encode())
-    return clwhy.run(check_program("launch-list"), path, options, repeats, *launches, flags=flags).trace
+    command = [check_program("launch-list"), path, options, repeats, *launches]
+    return clwhy.run(*command, flags=flags).trace
 
 
 def profile(clwhy, trace, *words, **options):

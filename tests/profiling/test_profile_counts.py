@@ -20,7 +20,7 @@ def expected_counts(text):
     counts = {"executions": int(words[0])}
     for key, word in zip(("bytes_loaded", "bytes_stored"), words[1:]):
         local = word.startswith("L")
-        counts.update({key: 0 if local else int(word), "local_" + key: int(word[1:]) if local else 0})
+        counts[key], counts["local_" + key] = (0, int(word[1:])) if local else (int(word), 0)
     return counts, {name: int(count) for name, count in (it.split(":") for it in words[3:])}
 
 
@@ -28,14 +28,16 @@ def test_counts_equal_those_by_hand(clwhy_each):
     trace, names = record_file(clwhy_each, HERE / "counts.cl")
     kernels = profile(clwhy_each, trace, *names)["kernels"]
     lines = {line["line"]: line for kernel in kernels for line in kernel["lines"]}
-    marks = {number: mark[1] for number, text in enumerate((HERE / "counts.cl").read_text().splitlines(), 1)
+    source = (HERE / "counts.cl").read_text().splitlines()
+    marks = {number: mark[1] for number, text in enumerate(source, 1)
              if (mark := re.search(r"  //= (.*)", text))}
     assert len(marks) > 30
     wrong = []
     for number, mark in marks.items():
         counts, operations = expected_counts(mark)
         line = lines[number]
-        if not (counts.items() <= line.items() and operations.items() <= line["operations"].items()):
+        if counts.items() - {(key, line[key]) for key in counts} or \
+                operations.items() - line["operations"].items():
             wrong.append(line)
     assert not wrong
     for kernel in kernels:
@@ -61,7 +63,8 @@ def test_a_large_launch_is_sampled_and_its_rare_lines_are_kept(clwhy):
     out[i / 64] = 1;
 }"""
     items = 1 << 25
-    kernel, = profile(clwhy, record(clwhy, f"k {items} 256 zero:{items // 256}", source=source))["kernels"]
+    trace = record(clwhy, f"k {items} 256 zero:{items // 256}", source=source)
+    kernel, = profile(clwhy, trace)["kernels"]
     runs = {line["line"]: line["executions"] for line in kernel["lines"]}
     assert kernel["counted_groups"] < kernel["groups"] / 2
     assert (runs[2], runs[4]) == (items, 1)
@@ -69,7 +72,7 @@ def test_a_large_launch_is_sampled_and_its_rare_lines_are_kept(clwhy):
 
 
 def test_a_cpu_keeps_the_lines_of_a_short_loop(clwhy):
-    source = """kernel void k(global const float* few, global const float* many, global float* out) {
+    source = """kernel void k(global float* few, global float* many, global float* out) {
   int i = get_global_id(0);
   float sum = 0;
   for (int j = 0; j < 2; j++) sum += few[j * 64 + i];

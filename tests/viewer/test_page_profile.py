@@ -13,7 +13,8 @@ def open_profile(clwhy, chromium, *words):
 
 def test_the_whole_source_has_figures_pictures_and_a_roofline(clwhy, chromium):
     page = open_profile(clwhy, chromium, FIXTURES / "nvidia/profile/advice.clwhy", "rows")
-    assert page.texts(".annotated td.code")[:20] == (HERE / "advice.cl").read_text().split("\n")[:20]
+    source = (HERE / "advice.cl").read_text().splitlines()
+    assert page.texts(".annotated td.code")[:len(source)] == source
     blamed, = page.texts("tr.blamed")
     assert "a[i * n + k]" in blamed and "262,144" in blamed
     assert "transposed" in page.texts(".suggestion")[0]

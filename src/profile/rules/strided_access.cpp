@@ -172,8 +172,8 @@ Suspicion describe_stride(const Measures& measures, const Culprits& culprits,
         text::percent(pattern.used_share), fetch);
   else
     finding.explanation =
-        "This runtime puts neighbouring work-items in one vector, which it must gather element by "
-        "element.";
+        "This runtime puts neighbouring work-items in one vector, which it must gather or scatter "
+        "element by element.";
   if (measures.traits.is_cpu && stride.bytes >= colliding_stride &&
       std::has_single_bit(stride.bytes))
     finding.explanation += " A power of two also makes those lines evict each other.";
