@@ -122,7 +122,11 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
 
 void judge(const Measures& measures, const RunExperiments& run, model::Duration run_time,
            Profile& profile) {
-  const std::vector<Suspicion> suspicions = suspect(measures);
+  // A kernel as short as an empty one has nothing to gain, and one near that no shares to measure.
+  const bool is_short = measures.roofline && measures.roofline->bound == Bound::launch;
+  const std::vector<Suspicion> suspicions = is_short && most_gain(measures) < least_measured_gain
+                                                ? std::vector<Suspicion>()
+                                                : suspect(measures);
   std::vector<Experiment> experiments;
   std::vector<size_t> firsts;
   for (const Suspicion& suspicion : suspicions) {
@@ -131,7 +135,8 @@ void judge(const Measures& measures, const RunExperiments& run, model::Duration 
       if (run && fix.experiment) experiments.push_back(*fix.experiment);
   }
   firsts.push_back(experiments.size());
-  const std::vector<uint32_t> lines = run ? lines_to_calibrate(measures) : std::vector<uint32_t>();
+  const std::vector<uint32_t> lines =
+      run && !is_short ? lines_to_calibrate(measures) : std::vector<uint32_t>();
   for (const uint32_t line : lines) experiments.push_back({{kernel::WhatIf::cheapen, {line}}});
   const std::vector<Outcome> outcomes = run ? run(experiments) : std::vector<Outcome>();
 
