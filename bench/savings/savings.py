@@ -97,8 +97,10 @@ class Bench:
         slow, fast = times["case"], times["twin"]
         if not fast:
             return f"| `{case}` | | | | does not occur |"
-        predicted = statistics.median(self.predicted_ms(self.trace(case, repeat), rule) or 0
-                                      for repeat in range(len(slow)))
+        predictions = [self.predicted_ms(self.trace(case, it), rule) for it in range(len(slow))]
+        if all(each is None for each in predictions):
+            return f"| `{case}` | | | | not given |"
+        predicted = statistics.median(each or 0 for each in predictions)
         measured = statistics.median(slow) - statistics.median(fast)
         noise = max(spread(slow) + spread(fast), 0.02 * statistics.median(slow))
         error = (predicted - measured) / (abs(measured) or 1)

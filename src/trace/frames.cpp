@@ -90,8 +90,9 @@ void Frames::scan() {
     throw Unreadable(path_ + " would unpack to " + std::to_string(decoded_size_ >> 30) +
                      " GiB; past 4 GiB, the limit is 1,000 times the size of the file");
   std::ranges::stable_sort(checkpoints_, {}, &Stored::record);
-  const auto repeats = std::ranges::unique(checkpoints_, {}, &Stored::record);
-  checkpoints_.erase(repeats.begin(), repeats.end());
+  const auto is_repeat = [](const Stored& a, const Stored& b) { return a.record == b.record; };
+  checkpoints_.erase(std::unique(checkpoints_.begin(), checkpoints_.end(), is_repeat),
+                     checkpoints_.end());
 }
 
 bool Frames::grow() {

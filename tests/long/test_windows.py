@@ -12,7 +12,7 @@ SHORT = ["nvidia/five-kernels", "nvidia/pageable", "nvidia/printf", "nvidia/priv
          "nvidia/savings/device-idle", "nvidia/savings/redundant-transfer",
          "nvidia/savings/repeated-build", "nvidia/savings/build-while-busy", "pocl/blocking",
          "pocl/cold-timing", "pocl/first-touch", "pocl/launch-compile", "pocl/partial-timing",
-         "oclgrind/missing-flush"]
+         "oclgrind/missing-flush", "intel/slow-build"]
 LONGER = ["nvidia/queue-full", "nvidia/savings/sync-per-launch", "pocl/descheduled"]
 
 

@@ -8,7 +8,7 @@ namespace {
 // complete, or count as that.
 std::string without_lost_events(const Model& model, const Handles& handles, const Layout& layout,
                                 const trace::Record& entry, uint64_t* arguments) {
-  const int waits = layout.roles[static_cast<size_t>(Role::waits)];
+  const int8_t waits = layout.roles[static_cast<size_t>(Role::waits)];
   std::string payload;
   for (int key = 0; key < layout.signature->count; key++) {
     const auto given = entry.payload.find(key);

@@ -117,9 +117,9 @@ void Selection::keep_needs_of(CallId id) {
   keep(call.thread);
   if (call.has_command) return keep_needs_of(call.command());
   keep(call.object());
-  for (const Origins::Use& use :
-       std::ranges::equal_range(origins_.uses, id, {}, &Origins::Use::call))
-    keep(use.object);
+  for (auto use = std::ranges::lower_bound(origins_.uses, id, {}, &Origins::Use::call);
+       use != origins_.uses.end() && use->call == id; ++use)
+    keep(use->object);
 }
 
 void Selection::keep_needs_of(CommandId id) {

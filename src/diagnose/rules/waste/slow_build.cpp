@@ -30,6 +30,7 @@ namespace {
 constexpr double most_of_the_run = 0.5, notable_part = 0.1;
 constexpr Duration least_building = 1s, longest_compiler_start = 2500ms;
 constexpr size_t small_source = 4096;
+constexpr std::string_view compiler_start = "compiler_start_ns";  // from a window to the merge
 
 struct SourceBuild {
   const Program* program;
@@ -126,10 +127,14 @@ void describe_builds(const Model& model, const std::vector<SourceBuild>& builds,
 
 bool weigh_builds(Finding& finding, const Accounting& run) {
   const Duration building = std::min(finding.cost, run.parts[Part::build]);
-  for (auto& [key, value] : finding.evidence)
+  Duration start{};
+  for (auto& [key, value] : finding.evidence) {
     if (key == "share_of_run") value = 1.0 * building / std::max(run.wall, 1ns);
-  return building >= longest_compiler_start + least_building &&
-         building >= scaled(run.wall, most_of_the_run);
+    if (const auto* time = std::get_if<Duration>(&value); time && key == compiler_start)
+      start = *time;
+  }
+  std::erase_if(finding.evidence, [](const auto& entry) { return entry.first == compiler_start; });
+  return building - start >= least_building && building >= scaled(run.wall, most_of_the_run);
 }
 
 void find_slow_builds(const Graph& graph, std::vector<Finding>& findings) {
@@ -149,6 +154,7 @@ void find_slow_builds(const Graph& graph, std::vector<Finding>& findings) {
     groups.add(slow_build, {build.call, {}, {}, model.calls[build.call].duration()},
                [&](Finding& finding, const Occurrence& worst) {
                  describe_builds(model, builds, finding, worst);
+                 if (model.run.is_window) finding.evidence.emplace_back(compiler_start, start);
                });
   groups.finish(findings);
 }
