@@ -99,6 +99,9 @@ static int run_program(const Arguments& arguments) {
   collect::RunOptions options;
   apply_recording_options(arguments, options);
   const std::optional<KeepLast> keep = keep_last_option(arguments, options);
+  // The trace grows by up to a buffer at a time.
+  if (keep && keep->bytes && !arguments.has("--buffer"))
+    options.buffer_size = std::clamp<uint64_t>(keep->bytes / 16, 128 << 10, options.buffer_size);
   if (!arguments.has("--apply"))
     return record_and_summarize(options, Summary::printed, keep).status;
   const AppliedTunings tunings(arguments.all("--apply"));

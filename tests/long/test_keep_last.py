@@ -8,6 +8,7 @@ import time
 import pytest
 
 from long_runs import STEADY, calls_in, eventually, failures, report, serving
+from support.harness import check_program
 
 
 def wait_for_replacements(trace, count):
@@ -33,6 +34,12 @@ def test_old_calls_go_and_their_totals_and_findings_stay(clwhy):
     for finding in failures(whole).values():
         clwhy("repro", run.trace, "--finding", whole["findings"].index(finding) + 1)
     assert not list(clwhy.folder.glob(".clwhy-draft*"))
+
+
+def test_a_size_holds_under_a_flood(clwhy):
+    done = clwhy.run(check_program("race_patterns"), "finished", 400_000,
+                     flags=["--keep-last", "1MiB"])
+    assert "keeps the calls from" in done.stderr and done.trace.stat().st_size < 1.5 * 2**20
 
 
 def test_a_stored_finding_quotes_no_source_in_a_report_without_it(clwhy):
