@@ -52,18 +52,22 @@ void Keeper::wait() {
 
 // A program that makes calls faster than they can be analysed waits, so that the disk is spared.
 void Keeper::after_pass() {
-  const uint64_t size = os::status_of(recording_.absolute_trace_path().c_str()).size;
-  const uint64_t unread = size - std::min<uint64_t>(size, size_read_);
+  const auto unread_bytes = [&] {
+    const uint64_t size = os::status_of(recording_.absolute_trace_path().c_str()).size;
+    return size - std::min<uint64_t>(size, size_read_);
+  };
   const uint64_t most_unread =
       std::min(most_unread_bytes, limit_.bytes ? limit_.bytes / stretches_in_limit : UINT64_MAX);
-  if (step_.valid() && unread < most_unread && step_.wait_for(0s) == std::future_status::timeout)
+  if (step_.valid() && unread_bytes() < most_unread &&
+      step_.wait_for(0s) == std::future_status::timeout)
     return;
   wait();
+  const uint64_t unread = unread_bytes();  // only now, since the step may have shortened the file
   const auto now = std::chrono::steady_clock::now();
   const bool is_due = unread && !limit_.bytes && now >= next_step_;
   if (!is_due && unread < most_unread / 2) return;
   next_step_ = now + limit_.time / stretches_in_limit;
-  size_read_ = size;
+  size_read_ += unread;
   step_ = std::async(std::launch::async | std::launch::deferred, [this] { step(); });
 }
 
@@ -71,6 +75,7 @@ void Keeper::step() {
   try {
     const std::string path = recording_.absolute_trace_path();
     if (!survey_ || path != loader_->frames.path() || !loader_->frames.grow()) open(path);
+    size_read_ = loader_->frames.size();
     survey_->advance();
     if (const size_t count = stretches_to_drop()) drop(count);
   } catch (const std::exception& error) {
