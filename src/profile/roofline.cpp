@@ -119,7 +119,8 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
     const bool by_memory = memory_ns >= arithmetic_ns;
     const bool is_near = roofline.fraction_of_limit(roofline.points.back()) >= near_a_limit;
     roofline.bound = !is_near ? Bound::unknown : by_memory ? Bound::memory : Bound::arithmetic;
-    roofline.limits = text::capitalized(moving) + (roofline.operations > 0 ? ", and " + computing : "") + ".";
+    roofline.limits =
+        text::capitalized(moving) + (roofline.operations > 0 ? ", and " + computing : "") + ".";
     roofline.verdict =
         is_near
             ? fmt::format("Bound by {}: {}, and the kernel takes {}. {}", name_of(*roofline.bound),

@@ -9,13 +9,15 @@
 namespace clwhy::profile {
 namespace {
 
-// The steps that enable others, and then the first way to merge neighbours that is open. The user is
-// not asked for promises that this does not need.
+// The steps that enable others, and then the first way to merge neighbours that is open. The user
+// is not asked for promises that this does not need.
 std::optional<kernel::RewritePlan> plan_for_vectors(
     const std::vector<kernel::RewriteOffer>& offers) {
   kernel::RewritePlan plan;
   for (const kernel::RewriteOffer& offer : offers)
-    if (offer.role == kernel::RewriteOffer::Role::enabling && !offer.factors.empty() && offer.rewrite != "restrict") plan.push_back({offer.rewrite});
+    if (offer.role == kernel::RewriteOffer::Role::enabling && !offer.factors.empty() &&
+        offer.rewrite != "restrict")
+      plan.push_back({offer.rewrite});
   for (const std::string_view name : {"vectorize", "interleave"})
     for (const kernel::RewriteOffer& offer : offers)
       if (offer.rewrite == name && offer.dimension == 0 && !offer.factors.empty()) {

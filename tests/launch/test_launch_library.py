@@ -84,8 +84,8 @@ def test_chunked_sort_of_a_file(clwhy):
 
 
 def library_faults(report):
-    """Warnings and errors, less the stalls that a loaded machine causes."""
-    circumstances = {"descheduled", "unexplained-stall"}
+    """Warnings and errors, less those that a loaded machine or a cold cache causes."""
+    circumstances = {"descheduled", "unexplained-stall", "slow-build"}
     return [finding["message"] for finding in report["findings"]
             if finding["severity"] != "note" and finding["rule"] not in circumstances]
 

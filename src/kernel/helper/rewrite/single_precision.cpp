@@ -34,7 +34,7 @@ std::string use_float_literals(Work& work, const RewriteStep&) {
     if (!span || !is_double(literal->getType()) || !widens_floats(work.code, literal)) continue;
     const std::string written = work.text.of(*span);
     examples.push_back(isDigit(written[0]) || written[0] == '.' ? written + "f"
-                                                                      : "(float)" + written);
+                                                                : "(float)" + written);
     work.edits.replace(*span, examples.back());
   }
   if (examples.empty()) throw Refusal("");
