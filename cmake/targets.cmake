@@ -51,6 +51,13 @@ function(clwhy_module name)
   target_link_libraries(clwhy_${name} PUBLIC ${ARGN})
 endfunction()
 
+# For code that mostly waits for drivers and child processes: it builds a third sooner.
+function(clwhy_optimise_lightly target)
+  if(NOT CLWHY_SANITIZE)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endfunction()
+
 # A program that the tests or benchmarks run: build/checks/<name>, with line tables.
 function(clwhy_check_program name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})

@@ -1,1 +1,2 @@
 clwhy_module(profile clwhy_experiment clwhy_diagnose clwhy_probe)
+clwhy_optimise_lightly(clwhy_profile)

@@ -1,1 +1,2 @@
 clwhy_module(tune clwhy_experiment clwhy_diagnose clwhy_profile)
+clwhy_optimise_lightly(clwhy_tune)
