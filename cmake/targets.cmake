@@ -58,13 +58,18 @@ function(clwhy_optimise_lightly target)
   endif()
 endfunction()
 
-# A program that the tests or benchmarks run: build/checks/<name>, with line tables.
-function(clwhy_check_program name)
+# build/checks/<name>, with line tables. It is built only when it is named.
+function(clwhy_program_on_demand name)
   add_executable(${name} EXCLUDE_FROM_ALL ${ARGN})
   clwhy_defaults(${name})
   target_compile_options(${name} PRIVATE -g1)
   target_link_options(${name} PRIVATE ${CLWHY_STATIC_RUNTIME})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/checks)
+endfunction()
+
+# The same for a program that the tests or benchmarks run, which the target `checks` builds.
+function(clwhy_check_program name)
+  clwhy_program_on_demand(${name} ${ARGN})
   add_dependencies(checks ${name})
 endfunction()
 
