@@ -53,9 +53,9 @@ Suspicion describe_contention(const Measures& measures, const Culprits& culprits
       true});
   const uint64_t copies = std::min(most_copies, room_for_copies / WhatIf::copy_bytes(object.size));
   if (object.granule && copies >= fewest_copies && has_own_store(measures.subject, object))
-    fix.experiment = {{is_cpu ? WhatIf::sum_privately : WhatIf::copy_per_group,
-                       {static_cast<uint32_t>(access.object)},
-                       copies}};
+    fix.experiment = Experiment{{is_cpu ? WhatIf::sum_privately : WhatIf::copy_per_group,
+                                 {static_cast<uint32_t>(access.object)},
+                                 copies}};
   return suspicion;
 }
 

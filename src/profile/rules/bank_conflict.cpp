@@ -56,7 +56,7 @@ void suspect_bank_conflict(const Measures& measures, std::vector<Suspicion>& sus
   if (std::ranges::all_of(objects, [&](uint32_t id) {
         return outline.objects[id].granule && banks * bank_bytes % outline.objects[id].granule == 0;
       }))
-    fix.experiment = {{WhatIf::swizzle, objects, banks * bank_bytes}};
+    fix.experiment = Experiment{{WhatIf::swizzle, objects, banks * bank_bytes}};
 }
 
 }  // namespace clwhy::profile

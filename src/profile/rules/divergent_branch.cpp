@@ -51,7 +51,7 @@ Suspicion describe_divergence(const Measures& measures, uint32_t id, double wast
   const opencl::WorkSize& size = measures.subject.size;
   if (!measures.outline.has_linear_ids &&
       opencl::product(size.global, size.dimensions) <= most_sorted_items)
-    fix.experiment = {{WhatIf::sort_items, {id}}};
+    fix.experiment = Experiment{{WhatIf::sort_items, {id}}};
   else
     fix.is_evident &= !measures.traits.is_cpu;
   return suspicion;
