@@ -31,7 +31,11 @@ function(clwhy_defaults target)
     set(arg_STANDARD 20)
   endif()
   target_compile_features(${target} PRIVATE cxx_std_${arg_STANDARD})
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  if(MSVC)  # It refuses GCC's flags.
+    target_compile_options(${target} PRIVATE /utf-8 /permissive- /bigobj)
+  else()
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
+  endif()
   # GCC 12 sees overlapping copies in correct uses of std::string.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   if(CMAKE_UNITY_BUILD)

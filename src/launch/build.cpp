@@ -5,14 +5,8 @@
 #include <random>
 
 #include "launch/probe.hpp"
+#include "launch/system.hpp"
 #include "opencl/names.hpp"
-
-#ifdef _WIN32
-#define CLWHY_ENVIRONMENT _environ
-#else
-extern "C" char** environ;
-#define CLWHY_ENVIRONMENT environ
-#endif
 
 namespace clwhy::detail {
 namespace {
@@ -103,8 +97,7 @@ void retain(ContextState& context, Kept<Value>& kept, const std::string& key, co
 
 std::string driver_settings() {
   std::set<std::string> found;
-  for (char** entry = CLWHY_ENVIRONMENT; entry && *entry; ++entry) {
-    std::string text = *entry;
+  for (std::string& text : environment_entries()) {
     const std::size_t equals = text.find('=');
     if (equals != std::string::npos && configures_a_driver(text.substr(0, equals)))
       found.insert(text.insert(equals + 1, " "));

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
-#include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <random>
 #include <tuple>
 #include <vector>
 
 #include "launch/driver.hpp"
+#include "launch/system.hpp"
 
 namespace clwhy::detail {
 namespace {
@@ -33,7 +32,7 @@ void trim_shelf(const fs::path& shelf) {
   for (fs::directory_iterator at(shelf, error), end; !error && at != end; at.increment(error)) {
     std::error_code gone;
     const std::uintmax_t size = at->file_size(gone);
-    if (gone || at->path().filename().string().find(".entry") != 16) continue;
+    if (gone || to_utf8(at->path().filename()).find(".entry") != 16) continue;
     files.emplace_back(at->last_write_time(gone), size, at->path());
     total += size;
   }
@@ -55,14 +54,14 @@ std::string fingerprint(std::string_view bytes) {
   return digits;
 }
 
-std::optional<std::string> read_file(const std::string& path) {
+std::optional<std::string> read_file(const fs::path& path) {
   std::error_code error;
   if (!fs::is_regular_file(path, error)) return std::nullopt;
   // The size is the open file's, since another process may put a new one in its place.
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   const auto size = static_cast<std::uintmax_t>(file.tellg());
   if (!file.seekg(0) || size > shelf_limit) return std::nullopt;
-  std::string bytes(size, '\0');
+  std::string bytes(static_cast<std::size_t>(size), '\0');
   if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) return std::nullopt;
   return bytes;
 }
@@ -73,17 +72,16 @@ DiskCache DiskCache::from_environment() {
                                                             {"HOME", "/.cache/clwhy"},
                                                             {"LOCALAPPDATA", "/clwhy"}};
   for (const auto& [variable, below] : places) {
-    const char* value = std::getenv(variable);
-    if (value && *value)
-      return DiskCache(normalized(value) == "off" ? "" : value + std::string(below));
+    fs::path folder = path_from_environment(variable);
+    if (folder.empty()) continue;
+    return DiskCache(normalized(to_utf8(folder)) == "off" ? fs::path() : folder += below);
   }
   return DiskCache("");
 }
 
 std::optional<std::string> DiskCache::load(std::string_view shelf, const std::string& key) const {
   if (!enabled()) return std::nullopt;
-  const auto entry =
-      read_file((fs::path(folder_) / shelf / (fingerprint(key) + ".entry")).string());
+  const auto entry = read_file(folder_ / shelf / (fingerprint(key) + ".entry"));
   const std::size_t value_start = entry_header(key, "").size() + key.size();
   if (!entry || entry->size() < value_start) return std::nullopt;
   std::string value = entry->substr(value_start);
@@ -94,12 +92,12 @@ std::optional<std::string> DiskCache::load(std::string_view shelf, const std::st
 void DiskCache::store(std::string_view shelf, const std::string& key,
                       std::string_view value) const {
   if (!enabled()) return;
-  const fs::path folder = fs::path(folder_) / shelf;
+  const fs::path folder = folder_ / shelf;
   const fs::path target = folder / (fingerprint(key) + ".entry");
   std::error_code error;
   fs::create_directories(folder, error);
   // Renaming is atomic, so other processes see a whole entry or none.
-  const fs::path draft = target.string() + "." + std::to_string(std::random_device()());
+  const fs::path draft = fs::path(target) += "." + std::to_string(std::random_device()());
   std::ofstream file(draft, std::ios::binary);
   file << entry_header(key, value) << key << value;
   file.close();

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace clwhy::detail {
 
@@ -17,17 +19,17 @@ class DiskCache {
  public:
   /// In CLWHY_CACHE_DIR, or else the user's cache folder. "off" disables it.
   static DiskCache from_environment();
-  explicit DiskCache(std::string folder) : folder_(std::move(folder)) {}
+  explicit DiskCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   bool enabled() const { return !folder_.empty(); }
   std::optional<std::string> load(std::string_view shelf, const std::string& key) const;
   void store(std::string_view shelf, const std::string& key, std::string_view value) const;
 
  private:
-  std::string folder_;
+  std::filesystem::path folder_;
 };
 
 /// The whole of a regular file.
-std::optional<std::string> read_file(const std::string& path);
+std::optional<std::string> read_file(const std::filesystem::path& path);
 
 }  // namespace clwhy::detail

@@ -1,11 +1,12 @@
 #include "launch/kernel_state.hpp"
 
 #include <algorithm>
-#include <filesystem>
+#include <cstdlib>
 #include <random>
 
 #include "launch/outline.hpp"
 #include "launch/probe.hpp"
+#include "launch/system.hpp"
 
 namespace clwhy {
 namespace detail {
@@ -101,21 +102,21 @@ void build_primary(ProgramState& program) {
 class IncludeFolder {
  public:
   IncludeFolder(const std::filesystem::path& folder, const DeviceFacts& device)
-      : name_(folder.string()) {
+      : name_(to_utf8(folder)) {
     if (name_.find_first_of(" \t\"") == std::string::npos) return;
     std::error_code error;
     const auto link = std::filesystem::temp_directory_path(error) /
                       ("clwhy-include-" + std::to_string(std::random_device()()));
-    const bool wanted = device.cpu && !contains(link.string(), " ");
+    const bool wanted = device.cpu && !contains(to_utf8(link), " ");
     if (wanted && !error) std::filesystem::create_directory_symlink(folder, link, error);
     linked_ = wanted && !error;
-    name_ = linked_ ? link.string() : '"' + name_ + '"';
+    name_ = linked_ ? to_utf8(link) : '"' + name_ + '"';
   }
   IncludeFolder(const IncludeFolder&) = delete;
   IncludeFolder& operator=(const IncludeFolder&) = delete;
   ~IncludeFolder() {
     std::error_code error;
-    if (linked_) std::filesystem::remove(name_, error);
+    if (linked_) std::filesystem::remove(to_path(name_), error);
   }
 
   const std::string& name() const { return name_; }
@@ -224,12 +225,13 @@ Program Context::build(std::string_view source, std::string_view options) const 
 }
 
 Program Context::build_file(const std::string& path, std::string_view options) const {
-  std::optional<std::string> source = detail::read_file(path);
+  std::optional<std::string> source = detail::read_file(detail::to_path(path));
   if (!source) detail::fail(CL_INVALID_VALUE, "cannot build " + path, "it is not a readable file");
   detail::Recipe recipe{std::move(*source), std::string(options), path};
   std::optional<detail::IncludeFolder> folder;
   if (detail::reads_outside(recipe.source, options)) {
-    folder.emplace(std::filesystem::absolute(path).parent_path(), state_of(*this).device);
+    folder.emplace(std::filesystem::absolute(detail::to_path(path)).parent_path(),
+                   state_of(*this).device);
     recipe.options += " -I " + folder->name();
   }
   return Internals::make<Program>(
