@@ -50,14 +50,32 @@ void read_only_write(Rig& rig, bool fixed) {
   CHECK(clFinish(rig.queue));
 }
 
+// The fault lies inside the kernel, so only `clwhy check` sees it.
+void rounded_up(Rig& rig, bool fixed) {
+  const char* wrong = R"(kernel void brighten(global float* pixels, uint count) {
+  uint i = get_global_id(0);
+  pixels[i] += 0.1f;
+})";
+  const char* right = R"(kernel void brighten(global float* pixels, uint count) {
+  uint i = get_global_id(0);
+  if (i < count) pixels[i] += 0.1f;
+})";
+  constexpr cl_uint count = 1000;
+  constexpr size_t size = count * sizeof(float);
+  void* host = pageable(size);
+  cl_mem pixels = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, size, host, nullptr);
+  const Launch launch{rig.kernel(rig.build(fixed ? right : wrong), "brighten"), 1024, 64};
+  set_arguments(launch.kernel, pixels, count);
+  ENQUEUE(rig.queue, launch, nullptr);
+  CHECK(clEnqueueReadBuffer(rig.queue, pixels, CL_TRUE, 0, size, host, 0, nullptr, nullptr));
+}
+
 }  // namespace
 
 std::vector<Case> data_cases() {
-  return {{"never-written", never_written},
-          {"never-waited", never_waited},
-          {"host-overrun", host_overrun},
-          {"int-for-float", int_for_float},
-          {"read-only-write", read_only_write}};
+  return {{"never-written", never_written},     {"never-waited", never_waited},
+          {"host-overrun", host_overrun},       {"int-for-float", int_for_float},
+          {"read-only-write", read_only_write}, {"rounded-up", rounded_up}};
 }
 
 }  // namespace example

@@ -1,5 +1,5 @@
 // Each case plants one mistake, on the line marked `// wrong`, and goes on as a careless program
-// would. docs/rules/mistakes.md lists them.
+// would. `example-mistakes --list` names them.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// Calls that should return at once, and do not. docs/rules/stalls.md says which driver shows each.
+// Calls that should return at once, and do not. Most stall only on NVIDIA's driver.
 #include <sched.h>
 
 #include <atomic>

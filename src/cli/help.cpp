@@ -22,14 +22,15 @@ std::string help_row(std::string_view name, std::string_view help, size_t name_w
 
 std::string overview_help() {
   std::string help =
-      "clwhy says why an OpenCL program's calls stall, fail or hang, and where its time goes.\n\n"
+      "clwhy says why an OpenCL program is slow, stalls, fails or gives a wrong result.\n\n"
       "Usage: clwhy COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands()) help += help_row(command.name, command.summary, 10);
   return help +
          "\nExamples:\n"
-         "  clwhy run -o app.clwhy -- ./app\n"
-         "  clwhy report app.clwhy\n"
-         "  clwhy explain app.clwhy my_kernel --measured 18ms\n\n"
+         "  clwhy run -- ./app\n"
+         "  clwhy check -- ./app\n"
+         "  clwhy profile -- ./app\n"
+         "  clwhy explain out-of-bounds\n\n"
          "`clwhy COMMAND --help` says more, and `clwhy --version` gives the version.\n";
 }
 

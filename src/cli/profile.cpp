@@ -47,6 +47,9 @@ void write_next_steps(report::Page& page, const model::Model& model,
   page.line({{"Next: ", report::Style::dim},
              {fmt::format("clwhy tune {} {}", trace, text::shell_word(profiles[0].kernel))}});
   page.line({{fmt::format("      clwhy profile {} --html profile.html", trace)}});
+  for (const profile::Profile& profile : profiles)
+    if (!profile.findings.empty())
+      return page.line({{fmt::format("      clwhy explain {}", profile.findings[0].rule)}});
 }
 
 // Returns whether any kernel could be profiled.

@@ -31,6 +31,23 @@ std::string_view name_of(Relation relation) {
   return names[static_cast<size_t>(relation)];
 }
 
+std::string_view summary_of(const Rule& rule) {
+  return rule.background.substr(0, rule.background.find('\n'));
+}
+
+std::string full_text(const Rule& rule) {
+  std::string whole(rule.background);
+  const auto add = [&](std::string_view before, std::string_view part, std::string_view after) {
+    if (!part.empty()) whole.append("\n\n").append(before).append(part).append(after);
+  };
+  add("How to fix it: ", rule.fix, "");
+  add("What it cannot see: ", rule.limits, "");
+  add("Its `evidence` in JSON: ", rule.evidence, "");
+  add("Example, in clwhy's build folder: `", rule.example,
+      "`. Append `-fixed` to run it with the fix.");
+  return whole;
+}
+
 const Rule& rule_of(const Finding& finding) {
   static const Rule blank;
   const Rule* rule = find_rule(finding.rule);

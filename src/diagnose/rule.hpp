@@ -61,8 +61,14 @@ struct ReproNeeds {
 // All that the rest of clwhy knows of a rule. Code outside rules/ asks these, and never for an id.
 struct Rule {
   std::string_view id;
-  std::string_view symptom;     // one line
-  std::string_view background;  // for `clwhy explain TRACE RULE`: paragraphs, not wrapped
+  // The rule's only text, which `clwhy explain` prints and from which scripts/docs makes the
+  // manual's page. It is for someone who knows OpenCL and not clwhy, and leaves thresholds out.
+  std::string_view symptom;     // its title: one line, without a full stop
+  std::string_view background;  // what it means and why it matters: paragraphs, not wrapped
+  std::string_view fix;
+  std::string_view limits;    // what it cannot see
+  std::string_view evidence;  // those keys of a finding's evidence that scripts may rely on
+  std::string_view example;   // a program of examples/, and its case that has the fault
   Remedy remedy = Remedy::investigate;
 
   bool anywhere = false;   // the cause lies at no line, so all occurrences fold into one finding
@@ -81,6 +87,10 @@ struct Rule {
   // run are merged. False if it is no finding after all.
   bool (*weigh)(Finding& finding, const Accounting& run) = nullptr;
 };
+
+std::string_view summary_of(const Rule& rule);  // its first paragraph
+// All that follows the title: paragraphs, not wrapped, that read as plain text and as Markdown.
+std::string full_text(const Rule& rule);
 
 // Stand in a finding's words for its count and its cost, which grow as windows are merged.
 std::string count_in_words(std::string_view noun = "");  // "1,024 reads"

@@ -102,6 +102,8 @@ Glance glance_at(const Subject& subject, const experiment::Inputs& inputs,
                  const std::string& device);
 
 std::span<const diagnose::Rule* const> rules();
-const diagnose::Rule* find_rule(std::string_view id);  // among these and diagnose's
+std::vector<const diagnose::Rule*> all_rules();  // diagnose's, and then these
+// Among all rules, in any letter case, and with underscores or spaces for hyphens.
+const diagnose::Rule* find_rule(std::string_view id);
 
 }  // namespace clwhy::profile

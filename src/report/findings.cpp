@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "model/describe.hpp"
+#include "profile/profile.hpp"
 #include "report/json.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -149,6 +151,30 @@ Json occurrence_json(const Model& model, const diagnose::Occurrence& occurrence)
           {"with", occurrence.other ? Json(describe_command(model, occurrence.other)) : Json()}};
 }
 
+struct RuleGroup {
+  std::string_view title;
+  std::span<const diagnose::Rule* const> rules;
+};
+
+std::vector<RuleGroup> rule_groups() {
+  std::vector<RuleGroup> groups;
+  for (const diagnose::Family* family : diagnose::families())
+    groups.push_back({family->title, family->rules});
+  groups.push_back({"A kernel is slow (`clwhy profile`)", profile::rules()});
+  return groups;
+}
+
+Json rule_json(const diagnose::Rule& rule) {
+  std::string_view title;
+  for (const RuleGroup& group : rule_groups())
+    if (std::ranges::count(group.rules, &rule)) title = group.title;
+  return {{"rule", rule.id},
+          {"group", title},
+          {"symptom", rule.symptom},
+          {"background", rule.background},
+          {"text", full_text(rule)}};
+}
+
 void write_headline(Page& page, const Finding& finding, const std::string& site, size_t number,
                     std::string_view headline) {
   std::vector<std::string> lines = text::split(text::wrap(headline, page.columns() - 3), '\n');
@@ -191,11 +217,43 @@ void write_finding_at(Page& page, const Finding& finding, const std::string& sit
   if (!finding.gain.empty()) page.paragraph("Gain: " + finding.gain, finding_indent);
 }
 
-void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagnosis,
-                const diagnose::Rule& rule) {
+void write_rule_list(Page& page) {
+  size_t width = 0;
+  for (const diagnose::Rule* rule : profile::all_rules()) width = std::max(width, rule->id.size());
+  const std::string indent(width + 4, ' ');
+  for (const RuleGroup& group : rule_groups()) {
+    page.heading(group.title);
+    for (const diagnose::Rule* rule : group.rules) {
+      std::string name = fmt::format("  {:{}}  ", rule->id, width);
+      for (const std::string& line :
+           text::split(text::wrap(rule->symptom, page.columns() - indent.size()), '\n'))
+        page.line({{std::exchange(name, indent), Style::cyan}, {line}});
+    }
+  }
+}
+
+std::string rule_list_json_text() {
+  Json rules = Json::array();
+  for (const RuleGroup& group : rule_groups())
+    for (const diagnose::Rule* rule : group.rules) rules.push_back(rule_json(*rule));
+  return to_text({{"schema", json_schema}, {"rules", std::move(rules)}});
+}
+
+void write_rule(Page& page, const diagnose::Rule& rule) {
   page.heading(fmt::format("{}: {}", rule.id, rule.symptom));
   page.blank();
-  page.paragraph(rule.background);
+  page.paragraph(full_text(rule));
+}
+
+std::string rule_json_text(const diagnose::Rule& rule) {
+  Json json = {{"schema", json_schema}};
+  json.update(rule_json(rule));
+  return to_text(json);
+}
+
+void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagnosis,
+                const diagnose::Rule& rule) {
+  write_rule(page, rule);
   bool found = false;
   for (const Finding& finding : diagnosis.findings) {
     if (finding.rule != rule.id) continue;
@@ -215,10 +273,8 @@ void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagn
 std::string rule_json_text(const Model& model, const diagnose::Diagnosis& diagnosis,
                            const diagnose::Rule& rule) {
   Json json = json_head(model.run);
-  json.update({{"rule", rule.id},
-               {"symptom", rule.symptom},
-               {"background", rule.background},
-               {"findings", Json::array()}});
+  json.update(rule_json(rule));
+  json["findings"] = Json::array();
   for (const Finding& finding : diagnosis.findings) {
     if (finding.rule != rule.id) continue;
     Json entry = finding_json(model, finding);

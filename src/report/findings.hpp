@@ -15,7 +15,14 @@ void write_finding_at(Page& page, const diagnose::Finding& finding, const std::s
 void write_finding_headline(Page& page, const model::Model& model, const diagnose::Finding& finding,
                             size_t number);
 
-// Every occurrence of one rule, with its evidence and background.
+// Each rule's id and title; in JSON, all its text.
+void write_rule_list(Page& page);
+std::string rule_list_json_text();
+
+void write_rule(Page& page, const diagnose::Rule& rule);
+std::string rule_json_text(const diagnose::Rule& rule);
+
+// The rule's text, and then every occurrence of it, with its evidence.
 void write_rule(Page& page, const model::Model& model, const diagnose::Diagnosis& diagnosis,
                 const diagnose::Rule& rule);
 std::string rule_json_text(const model::Model& model, const diagnose::Diagnosis& diagnosis,

@@ -178,10 +178,11 @@ void write_check_summary(Page& page, const Model& model, const Diagnosis& diagno
     page.paragraph(hint, "", Style::yellow);
   write_findings(page, model, diagnosis, brief ? check_limits : full_limits, SIZE_MAX);
   if (!brief) write_system(page, model);
-  if (brief && !diagnosis.findings.empty() && !diagnosis.findings[0].minor) {
+  if (!diagnosis.findings.empty() && !diagnosis.findings[0].minor) {
     page.blank();
     page.line({{"Next: ", Style::dim},
-               {fmt::format("clwhy explain {} {}", text::shell_word(model.run.path),
+               {fmt::format("clwhy explain {} {}",
+                            text::shell_word(model.run.path) + part_options(model.run),
                             diagnosis.findings[0].rule)}});
   }
   write_coverage(page, Coverage(model));

@@ -1,4 +1,4 @@
-"""A rule lives in its own file, one list, its tests and its doc."""
+"""A rule lives in its own file, with its text, and in one list and its tests."""
 
 import re
 
@@ -31,13 +31,11 @@ def test_no_code_outside_the_rules_spells_an_id():
             assert not ids.findall(path.read_text()), path
 
 
-def test_each_rule_has_a_remedy_a_doc_and_a_test():
-    docs = "".join(page.read_text() for page in (ROOT / "docs/rules").glob("*.md"))
+def test_each_rule_has_a_remedy_and_a_test():
     tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("*")
                     if path.suffix in (".cpp", ".py", ".cl"))
     for path, name, rule_id in RULES:
         assert re.search(rf"const Rule {name}\{{[^;]*\.remedy = ", code_of(SOURCES[path])), rule_id
-        assert re.search(rf"## {rule_id}\n|`{rule_id}`", docs), rule_id
         assert rule_id in tests, rule_id
 
 

@@ -9,11 +9,12 @@ const Rule accidental_double{
     .id = "accidental-double",
     .symptom = "A literal or a function turns arithmetic on floats into double precision",
     .background =
-        "`0.5` and `M_PI` are doubles, so a float that meets one is converted, the arithmetic and "
-        "any function around it run in double precision, and the result is converted back. Most "
-        "GPUs are 32 or 64 times slower at that, and a CPU's vectors hold half as many.\n\n"
-        "The evidence is double-precision arithmetic in which no operand was declared so. The gain "
-        "is measured with those literals and functions in single precision.",
+        "`0.5` and `M_PI` are doubles. A float that meets one is converted, the arithmetic and any "
+        "function around it run in double precision, and the result is converted back. Most GPUs "
+        "are 32 or 64 times slower at that, and a CPU's vectors hold half as many values.",
+    .fix = "Write `0.5f` and `M_PI_F`. The gain is measured with that change.",
+    .limits =
+        "The last digits of your results may change, and clwhy cannot tell whether you need them.",
     .remedy = Remedy::edit_kernel};
 
 void suspect_accidental_double(const Measures& measures, std::vector<Suspicion>& suspicions) {

@@ -7,11 +7,14 @@ const Rule atomic_contention{
     .id = "atomic-contention",
     .symptom = "Many work-items take turns at atomics on a few addresses",
     .background =
-        "Atomics on one address run one after the other, however many compute units there are, and "
-        "on a CPU the cache line travels from core to core each time.\n\n"
-        "The evidence is the number of atomics beside the memory that they touch. The gain is "
-        "measured with a copy of that memory for each work-group; on a CPU its updates are plain "
-        "ones. That time has neither the merging of the copies nor all that a rewrite saves.",
+        "Atomics on one address run one after another, however many compute units there are. On a "
+        "CPU, the cache line also travels from core to core each time.",
+    .fix =
+        "Combine the values within a work-item or a work-group first, and make one global atomic "
+        "for the lot.",
+    .limits =
+        "The gain is measured with a copy of that memory for each work-group. It includes neither "
+        "the merging of the copies nor all that a rewrite would save.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -7,10 +7,12 @@ const Rule bank_conflict{
     .symptom = "Neighbouring work-items use different words of one bank of local memory",
     .background =
         "A GPU's local memory is 16 or 32 banks wide, and a bank serves one word at a time. When "
-        "work-items walk down a column of a tile whose rows are as wide as the banks, all hit one "
-        "bank, and take turns. A CPU has no banks.\n\n"
-        "The evidence is the addresses of some work-groups. The gain is measured with each row of "
-        "the array shuffled, which spreads a column over the banks much as padding does.",
+        "work-items walk down a column of a tile whose rows are as wide as the banks, they all hit "
+        "one bank and take turns. A CPU has no banks.",
+    .fix = "Pad each row of the array by one element.",
+    .limits =
+        "The gain is measured with each row shuffled over the banks, which is much like padding, "
+        "but not the same.",
     .remedy = Remedy::edit_kernel};
 
 void suspect_bank_conflict(const Measures& measures, std::vector<Suspicion>& suspicions) {

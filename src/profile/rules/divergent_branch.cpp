@@ -9,11 +9,12 @@ const Rule divergent_branch{
     .symptom = "Neighbouring work-items take different ways, and wait for each other",
     .background =
         "A GPU runs a row of neighbouring work-items as one, and so does a CPU runtime that "
-        "vectorizes. If they part at a branch, the row runs both arms; if their loops differ in "
-        "length, it runs the longest. A CPU that runs them one by one loses far less.\n\n"
-        "The evidence is how many neighbours run each arm or iteration together. The gain is "
-        "measured with the work-items sorted by the way that they take, which includes what that "
-        "order costs their accesses, but not the sorting.",
+        "vectorizes. If they part at a branch, the row runs both arms. If their loops differ in "
+        "length, it runs the longest.",
+    .fix = "Number or sort the work so that neighbouring work-items do alike.",
+    .limits =
+        "The gain is measured with the work-items sorted by the way that they take. It leaves out "
+        "the time to sort them.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

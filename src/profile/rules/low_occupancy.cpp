@@ -11,10 +11,14 @@ const Rule low_occupancy{
     .background =
         "A GPU hides the wait for memory by running other work-items meanwhile, so a compute unit "
         "wants many at once. Small groups, few groups, many registers and much local memory each "
-        "limit their number. With fewer groups than compute units, some units of any device have "
-        "nothing to do.\n\n"
-        "The evidence is the launch's sizes and the compiler's report. The gain is measured with "
-        "another local size, or with a limit on registers.",
+        "limit their number. With fewer groups than compute units, part of any device has nothing "
+        "to do.",
+    .fix =
+        "Use the local size, or the limit on registers, that the finding gives. The gain is "
+        "measured with it.",
+    .limits =
+        "Occupancy is worked out from the launch's sizes and the compiler's report. It is not read "
+        "from the hardware.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -10,9 +10,13 @@ const Rule not_vectorized{
     .background =
         "A CPU reaches its speed only in vector instructions. A runtime tries to put neighbouring "
         "work-items in one vector, but a loop in the kernel, a call such as `sin`, or a tiny "
-        "work-group can prevent it.\n\n"
-        "The evidence is what the compiler says. The gain is measured with larger groups, or with "
-        "the kernel rewritten as `clwhy tune` would, to do several neighbours' work at once.",
+        "work-group can prevent it.",
+    .fix =
+        "Use larger work-groups, or have each work-item do the work of several neighbours. `clwhy "
+        "tune --patch` writes that kernel for you.",
+    .limits =
+        "It needs a compiler that says whether it vectorized, as those of PoCL and Intel's CPU "
+        "runtime do.",
     .remedy = Remedy::edit_kernel};
 
 void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& suspicions) {

@@ -10,9 +10,13 @@ const Rule register_spill{
     .background =
         "Private variables are fast only while they are in registers. They go to slow memory when "
         "there are too many, or when an array is indexed by a value that the compiler does not "
-        "know.\n\n"
-        "The evidence is the compiler's own report. The gain is measured without the limit on "
-        "registers, or with the loops over private arrays unrolled.",
+        "know.",
+    .fix =
+        "Remove any limit on registers from the build options, unroll the loops over private "
+        "arrays, or keep fewer values alive at once.",
+    .limits =
+        "It needs the compiler's own report. NVIDIA's driver gives one. For an AMD GPU, clwhy asks "
+        "an installed clang 15 or later with ROCm's device libraries.",
     .remedy = Remedy::edit_kernel};
 
 void suspect_register_spill(const Measures& measures, std::vector<Suspicion>& suspicions) {

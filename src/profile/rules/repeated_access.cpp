@@ -4,14 +4,17 @@ namespace clwhy::profile {
 
 const Rule repeated_access{
     .id = "repeated-access",
-    .symptom = "A loop loads or updates one same element of global memory in every iteration",
+    .symptom = "A loop loads or updates the same element of global memory in every iteration",
     .background =
         "A compiler cannot keep `c[i]` in a register while the loop stores through any pointer "
-        "that "
-        "might reach it, and unless they are `restrict`, all might. So a sum in global memory is "
-        "stored, and often loaded again, in every iteration.\n\n"
-        "The evidence is an index that nothing in the loop changes. The gain is measured with a "
-        "private variable in its place.",
+        "that might reach it, and unless they are `restrict`, all might. So a sum in global memory "
+        "is stored, and often loaded again, in every iteration.",
+    .fix =
+        "Load the element into a private variable before the loop, and store it after. The gain is "
+        "measured with that change.",
+    .limits =
+        "The change is right only if no other pointer reaches that element. `clwhy tune` checks "
+        "this for the recorded launches.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -13,9 +13,20 @@ std::span<const Rule* const> rules() {
   return all;
 }
 
+std::vector<const Rule*> all_rules() {
+  std::vector<const Rule*> all;
+  for (const diagnose::Family* family : diagnose::families())
+    all.insert(all.end(), family->rules.begin(), family->rules.end());
+  all.insert(all.end(), rules().begin(), rules().end());
+  return all;
+}
+
 const Rule* find_rule(std::string_view id) {
-  const auto found = std::ranges::find(rules(), text::lower_case(id), &Rule::id);
-  return found != rules().end() ? *found : diagnose::find_rule(id);
+  std::string wanted = text::lower_case(id);
+  for (char& c : wanted)
+    if (c == '_' || c == ' ') c = '-';
+  const auto found = std::ranges::find(rules(), wanted, &Rule::id);
+  return found != rules().end() ? *found : diagnose::find_rule(wanted);
 }
 
 std::vector<Suspicion> suspect(const Measures& measures) {

@@ -12,12 +12,16 @@ const Rule strided_access{
     .background =
         "Memory comes in sectors or cache lines of 32 to 128 bytes. A GPU fetches for a row of "
         "neighbouring work-items at once, so it wants them on neighbouring addresses. A CPU "
-        "runtime "
-        "that does not vectorize runs one work-item's loop to its end before the next begins, so "
-        "it "
-        "wants each iteration to move on to the next address.\n\n"
-        "The evidence is the addresses of some work-groups. The gain is measured with the "
-        "dimensions of the launch swapped, or with the buffer stored by columns.",
+        "runtime that does not vectorize runs one work-item's loop to its end before the next "
+        "begins, so it wants each iteration to move on to the next address. The best layout on one "
+        "may be the worst on the other.",
+    .fix =
+        "Let dimension 0 of the launch run along the rows, store the matrix transposed, or give "
+        "each field of a struct its own array.",
+    .limits =
+        "The gain is measured with the launch's dimensions swapped or the buffer transposed. It "
+        "leaves out the time to transpose the data.",
+    .example = "example-performance slow-kernel",
     .remedy = Remedy::edit_kernel};
 
 namespace {

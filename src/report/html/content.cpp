@@ -73,7 +73,7 @@ viewer::Finding page_finding(const model::Model& model, const diagnose::Finding&
           .explanation = finding.explanation,
           .remedy = finding.remedy,
           .gain = finding.gain,
-          .background = rule.background,
+          .background = full_text(rule),
           .relation = name_of(rule.relation),
           .place = finding.call ? model::describe_site(model, finding.call) : "",
           .kernelPlace = finding.kernel_site ? describe_site(*finding.kernel_site) : "",

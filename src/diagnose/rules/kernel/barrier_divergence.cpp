@@ -10,6 +10,12 @@ const Rule barrier_divergence{
         "early or branch around it, a GPU may hang or let the others through too soon. A CPU's "
         "compiler makes the whole group follow its first work-item, so the others run code that "
         "they should have skipped.",
+    .fix =
+        "Move the barrier out of the condition. In place of an early return, put the work under an "
+        "`if` and let every work-item go on to the barrier.",
+    .limits =
+        "It sees only the paths of this run. If it cannot tell that any work-item went on to the "
+        "barrier, the finding is a warning.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

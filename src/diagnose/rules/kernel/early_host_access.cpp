@@ -7,11 +7,22 @@ const Rule early_host_access{
     .id = "early-host-access",
     .symptom = "The program touches memory that a transfer still owns, or a mapping that is gone",
     .background =
-        "A non-blocking call returns before the driver has moved the data. Until the program has "
-        "waited for the command, it may not use the target of a read or the pointer of a map, nor "
-        "change the source of a write. A mapping ends with the call that enqueues its unmap.\n\n"
-        "The mistake often does no harm, because the command happens to be done or the device "
-        "shares the host's memory. It shows on another device, or under load.",
+        "A non-blocking call returns before the driver has moved the data. Until you have waited "
+        "for the command, you may not use the target of a read or the pointer of a map, nor change "
+        "the source of a write. A mapping ends with the call that enqueues its unmap. The mistake "
+        "often does no harm on one machine, and shows on another or under load.",
+    .fix =
+        "Wait for the command first, or make the call blocking. Give each pending write its own "
+        "memory, and unmap only after the last use.",
+    .limits =
+        "A change to a write's source is found by a hash. All else needs the processor's "
+        "watchpoints, which cover only the first, middle and last words and one more, and only in "
+        "the thread that made the call. Watchpoints need Linux on x86-64, and either root or "
+        "`kernel.perf_event_paranoid` at 2 or less; in Docker, add `--cap-add PERFMON`. The "
+        "summary lists what was left out under \"Not checked\".",
+    .evidence =
+        "`cause` is `pending-read`, `pending-write`, `pending-map` or `unmapped`. `access_site` is "
+        "the line that touched the memory, where that is known.",
     .remedy = Remedy::order_commands};
 
 namespace {

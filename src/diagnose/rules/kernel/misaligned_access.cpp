@@ -6,10 +6,13 @@ const Rule misaligned_access{
     .id = "misaligned-access",
     .symptom = "A kernel accesses memory through a pointer that is not aligned for its type",
     .background =
-        "A pointer must be a multiple of its type's size: 16 bytes for `float4`. A cast does not "
-        "move the address. Through a misaligned pointer a GPU fails the launch or drops the low "
-        "bits, and a CPU crashes or not by the instruction that its compiler chose.\n\n"
-        "`vloadN` and `vstoreN` need only the alignment of one element.",
+        "A pointer must be a multiple of its type's size, which is 16 bytes for `float4`. Casting "
+        "a `float*` does not move the address. Through a misaligned pointer, a GPU fails the "
+        "launch or drops the low bits, and a CPU may or may not crash.",
+    .fix =
+        "Use `vload4` and `vstore4`, or those of another width. They need only the alignment of "
+        "one element.",
+    .limits = "It sees only the addresses of this run.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -13,12 +13,17 @@ const Rule nan_origin{
     .symptom = "Finite values make a NaN or an infinity, and the kernel stores it",
     .background =
         "A NaN spreads through all that is computed from it, so it shows far from where it was "
-        "made. This finding is at the operation whose operands were still finite. A value that is "
-        "filtered out before it is stored, made from constants, or given as input is not reported. "
-        "In a program whose source names such values or tests for them, it is a warning.\n\n"
+        "made. This finding is at the operation whose operands were still finite, and gives their "
+        "values. It is only a warning if the source names such values or tests for them.\n\n"
         "-cl-fast-relaxed-math and -cl-finite-math-only promise the compiler that there are none. "
         "It may then take out `isnan(x)` and `x != x`, so a NaN that reaches such a test is an "
-        "error.",
+        "error too.",
+    .fix =
+        "Guard the operation: test the divisor, clamp the argument of `sqrt`, `log` or `acos`, or "
+        "scale values that overflow.",
+    .limits =
+        "A value that is given as input, made from constants, or filtered out before it is stored "
+        "is not reported. `half` is not checked.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

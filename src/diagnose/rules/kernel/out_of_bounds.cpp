@@ -10,14 +10,23 @@ const Rule out_of_bounds{
     .symptom = "A kernel reads or writes outside a buffer, an array or an image",
     .background =
         "Nothing checks a kernel's accesses. One that leaves its buffer reads or overwrites "
-        "whatever "
-        "lies next to it, which differs between devices and between runs, so such a kernel can "
-        "seem to work for years.\n\n"
-        "The usual causes are a launch that is rounded up to whole work-groups without a test of "
-        "the index, a size given in elements where bytes are due, and a neighbour at the edge. "
-        "`clwhy check` skips the access, and a skipped read gives zero. It reports each "
-        "work-item's "
-        "first bad read and first bad write, so check again after a fix.",
+        "whatever lies next to it. That differs between devices and between runs, so such a kernel "
+        "can seem to work for years.\n\n"
+        "The usual causes are a launch that was rounded up to whole work-groups, a size given in "
+        "elements where bytes are due, a float3 counted as 12 bytes, and a neighbour at the edge. "
+        "The finding says which it looks like.",
+    .fix =
+        "Pass the element count and skip the work-items beyond it, make the buffer as large as the "
+        "launch needs, or correct the index.",
+    .limits =
+        "Each work-item reports only its first bad read and its first bad write, so check again "
+        "after a fix. A wrong index that stays inside its buffer passes.",
+    .evidence =
+        "`cause` is `launch-rounded-up`, `buffer-or-launch-size`, `size-in-elements`, "
+        "`vector-of-three`, `local-size` or `index`. As for other faults in kernels, there are "
+        "`work_item` and `variable`, and where they apply `offset_bytes`, `size_bytes`, `buffer` "
+        "and `buffer_site`.",
+    .example = "example-mistakes rounded-up",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -13,12 +13,18 @@ const Rule uninitialized_read{
     .symptom = "A kernel or a download reads memory that nothing wrote",
     .background =
         "A new buffer holds whatever its memory held before, and so does local memory at the start "
-        "of each work-group. That is often zeros, on a first run or a CPU, and the program then "
+        "of each work-group. That is often zeros on a first run or on a CPU, and the program then "
         "fails somewhere else.\n\n"
-        "Writes are followed through kernels, transfers, copies, fills and maps. A map for writing "
-        "counts as a write of all that it maps, and a read passes if any of its bytes was written. "
-        "A read is an error once its value is stored to global memory or decides a branch. Any "
-        "other, and a download of unwritten elements, is a warning.",
+        "It is an error once the value is stored to global memory or decides a branch. Other reads "
+        "are warnings, since kernels often load a whole tile and ignore part of it. A download of "
+        "unwritten elements is a warning too, or an error if they begin just where the launch's "
+        "work-items ended.",
+    .fix =
+        "Write or fill the memory first. If only its end is unwritten, check that the global size "
+        "was not rounded down.",
+    .limits =
+        "A read passes if any of its bytes was written, and a map for writing counts as a write of "
+        "all that it maps. Private memory, SVM and images are not followed.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

@@ -7,11 +7,18 @@ const Rule work_item_race{
     .symptom = "Work-items use the same memory, one writes it, and nothing orders them",
     .background =
         "Within a work-group only a barrier orders two work-items, and between groups only the end "
-        "of the launch does. Without one, the result depends on who comes first. A CPU runs them "
-        "one after the other and a GPU many at once, so the same kernel may work on one only.\n\n"
-        "Stores of one same value are a note. A race is a warning where the kernel may order its "
-        "work-items by other means: with atomics and fences, or by counting on a GPU's warp to run "
-        "in lockstep, which newer GPUs do not promise.",
+        "of the launch does. Without one, the result depends on who comes first. A CPU runs "
+        "work-items one after another and a GPU many at once, so the kernel may work on only one "
+        "of them.\n\n"
+        "It is a note if all store the same value. It is a warning where the kernel may order its "
+        "work-items by other means, such as atomics with fences, or a warp's lockstep, which newer "
+        "GPUs do not promise.",
+    .fix =
+        "Within a group, put a barrier between the two accesses. Between groups, use an atomic, "
+        "write to a second buffer, or split the kernel into two launches.",
+    .limits =
+        "It remembers only the last access to each element, so it can miss a race. Any barrier "
+        "counts, whichever memory it fences. Images are not checked.",
     .remedy = Remedy::edit_kernel};
 
 namespace {

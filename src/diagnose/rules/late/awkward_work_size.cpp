@@ -11,17 +11,16 @@ const Rule awkward_work_size{
     .id = "awkward-work-size",
     .symptom = "A launch's sizes allow only tiny or narrow work-groups",
     .background =
-        "When the local size is left to the driver, it must pick one that divides the global size. "
-        "A "
-        "prime global size leaves it only 1, so each work-item becomes a work-group: a GPU then "
-        "uses "
-        "one lane in 32 or 64, and a CPU cannot vectorise. Such launches run from 3 to over 100 "
-        "times "
-        "slower. Asking for a local size of 4 or less has much the same effect. So does a row "
-        "length without a divisor, however well the number of rows divides.\n\n"
-        "The evidence is the sizes themselves. How much a better size gains depends on the kernel, "
-        "so "
-        "the finding gives no saving: `clwhy tune` measures it.",
+        "When you leave the local size to the driver, it must pick one that divides the global "
+        "size. A prime global size leaves it only 1, so each work-item becomes a work-group. A GPU "
+        "then uses one lane in 32 or 64, a CPU cannot vectorize, and the launch runs many times "
+        "slower than one of the next size. A tiny local size of your own has the same effect, and "
+        "so does a row length without a good divisor.",
+    .fix =
+        "Round the global size up to a multiple of a good local size, and have the kernel skip the "
+        "extra work-items. The finding gives the sizes.",
+    .limits = "It judges the sizes alone, so it predicts no gain. `clwhy tune` measures that.",
+    .example = "example-performance awkward-work-size",
     .remedy = Remedy::change_sizes,
     .measure = CostInterval::start_to_end,
     .run_remark =

@@ -18,15 +18,15 @@ const Rule device_idle{
     .symptom = "The device had nothing to do while the host ran its own code",
     .background =
         "A program that waits for the device, works on the host and only then enqueues more uses "
-        "one "
-        "of the two at a time. If the host's work does not need the latest results, both can run "
-        "at "
-        "once, and each round takes the longer of the two times instead of their sum.\n\n"
-        "The evidence is gaps of 1 ms or more between commands, after the first launch, that the "
-        "enqueuing thread spent outside OpenCL; together an eighth of the device's busy time or "
-        "more. The saving assumes that the waits before each gap can move after it. The trace "
-        "cannot "
-        "show whether the host's work needs their results.",
+        "one of the two at a time. If the host's work does not need the latest results, both can "
+        "run at once. Each round then takes the longer of the two times in place of their sum.",
+    .fix =
+        "Enqueue and flush the next work before the host starts its own, and wait only when you "
+        "use a result.",
+    .limits =
+        "The trace cannot show whether the host's work needs the latest results. The gain assumes "
+        "that it does not.",
+    .example = "example-performance device-idle",
     .remedy = Remedy::overlap,
     .pattern = true,
     .relation = Relation::idle_after,

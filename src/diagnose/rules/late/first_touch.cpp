@@ -14,14 +14,16 @@ const Rule first_touch{
     .symptom = "A kernel ran slowly because it was the first to touch a buffer",
     .background =
         "Where the device uses the host's memory, creating a buffer only reserves addresses. The "
-        "system finds and clears each page when it is first touched, and if a kernel does that, "
-        "the "
-        "cost lies between its START and END: the kernel looks several times slower than it is.\n\n"
-        "The evidence is a launch that first uses a buffer of 1 MiB or more, and page faults in "
-        "the "
-        "process meanwhile. The cost is its excess over like launches on memory in use; where "
-        "there "
-        "are none, it is estimated from the process's system time.",
+        "system finds and clears each page when it is first touched. If a kernel does that, the "
+        "cost lies between its START and END, and the kernel looks several times slower than it "
+        "is.",
+    .fix =
+        "Fill the buffer during set-up without waiting, so that the cost overlaps the build. Then "
+        "reuse the buffer.",
+    .limits =
+        "The cost is the excess over like launches. If there are none, it is only an estimate from "
+        "the process's system time.",
+    .example = "example-performance first-touch",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::start_to_end,
     .part = Part::allocation,

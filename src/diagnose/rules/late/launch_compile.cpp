@@ -14,15 +14,14 @@ const Rule launch_compile{
     .symptom = "The driver compiled a kernel after its enqueue",
     .background =
         "Some drivers, PoCL among them, turn a kernel into machine code only when it is launched, "
-        "and "
-        "again for each new local size. The enqueue returns at once; the time shows between SUBMIT "
-        "and START, and in whichever call waits next.\n\n"
-        "The evidence is a first launch of a shape that was ready, on a free device, but started "
-        "at "
-        "least 15 ms later, while the process computed and loaded a library. The driver's disk "
-        "cache "
-        "hides the cost from the second run on, until the source, the options or the local size "
-        "change.",
+        "and again for each new local size. The enqueue returns at once. The time shows between "
+        "SUBMIT and START, and in whichever call waits next.",
+    .fix =
+        "Use one local size for each kernel, and launch it once before you time it. Keep the "
+        "driver's disk cache between runs, which hides the cost until the source, options or local "
+        "size change.",
+    .limits = "It needs usable timestamps. Without them, compiling cannot be told from running.",
+    .example = "example-performance launch-compile",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::submit_to_start,
     .part = Part::launch_compile,

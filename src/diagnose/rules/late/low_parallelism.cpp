@@ -12,11 +12,11 @@ const Rule low_parallelism{
     .background =
         "A device is fast only by doing many things at once. A work-group runs on one compute "
         "unit, and one work-item of a GPU is far slower than a CPU's core. A launch of one "
-        "work-item, such as clEnqueueTask makes, uses a ten-thousandth of a large GPU.\n\n"
-        "The evidence is the launch's sizes beside the device's, its run time, and a sign that the "
-        "work can be shared: a buffer that is large for so few work-items, or a kernel that reads "
-        "its global size. Whether the work is serial by nature is not known, so the finding gives "
-        "no saving.",
+        "work-item, such as clEnqueueTask makes, leaves nearly all of a GPU idle.",
+    .fix =
+        "Launch more work-items, for example by turning the kernel's outer loop into work-items.",
+    .limits = "clwhy does not know whether the work is serial by nature, so it predicts no gain.",
+    .example = "example-performance low-parallelism",
     .remedy = Remedy::change_sizes,
     .measure = CostInterval::start_to_end,
     .run_remark = "It has too few work-items to fill the device: see low-parallelism."};

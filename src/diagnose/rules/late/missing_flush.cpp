@@ -13,13 +13,14 @@ const Rule missing_flush{
     .background =
         "An enqueue only promises that the command will be submitted by the next flush, which "
         "clFinish, clWaitForEvents and blocking commands imply. Many drivers submit at once "
-        "anyway. "
-        "Others collect commands, and then host code that was meant to overlap the device's work "
-        "runs "
-        "before it instead.\n\n"
-        "The evidence is a command that was ready, on a free device, for at least 2 ms, and that "
-        "was "
-        "submitted and started just after the next flush.",
+        "anyway. Others collect commands, and then host code that was meant to overlap the "
+        "device's work runs before it.",
+    .fix = "Call clFlush after the enqueue.",
+    .limits =
+        "It shows only on a driver that holds commands back. PoCL, Intel's CPU runtime and "
+        "NVIDIA's driver do not. Oclgrind does, but it runs them inside the flush, so nothing is "
+        "gained there.",
+    .example = "example-performance missing-flush",
     .remedy = Remedy::flush,
     .measure = CostInterval::queued_to_start};
 

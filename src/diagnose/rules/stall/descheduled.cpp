@@ -51,15 +51,17 @@ void describe_descheduled(Finding& finding, const Stall& stall, Duration off_cor
 
 const Rule descheduled{
     .id = "descheduled",
-    .symptom = "a call is slow because its thread had no core to run on",
+    .symptom = "A call is slow because its thread had no core to run on",
     .background =
-        "When more threads want to run than there are cores, the system takes the core from the "
-        "caller "
-        "in the middle of a call. On a "
-        "CPU device an enqueue invites this, since it wakes the workers that then run the "
-        "kernel.\n\n"
-        "The rule reads the thread's run-queue delay from Linux's schedstat, and needs it to cover "
-        "most of the call.",
+        "When more threads want to run than there are cores, the system may take the core away in "
+        "the middle of a call. A few calls then take milliseconds, seemingly at random. On a CPU "
+        "device an enqueue invites this, since it wakes the workers that run the kernel.",
+    .fix = "Leave a core free for the thread that enqueues.",
+    .limits =
+        "It needs the scheduler's statistics, which Linux gives as `schedstat`, and cannot tell "
+        "who took the core. On a CPU device it predicts no gain, because the driver's workers "
+        "compete for the cores too.",
+    .example = "example-stalls descheduled",
     .remedy = Remedy::change_system,
     .anywhere = true,
     .measure = CostInterval::call,

@@ -52,22 +52,20 @@ void describe_migration(Finding& finding, const Stall& stall, bool waited) {
 
 const Rule first_use_migration{
     .id = "first-use-migration",
-    .symptom = "an enqueue waits while the driver uploads a buffer made from host memory",
+    .symptom = "An enqueue waits while the driver uploads a buffer made from host memory",
     .background =
         "A buffer created with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR need not reach the "
-        "device "
-        "until a command uses it. "
-        "NVIDIA's driver uploads it inside that command's enqueue, and first waits for all running "
-        "work on every queue, however "
-        "small the buffer is. So one enqueue takes as long as the kernels before it, and the "
-        "others "
-        "are instant.\n\n"
-        "The rule needs the first use of such a buffer, and either earlier work that ended just "
-        "before "
-        "the call returned, or a "
-        "duration that fits the upload itself. Migrating the buffer while the device is busy "
-        "stalls "
+        "device until a command uses it. NVIDIA's driver uploads it inside that command's enqueue, "
+        "and first waits for all running work on every queue, however small the buffer is. So one "
+        "enqueue takes as long as the kernels before it, and the others are instant.",
+    .fix =
+        "Create the buffer empty and fill it with a non-blocking write, or call "
+        "clEnqueueMigrateMemObjects during set-up. Migrating it while the device is busy stalls "
         "just the same.",
+    .limits =
+        "With `--timing=off` the wait for the device cannot be seen, and the finding is only "
+        "`possible`.",
+    .example = "example-stalls five-kernels",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::call,
     .part = Part::transfers};

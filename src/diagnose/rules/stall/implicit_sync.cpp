@@ -30,15 +30,17 @@ void describe_sync(Finding& finding, const Stall& stall) {
 
 const Rule implicit_sync{
     .id = "implicit-sync",
-    .symptom = "a release or a build waits for the device, like a hidden clFinish",
+    .symptom = "A release or a build waits for the device, like a hidden clFinish",
     .background =
-        "The specification lets a program release an object that commands "
-        "still use, and build while kernels run. NVIDIA's driver "
-        "does both by first waiting for the device to go idle, also for a "
-        "buffer or program that the running work never touches. "
-        "A wrapper's destructor at the end of a scope is a common source.\n\n"
-        "The rule needs a call that is no enqueue, during which all earlier "
-        "work ended, and which returned just after it.",
+        "OpenCL lets you release an object that commands still use, and build while kernels run. "
+        "NVIDIA's driver does both by first waiting for the device to go idle, even for a buffer "
+        "or program that the running work never touches. A wrapper's destructor at the end of a "
+        "scope is a common source.",
+    .fix = "Release objects after your next wait, and build programs during set-up.",
+    .limits =
+        "clwhy infers the wait from when the earlier commands ended. With `--timing=off` it "
+        "cannot, and the finding is only `possible`.",
+    .example = "example-stalls release",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::call};
 

@@ -57,19 +57,21 @@ bool ran_in_flush(const Stall& stall) {
 
 }  // namespace
 
-const Rule inline_execution{.id = "inline-execution",
-                            .symptom = "an enqueue runs its command on the calling thread",
-                            .background =
-                                "A CPU device without threads of its own, such as PoCL's `basic`, "
-                                "has nobody else to run a command, so the enqueue or the "
-                                "flush does. The call then lasts as long as the kernel, and the "
-                                "clFinish after it is instant.\n\n"
-                                "The rule needs a CPU device, a command that was complete when its "
-                                "call returned, and a queue on which that is the rule "
-                                "rather than chance.",
-                            .remedy = Remedy::change_system,
-                            .anywhere = true,
-                            .measure = CostInterval::call};
+const Rule inline_execution{
+    .id = "inline-execution",
+    .symptom = "An enqueue runs its command on the calling thread",
+    .background =
+        "A CPU device without threads of its own, such as PoCL's `basic`, has nobody else to run a "
+        "command, so the enqueue or the flush does. The call lasts as long as the kernel, the "
+        "clFinish after it is instant, and nothing overlaps with your host code.",
+    .fix = "Choose a device that has worker threads.",
+    .limits =
+        "One quick command can finish inside its enqueue by chance, so this is reported only for a "
+        "queue on which nearly all launches do.",
+    .example = "example-stalls inline-execution",
+    .remedy = Remedy::change_system,
+    .anywhere = true,
+    .measure = CostInterval::call};
 
 bool find_inline_execution(const Stall& stall) {
   if (!stall.should_be_instant()) return false;

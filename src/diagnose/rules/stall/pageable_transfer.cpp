@@ -33,18 +33,18 @@ void describe_pageable(Finding& finding, const Stall& stall) {
 
 const Rule pageable_transfer{
     .id = "pageable-transfer",
-    .symptom = "a non-blocking transfer blocks, because its host memory is not pinned",
+    .symptom = "A non-blocking transfer blocks, because its host memory is not pinned",
     .background =
-        "A GPU can copy only from and to pinned host memory. For ordinary memory the driver goes "
-        "through a staging area of limited "
-        "size (32 MiB on NVIDIA), so a larger transfer keeps the call until its turn comes and "
-        "most of "
-        "it is done, even though it "
-        "was asked not to block.\n\n"
-        "The rule needs a non-blocking read or write whose host pointer is in no mapped buffer or "
-        "SVM "
-        "block, and a call that lasted "
-        "into the transfer's own run.",
+        "A GPU can copy only from and to pinned host memory. Ordinary memory goes through a "
+        "staging area of limited size, 32 MiB on NVIDIA. A larger transfer therefore holds the "
+        "call until its turn has come and most of it is done, even though you asked it not to "
+        "block.",
+    .fix =
+        "Create a buffer with CL_MEM_ALLOC_HOST_PTR, map it, and transfer from or to that pointer.",
+    .limits =
+        "Only mapped buffers and SVM are known to be pinned. Memory that another API has pinned "
+        "looks ordinary.",
+    .example = "example-stalls pageable",
     .remedy = Remedy::pin_memory,
     .measure = CostInterval::call,
     .part = Part::transfers};

@@ -32,17 +32,16 @@ void describe_printf(Finding& finding, const Stall& stall) {
 
 const Rule printf_launch{
     .id = "printf-launch",
-    .symptom = "an enqueue lasts until its kernel has run, because the kernel calls printf",
+    .symptom = "An enqueue lasts until its kernel has run, because the kernel calls printf",
     .background =
-        "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously, "
-        "whether or not it prints anything, "
-        "and on every launch. The enqueue then lasts for all the earlier work plus the kernel's "
-        "own "
-        "run.\n\n"
-        "The rule needs a printf that the kernel can reach after preprocessing, and a command that "
-        "was "
-        "complete when its enqueue "
-        "returned.",
+        "Some drivers, NVIDIA's among them, launch a kernel that can call printf synchronously. "
+        "They do so on every launch, even if nothing is printed. The enqueue then lasts for all "
+        "the earlier work plus the kernel's own run.",
+    .fix = "Remove the printf, or put it behind a macro that is off.",
+    .limits =
+        "clwhy looks for the printf in the kernel's source, so it misses one in a program that "
+        "came as SPIR-V or as a binary.",
+    .example = "example-stalls printf",
     .remedy = Remedy::edit_kernel,
     .measure = CostInterval::call,
     .repro = {.kernel_output = true}};

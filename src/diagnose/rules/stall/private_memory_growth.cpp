@@ -70,19 +70,17 @@ void describe_growth(Finding& finding, const Stall& stall) {
 
 const Rule private_memory_growth{
     .id = "private-memory-growth",
-    .symptom = "an enqueue waits while the driver enlarges its reserve of private memory",
+    .symptom = "An enqueue waits while the driver enlarges its reserve of private memory",
     .background =
         "A GPU keeps large private arrays in device memory, reserved for every work-item that can "
-        "run "
-        "at once. When a kernel "
-        "needs more than any before it, NVIDIA's driver waits for the device to go idle and then "
-        "enlarges the reserve, inside "
-        "the enqueue. Later launches are instant.\n\n"
-        "The rule needs a first launch whose CL_KERNEL_PRIVATE_MEM_SIZE is a new high, and earlier "
-        "work that ended just before "
-        "the call returned. Unlike with first-use-migration, the command's QUEUED stamp lies "
-        "before "
-        "the stall.",
+        "run at once. When a kernel needs more than any before it, NVIDIA's driver waits for the "
+        "device to go idle and then enlarges the reserve, inside the enqueue. Later launches of "
+        "that kernel are instant.",
+    .fix = "Launch the kernel once during set-up, or make its private arrays smaller.",
+    .limits =
+        "It relies on the CL_KERNEL_PRIVATE_MEM_SIZE that the driver reports. With `--timing=off` "
+        "the wait for the device cannot be seen, and the finding is only `possible`.",
+    .example = "example-stalls private-memory",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::call,
     .part = Part::allocation};

@@ -61,15 +61,19 @@ bool next_is_slow(const Stall& stall) {
 
 const Rule queue_full{
     .id = "queue-full",
-    .symptom = "an enqueue waits for room in the driver's queue",
+    .symptom = "An enqueue waits for room in the driver's queue",
     .background =
-        "A driver holds only so many outstanding commands: NVIDIA's about 1,020 "
-        "launches, or 340 with events. Beyond that, each "
-        "enqueue waits for an earlier command to finish, and so seems to take as "
-        "long as a kernel. The device stays busy all the "
-        "while; only the host thread loses time.\n\n"
-        "The rule needs a deep queue that stopped growing, and a call that "
-        "returned while earlier commands were still outstanding.",
+        "A driver holds only so many outstanding commands: NVIDIA's about 1,020 launches, or 340 "
+        "with events. Beyond that, each enqueue waits for an earlier command to finish, and so "
+        "seems to take as long as a kernel. The device stays busy all the while, and only the host "
+        "thread loses time.",
+    .fix =
+        "Nothing here would shorten the run. If the thread has other work to do, enqueue in "
+        "smaller batches.",
+    .limits =
+        "The events that clwhy adds to time commands take room too. The finding says when they may "
+        "have mattered, and `--timing=off` settles it.",
+    .example = "example-stalls queue-full",
     .remedy = Remedy::batch,
     .pattern = true,
     // Recording makes a queue fill sooner, so a replay cannot tell how few launches would do.

@@ -63,15 +63,18 @@ bool report_contention(const Stall& stall) {
 
 const Rule thread_contention{
     .id = "thread-contention",
-    .symptom = "a call sleeps while another thread is inside the driver",
+    .symptom = "A call sleeps while another thread is inside the driver",
     .background =
-        "OpenCL calls are thread-safe, often by one lock for a whole "
-        "context. While one thread builds a program or sits in a "
-        "blocking read, NVIDIA's driver keeps other threads' enqueues out, "
-        "even those to other queues.\n\n"
-        "The rule needs a call that used almost no processor time and did "
-        "not wait for a core, while a slow call of another thread "
-        "covered it.",
+        "OpenCL calls are thread-safe, often by means of one lock for a whole context. While one "
+        "thread builds a program or sits in a blocking read, NVIDIA's driver keeps other threads' "
+        "enqueues out, even those to other queues.",
+    .fix =
+        "Shorten the other thread's call: wait with clFinish before a blocking read, and build "
+        "during set-up.",
+    .limits =
+        "The driver's lock is not visible. clwhy infers it from a thread that slept during another "
+        "thread's slow call.",
+    .example = "example-stalls contention",
     .remedy = Remedy::move_to_setup,
     .measure = CostInterval::call};
 

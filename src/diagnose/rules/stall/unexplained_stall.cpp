@@ -96,12 +96,15 @@ void describe_unexplained(Finding& finding, const Stall& stall) {
 
 const Rule unexplained_stall{
     .id = "unexplained-stall",
-    .symptom = "a call that should be instant was slow, and no known cause fits",
+    .symptom = "A call that should be instant was slow, and no known cause fits",
     .background =
-        "A wrong explanation is worse than none. When a non-blocking "
-        "enqueue, a flush or another call without work of its own takes "
-        "5 ms or more and the evidence matches no rule, clwhy says what it "
-        "saw and which causes it could exclude.",
+        "A non-blocking enqueue, a flush or another call without work of its own took "
+        "milliseconds, and the evidence matches none of the other rules. Rather than guess, the "
+        "finding lists what was seen and which causes are ruled out.",
+    .fix =
+        "Record again with `--timing=all`, which gives more evidence. If the stall stays "
+        "unexplained, send the driver's vendor a zip from `clwhy repro`.",
+    .limits = "clwhy cannot look inside the driver.",
     .remedy = Remedy::investigate,
     .measure = CostInterval::call,
     .part = Part::unknown};

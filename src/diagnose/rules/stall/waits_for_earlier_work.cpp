@@ -128,17 +128,23 @@ void review_waits(const Graph& graph, const Labels& labels, std::vector<Finding>
 
 const Rule waits_for_earlier_work{
     .id = "waits-for-earlier-work",
-    .symptom = "a blocking transfer takes as long as the commands ahead of it",
+    .symptom = "A blocking transfer takes as long as the commands ahead of it",
     .background =
         "A blocking read, write or map waits for its own command, and on an in-order queue that "
-        "command waits for everything "
-        "before it. A timer around the call therefore measures the earlier kernels, and a 4 KiB "
-        "read "
-        "can seem to take 100 ms.\n\n"
-        "The rule needs a blocking call during which a prerequisite was still running. It is a "
-        "warning "
-        "when the transfer did not "
-        "need that work's result, and a note when it did.",
+        "command waits for everything before it. A timer around the call therefore measures the "
+        "earlier kernels, and a 4 KiB read can seem to take 100 ms.\n\n"
+        "It is a warning if the transfer did not need the result of that work. If it did, the wait "
+        "is the work's own time, and the finding is a note.",
+    .fix =
+        "Pass CL_FALSE and wait for the event when you need it, or put the transfer on a second "
+        "queue.",
+    .limits =
+        "The trace does not show which of your host code needs the data, so the gain assumes that "
+        "the code just after the call does not.",
+    .evidence =
+        "`waited_for` is the command that ran longest. `running_ns` and `compiling_ns` split "
+        "`waited_ns`.",
+    .example = "example-stalls blocking",
     .remedy = Remedy::overlap,
     .measure = CostInterval::call,
     .review = review_waits};

@@ -12,18 +12,20 @@ const Rule bad_timestamps{
     .id = "bad-timestamps",
     .symptom = "The driver's event times cannot be right",
     .background =
-        "A command cannot start before its enqueue or end after the wait that saw it complete, so "
-        "the "
-        "host's clock bounds every stamp. Some drivers fail this test while answering CL_SUCCESS: "
-        "they "
-        "give zeros, constants, an END before the START, or a clock in other units. Others tick "
-        "too "
-        "coarsely for short kernels.\n\n"
-        "When most of a device's stamps fail, clwhy uses none of them: its kernels count as "
-        "untimed, "
-        "and the accounting estimates them from the host's waits. Many drivers give zeros for "
-        "markers "
-        "and migrations alone; that is reported only if the program reads them.",
+        "A command cannot start before its enqueue, nor end after the wait that saw it complete, "
+        "so the host's clock bounds every timestamp. Some drivers fail this test while answering "
+        "CL_SUCCESS. They give zeros, constants, an END before the START, or a clock in other "
+        "units. Others tick too coarsely for short kernels. Mesa 22.3's rusticl is one that "
+        "fails.\n\n"
+        "When most of a device's timestamps are wrong, clwhy uses none of them, and estimates the "
+        "kernels' times from the host's waits.",
+    .fix = "Time such a device on the host, with many launches between two calls of clFinish.",
+    .limits =
+        "Timestamps that are wrong but stay within the host's bounds pass. Many drivers give zeros "
+        "for markers and migrations, which is reported only if the program reads them.",
+    .evidence =
+        "`fault` is `unusable`, `frozen`, `wrong-rate`, `too-long`, `too-short` or `coarse`.",
+    .example = "example-performance bad-timestamps",
     .remedy = Remedy::fix_timing,
     .pattern = true};
 

@@ -12,12 +12,14 @@ const Rule cold_timing{
     .symptom = "Each launch of a kernel that the program timed paid one-time costs",
     .background =
         "A kernel's first launch may include compiling it and the first touch of its buffers. A "
-        "program that times only that launch reports the set-up, not the kernel.\n\n"
-        "The evidence is a `launch-compile`, `first-touch` or `buffer-churn` finding for every "
-        "launch "
-        "of a kernel whose stamps the program read. First touch lies "
-        "between START and END. Compiling lies before START, so it spoils only times that begin at "
-        "QUEUED or SUBMIT, or on the host's clock.",
+        "program that times only such launches reports the set-up, not the kernel. First touch "
+        "lies between START and END. Compiling lies before START, so it spoils only times that "
+        "begin earlier.",
+    .fix = "Launch once and wait. Then time several launches, and take the median.",
+    .limits =
+        "It sees only the times that you take with clGetEventProfilingInfo, not a stopwatch on the "
+        "host.",
+    .example = "example-performance cold-timing",
     .remedy = Remedy::warm_up,
     .pattern = true,
     .repro = {.queries = true}};

@@ -13,11 +13,16 @@ const Rule partial_timing{
     .symptom = "The program times one command, while others do most of the work",
     .background =
         "An event's START and END cover its own command alone. A library that runs several kernels "
-        "usually returns the event of the last, which may be a small final step; timing that event "
-        "makes the operation look many times faster than it is.\n\n"
-        "The evidence is a wait that covered a launch whose stamps the program read, and other "
-        "launches, copies or fills, unread, that ran half as long again, or more. Transfers to and "
-        "from the host do not count, since programs leave those out on purpose.",
+        "usually returns the event of the last, which may be a small final step. Timing that event "
+        "makes the operation look many times faster than it is.",
+    .fix =
+        "Add up the times of all the events, or time the operation on the host between two calls "
+        "of clFinish.",
+    .limits =
+        "It sees only the times that you take with clGetEventProfilingInfo. To check a stopwatch, "
+        "use `clwhy explain TRACE KERNEL --measured TIME`. Untimed uploads and downloads do not "
+        "count, since programs leave those out on purpose.",
+    .example = "example-performance partial-timing",
     .remedy = Remedy::fix_timing,
     .pattern = true,
     .repro = {.queries = true}};

@@ -10,14 +10,15 @@ const Rule profiling_unavailable{
     .id = "profiling-unavailable",
     .symptom = "A query for an event's times failed",
     .background =
-        "clGetEventProfilingInfo answers CL_PROFILING_INFO_NOT_AVAILABLE unless the command's "
-        "queue "
-        "was made with CL_QUEUE_PROFILING_ENABLE and the command is complete. User events never "
-        "have "
-        "times. A failed query leaves its output as it was, so a program that ignores the result "
-        "prints zero or garbage as a time.\n\n"
-        "The evidence is the error code; the queue's flags and the waits before the query tell the "
-        "causes apart.",
+        "clGetEventProfilingInfo answers CL_PROFILING_INFO_NOT_AVAILABLE unless the queue was made "
+        "for profiling and the command is complete. User events never have times. A failed query "
+        "leaves its output as it was, so a program that ignores the result prints zero or garbage "
+        "as a time.",
+    .fix =
+        "Create the queue with CL_QUEUE_PROFILING_ENABLE, and wait for the event before you ask.",
+    .limits = "clwhy cannot tell whether the program went on to use the value.",
+    .evidence = "`cause` is `no-profiling-flag`, `not-complete`, `user-event` or `unknown`.",
+    .example = "example-performance profiling-unavailable",
     .remedy = Remedy::fix_timing};
 
 namespace {

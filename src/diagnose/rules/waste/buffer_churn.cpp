@@ -14,15 +14,12 @@ const Rule buffer_churn{
     .id = "buffer-churn",
     .symptom = "The same buffer is created and released over and over",
     .background =
-        "A new buffer costs more than its create call: drivers allocate at the first use, the "
-        "system "
-        "supplies pages at the first touch, and the release returns them. A loop that makes its "
-        "buffers anew pays all that in every round.\n\n"
-        "The evidence is one place in the program that, four times or more, makes a buffer with "
-        "the "
-        "flags and about the size of one that it has released. The cost adds up the creates, the "
-        "releases and what "
-        "the first uses took beyond the usual.",
+        "A new buffer costs more than its create call. Drivers allocate at the first use, the "
+        "system supplies pages at the first touch, and the release returns them. A loop that makes "
+        "its buffers anew pays all that in every round.",
+    .fix = "Create the buffer once, or keep a pool.",
+    .limits = "Sub-buffers and CL_MEM_USE_HOST_PTR buffers are not counted.",
+    .example = "example-performance buffer-churn",
     .remedy = Remedy::reuse,
     .pattern = true,
     .waste = true,

@@ -14,14 +14,13 @@ const Rule redundant_transfer{
     .symptom = "A transfer moved bytes that were already there",
     .background =
         "A buffer keeps its contents between launches. Uploading the same table in every round, or "
-        "writing back what was just read, only takes time.\n\n"
-        "The evidence is a transfer whose bytes hash the same as those of an earlier one to or "
-        "from "
-        "the same place, with no command between that may write there. A kernel may write through "
-        "any "
-        "argument that is neither `const` nor read-only, unless its source shows that it only "
-        "reads. "
-        "Hashing costs time, so this rule needs `clwhy run --hash-transfers`.",
+        "writing back what was just read, only takes time.",
+    .fix = "Transfer only what has changed.",
+    .limits =
+        "Hashing the data costs time, so this rule needs `clwhy run --hash-transfers`. It leaves "
+        "out a buffer that a kernel or the host may have changed. If clwhy cannot read the "
+        "kernel's source, declare inputs `const` or create them CL_MEM_READ_ONLY.",
+    .example = "example-performance redundant-transfer",
     .remedy = Remedy::reuse,
     .pattern = true,
     .waste = true};

@@ -10,22 +10,21 @@
 
 namespace clwhy::diagnose::waste {
 
-const Rule repeated_build{.id = "repeated-build",
-                          .symptom = "The same program is built more than once",
-                          .background =
-                              "A build takes tens of milliseconds even when the driver finds it in "
-                              "its disk cache, since the "
-                              "source is preprocessed and hashed first. A program object can make "
-                              "any number of kernels, for "
-                              "as long as its context lives.\n\n"
-                              "The evidence is a successful build of the same code, with the same "
-                              "options and for the same "
-                              "devices, as an earlier one in that process. The cost adds up the "
-                              "repeats, with creating and "
-                              "releasing their programs and loading their kernels.",
-                          .remedy = Remedy::reuse,
-                          .pattern = true,
-                          .waste = true};
+const Rule repeated_build{
+    .id = "repeated-build",
+    .symptom = "The same program is built more than once",
+    .background =
+        "One process built the same code again, with the same options and devices. A build takes "
+        "tens of milliseconds even when the driver finds it in its disk cache, since the source is "
+        "preprocessed and hashed first.",
+    .fix =
+        "Keep the program object, and the context that it belongs to. It can make any number of "
+        "kernels.",
+    .limits = "Files that the source includes are taken to be unchanged between the builds.",
+    .example = "example-performance repeated-build",
+    .remedy = Remedy::reuse,
+    .pattern = true,
+    .waste = true};
 
 namespace {
 

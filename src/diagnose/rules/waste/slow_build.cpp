@@ -15,11 +15,15 @@ const Rule slow_build{
     .symptom = "Building programs from source takes most of the run",
     .background =
         "A build from source runs a whole compiler, at every start of the program. Some drivers "
-        "keep the results on disk, so that a second run is quicker; others keep none, or lose "
-        "them in a container or on a read-only home. A binary loads in milliseconds.\n\n"
-        "The evidence is the time inside the calls that build, beside the run's. Builds that "
-        "another finding explains are left out, and so is the compiler's own start, which even the "
-        "smallest program pays.",
+        "keep the results on disk, so that a second run is quicker. Others keep none, or lose them "
+        "in a container or with a read-only home folder. A binary loads in milliseconds.",
+    .fix =
+        "Save the binaries (CL_PROGRAM_BINARIES), and load them in later runs. Build only the "
+        "programs that you launch.",
+    .limits =
+        "One run cannot show whether the driver's cache will help the next, so run it twice. "
+        "Programs made from a binary or IL are not counted.",
+    .example = "example-performance slow-build",
     .remedy = Remedy::reuse,
     .anywhere = true,
     .pattern = true,

@@ -14,15 +14,14 @@ const Rule small_transfers{
     .id = "small-transfers",
     .symptom = "Data moves in many small pieces",
     .background =
-        "Every transfer has a fixed cost of several microseconds, in which a link could move tens "
-        "of "
-        "kilobytes. Sending rows or records one by one spends nearly all its time on that.\n\n"
-        "The evidence is bursts of 16 or more transfers on one queue, or 8 or more of one buffer, "
-        "in "
-        "one direction, each of 16 KiB or less, with no launch and no long pause between them; and "
-        "32 "
-        "or more at one place in all. "
-        "The saving leaves one transfer of each burst.",
+        "Every transfer has a fixed cost of several microseconds, in which the link could move "
+        "tens of kilobytes. Sending rows or records one by one spends nearly all its time on that.",
+    .fix =
+        "Gather the pieces and move them at once, or use a call such as clEnqueueWriteBufferRect.",
+    .limits =
+        "Maps, and repeated reads of one place, are left alone. On a GPU under `--timing=all` it "
+        "predicts no gain, because timing nearly doubles the cost of a small transfer.",
+    .example = "example-performance small-transfers",
     .remedy = Remedy::batch,
     .pattern = true,
     .waste = true,

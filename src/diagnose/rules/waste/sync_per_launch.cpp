@@ -14,18 +14,15 @@ const Rule sync_per_launch{
     .symptom = "The host waits after every short launch",
     .background =
         "Each wait costs a round trip: the host must notice the end, and the device must be woken "
-        "for "
-        "the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An in-order "
-        "queue already runs its commands one after another, so a wait is needed only before the "
-        "host "
-        "uses a result.\n\n"
-        "The evidence is 50 or more waits at one place, each for a few short launches, with the "
-        "next "
-        "launch on the same queue. If a few bytes cross in each round, the host may need them at "
-        "once, "
-        "and the finding is a note. Loops that read QUEUED or SUBMIT are taken to measure that "
-        "very "
-        "latency, and stay out of the summary.",
+        "for the next launch. That takes 5 to 50 µs, often more than a small kernel runs. An "
+        "in-order queue already runs its commands one after another, so you need a wait only "
+        "before the host uses a result.",
+    .fix = "Wait once, after the last launch.",
+    .limits =
+        "If each round also moves a few bytes or reads the launch's times, the host may need the "
+        "wait, so the finding is only a note. Kernels on shared memory that the host reads "
+        "directly are left alone.",
+    .example = "example-performance sync-per-launch",
     .remedy = Remedy::batch,
     .pattern = true,
     .waste = true,

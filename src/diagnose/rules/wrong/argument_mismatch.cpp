@@ -13,9 +13,19 @@ const Rule argument_mismatch{
     .background =
         "clSetKernelArg copies bytes and converts nothing, and drivers check little more than how "
         "many there are. So a float passes for an int, a buffer for an array of any struct, and on "
-        "many drivers an image for one of any kind.\n\n"
-        "A struct often differs between host and kernel by its padding: a float3 takes 16 bytes, "
-        "and every vector is aligned to its size.",
+        "many drivers an image for one of any kind. The kernel then computes with nonsense.",
+    .fix =
+        "Pass a variable of the parameter's own type, such as cl_float for `float`. For a struct, "
+        "make the padding agree on both sides: a float3 takes 16 bytes, and every vector is "
+        "aligned to its size.",
+    .limits =
+        "A number's type is guessed from its bits, so a mismatch whose bits look ordinary passes. "
+        "Values that the kernel treats as bits, such as seeds and masks, are left alone. It needs "
+        "the kernel's source.",
+    .evidence =
+        "`cause` is `integer-bits`, `float-bits`, `struct-size`, `image-type`, `image-format` or "
+        "`same-image`.",
+    .example = "example-mistakes int-for-float",
     .remedy = Remedy::correct_call};
 
 namespace {

@@ -9,11 +9,17 @@ const Rule build_failed{
     .id = "build-failed",
     .symptom = "A program did not compile or link",
     .background =
-        "The error code says only that the build failed. The reason is in the build log, which the "
-        "program must fetch with clGetProgramBuildInfo(CL_PROGRAM_BUILD_LOG). clwhy fetches it "
-        "itself, "
-        "and sets each error beside its line of the source as the driver received it: line numbers "
-        "count from the start of the first string given to clCreateProgramWithSource.",
+        "The error code says only that the build failed. The reason is in the build log, which "
+        "many programs never fetch. clwhy fetches it, and shows each error beside its line of the "
+        "source.",
+    .fix =
+        "Correct the first error, since later ones often follow from it. To see the log without "
+        "clwhy, call clGetProgramBuildInfo with CL_PROGRAM_BUILD_LOG.",
+    .limits =
+        "It can say no more than the driver's log does. A failed build that the program replaces "
+        "with one that works is only a note.",
+    .evidence = "`cause` is `build-error`, `missing-header`, `build-options` or `invalid-binary`.",
+    .example = "example-mistakes build-error",
     .remedy = Remedy::edit_kernel};
 
 namespace {

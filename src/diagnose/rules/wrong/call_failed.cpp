@@ -6,19 +6,40 @@
 
 namespace clwhy::diagnose::wrong {
 
-const Rule call_failed{.id = "call-failed",
-                       .symptom = "A call failed, or broke a rule that the driver did not check",
-                       .background =
-                           "One error code stands for many rules, so clwhy checks the call's own "
-                           "arguments against them "
-                           "and names the one that was broken. Where it finds none, it gives the "
-                           "code's name and meaning. "
-                           "Some mistakes are reported even if the driver lets them through.\n\n"
-                           "Programs learn what a system can do by trying: a failed query, or a "
-                           "failed creation that is "
-                           "at once replaced by another, is a note. Failures that only follow from "
-                           "an earlier one are counted in its finding.",
-                       .remedy = Remedy::correct_call};
+const Rule call_failed{
+    .id = "call-failed",
+    .symptom = "A call failed, or broke a rule that the driver did not check",
+    .background =
+        "One error code stands for many rules, so clwhy checks the call's own arguments against "
+        "them and names the one that was broken. Where it finds none, it gives the code's meaning. "
+        "Some mistakes are reported even if this driver lets them through, because the next may "
+        "not.\n\n"
+        "A program that ignores a failure passes on the NULL that it got, and then one call fails "
+        "after another. Only the first gets a finding, which counts the rest. A failure that the "
+        "program expects and works around is a note.",
+    .fix = "Change the argument that the finding names, and check the call's result.",
+    .limits =
+        "One NULL looks like another, so a second mistake may show only after you correct the "
+        "first. If the driver accepts them, a region outside an image, an overlapping copy within "
+        "one, contradictory flags and a struct argument of the wrong size go unreported.",
+    .evidence =
+        "As for every bad call, `driver` is `refused`, `accepted` or `never-returned`, and a "
+        "refused call has `error` and `code`. `consequence_count` counts the later failures, and "
+        "`consequences` lists the first. `cause` is `error-code` where only the code's meaning is "
+        "known, or one of these:\n\n"
+        "Handles: `null-handle`, `not-a-handle`, `wrong-type`, `other-context`. Arguments: "
+        "`argument-index`, `argument-size`, `argument-value`.\n\n"
+        "Transfers: `out-of-range`, `zero-size`, `no-region`, `row-pitch`, `slice-pitch`, "
+        "`null-pointer`, `host-access`, `fill-pattern`, `copy-overlap`, `not-mapped`, "
+        "`image-format`, `exclusive-flags`.\n\n"
+        "Creation: `allocation-too-large`, `out-of-memory`, `host-pointer`, "
+        "`misaligned-sub-buffer`, `parent-not-a-buffer`, `wider-access`, `image-too-large`, "
+        "`svm-unsupported`, `kernel-name`, `stale-binary`, `not-built`, `kernels-attached`, "
+        "`queue-properties`.\n\n"
+        "Others: `failed-prerequisite`, `cancelled`, `possible-fault`, `empty-wait`, `set-twice`, "
+        "`event-status`, `answer-too-long`.",
+    .example = "example-mistakes out-of-range",
+    .remedy = Remedy::correct_call};
 
 namespace {
 

@@ -4,21 +4,20 @@
 
 namespace clwhy::diagnose::wrong {
 
-const Rule crash{
-    .id = "crash",
-    .symptom = "The program died of a fault",
-    .background =
-        "A call's entry is recorded before the driver sees it, so the trace shows the call that "
-        "each "
-        "thread was in, and the launches that had not been seen to finish. It cannot show which "
-        "thread "
-        "took the signal: on a CPU device a kernel's bad index kills the whole process from one of "
-        "the "
-        "driver's threads, while the program's own thread merely waits.\n\n"
-        "A bad handle or wait list that came first has a finding of its own, and is the likelier "
-        "cause.",
-    .remedy = Remedy::investigate,
-    .repro = {.any_call = true}};
+const Rule crash{.id = "crash",
+                 .symptom = "The program died of a fault",
+                 .background =
+                     "clwhy records each call before the driver sees it. The finding therefore "
+                     "shows the call that each thread was in, and the launches that were in "
+                     "flight, with their arguments. On a CPU device, a kernel's bad index kills "
+                     "the whole process while your own thread merely waits.",
+                 .fix =
+                     "Correct any earlier finding first, since a bad handle or wait list is the "
+                     "likeliest cause. If a kernel was in flight, run `clwhy check`.",
+                 .limits = "It cannot show which thread took the fault, or where. A debugger can.",
+                 .example = "example-mistakes crash",
+                 .remedy = Remedy::investigate,
+                 .repro = {.any_call = true}};
 
 namespace {
 

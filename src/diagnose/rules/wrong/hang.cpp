@@ -11,14 +11,22 @@ const Rule hang{
     .id = "hang",
     .symptom = "A call has not returned",
     .background =
-        "clwhy follows the blocked call through the unfinished commands that it waits for, to the "
-        "root: a user event that nobody has set, a queue that nobody has flushed, a bad wait list, "
-        "or "
-        "a kernel that is still running. `clwhy run` prints this once a call has been blocked for "
-        "--hang-after, and leaves the program alone. The trace of a program that was killed gives "
-        "the "
-        "same finding.\n\n"
-        "A running kernel is only a note, because a long one and an endless one look alike.",
+        "clwhy follows a blocked call through the unfinished commands that it waits for, down to "
+        "the root. That may be a user event that nobody has set, a queue that nobody has flushed, "
+        "a bad wait list, a wait inside a callback, or a kernel that is still running.\n\n"
+        "`clwhy run` prints this once a call has been blocked for `--hang-after`, and lets the "
+        "program run on. The trace of a program that you killed gives the same finding. A call "
+        "that returns in the end leaves none.",
+    .fix =
+        "Deal with the root that the finding names: set the event on every path, flush the queue, "
+        "or move the wait out of the callback.",
+    .limits =
+        "A long kernel and an endless one look alike, so a running kernel is only a note. A "
+        "deadlock on your own locks, outside any OpenCL call, is not seen.",
+    .evidence =
+        "`cause` is `user-event`, `unflushed-queue`, `bad-handle`, `in-callback`, `running`, "
+        "`unfinished`, `compiling` or `in-driver`.",
+    .example = "example-mistakes hang",
     .remedy = Remedy::investigate,
     .relation = Relation::chain};
 

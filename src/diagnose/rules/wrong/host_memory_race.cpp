@@ -9,12 +9,13 @@ const Rule host_memory_race{
     .symptom = "A transfer's host memory is reused before the transfer is complete",
     .background =
         "A non-blocking read or write owns its host memory until its command is complete. If "
-        "another "
-        "command that is not ordered after it uses the same bytes, and one of the two writes them, "
-        "the "
-        "result depends on timing: an upload may send what a download has half replaced.\n\n"
-        "Touching the memory from host code too early is the same mistake. Only commands are in "
-        "the trace of `clwhy run`; `clwhy check` finds that too, as early-host-access.",
+        "another command uses the same bytes meanwhile, and one of the two writes them, the result "
+        "depends on timing. An upload may send what a download has half replaced.",
+    .fix = "Order the two commands with an event, or give each its own host memory.",
+    .limits =
+        "It sees only commands. For host code that touches the memory too early, use `clwhy "
+        "check`, which reports `early-host-access`.",
+    .example = "example-mistakes host-memory-race",
     .remedy = Remedy::order_commands,
     .relation = Relation::races};
 

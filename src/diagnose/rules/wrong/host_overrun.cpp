@@ -11,9 +11,16 @@ const Rule host_overrun{
     .symptom = "A transfer runs past the end of its host memory",
     .background =
         "A driver checks a transfer against the buffer, but takes the host pointer on trust. A "
-        "download that is too long overwrites whatever follows, and an upload sends it.\n\n"
-        "The size of host memory is known where OpenCL handed it out: a mapping, or an SVM or USM "
-        "allocation. That of memory from malloc or the stack is not.",
+        "download that is too long overwrites whatever follows the host memory, and an upload "
+        "sends it.",
+    .fix =
+        "Make the host memory as large as the transfer, or the transfer smaller. The finding gives "
+        "both sizes.",
+    .limits =
+        "clwhy knows the size of host memory only where OpenCL handed it out, as a mapping or an "
+        "SVM or USM allocation. For memory from malloc or on the stack, use AddressSanitizer.",
+    .evidence = "`size` is the bytes needed, and `limit` the bytes that are there.",
+    .example = "example-mistakes host-overrun",
     .remedy = Remedy::correct_call};
 
 namespace {

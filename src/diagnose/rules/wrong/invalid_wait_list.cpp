@@ -7,15 +7,19 @@ const Rule invalid_wait_list{
     .symptom = "A wait list's count and pointer disagree, or an entry is no usable event",
     .background =
         "An empty wait list is a count of 0 with a NULL pointer. Any other has a positive count, "
-        "and "
-        "that many events of the queue's own context. Drivers differ widely on a bad one: some "
-        "return "
-        "CL_INVALID_EVENT_WAIT_LIST without saying which entry is wrong, some accept it, and some "
-        "crash.\n\n"
-        "The usual causes are a fixed-size array passed with its full size while only some entries "
-        "are "
-        "filled, and a wrapper that passes the position of the next free entry in place of the "
-        "first.",
+        "and that many events of the queue's own context. Drivers differ widely on a bad one: some "
+        "return CL_INVALID_EVENT_WAIT_LIST without saying which entry is wrong, some accept it, "
+        "and some crash.",
+    .fix =
+        "Pass the start of your stored events, and count only the entries that are filled. Do not "
+        "just drop the list, since that usually leaves a race.",
+    .limits =
+        "In a recording that began mid-run, or after records were lost, an unknown handle is not "
+        "reported.",
+    .evidence =
+        "`cause` is `count-without-list`, `list-without-count`, `unreadable-list`, `null-handle`, "
+        "`not-a-handle`, `wrong-type` or `other-context`.",
+    .example = "example-mistakes past-the-end",
     .remedy = Remedy::correct_call};
 
 namespace {

@@ -9,13 +9,23 @@ const Rule invalid_work_size{
     .id = "invalid-work-size",
     .symptom = "A launch's global size, local size or offset breaks a rule",
     .background =
-        "CL_INVALID_WORK_GROUP_SIZE and its neighbours stand for several separate rules. The local "
-        "size must divide the global size, unless the device supports non-uniform groups and the "
-        "program is built as OpenCL C 2.0 or later without -cl-uniform-work-group-size. It must be "
-        "within the device's limit for each dimension, the device's limit for a group, and the "
-        "kernel's own limit, which is often lower. It must equal a reqd_work_group_size, and the "
-        "group's local memory must fit. A global size of zero is an error before OpenCL 2.1.\n\n"
-        "Passing no local size avoids most of these, but is slow for sizes without good divisors.",
+        "CL_INVALID_WORK_GROUP_SIZE and its neighbours stand for several separate rules, and the "
+        "finding names the one that was broken. The local size must divide the global size, unless "
+        "both the device and the build allow non-uniform groups. It must be within the device's "
+        "limits and the kernel's own, which is often lower, and equal any reqd_work_group_size. "
+        "The group's local memory must fit. Before OpenCL 2.1, a global size of zero is an error.",
+    .fix =
+        "Use the nearest sizes that work, which the finding gives. If you round the global size "
+        "up, have the kernel skip the extra work-items. Passing no local size also works, but is "
+        "slow for sizes without good divisors.",
+    .limits =
+        "It does not check a kernel's required number of sub-groups, and then says only that the "
+        "limit is unknown.",
+    .evidence =
+        "`cause` is `dimensions`, `zero-global`, `global-too-large`, `offset-too-large`, "
+        "`zero-local`, `required-local`, `item-size`, `group-size`, `not-a-multiple`, "
+        "`local-memory` or `unknown-limit`.",
+    .example = "example-mistakes not-a-multiple",
     .remedy = Remedy::correct_call};
 
 namespace {

@@ -7,21 +7,22 @@
 
 namespace clwhy::diagnose::wrong {
 
-const Rule leak{
-    .id = "leak",
-    .symptom = "One line keeps creating objects that are never released",
-    .background =
-        "Every object that a call returns, events included, stays alive until the program releases "
-        "it. "
-        "A loop that forgets to do so grows until an allocation fails, often hours later and at "
-        "another line.\n\n"
-        "A line leaks if the number of its live objects is still growing in the second half of its "
-        "calls, and the program has stopped using most of them. That is a warning from 32 like "
-        "objects "
-        "or 16 MiB on. Objects that are made once and left to the process's exit are at most a "
-        "note.",
-    .remedy = Remedy::release,
-    .pattern = true};
+const Rule leak{.id = "leak",
+                .symptom = "One line keeps creating objects that are never released",
+                .background =
+                    "Every object that a call returns, events included, stays alive until the "
+                    "program releases it. A loop that forgets to do so grows until an allocation "
+                    "fails, often hours later and at another line. Here the number of live objects "
+                    "from one line kept growing, and the program had stopped using most of them.",
+                .fix =
+                    "Release each object after its last use. If you do not need a command's event, "
+                    "pass NULL for it.",
+                .limits =
+                    "Objects that are made once and left to the process's exit are not reported. A "
+                    "slow leak needs a run that is long enough for dozens to pile up.",
+                .example = "example-mistakes leak",
+                .remedy = Remedy::release,
+                .pattern = true};
 
 namespace {
 

@@ -12,9 +12,15 @@ const Rule never_waited{
     .background =
         "A non-blocking read or map returns before its data is there. The program learns that it "
         "has arrived from a wait, a later blocking call on an in-order queue, the event's status "
-        "or a callback. Flushing or releasing the queue is no wait, and nor is sleeping.\n\n"
-        "Without any of these, the program either uses the memory too early or has no use for the "
-        "command.",
+        "or a callback. Flushing or releasing the queue is no wait, and nor is sleeping. Without "
+        "any of these, the program either uses the memory too early or has no use for the command.",
+    .fix = "Make the call blocking, or wait for its event before you use the memory.",
+    .limits =
+        "It does not see when the host uses the memory, so a wait that comes too late passes. "
+        "`clwhy check` finds that, as `early-host-access`.",
+    .evidence =
+        "`cause` is `no-wait`, or `unmapped-first` for a map that was unmapped before any wait.",
+    .example = "example-mistakes never-waited",
     .remedy = Remedy::order_commands};
 
 namespace {

@@ -14,10 +14,16 @@ const Rule never_written{
     .symptom = "A kernel reads an input that nothing wrote",
     .background =
         "A buffer or image that is made without a host pointer holds whatever its memory held "
-        "before. That is often zeros, so the program may even seem to work.\n\n"
-        "The calls show every upload, fill, copy and map, and a kernel's source shows which "
-        "arguments it reads and may write. This rule reports an argument of which no byte was "
-        "written. `clwhy check` also finds single elements that were left out.",
+        "before. That is often zeros, so the program may even seem to work. Here no upload, fill, "
+        "copy, map or kernel wrote any byte of it before a kernel read it.",
+    .fix = "Upload or fill it before the launch, or create it with CL_MEM_COPY_HOST_PTR.",
+    .limits =
+        "It finds only inputs that are wholly unwritten; `clwhy check` also finds single elements. "
+        "Memory counts as written if it is SVM or USM, comes from another API, or may have been "
+        "reached by a kernel without source.",
+    .evidence =
+        "`launch_site` is the launch, since the finding itself lies where the memory was created.",
+    .example = "example-mistakes never-written",
     .remedy = Remedy::correct_call,
     .weigh = weigh_blank_read};
 

@@ -9,11 +9,16 @@ const Rule no_device{
     .symptom = "The program asked for a device that is not there",
     .background =
         "clGetDeviceIDs and clCreateContextFromType look at one platform, for one type of device. "
-        "A program that takes the first platform and asks it for a GPU finds none on a machine "
-        "without one, and also where another driver happens to be listed first. If it does not "
-        "check the result, every later call fails.\n\n"
-        "Those later failures are counted in this finding. Asking is no mistake: it is only a note "
-        "if the program then does without the device.",
+        "A program that asks the first platform for a GPU finds none on a machine without one, and "
+        "also where another driver happens to be listed first. If it does not check the result, "
+        "every later call fails. Those failures are counted in this finding, which also lists the "
+        "devices that exist.",
+    .fix =
+        "Search all platforms, and fall back to another type of device. If the device should be "
+        "there, `clwhy info` says which drivers load.",
+    .limits =
+        "Asking is no mistake, so it is only a note if the program goes on without the device.",
+    .evidence = "`cause` is `no-device` or `no-platform`.",
     .remedy = Remedy::change_system};
 
 namespace {

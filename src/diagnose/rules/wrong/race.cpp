@@ -12,20 +12,25 @@ const Rule race{
     .symptom = "Two commands touch the same memory, one of them writing, and nothing orders them",
     .background =
         "Commands on different queues, or on one out-of-order queue, may run in any order or at "
-        "once. "
-        "They are ordered only by wait lists, barriers, user events, callbacks, and waits that "
-        "return "
-        "before the later command is enqueued. A marker holds nothing back, a blocking call waits "
-        "only "
-        "for its own command and that command's prerequisites, and polling an event's status "
-        "orders "
-        "nothing. Many drivers run commands in order anyway, so a race can give right results for "
-        "years and fail on the next device.\n\n"
-        "A kernel is taken to write each argument that its source writes anywhere. The trace "
-        "cannot show which part of a buffer a "
-        "kernel "
-        "touches: where that matters, the finding is only `possible`. Sub-buffers make the parts "
-        "explicit.",
+        "once. Many drivers run them in order anyway, so a race can give right results for years "
+        "and fail on the next device. It is reported even if this run came out right.\n\n"
+        "Wait lists, barriers, user events and callbacks order commands, and so does a wait that "
+        "returns before the later one is enqueued. A marker holds nothing back. A blocking call "
+        "waits only for its own command and that command's prerequisites. Polling an event's "
+        "status orders nothing.",
+    .fix =
+        "Put the first command's event in the wait list of the second, or enqueue a barrier "
+        "between them. If they really use different parts of a buffer, pass sub-buffers.",
+    .limits =
+        "A kernel is taken to touch the whole of each buffer that its source uses. Where that "
+        "matters, the finding is only `possible`. Command buffers, native kernels, pipes, SVM with "
+        "atomics, buffers made over SVM and memory reached through stored pointers are left out. A "
+        "command behind a semaphore or another API's event counts as ordered. Among very many "
+        "unordered commands the search skips pairs, and a note says so.",
+    .evidence =
+        "`cause` is `search-bounded` for that note, and `overlapping-maps` for two maps for "
+        "writing that overlap.",
+    .example = "example-mistakes race",
     .remedy = Remedy::order_commands,
     .relation = Relation::races};
 

@@ -13,6 +13,11 @@ const Rule read_only_write{
         "CL_MEM_READ_ONLY promises that no kernel writes the buffer; the host still may. Many "
         "drivers ignore the flag, so the program works there. Others keep a stale copy, do not "
         "bring the buffer back from the device, or fault.",
+    .fix = "Create the buffer with CL_MEM_READ_WRITE, or remove the store.",
+    .limits =
+        "It finds the store in the kernel's source, and cannot tell whether a store under a "
+        "condition really ran.",
+    .example = "example-mistakes read-only-write",
     .remedy = Remedy::correct_call};
 
 namespace {

@@ -10,16 +10,19 @@ const Rule released_object{
     .symptom = "An object is used, or released, after its last release",
     .background =
         "Once the program has dropped its last reference, a handle means nothing, even if the "
-        "object "
-        "lives on inside the driver. No driver checks this reliably: the call may work, hang, "
-        "crash, "
-        "or act on a new object that was given the same handle.\n\n"
-        "An event may be released as soon as the last command that names it has been enqueued, but "
-        "not "
-        "before. A kernel does not keep its arguments alive, so a buffer must outlive the enqueue "
-        "of "
-        "each launch that uses it. In C++, a wrapper that is copied without a retain is the usual "
-        "cause.",
+        "object lives on inside the driver. No driver checks this reliably: the call may work, "
+        "hang, crash, or act on a new object that was given the same handle. In C++, the usual "
+        "cause is a wrapper that is copied without a retain.",
+    .fix =
+        "Move the release after the last use. An event may go once the last command that names it "
+        "has been enqueued. A kernel does not keep its arguments alive, so a buffer must outlive "
+        "the enqueue of each launch that uses it.",
+    .limits =
+        "A handle that the driver has given to a new object of the same type looks like that "
+        "object. Nothing is reported in a recording that began mid-run, or after records were "
+        "lost.",
+    .evidence = "`cause` is `used-after-release`, `released-twice` or `freed-in-use`.",
+    .example = "example-mistakes released-event",
     .remedy = Remedy::correct_call};
 
 namespace {

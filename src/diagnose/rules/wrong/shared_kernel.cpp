@@ -7,15 +7,17 @@ const Rule shared_kernel{
     .symptom = "Another thread sets a kernel's argument between one thread's set and its enqueue",
     .background =
         "Arguments are state of the kernel object, and an enqueue takes whatever they are at that "
-        "moment. If two threads set arguments on one object without a lock that spans both the "
-        "sets "
-        "and the enqueue, one launches with the other's values. clSetKernelArg is also the one "
-        "call "
-        "that is not thread-safe on a shared object.\n\n"
-        "One kernel object with several launches in flight is legal: each keeps the values that it "
-        "was "
-        "enqueued with. So is a hand-off, in which a thread sets an argument for another to "
-        "launch.",
+        "moment. If two threads set arguments on one object, one of them launches with the other's "
+        "values.\n\n"
+        "It is fine for one kernel object to have several launches in flight, since each keeps the "
+        "values that it was enqueued with. It is also fine for one thread to set an argument for "
+        "another to launch.",
+    .fix =
+        "Give each thread its own kernel object, or hold one lock from the first clSetKernelArg "
+        "until the enqueue returns.",
+    .limits =
+        "Your locks are invisible, so it reports only the interleavings that happened in this run.",
+    .example = "example-mistakes shared-kernel",
     .remedy = Remedy::order_commands};
 
 namespace {

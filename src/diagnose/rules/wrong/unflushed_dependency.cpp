@@ -6,14 +6,17 @@ const Rule unflushed_dependency{
     .id = "unflushed-dependency",
     .symptom = "A command waits for an event of another queue that was never flushed",
     .background =
-        "A driver may keep commands to itself until their queue is flushed. A wait flushes only "
-        "the "
-        "queues that it names, so if a command on one queue depends on an event of another, the "
-        "program must flush the other queue itself. Drivers that submit eagerly hide the mistake; "
-        "on "
-        "one that batches, the wait never returns.\n\n"
-        "Any blocking call on the producing queue, or a wait for one of its events, flushes it "
-        "too.",
+        "A driver may keep commands to itself until their queue is flushed, and a wait flushes "
+        "only the queues that it names. So if a command depends on an event of another queue, you "
+        "must flush that queue yourself. Drivers that submit at once hide the mistake. On one that "
+        "does not, the wait never returns.",
+    .fix =
+        "Call clFlush on the queue that produces the event. Any blocking call on that queue "
+        "flushes it too.",
+    .limits =
+        "It cannot tell whether your users' drivers hold commands back, so it reports the mistake "
+        "even where this run was unharmed.",
+    .example = "example-mistakes unflushed",
     .remedy = Remedy::flush,
     .relation = Relation::depends_on};
 

@@ -8,12 +8,15 @@ const Rule unset_argument{
     .id = "unset-argument",
     .symptom = "A kernel is launched before all its arguments are set",
     .background =
-        "Every argument must be set with clSetKernelArg before the first launch, `__local` ones "
-        "included. Arguments belong to a kernel object, not to the function: a second "
-        "clCreateKernel "
-        "starts with none. A clSetKernelArg that fails sets nothing, and is the usual cause where "
-        "the "
-        "code seems to set them all.",
+        "Every argument must be set with clSetKernelArg before the first launch, `local` ones "
+        "included. Arguments belong to a kernel object, not to the function, so a second "
+        "clCreateKernel starts with none.",
+    .fix =
+        "Set the arguments that the finding names. If the code seems to set them all, check each "
+        "call's result: a clSetKernelArg that fails sets nothing.",
+    .limits =
+        "It cannot tell that an argument still has the value of an earlier launch by mistake.",
+    .example = "example-mistakes unset-argument",
     .remedy = Remedy::correct_call};
 
 namespace {
