@@ -10,7 +10,7 @@ target_link_options(clwhy PRIVATE ${CLWHY_STATIC_RUNTIME})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(clwhy clwhy-recorder)
 # The checker runs inside other programs, and so cannot share sanitized libraries.
-if(NOT CLWHY_SANITIZE)
+if(TARGET clwhy-check AND NOT CLWHY_SANITIZE)
   add_dependencies(clwhy clwhy-check)
 endif()
 install(TARGETS clwhy)

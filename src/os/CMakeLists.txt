@@ -23,8 +23,9 @@ target_compile_definitions(clwhy_os PRIVATE CLWHY_PRIVATE_FOLDER="${private_fold
 if(CLWHY_TOOL)
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
-  add_library(clwhy_os_debug_info STATIC linux/debug_info/elf_file.cpp
-                                         linux/debug_info/line_tables.cpp)
+  find_package(ZLIB REQUIRED)  # for a static libelf
+  file(GLOB sources CONFIGURE_DEPENDS debug_info/*.cpp)
+  add_library(clwhy_os_debug_info STATIC ${sources})
   clwhy_defaults(clwhy_os_debug_info)
-  target_link_libraries(clwhy_os_debug_info PUBLIC clwhy_os ${DW_LIBRARY} ${ELF_LIBRARY})
+  target_link_libraries(clwhy_os_debug_info PUBLIC clwhy_os ${DW_LIBRARY} ${ELF_LIBRARY} ZLIB::ZLIB)
 endif()

@@ -7,8 +7,8 @@ from support.harness import ROOT
 PER_SYSTEM = [ROOT / "src/os/linux", ROOT / "src/record/recorder/linux"]
 # Every header of the C++ library is one word. The others belong to libraries or the compiler.
 PORTABLE = re.compile(
-    r"[a-z_]+|(CL|CLI|clang|clwhy|fmt|llvm|nlohmann|protozero|viewer)/.*"
-    r"|(sqlite3|unwind|xxhash|zip|zlib|zstd)\.h")
+    r"[a-z_]+|(CL|CLI|clang|clwhy|elfutils|fmt|llvm|nlohmann|protozero|viewer)/.*"
+    r"|(cxxabi|dwarf|gelf|sqlite3|unwind|xxhash|zip|zlib|zstd)\.h")
 
 
 def includes(path, pattern):

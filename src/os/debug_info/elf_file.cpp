@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "os/linux/debug_info/line_tables.hpp"
+#include "os/debug_info/line_tables.hpp"
 #include "os/paths.hpp"
 
 namespace clwhy::os {

@@ -1,4 +1,4 @@
-#include "os/linux/debug_info/line_tables.hpp"
+#include "os/debug_info/line_tables.hpp"
 
 #include <dwarf.h>
 
@@ -32,7 +32,7 @@ std::string name_of_function(Dwarf_Die& die) {
 std::string source_path(Dwarf_Die& unit, const char* file) {
   if (!file) return "";
   const char* folder = text_attribute(unit, DW_AT_comp_dir);
-  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal();
+  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal().string();
 }
 
 Frame place_of_inlining(Dwarf_Die& unit, Dwarf_Die& inlined) {
