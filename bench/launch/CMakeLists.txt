@@ -6,7 +6,8 @@ if(NOT TARGET clwhy_launch OR NOT Boost_FOUND OR NOT OpenMP_CXX_FOUND)
 endif()
 
 clwhy_program_on_demand(launch_bench
-  main.cpp maps.cpp overhead.cpp race.cpp stalls.cpp boost_peer.cpp openmp_peer.cpp)
+  main.cpp maps.cpp overhead.cpp race.cpp solver.cpp stalls.cpp boost_peer.cpp boost_solver.cpp
+  openmp_peer.cpp)
 target_link_libraries(launch_bench PRIVATE clwhy::launch Boost::headers OpenMP::OpenMP_CXX)
 set_target_properties(launch_bench PROPERTIES UNITY_BUILD OFF)
 # The loop gets every advantage, glibc's vector sin and exp among them.

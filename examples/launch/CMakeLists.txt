@@ -2,7 +2,7 @@ if(NOT TARGET clwhy_launch)
   return()
 endif()
 
-foreach(name IN ITEMS vector-add pipeline chunked-sort)
+foreach(name IN ITEMS vector-add pipeline chunked-sort conjugate-gradient)
   string(REPLACE "-" "_" file ${name})
   add_executable(example-${name} ${file}.cpp)
   clwhy_defaults(example-${name} STANDARD 17)

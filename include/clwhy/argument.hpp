@@ -44,6 +44,9 @@ struct ArgumentView {
   ArgumentView(const Buffer<T>& buffer)
       : kind(Kind::buffer), type(value_type_of<T>()), object(static_cast<const Bytes*>(&buffer)) {}
   template <class T>
+  ArgumentView(const Slice<T>& slice)
+      : kind(Kind::buffer), type(value_type_of<T>()), object(static_cast<const Bytes*>(&slice)) {}
+  template <class T>
   ArgumentView(const Local<T>& local)
       : kind(Kind::local), type(value_type_of<T>()), object(&local.count) {}
   ArgumentView(std::nullptr_t) : kind(Kind::null) {}
@@ -55,8 +58,8 @@ struct ArgumentView {
   ArgumentView(const T& value) : kind(Kind::value), type(value_type_of<T>()), object(&value) {
     static_assert(
         std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T>,
-        "a kernel takes a Buffer, Image, Sampler, Local, nullptr or plain value: put host "
-        "data in a buffer, and use sub_buffer rather than slice");
+        "a kernel takes a Buffer, Slice, Image, Sampler, Local, nullptr or plain value: put host "
+        "data in a buffer");
   }
 
   Kind kind;

@@ -5,6 +5,7 @@
 #include <clwhy/image.hpp>
 #include <clwhy/program.hpp>
 #include <clwhy/queue.hpp>
+#include <clwhy/reduction.hpp>
 #include <string>
 #include <string_view>
 
@@ -54,6 +55,18 @@ class Context : public detail::Shared<detail::ContextState> {
     return Buffer<T>(make_buffer(count, sizeof(T), access, nullptr));
   }
 
+  /// A buffer that uses `host` itself (CL_MEM_USE_HOST_PTR), so that a device that shares the
+  /// host's memory copies nothing. A constant range is read-only. While the buffer lives, read and
+  /// write the range only under Queue::map, since a driver may work on a copy; let no second buffer
+  /// lie over it; and free it only after the last command that uses the buffer has ended.
+  template <class Host>
+  Buffer<detail::ValueOf<Host>> buffer_over(Host&& host, Access access = Access::read_write) const {
+    static_assert(detail::outlives_call<Host>, "a buffer cannot lie over a temporary container");
+    using T = detail::ValueOf<Host>;
+    if (std::is_const_v<detail::ElementOf<Host>>) access = Access::read_only;
+    return Buffer<T>(make_buffer_over(std::size(host), sizeof(T), access, std::data(host)));
+  }
+
   /// Uninitialised pinned host memory.
   template <class T>
   Pinned<T> pinned(std::size_t count) const {
@@ -79,6 +92,44 @@ class Context : public detail::Shared<detail::ContextState> {
                           std::string_view body, std::string_view preamble = {},
                           std::string_view options = {}) const;
 
+  /// A reduction from the value of element `i`, the combination of two values `a` and `b`, and the
+  /// value that changes nothing:
+  /// `reduction<float>("farthest", "const float* x, float c", "fabs(x[i] - c)", "fmax(a, b)",
+  /// "0")`.
+  ///
+  /// Each is an expression, or statements with a `return`. The map runs once for each element, and
+  /// may write to buffers as an element-wise body does; an element for which it returns nothing is
+  /// left out. The combination must be associative and commutative. For a T that is no number,
+  /// such as a struct or cl_float2, `preamble` defines the device's type, named `Result`.
+  template <class T>
+  Reduction<T> reduction(const std::string& name, std::string_view parameters, std::string_view map,
+                         std::string_view combine, std::string_view identity,
+                         std::string_view preamble = {}, std::string_view options = {}) const {
+    return typed<T>(make_reduction(detail::value_type_of<T>(), name, parameters, map, combine,
+                                   identity, preamble, options));
+  }
+
+  /// Takes one buffer of Element, and adds in T: `sum<cl_long, cl_int>()`. Integers wrap around.
+  template <class T, class Element = T>
+  Reduction<T> sum() const {
+    return ready_made<T, Element>(detail::ReadyMade::sum);
+  }
+  /// Takes two buffers of Element, and multiplies and adds in T.
+  template <class T, class Element = T>
+  Reduction<T> dot() const {
+    return ready_made<T, Element>(detail::ReadyMade::dot);
+  }
+  /// Takes one buffer. Any NaN gives NaN, and no elements give infinity, or T's greatest value.
+  template <class T>
+  Reduction<T> minimum() const {
+    return ready_made<T, T>(detail::ReadyMade::minimum);
+  }
+  /// Takes one buffer. Any NaN gives NaN, and no elements give -infinity, or T's least value.
+  template <class T>
+  Reduction<T> maximum() const {
+    return ready_made<T, T>(detail::ReadyMade::maximum);
+  }
+
   void set_tuning(Tuning tuning) const;
 
  private:
@@ -88,7 +139,34 @@ class Context : public detail::Shared<detail::ContextState> {
   Queue make_queue(Mode modes) const;
   detail::Bytes make_buffer(std::size_t count, std::size_t element, Access access,
                             const void* data) const;
+  detail::Bytes make_buffer_over(std::size_t count, std::size_t element, Access access,
+                                 const void* data) const;
   detail::MappedBytes make_pinned(std::size_t count, std::size_t element) const;
+
+  using SharedKernel = std::shared_ptr<detail::KernelState>;
+  SharedKernel make_reduction(detail::ValueType result, const std::string& name,
+                              std::string_view parameters, std::string_view map,
+                              std::string_view combine, std::string_view identity,
+                              std::string_view preamble, std::string_view options) const;
+  SharedKernel make_reduction(detail::ReadyMade which, detail::ValueType result,
+                              detail::ValueType element) const;
+
+  template <class T>
+  static Reduction<T> typed(SharedKernel kernel) {
+    Reduction<T> made;
+    made.state_ = std::move(kernel);
+    return made;
+  }
+
+  template <class T, class Element>
+  Reduction<T> ready_made(detail::ReadyMade which) const {
+    static_assert(detail::is_device_number<T> && detail::is_device_number<Element>,
+                  "the ready-made reductions take numbers; see Context::reduction");
+    static_assert(std::is_floating_point_v<T> || std::is_integral_v<Element>,
+                  "reals cannot be added in an integer");
+    return typed<T>(
+        make_reduction(which, detail::value_type_of<T>(), detail::value_type_of<Element>()));
+  }
 };
 
 }  // namespace clwhy

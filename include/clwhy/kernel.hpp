@@ -34,6 +34,17 @@ struct Variant {
 /// "local 256, block 1, width 16", or "local 256, block 1, width 1, guarded"
 std::string to_string(const Variant& variant);
 
+/// What a kernel allows and needs on its device.
+struct KernelLimits {
+  std::size_t max_group_size = 0;  ///< Work-items in a group; it may be below the device's limit.
+  std::array<std::size_t, 3> max_local_size{};       ///< In each dimension.
+  std::array<std::size_t, 3> required_local_size{};  ///< Zeros without `reqd_work_group_size`.
+  std::size_t preferred_multiple = 0;                ///< Of the group size.
+  std::size_t local_memory_used = 0;  ///< Bytes, by its own variables; 0 for a wrapped kernel.
+  std::size_t local_memory_free = 0;  ///< Bytes left for all of its `Local` arguments together.
+  std::size_t private_memory = 0;     ///< Bytes for each work-item, as the driver reports them.
+};
+
 /// What Kernel and Elementwise have in common: arguments and the automatic launch. Copies share
 /// their arguments, and only one thread at a time may use them: give each thread a `clone()`. A
 /// launch captures the arguments, so any number of launches may be in flight.
@@ -87,6 +98,9 @@ class Kernel : public Launchable<Kernel> {
   cl_kernel get() const;
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_kernel release();
+
+  /// Ask after setting any slices, since those take a build of their own.
+  KernelLimits limits() const;
 
   /// Declares that work-items past the work size do nothing, so that automatic launches may pad,
   /// if the kernel cannot tell.

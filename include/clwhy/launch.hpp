@@ -11,3 +11,4 @@
 #include <clwhy/program.hpp>
 #include <clwhy/queue.hpp>
 #include <clwhy/range.hpp>
+#include <clwhy/reduction.hpp>

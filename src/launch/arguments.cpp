@@ -2,10 +2,10 @@
 
 #include "launch/kernel_state.hpp"
 
-#include <cstdlib>
 #include <cstring>
 
-#include "opencl/number_types.hpp"
+#include "launch/numbers.hpp"
+#include "launch/views.hpp"
 
 namespace clwhy::detail {
 namespace {
@@ -13,26 +13,6 @@ namespace {
 using Kind = ArgumentView::Kind;
 using Number = ValueType::Kind;
 using ParameterKind = Parameter::Kind;
-
-ValueType value_type_of(const opencl::NumberType& type) {
-  const bool is_signed = type.kind == opencl::NumberType::Kind::signed_integer;
-  return {type.is_floating() ? Number::real
-          : is_signed        ? Number::signed_integer
-                             : Number::unsigned_integer,
-          type.scalar_bytes};
-}
-
-bool is_integer(ValueType type) {
-  return type.kind == Number::signed_integer || type.kind == Number::unsigned_integer;
-}
-
-std::string name_of_type(ValueType type) {
-  for (const opencl::NumberType& known : opencl::scalar_types) {
-    if (value_type_of(known).kind == type.kind && known.scalar_bytes == type.size)
-      return std::string(known.scalar);
-  }
-  return "a type of " + counted(type.size, "byte");
-}
 
 std::string name_of_value(const ArgumentView& view) {
   switch (view.kind) {
@@ -66,64 +46,17 @@ bool elements_suit(ValueType given, ValueType wanted) {
   return given.size == wanted.size && is_integer(given) == is_integer(wanted);
 }
 
-template <class T>
-T load_as(const void* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-template <class T>
-std::string bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-// Sign-extended to 64 bits.
-std::uint64_t widen_integer(const void* bytes, ValueType type) {
-  const std::uint64_t bits = type.size == 1   ? load_as<std::uint8_t>(bytes)
-                             : type.size == 2 ? load_as<std::uint16_t>(bytes)
-                             : type.size == 4 ? load_as<std::uint32_t>(bytes)
-                                              : load_as<std::uint64_t>(bytes);
-  const std::uint64_t sign = std::uint64_t{1} << (8 * type.size - 1);
-  return type.kind == Number::signed_integer ? (bits ^ sign) - sign : bits;
-}
-
-std::string narrow_integer(std::uint64_t bits, std::size_t size) {
-  return size == 1   ? bytes_of(static_cast<std::uint8_t>(bits))
-         : size == 2 ? bytes_of(static_cast<std::uint16_t>(bits))
-         : size == 4 ? bytes_of(static_cast<std::uint32_t>(bits))
-                     : bytes_of(bits);
-}
-
-[[noreturn]] void refuse_argument(const KernelState& kernel, std::size_t index, cl_int code,
-                                  const std::string& reason) {
-  fail(code, "cannot set " + kernel.describe(index) + " of `" + kernel.name + "`", reason);
-}
-
 std::string value_bytes(const KernelState& kernel, std::size_t index, const ArgumentView& view) {
   const KernelParameter& parameter = kernel.parameters[index];
   const ValueType given = view.type;
   const ValueType wanted = parameter.scalar;
-  const bool same_size = given.size == wanted.size * parameter.lanes;
-  const bool both_scalar =
-      given.kind != Number::other && wanted.kind != Number::other && parameter.lanes == 1;
-  if (both_scalar && is_integer(given) && is_integer(wanted) && !same_size && given.size <= 8) {
-    const std::uint64_t bits = widen_integer(view.object, given);
-    std::string bytes = narrow_integer(bits, wanted.size);
-    const bool negative = given.kind == Number::signed_integer && bits >> 63;
-    const bool stays_negative = wanted.kind == Number::signed_integer && bits >> 63;
-    if (widen_integer(bytes.data(), wanted) == bits && negative == stays_negative) return bytes;
-    refuse_argument(
-        kernel, index, CL_INVALID_ARG_VALUE,
-        (negative ? "-" + std::to_string(0 - bits) : std::to_string(bits)) + " does not fit");
+  if (is_number(given) && is_number(wanted) && parameter.lanes == 1) {
+    if (auto bytes = convert_exactly(view.object, given, wanted)) return std::move(*bytes);
+    refuse_argument(kernel, index, CL_INVALID_ARG_VALUE,
+                    explain_inexact(view.object, given, wanted));
   }
-  if (both_scalar && given.kind == Number::real && wanted.kind == Number::real &&
-      given.size < wanted.size) {
-    return bytes_of(static_cast<double>(load_as<float>(view.object)));
-  }
-  if (wanted.kind != Number::other &&
-      (!same_size || (both_scalar && is_integer(given) != is_integer(wanted)))) {
-    refuse_argument(kernel, index, same_size ? CL_INVALID_ARG_VALUE : CL_INVALID_ARG_SIZE,
+  if (wanted.kind != Number::other && given.size != wanted.size * parameter.lanes) {
+    refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
                     "it was given " + name_of_value(view) + "; convert it to cl_" + parameter.type);
   }
   return {static_cast<const char*>(view.object), given.size};
@@ -156,12 +89,13 @@ Argument make_argument(const KernelState& kernel, std::size_t index, const Argum
     case Kind::image:
       return memory_argument(kernel, index, existing(static_cast<const Image*>(view.object)));
     case Kind::raw_memory: {
-      const auto raw = load_as<cl_mem>(view.object);
+      const auto raw = *static_cast<const cl_mem*>(view.object);
       return memory_argument(kernel, index, raw ? adopt(kernel.program->context, raw) : nullptr);
     }
     case Kind::buffer: {
       const auto* buffer = static_cast<const Bytes*>(view.object);
       argument = memory_argument(kernel, index, existing(buffer));
+      argument.offset = buffer->empty() ? 0 : Internals::offset(*buffer);
       argument.memory_bytes = buffer->size_bytes();
       argument.element_bytes = view.type.size;
       break;
@@ -171,7 +105,7 @@ Argument make_argument(const KernelState& kernel, std::size_t index, const Argum
       argument.bytes = bytes_of(argument.sampler->handle.get());
       break;
     case Kind::local: {
-      const auto count = load_as<std::size_t>(view.object);
+      const auto count = *static_cast<const std::size_t*>(view.object);
       if (count == 0 || count > UINT32_MAX / view.type.size) {
         refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
                         "local memory cannot have " + counted(count, "element"));
@@ -210,10 +144,13 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
     return false;
   if (view.kind == Kind::buffer) {
     const auto& buffer = *static_cast<const Bytes*>(view.object);
-    if (!buffer) return false;
+    if (!buffer || Internals::offset(buffer) != slot.offset) return false;
     const std::shared_ptr<MemoryState>& memory = Internals::share(buffer);
     if (memory == slot.memory && buffer.size_bytes() == slot.memory_bytes) return true;
-    if (memory->context != slot.memory->context) return false;
+    // These may be misaligned, or too large for constant memory: see place_view.
+    if (memory->context != slot.memory->context || memory->root().host_address ||
+        (memory->capacity != buffer.size_bytes() && kernel.parameters[index].in_constant_memory))
+      return false;
     const cl_mem handle = memory->handle.get();
     std::memcpy(slot.bytes.data(), &handle, sizeof(cl_mem));
     slot.memory = memory;
@@ -222,7 +159,8 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
   } else {
     const std::optional<std::uint64_t> bits = bits_of(view);
     if (!bits || *bits == slot.given) return bits.has_value();
-    if (slot.bytes.size() == view.type.size) {
+    const ValueType wanted = kernel.parameters[index].scalar;
+    if (wanted.kind == view.type.kind && slot.bytes.size() == view.type.size) {
       std::memcpy(slot.bytes.data(), view.object, view.type.size);
     } else {
       slot.bytes = value_bytes(kernel, index, view);
@@ -236,12 +174,19 @@ bool update_quickly(KernelState& kernel, std::size_t index, const ArgumentView& 
 
 }  // namespace
 
+void refuse_argument(const KernelState& kernel, std::size_t index, cl_int code,
+                     const std::string& reason) {
+  fail(code, "cannot set " + kernel.describe(index) + " of `" + kernel.name + "`", reason);
+}
+
 KernelParameter describe_parameter(const Parameter& parameter) {
   KernelParameter described{parameter};
   if (const auto number = opencl::number_type(parameter.type); number && number->scalar != "half") {
     described.scalar = value_type_of(*number);
     described.lanes = number->bytes() / number->scalar_bytes;
   }
+  for (const std::string& word : words_of(parameter.declaration))
+    described.in_constant_memory |= word == "constant" || word == "__constant";
   return described;
 }
 
@@ -269,11 +214,30 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
   argument.kind = view.kind;
   argument.type = view.type;
   argument.given = bits_of(view).value_or(0);
+  if (view.kind == Kind::buffer) place_view(*this, index, argument);
+  const std::size_t offset = argument.offset;
   store(index, std::move(argument));
+  if (const std::size_t shift = parameters[index].shift) set_index(shift, offset);
 }
 
-void KernelState::set_hidden(Hidden which, std::uint64_t value) {
-  const std::size_t index = visible_count() + static_cast<std::size_t>(which);
+void KernelState::set_all(std::initializer_list<ArgumentView> views) {
+  if (views.size() != visible_count()) {
+    const bool few = views.size() < visible_count();
+    fail(few ? CL_INVALID_KERNEL_ARGS : CL_INVALID_ARG_INDEX,
+         "cannot set the arguments of `" + name + "`",
+         "it takes " + std::to_string(visible_count()) + ", and was given " +
+             std::to_string(views.size()) +
+             (few ? "; the first one missing is " + describe(views.size()) : ""));
+  }
+  std::size_t index = 0;
+  for (const ArgumentView& view : views) set(index++, view);
+}
+
+void KernelState::set_memory(std::size_t index, std::shared_ptr<MemoryState> memory) {
+  store(index, memory_argument(*this, index, std::move(memory)));
+}
+
+void KernelState::set_index(std::size_t index, std::uint64_t value) {
   if (arguments[index].stamp && arguments[index].given == value) return;
   Argument argument;
   argument.bytes = narrow_integer(value, context().device.limits.address_bits <= 32 ? 4 : 8);

@@ -86,19 +86,19 @@ Bytes Bytes::part(std::size_t first, std::size_t count, std::size_t element) con
   return bytes;
 }
 
-Bytes Bytes::make_sub_buffer(const Bytes& part) {
-  const auto& whole = Internals::share(part);
-  const auto memory = allocate(whole->context, 0, 0);
-  if (part.size_ == 0) return Internals::make_bytes(memory, 0);
+std::shared_ptr<MemoryState> create_sub_buffer(const std::shared_ptr<MemoryState>& whole,
+                                               std::size_t offset, std::size_t bytes) {
+  auto memory = allocate(whole->context, 0, 0);
+  if (bytes == 0) return memory;
   // OpenCL has no sub-buffers of sub-buffers, so this one is cut from the same parent.
   memory->parent = whole->parent ? whole->parent : whole;
-  const cl_buffer_region region{whole->origin + part.offset_, part.size_};
+  const cl_buffer_region region{whole->origin + offset, bytes};
   const std::size_t alignment = whole->context->device.base_alignment;
   if (const std::size_t excess = region.origin % alignment) {
     fail(CL_MISALIGNED_SUB_BUFFER_OFFSET,
          "cannot create a sub-buffer at byte " + std::to_string(region.origin),
          "the device needs a multiple of " + counted(alignment, "byte") + "; start at byte " +
-             std::to_string(region.origin - excess) + ", or use slice() for a transfer");
+             std::to_string(region.origin - excess) + ", or use slice(), which may start anywhere");
   }
   cl_int status = CL_SUCCESS;
   memory->handle = Handle(clCreateSubBuffer(memory->parent->handle.get(), 0,
@@ -106,7 +106,12 @@ Bytes Bytes::make_sub_buffer(const Bytes& part) {
   check(status, "cannot create a sub-buffer");
   memory->origin = region.origin;
   memory->capacity = region.size;
-  return Internals::make_bytes(memory, region.size);
+  return memory;
+}
+
+Bytes Bytes::make_sub_buffer(const Bytes& part) {
+  return Internals::make_bytes(create_sub_buffer(Internals::share(part), part.offset_, part.size_),
+                               part.size_);
 }
 
 Bytes Bytes::wrap_handle(const Context& context, cl_mem buffer) {
@@ -181,6 +186,15 @@ detail::Bytes Context::make_buffer(std::size_t count, std::size_t element, Acces
     const detail::Handle written(raw);
     detail::check(clWaitForEvents(1, &raw), "cannot fill a new buffer");
   }
+  return detail::Internals::make_bytes(memory, bytes);
+}
+
+detail::Bytes Context::make_buffer_over(std::size_t count, std::size_t element, Access access,
+                                        const void* data) const {
+  const std::size_t bytes = detail::allocation_size(detail::state_of(*this), count, element);
+  const auto memory =
+      detail::allocate(state_, bytes, detail::access_flags(access) | CL_MEM_USE_HOST_PTR, data);
+  if (bytes) memory->host_address = reinterpret_cast<std::uintptr_t>(data);
   return detail::Internals::make_bytes(memory, bytes);
 }
 

@@ -132,6 +132,7 @@ detail::DeviceFacts::DeviceFacts(cl_device_id device) : id(device) {
   base_alignment =
       std::max(query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
   max_allocation = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  max_constant = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
   memory = query<cl_ulong>(clGetDeviceInfo, id, CL_DEVICE_GLOBAL_MEM_SIZE);
   identity = named.name() + "\n" + version + "\n" + named.driver_version() + "\n" + platform + "\n";
 }

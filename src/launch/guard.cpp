@@ -23,7 +23,7 @@ std::string guard_source(const KernelState& kernel, const KernelBuild& build,
   std::string group_inside = "1";
   std::string item_inside = "1";
   for (const std::string d : {"0", "1", "2"}) {
-    parameters += (has_wide_ids(kernel) ? ", ulong clwhy_end" : ", uint clwhy_end") + d;
+    parameters += ", " + kernel.context().device.index_type() + " clwhy_end" + d;
     group_inside += " & (get_global_offset(" + d + ") + (get_group_id(" + d +
                     ") + 1) * get_local_size(" + d + ") <= clwhy_end" + d + ")";
     item_inside += " & (get_global_id(" + d + ") < clwhy_end" + d + ")";

@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include "launch/automatic.hpp"
 #include "launch/guard.hpp"
+#include "launch/views.hpp"
 
 namespace clwhy {
 namespace detail {
@@ -71,14 +74,19 @@ KernelBuild* KernelState::with_blocks(std::size_t length, Keep keep) {
   return alike ? &other : nullptr;
 }
 
-std::shared_ptr<KernelState> KernelState::clone() const {
-  auto copy = std::make_shared<KernelState>(program, name);
+std::shared_ptr<KernelState> KernelState::clone(std::shared_ptr<ProgramState> source) const {
+  auto copy = std::make_shared<KernelState>(source ? std::move(source) : program, name);
+  const std::size_t count = copy->arguments.size();
   copy->parameters = parameters;
+  copy->parameters.resize(count);
+  copy->hidden = count - visible_count();
+  copy->finish = finish ? std::make_shared<KernelState>(finish->program, finish->name) : nullptr;
+  copy->unshifted = unshifted;
   copy->elementwise = elementwise;
   copy->bounds_checked = bounds_checked;
   copy->blocked = blocked;
   copy->pinned = pinned;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
+  for (std::size_t index = 0; index < std::min(count, arguments.size()); ++index) {
     if (arguments[index].stamp) copy->store(index, arguments[index]);
   }
   return copy;
@@ -98,18 +106,7 @@ const std::string& Launchable<Self>::name() const {
 
 template <class Self>
 Self& Launchable<Self>::set_all(std::initializer_list<detail::ArgumentView> arguments) {
-  KernelState& kernel = state_of(*this);
-  if (arguments.size() != kernel.visible_count()) {
-    const bool few = arguments.size() < kernel.visible_count();
-    detail::fail(
-        few ? CL_INVALID_KERNEL_ARGS : CL_INVALID_ARG_INDEX,
-        "cannot set the arguments of `" + kernel.name + "`",
-        "it takes " + std::to_string(kernel.visible_count()) + ", and was given " +
-            std::to_string(arguments.size()) +
-            (few ? "; the first one missing is " + kernel.describe(arguments.size()) : ""));
-  }
-  std::size_t index = 0;
-  for (const detail::ArgumentView& argument : arguments) kernel.set(index++, argument);
+  state_of(*this).set_all(arguments);
   return static_cast<Self&>(*this);
 }
 
@@ -147,12 +144,14 @@ template <class Self>
 Self& Launchable<Self>::pin(const Variant& variant) {
   detail::check_variant(state_of(*this), variant);
   state_->pinned = variant;
+  state_->recent.checked = false;
   return static_cast<Self&>(*this);
 }
 
 template <class Self>
 Self& Launchable<Self>::unpin() {
   state_of(*this).pinned.reset();
+  state_->recent.checked = false;
   return static_cast<Self&>(*this);
 }
 
@@ -176,6 +175,7 @@ Kernel Kernel::wrap(const Context& context, cl_kernel kernel) {
 
 cl_kernel Kernel::get() const {
   if (!state_) return nullptr;
+  detail::drop_shifts(*state_);
   if (!std::exchange(state_->handle_given_out, true)) {
     state_->recent = {};
     state_->recent_explicit = {};
@@ -185,6 +185,28 @@ cl_kernel Kernel::get() const {
 }
 
 cl_kernel Kernel::release() { return detail::give_up(state_, get()); }
+
+KernelLimits Kernel::limits() const {
+  const KernelState& kernel = state_of(*this);
+  const detail::KernelBuild& build = kernel.builds.front();
+  const auto ask = [&](auto type, cl_kernel_work_group_info what) {
+    return static_cast<std::size_t>(detail::query<decltype(type)>(
+        clGetKernelWorkGroupInfo, build.handle.get(), kernel.context().device.id, what));
+  };
+  KernelLimits limits;
+  limits.max_group_size = static_cast<std::size_t>(opencl::group_size_limit(build.limits));
+  limits.preferred_multiple = ask(std::size_t{}, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+  for (unsigned d = 0; d < 3; ++d) {
+    limits.max_local_size[d] = std::min(
+        static_cast<std::size_t>(opencl::item_size_limit(build.limits, d)), limits.max_group_size);
+    limits.required_local_size[d] = static_cast<std::size_t>(build.limits.kernel.required_local[d]);
+  }
+  const auto all = static_cast<std::size_t>(build.limits.device.local_memory);
+  limits.local_memory_used = static_cast<std::size_t>(build.limits.kernel.local_memory);
+  limits.local_memory_free = all - std::min(all, limits.local_memory_used);
+  limits.private_memory = ask(cl_ulong{}, CL_KERNEL_PRIVATE_MEM_SIZE);
+  return limits;
+}
 
 Kernel& Kernel::bounds_checked(bool declared) {
   state_of(*this).bounds_checked = declared;

@@ -13,6 +13,7 @@ struct Argument {
   std::string bytes;        ///< Empty for local memory.
   std::size_t local_bytes = 0;
   std::shared_ptr<MemoryState> memory;
+  std::size_t offset = 0;  ///< Of a slice, in bytes.
   std::size_t memory_bytes = 0;
   std::size_t element_bytes = 0;
   std::shared_ptr<SamplerState> sampler;
@@ -29,7 +30,11 @@ enum class Hidden : unsigned char { first, end, span, count };
 struct KernelParameter : Parameter {
   ValueType scalar;       ///< Its type, or a vector's component type; `other` if unknown.
   std::size_t lanes = 1;  ///< 4 for float4, and for float3.
-  bool indexed = false;   ///< An element-wise body uses `name[i]`.
+  bool in_constant_memory = false;
+  bool indexed = false;                     ///< An element-wise body uses `name[i]`.
+  bool assigned = false;                    ///< It has `name[i] =`, or the like.
+  std::optional<std::size_t> shared_reach;  ///< See VectorBody::shared.
+  std::size_t shift = 0;  ///< The hidden argument that takes a slice's offset; 0 if there is none.
 };
 
 /// Works out what the name of its type stands for.
@@ -61,6 +66,7 @@ struct ElementwiseFacts {
   bool branches = false;        ///< So it may leave a null buffer alone,
   bool compares_index = false;  ///< and so a short one.
   bool light = false;           ///< A few additions and multiplications: no call, loop or division.
+  std::size_t result_bytes = 0;  ///< Of a reduction.
 };
 
 struct KernelState {
@@ -68,7 +74,8 @@ struct KernelState {
   KernelState(std::shared_ptr<ProgramState> source, std::string kernel_name,
               Handle<cl_kernel> own = {});
 
-  std::shared_ptr<KernelState> clone() const;
+  /// With `source`, the same kernel in that program, which may add or drop hidden arguments.
+  std::shared_ptr<KernelState> clone(std::shared_ptr<ProgramState> source = nullptr) const;
   KernelBuild& build(Flavor flavor, Keep keep = Keep::on_disk);
   /// Null if the kernel cannot run with this BLOCK_LEN, or makes no use of it.
   KernelBuild* with_blocks(std::size_t length, Keep keep = Keep::on_disk);
@@ -77,14 +84,18 @@ struct KernelState {
   ContextState& context() const { return *program->context; }
 
   void set(std::size_t index, const ArgumentView& view);
-  void set_hidden(Hidden which, std::uint64_t value);
+  void set_all(std::initializer_list<ArgumentView> views);
+  // The library's own arguments, unchecked.
+  void set_index(std::size_t index, std::uint64_t value);
+  void set_memory(std::size_t index, std::shared_ptr<MemoryState> memory);
+  void set_hidden(Hidden which, std::uint64_t value) {
+    set_index(visible_count() + static_cast<std::size_t>(which), value);
+  }
   void store(std::size_t index, Argument argument);
   /// Gives `target` the arguments that it lacks, and makes it the one that gets new ones at once.
   void select(KernelBuild& target);
   /// The arguments that the user sets.
-  std::size_t visible_count() const {
-    return arguments.size() - (elementwise ? static_cast<std::size_t>(Hidden::count) : 0);
-  }
+  std::size_t visible_count() const { return arguments.size() - hidden; }
   /// "argument 2 (float a)"
   std::string describe(std::size_t index) const;
   /// Names every unset argument; empty if there is none.
@@ -94,8 +105,13 @@ struct KernelState {
   std::string name;
   std::vector<KernelParameter> parameters;
   std::optional<ElementwiseFacts> elementwise;
+  std::shared_ptr<KernelState> finish;  ///< A reduction's second stage.
+  /// The user's own program, while `program` is the one that takes slices: see views.hpp.
+  std::shared_ptr<ProgramState> unshifted;
+  bool shifts_failed = false;
 
   std::vector<Argument> arguments;
+  std::size_t hidden = 0;  ///< How many of them, at the end, are the library's.
   std::uint64_t stamp = 0;
   std::size_t unset = 0;
   std::list<KernelBuild> builds;  ///< The primary one first.
@@ -130,5 +146,9 @@ struct KernelState {
     Plan plan;
   } recent_explicit;
 };
+
+/// Throws "cannot set argument 2 (float a) of `name`: CODE: reason".
+[[noreturn]] void refuse_argument(const KernelState& kernel, std::size_t index, cl_int code,
+                                  const std::string& reason);
 
 }  // namespace clwhy::detail

@@ -52,8 +52,11 @@ std::optional<KernelText> read_kernel(TokenIterator first, TokenIterator body, T
       !head[3].is("(") || past_brackets(head.begin() + 3, head.end(), "(", ")") != head.end() ||
       macros.count(head[0].text) || macros.count(head[2].text))
     return std::nullopt;
-  KernelText kernel{head[2].text, first->offset, last[-1].offset + 1,
-                    parse_parameters({head.begin() + 4, head.end() - 1})};
+  KernelText kernel{head[2].text, first->offset, last[-1].offset + 1};
+  kernel.list = {head.begin() + 4, head.end() - 1};
+  kernel.list_end = head.back().offset;
+  kernel.body = body->offset;
+  kernel.parameters = parse_parameters(kernel.list);
   for (Parameter& parameter : kernel.parameters) {
     const std::vector<std::string> words = words_of(parameter.declaration);
     if (words.empty() ||

@@ -13,6 +13,9 @@ struct KernelText {
   Parameters parameters;  ///< Blank where a macro has a part in them.
   bool callable = true;   ///< Other code may call it.
   bool scales_by_block_len = false;
+  Tokens list;               ///< Its parameters as written.
+  std::size_t list_end = 0;  ///< The `)` after them, in the source.
+  std::size_t body = 0;      ///< The body's `{`.
 };
 
 /// Leaves out every kernel of which it cannot be sure, and all if macros or conditions could hide a

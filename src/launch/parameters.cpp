@@ -66,7 +66,7 @@ Parameter::Kind kind_of_type(std::string_view type) {
   return opencl::number_type(type) ? Parameter::Kind::value : Parameter::Kind::unknown;
 }
 
-Parameters parse_parameters(const Tokens& list) {
+std::vector<Tokens> split_parameters(const Tokens& list) {
   if (list.size() < 2) return {};
   std::vector<Tokens> each(1);
   int depth = 0;
@@ -78,6 +78,11 @@ Parameters parse_parameters(const Tokens& list) {
       each.back().push_back(token);
     }
   }
+  return each;
+}
+
+Parameters parse_parameters(const Tokens& list) {
+  const std::vector<Tokens> each = split_parameters(list);
   Parameters parameters(each.size());
   std::transform(each.begin(), each.end(), parameters.begin(), parse_parameter);
   return parameters;

@@ -24,6 +24,9 @@ using Parameters = std::vector<Parameter>;
 /// The kind of a parameter that is no pointer. A typedef's is unknown: it may hide one.
 Parameter::Kind kind_of_type(std::string_view type);
 
+/// The tokens of each parameter.
+std::vector<Tokens> split_parameters(const Tokens& list);
+
 /// Parses "const __global float* x, int n". A pointer without an address space is a buffer.
 Parameters parse_parameters(const Tokens& list);
 

@@ -120,7 +120,8 @@ void QueueState::trim() {
 }
 
 MemoryState::~MemoryState() {
-  if (!handle.get() || wrapped) return;
+  // A buffer over host memory is released at once, since that memory may be about to go.
+  if (!handle.get() || wrapped || root().host_address) return;
   if (const auto queue = pool_owner.lock(); queue && !keep_from_pool) {
     Handle<cl_event> last_use = queue->out_of_order ? queue->fence() : Handle<cl_event>();
     if (!queue->out_of_order || last_use.get()) {

@@ -27,6 +27,9 @@ struct DeviceFacts {
   /// A CPU whose work-groups are loops, compiled again for each local size.
   bool loops_over_items() const { return cpu && !vectorizes_items; }
 
+  /// What a kernel takes in place of a size_t.
+  std::string index_type() const { return limits.address_bits > 32 ? "ulong" : "uint"; }
+
   cl_device_id id;
   opencl::DeviceLimits limits;
   bool cpu;
@@ -37,6 +40,7 @@ struct DeviceFacts {
   std::size_t compute_units;
   std::size_t base_alignment;  ///< In bytes.
   std::uint64_t max_allocation;
+  std::uint64_t max_constant;
   std::uint64_t memory;
   std::string identity;  ///< Changes with whatever could change a binary or a timing.
 };
@@ -189,6 +193,7 @@ struct MemoryState {
   Handle<cl_mem> handle;                ///< Null for a buffer of no elements.
   std::size_t origin = 0;               ///< In the parent.
   std::size_t capacity = 0;
+  std::uintptr_t host_address = 0;   ///< Of the program's memory, if the buffer lies over that.
   std::atomic<bool> wrapped{false};  ///< The program has a reference too, so ours is not the last.
   cl_image_format format{};
   Range image_size{0};
@@ -295,6 +300,9 @@ std::size_t allocation_size(const ContextState& context, std::size_t count, std:
 std::shared_ptr<MemoryState> allocate(const std::shared_ptr<ContextState>& context,
                                       std::size_t bytes, cl_mem_flags flags,
                                       const void* data = nullptr);
+/// `offset` counts from the start of `whole`, which may be a sub-buffer itself.
+std::shared_ptr<MemoryState> create_sub_buffer(const std::shared_ptr<MemoryState>& whole,
+                                               std::size_t offset, std::size_t bytes);
 /// Takes a reference to a buffer or image of the program's own.
 std::shared_ptr<MemoryState> adopt(const std::shared_ptr<ContextState>& context, cl_mem memory);
 void describe_image(MemoryState& image, cl_mem_object_type type);

@@ -1,6 +1,7 @@
 #include "launch/vectorize.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 #include <utility>
@@ -27,24 +28,29 @@ class Vectorizer {
           has_vector_form(parameter.name))
         throw NotVectorizable();
       if (!lane) continue;
-      const VectorValue value =
-          array ? VectorValue{"CLWHY_LOAD(" + name_of(*lane) + ", " + parameter.name + ")", *lane}
-                : splat(parameter.name, *lane);
-      if (array && std::none_of(body.begin(), body.end(),
-                                [&](const auto& token) { return token.is(parameter.name); }))
+      if (!array) {
+        state_.variables.insert(
+            {parameter.name, {splat(parameter.name, *lane), false, false, parameter.name}});
         continue;
-      state_.variables.insert({parameter.name,
-                               {array ? name(value) : value, array, array && !parameter.read_only,
-                                array ? "" : parameter.name}});
-      if (array && !parameter.read_only)
-        declare(has_stored + parameter.name, splat("0", Lane::i32));
+      }
+      arrays_[parameter.name] = *lane;
+      if (!is_indexed(body, parameter.name)) continue;
+      const VectorValue loaded =
+          name({"CLWHY_LOAD(" + name_of(*lane) + ", " + parameter.name + ")", *lane});
+      state_.variables.insert({parameter.name, {loaded, true, !parameter.read_only, ""}});
+      if (!parameter.read_only) declare(has_stored + parameter.name, splat("0", Lane::i32));
     }
+    if (target.fold_type.empty()) return;
+    const std::optional<Lane> folded = lane_named(target.fold_type);
+    if (!folded) throw NotVectorizable();
+    declare(returned_value, splat("clwhy_identity()", *folded));
   }
 
   VectorBody run() {
     while (at_ < tokens_.size()) statement();
     for (const std::string& array : written_) store(array);
-    return {code_, built_ins_, written_.size() <= 1 && !read_after_write_};
+    if (!target_.fold_type.empty()) fold();
+    return {code_, built_ins_, written_.size() <= 1 && !read_after_write_, shared_};
   }
 
  private:
@@ -104,6 +110,7 @@ class Vectorizer {
 
   // An element that the body skips is not stored: another queue may be writing to it.
   void store(const std::string& array) {
+    if (shared_.count(array)) throw NotVectorizable();
     const VectorValue& value = state_.variables.at(array).value;
     const VectorValue& stored = state_.variables.at(has_stored + array).value;
     const std::string operands = name_of(value.lane) + ", " + array + ", " + value.code;
@@ -115,6 +122,14 @@ class Vectorizer {
     code_ += "  CLWHY_STORE_WHERE(" + operands + ", " + mask.code + ");\n";
   }
 
+  void fold() {
+    const std::optional<std::size_t> combine = find_function("clwhy_combine");
+    if (!combine) throw NotVectorizable();
+    const VectorValue values = state_.variables.at(returned_value).value;
+    const VectorValue total = inline_call(*combine, {{"clwhy_total", values.lane}, values});
+    code_ += "  return " + total.code + ";\n";
+  }
+
   void declare(const std::string& identifier, const VectorValue& value, std::string uniform = {}) {
     const bool assignable = uniform.empty();
     const Variable variable{value, false, assignable, std::move(uniform)};
@@ -123,8 +138,8 @@ class Vectorizer {
 
   const std::string& take_new_identifier() {
     const Token& token = take();
-    if (!token.is_identifier() || lane_named(token.text) || (token.is("i") && calls_ == 0))
-      throw NotVectorizable();
+    const bool hides = calls_ == 0 && (token.is("i") || arrays_.count(token.text));
+    if (!token.is_identifier() || lane_named(token.text) || hides) throw NotVectorizable();
     return token.text;
   }
 
@@ -201,8 +216,9 @@ class Vectorizer {
 
   void leave() {
     // The other elements would keep the loop going, however early most of them leave it.
-    if (state_.in_loop || peek().is(";") != (calls_ == 0)) throw NotVectorizable();
-    if (calls_ > 0) {
+    const bool has_value = state_.variables.count(returned_value) != 0;
+    if (state_.in_loop || peek().is(";") == has_value) throw NotVectorizable();
+    if (has_value) {
       const VectorValue value = expression();
       assign_unless_left(state_.variables.at(returned_value), value);
     }
@@ -210,7 +226,7 @@ class Vectorizer {
     state_.may_have_left = true;
   }
 
-  // Scalar code, up to the `;` or `)` that ends it, from numbers and uniform variables alone.
+  // Scalar code, up to the `;`, `)` or `]` that ends it, from numbers and uniform variables alone.
   std::string uniform_code(std::string_view end) {
     std::string code;
     for (int depth = 0; depth > 0 || !accept(end);) {
@@ -332,7 +348,27 @@ class Vectorizer {
     return left;
   }
 
+  // `*alpha`, `alpha[0]` or `table[k]`: one load serves all lanes.
+  std::optional<VectorValue> accept_shared() {
+    const bool starred = peek().is("*");
+    const auto array = arrays_.find(peek(starred ? 1 : 0).text);
+    if (calls_ > 0 || array == arrays_.end() || is_element_at(tokens_, at_, array->first))
+      return std::nullopt;
+    if (!starred && !peek(1).is("[")) throw NotVectorizable();
+    at_ += 2;
+    const std::string index = starred ? "0 " : uniform_code("]");
+    std::size_t& reach = shared_[array->first];
+    const std::size_t digits = index.find_first_not_of("0123456789");
+    if (digits > 0 && digits < 9 && digits + 1 == index.size()) {
+      reach = std::max<std::size_t>(reach, std::strtoul(index.c_str(), nullptr, 0) + 1);
+    } else if (state_.guarded || state_.may_have_left) {
+      throw NotVectorizable();  // The condition may be what keeps the index within the array.
+    }
+    return name(splat(array->first + "[" + index + "]", array->second));
+  }
+
   VectorValue operand() {
+    if (std::optional<VectorValue> shared = accept_shared()) return std::move(*shared);
     const std::string identifier = peek().text;
     if (const Variable* variable = accept_variable()) {
       if (variable->is_array && state_.has_written && !written_.count(identifier))
@@ -430,11 +466,26 @@ class Vectorizer {
   int calls_ = 0;
   State state_;
   std::map<std::string, VectorCall> built_ins_;
+  std::map<std::string, Lane> arrays_;
+  std::map<std::string, std::size_t> shared_;
   std::set<std::string> written_;
   bool read_after_write_ = false;
 };
 
 }  // namespace
+
+bool is_element_at(const Tokens& body, std::size_t at, const std::string& name) {
+  const bool member = at > 0 && body[at - 1].is_any({".", "->"});
+  return !member && at + 3 < body.size() && body[at].is(name) && body[at + 1].is("[") &&
+         body[at + 2].is("i") && body[at + 3].is("]");
+}
+
+bool is_indexed(const Tokens& body, const std::string& name) {
+  for (std::size_t at = 0; at < body.size(); ++at) {
+    if (is_element_at(body, at, name)) return true;
+  }
+  return false;
+}
 
 std::optional<VectorBody> vectorize(const ElementCode& element, const VectorTarget& target) {
   constexpr std::size_t longest = 4000;  // Bounds the parser's recursion.

@@ -183,7 +183,7 @@ TEST_F(Kernels, TypedefsOfNumbersAreSeenThrough) {
   const Buffer<float> out = context.buffer(std::vector<float>(2));
   k.set_args(out, 2.0f, std::size_t{1}, Record{3}).enqueue(queue, 1);
   EXPECT_EQ(queue.to_vector(out), (std::vector{0.0f, 5.0f}));
-  expect_error(CL_INVALID_ARG_VALUE, {"(float value)", "int"}, [&] { k.set_arg(1, 2); });
+  expect_error(CL_INVALID_ARG_VALUE, {"(float value)", "rounded"}, [&] { k.set_arg(1, 0.1); });
   expect_error(CL_INVALID_ARG_VALUE, {"a buffer of int"}, [&] { k.set_arg(0, visits); });
 
   Elementwise halve = context.elementwise("halve", "real* y", "const real h = 0.5f; y[i] *= h;",
@@ -251,8 +251,12 @@ TEST_F(Kernels, ArgumentsAreCheckedAndConverted) {
   expect_error(CL_INVALID_ARG_VALUE, {"argument 3 (short s) of `k`", "40000 does not fit"},
                [&] { k.set_arg(3, 40000); });
   expect_error(CL_INVALID_ARG_VALUE, {"-1 does not fit"}, [&] { k.set_arg(4, -1); });
-  expect_error(CL_INVALID_ARG_SIZE, {"(float f)", "double"}, [&] { k.set_arg(5, 5.0); });
-  expect_error(CL_INVALID_ARG_VALUE, {"(float f)", "int"}, [&] { k.set_arg(5, 5); });
+  // The second of each type takes the quick way, which must check and convert as well.
+  k.set_arg(4, cl_long{1}).set_arg(5, 1).set_arg(5, 2).enqueue(queue, 2, CpuAdjust::off);
+  EXPECT_EQ(queue.to_vector(visits.slice(2, 2)), (std::vector{1, 2}));
+  expect_error(CL_INVALID_ARG_VALUE, {"-1 does not fit"}, [&] { k.set_arg(4, cl_long{-1}); });
+  expect_error(CL_INVALID_ARG_VALUE, {"(float f)", "0.1 would be"}, [&] { k.set_arg(5, 0.1); });
+  expect_error(CL_INVALID_ARG_SIZE, {"(int2 v)", "int"}, [&] { k.set_arg(6, 5); });
   expect_error(CL_INVALID_ARG_VALUE, {"a buffer of int", "as<cl_float>"},
                [&] { k.set_arg(1, visits); });
   expect_error(CL_INVALID_ARG_VALUE, {"(int* out)", "a value"},

@@ -1,0 +1,218 @@
+// A reduction is one launch that leaves a partial result for each work-group and, if there are
+// several, a second that combines them. Nothing in it is measured or atomic, so the order of
+// combination is the same on every run. One launch cannot do both, since OpenCL does not promise
+// that a group sees what another has written.
+
+#include <algorithm>
+
+#include "launch/automatic.hpp"
+#include "launch/command.hpp"
+#include "launch/generator.hpp"
+#include "launch/numbers.hpp"
+
+namespace clwhy {
+namespace detail {
+namespace {
+
+// The kernel's arguments after those of an element-wise one, and those of its second stage.
+constexpr std::size_t results_argument = static_cast<std::size_t>(Hidden::count);
+enum FinishArgument : std::size_t { finish_partials, finish_count, finish_result };
+
+// A power of two, as the tree that combines a group's values needs.
+std::uint64_t group_size(const KernelState& kernel, const KernelBuild& build, std::size_t bytes) {
+  std::uint64_t size = fold_group_limit(kernel.context().device, bytes);
+  while (size > within_limits({size, 1, 1}, 1, build.limits)[0]) size /= 2;
+  return size;
+}
+
+Plan plan_groups(KernelBuild& build, std::uint64_t groups, std::uint64_t items,
+                 std::uint64_t span = 1) {
+  return {&build,
+          {{1, {groups * items, 1, 1}, opencl::Sizes{items, 1, 1}}},
+          static_cast<std::size_t>(span)};
+}
+
+// The number of cores has no part in it, so that a result does not change with the cores allowed.
+Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64_t elements,
+                      std::size_t bytes) {
+  const DeviceFacts& device = kernel.context().device;
+  const std::uint64_t width = usual_width(device);
+  // Up to `alone` elements, one group is done sooner than a second launch would be.
+  const bool quick = kernel.elementwise->light && kernel.vectorized();
+  if (device.cpu) {
+    constexpr std::uint64_t most_groups = 4096;
+    const std::uint64_t least_span = quick ? 32768 : 2048;
+    const std::uint64_t alone = 4 * least_span;
+    const std::uint64_t span = opencl::round_up(
+        elements <= alone ? alone : std::max(least_span, opencl::divide_up(elements, most_groups)),
+        width);
+    return plan_groups(build, std::max<std::uint64_t>(opencl::divide_up(elements, span), 1), 1,
+                       span);
+  }
+  constexpr std::uint64_t most_groups = 1024;
+  const std::uint64_t items = group_size(kernel, build, bytes);
+  const std::uint64_t alone = items * width * (quick ? 8 : 1);
+  const std::uint64_t groups =
+      elements <= alone ? 1 : std::min(opencl::divide_up(elements, items * width), most_groups);
+  return plan_groups(build, groups, items);
+}
+
+// Sets a buffer for one launch. Were it left set, a temporary could not return to its pool.
+class LentArgument {
+ public:
+  LentArgument(KernelState& kernel, std::size_t index, const Bytes& bytes)
+      : slot_(kernel.arguments[index]) {
+    kernel.set_memory(index, Internals::share(bytes));
+  }
+  LentArgument(const LentArgument&) = delete;
+  LentArgument& operator=(const LentArgument&) = delete;
+  ~LentArgument() {
+    slot_.memory = nullptr;
+    // The handle may be reused, so the next one must not pass for this.
+    std::fill(slot_.bytes.begin(), slot_.bytes.end(), '\0');
+  }
+
+ private:
+  Argument& slot_;
+};
+
+// Runs a stage, whose arguments from `index` on are the buffer and the element that it writes to.
+Event run_stage(const Request& request, const Plan& plan, std::size_t index, const Bytes& target,
+                std::size_t bytes) {
+  request.kernel.select(*plan.build);
+  const LentArgument lent(request.kernel, index, target);
+  request.kernel.set_index(index + 1, Internals::offset(target) / bytes);
+  return run_plan(request, plan);
+}
+
+void check_result(const Request& request, const Bytes& result, std::size_t bytes) {
+  if (state_of(result).context->handle.get() != request.kernel.context().handle.get())
+    refuse_launch(request, CL_INVALID_CONTEXT, "the result's buffer belongs to another context");
+  if (result.size_bytes() == bytes) return;
+  refuse_launch(request, CL_INVALID_VALUE,
+                "the result needs one element, and was given " +
+                    std::to_string(result.size_bytes() / bytes) + "; pass buffer.slice(index, 1)");
+}
+
+// "a + b" becomes "return a + b", and statements that return stay as they are.
+std::string as_statements(const std::string& name, const char* part, std::string_view code) {
+  const Tokens tokens = tokenize(without_bom(code));
+  const auto has = [&](const char* text, std::size_t skipped) {
+    return std::any_of(tokens.begin(), tokens.end() - static_cast<std::ptrdiff_t>(skipped),
+                       [&](const Token& token) { return token.is(text); });
+  };
+  if (has("return", 0)) return std::string(without_bom(code));
+  if (!tokens.empty() && !has(";", 1) && !tokens[0].is_any({"if", "for", ";"}))
+    return (tokens[0].in_directive ? "return\n" : "return ") + std::string(without_bom(code));
+  fail(CL_INVALID_VALUE, "cannot make reduction `" + name + "`",
+       std::string("its ") + part + " must be one expression, or statements with a `return`");
+}
+
+void require_type(const ContextState& context, const std::string& name, ValueType type) {
+  if (type.kind != ValueType::Kind::real || type.size != 8 || context.device.has_doubles) return;
+  fail(CL_INVALID_OPERATION, "cannot make reduction `" + name + "`", "the device has no doubles");
+}
+
+std::string extreme_value(ValueType type, bool greatest) {
+  if (!is_integer(type)) return greatest ? "INFINITY" : "-INFINITY";
+  if (type.kind == ValueType::Kind::unsigned_integer)
+    return greatest ? "~(" + name_of_type(type) + ")0" : "0";
+  const std::string prefix = type.size == 1   ? "CHAR"
+                             : type.size == 2 ? "SHRT"
+                             : type.size == 4 ? "INT"
+                                              : "LONG";
+  return prefix + (greatest ? "_MAX" : "_MIN");
+}
+
+}  // namespace
+
+const std::string& Reducer::name() const { return state_of(*this).name; }
+const std::string& Reducer::source() const { return state_of(*this).program->recipe.source; }
+bool Reducer::vectorized() const { return state_of(*this).vectorized(); }
+void Reducer::become_clone() { state_ = state_of(*this).clone(); }
+
+void Reducer::set_all(std::initializer_list<ArgumentView> arguments) {
+  state_of(*this).set_all(arguments);
+}
+
+void Reducer::set_one(std::size_t index, const ArgumentView& argument) {
+  state_of(*this).set(index, argument);
+}
+
+Event Reducer::reduce_into(const Queue& queue, const Range& elements, const Bytes& result,
+                           const EventList& conditions, bool wants_event) const {
+  KernelState& kernel = state_of(*this);
+  const std::size_t bytes = kernel.elementwise ? kernel.elementwise->result_bytes : 1;
+  const Want want = wants_event ? Want::event : Want::nothing;
+  const std::shared_ptr<QueueState>& on = Internals::share(queue);
+  const Request request{kernel, on, elements, conditions, want};
+  check_request(request);
+  check_result(request, result, bytes);
+  const bool wide = prepare_elementwise(request) && kernel.vectorized();
+  KernelBuild& build = kernel.build({1, wide ? usual_width(kernel.context().device) : 1});
+  const Plan plan = plan_first_stage(kernel, build, elements.sizes()[0], bytes);
+  const opencl::WorkSize& size = plan.parts[0];
+  const auto groups =
+      static_cast<std::size_t>(size.global[0] / size.local.value_or(size.global)[0]);
+  const std::size_t results = kernel.visible_count() + results_argument;
+  if (groups == 1) return run_stage(request, plan, results, result, bytes);
+
+  const Buffer<char> partials = queue.temporary<char>(groups * bytes);
+  const bool timed = wants_event && on->profiling;
+  const Event first = run_stage(
+      {kernel, on, elements, conditions, on->out_of_order || timed ? Want::event : Want::nothing},
+      plan, results, partials, bytes);
+  KernelState& finish = *kernel.finish;
+  KernelBuild& last = finish.builds.front();
+  const LentArgument lent(finish, finish_partials, partials);
+  finish.set_index(finish_count, groups);
+  // A condition that fails must stop both launches.
+  const Event done = run_stage(
+      {finish, on, elements, on->out_of_order ? EventList(first) : conditions, want},
+      plan_groups(last, 1, group_size(finish, last, bytes)), finish_result, result, bytes);
+  if (timed) state_of(done).first_part = Handle<cl_event>::retain(state_of(first).handle.get());
+  return done;
+}
+
+}  // namespace detail
+
+std::shared_ptr<detail::KernelState> Context::make_reduction(
+    detail::ValueType result, const std::string& name, std::string_view parameters,
+    std::string_view map, std::string_view combine, std::string_view identity,
+    std::string_view preamble, std::string_view options) const {
+  using detail::as_statements;
+  detail::require_type(detail::state_of(*this), name, result);
+  const detail::Fold fold{detail::is_number(result) ? detail::name_of_type(result) : "Result",
+                          result.size, as_statements(name, "combination", combine),
+                          as_statements(name, "identity", identity)};
+  return detail::generate_kernel(
+      state_, {name, parameters, as_statements(name, "map", map), preamble, options, fold});
+}
+
+std::shared_ptr<detail::KernelState> Context::make_reduction(detail::ReadyMade which,
+                                                             detail::ValueType result,
+                                                             detail::ValueType element) const {
+  using detail::ReadyMade;
+  const char* const names[] = {"sum", "dot_product", "minimum", "maximum"};
+  const std::string name = names[static_cast<int>(which)];
+  detail::require_type(detail::state_of(*this), name, element);
+  const std::string array = "const " + detail::name_of_type(element) + "* ";
+  const bool whole = detail::is_integer(result);
+  if (which == ReadyMade::minimum || which == ReadyMade::maximum) {
+    const bool least = which == ReadyMade::minimum;
+    const std::string keeps_a =
+        std::string(least ? "a < b" : "a > b") + (whole ? "" : " || a != a");
+    return make_reduction(result, name, array + "x", "x[i]", keeps_a + " ? a : b",
+                          detail::extreme_value(result, least), {}, {});
+  }
+  // Unsigned, since a signed sum may overflow on the way to a result that fits.
+  const std::string cast = !whole             ? "(" + detail::name_of_type(result) + ")"
+                           : result.size == 8 ? "(ulong)"
+                                              : "(uint)";
+  const bool dot = which == ReadyMade::dot;
+  return make_reduction(result, name, array + "x" + (dot ? ", " + array + "y" : ""),
+                        cast + "x[i]" + (dot ? " * " + cast + "y[i]" : ""),
+                        cast + "a + " + cast + "b", "0", {}, {});
+}
+
+}  // namespace clwhy
