@@ -14,7 +14,7 @@ namespace {
 
 std::vector<float> random_values(std::size_t count, unsigned seed) {
   std::vector<float> values(count);
-  std::minstd_rand random(seed);
+  std::mt19937 random(seed);
   for (float& value : values) value = static_cast<float>(random() % 2001) / 1000 - 1;
   return values;
 }

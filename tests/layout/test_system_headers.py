@@ -5,6 +5,8 @@ import re
 from support.harness import ROOT
 
 PER_SYSTEM = [ROOT / "src/os/linux", ROOT / "src/record/recorder/linux"]
+# The launch library is built without src/os, and keeps what differs in one file.
+PER_SYSTEM_FILES = [ROOT / "src/launch/system.cpp"]
 # Every header of the C++ library is one word. The others belong to libraries or the compiler.
 PORTABLE = re.compile(
     r"[a-z_]+|(CL|CLI|clang|clwhy|elfutils|fmt|llvm|nlohmann|protozero|viewer)/.*"
@@ -25,6 +27,7 @@ def test_portable_files_include_no_system_header():
     found = [f"{path.relative_to(ROOT)}: {header}"
              for path in sources("src") + sources("include")
              if not any(folder in path.parents for folder in PER_SYSTEM)
+             if path not in PER_SYSTEM_FILES
              for header in includes(path, "<(.*)>") + includes(path, '"(os/linux/.*)"')
              if not PORTABLE.fullmatch(header)]
     assert not found, "\n".join(found)
