@@ -80,24 +80,33 @@ void bad_timestamps(Rig& rig, bool fixed) {
 // To try `clwhy profile` on. Each work-item walks down a column, and in the twin along a row.
 void slow_kernel(Rig& rig, bool fixed) {
   constexpr cl_uint side = 2048;
-  const cl_program program = rig.build(R"(
-    kernel void energy(global const float* samples, global float* out, uint n) {
-      uint channel = get_global_id(0);
-      float sum = 0;
-      for (uint t = 0; t < n; t++) {
-#ifndef BY_CHANNEL
-        float x = samples[t * n + channel];
-#else
-        float x = samples[channel * n + t];
-#endif
-        sum += x * x;
-      }
-      out[channel] = sqrt(sum / n);
-    })",
-                                       fixed ? "-DBY_CHANNEL" : "");
-  const Launch launch{rig.kernel(program, "energy"), side, 64};
-  set_arguments(launch.kernel, rig.resident_buffer(sizeof(float) * side * side),
-                rig.resident_buffer(sizeof(float) * side), side);
+  const char* by_time =
+      R"(kernel void energy(global const float* samples, global float* out, uint n) {
+  uint channel = get_global_id(0);
+  float sum = 0;
+  for (uint t = 0; t < n; t++) {
+    float x = samples[t * n + channel];
+    sum += x * x;
+  }
+  out[channel] = sqrt(sum / n);
+})";
+  const char* by_channel =
+      R"(kernel void energy(global const float* samples, global float* out, uint n) {
+  uint channel = get_global_id(0);
+  float sum = 0;
+  for (uint t = 0; t < n; t++) {
+    float x = samples[channel * n + t];
+    sum += x * x;
+  }
+  out[channel] = sqrt(sum / n);
+})";
+  constexpr size_t bytes = sizeof(float) * side * side;
+  const cl_mem samples = rig.buffer(bytes);
+  const float level = 0.5F;
+  CHECK(
+      clEnqueueFillBuffer(rig.queue, samples, &level, sizeof level, 0, bytes, 0, nullptr, nullptr));
+  const Launch launch{rig.kernel(rig.build(fixed ? by_channel : by_time), "energy"), side, 64};
+  set_arguments(launch.kernel, samples, rig.resident_buffer(sizeof(float) * side), side);
   rig.run(launch);
   rig.start_clock();
   for (int i = 0; i < 20; i++) ENQUEUE(rig.queue, launch, nullptr);

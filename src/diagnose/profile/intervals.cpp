@@ -236,7 +236,7 @@ void list_intervals(const Launches& launches, KernelProfile& profile) {
               [&](CommandId id) { return trip_with_transfers(model, id); });
     add_values(trip, "the host's time for a batch of launches, divided by their number",
                times_per_launch(model, shape.all));
-    add_range(enqueue, "the enqueue call alone, not the kernel's run", shape.steady,
+    add_range(enqueue, "the time inside the enqueue call alone", shape.steady,
               [&](CommandId id) { return model.call_of(id).duration(); });
   }
   profile.intervals = {run,

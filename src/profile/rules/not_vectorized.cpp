@@ -15,8 +15,8 @@ const Rule not_vectorized{
         "Use larger work-groups, or have each work-item do the work of several neighbours. `clwhy "
         "tune --patch` writes that kernel for you.",
     .limits =
-        "It needs a compiler that says whether it vectorized, as those of PoCL and Intel's CPU "
-        "runtime do.",
+        "Only some compilers say whether they vectorized, such as those of PoCL and Intel's CPU "
+        "runtime. Elsewhere the measured gain is the only evidence.",
     .remedy = Remedy::edit_kernel};
 
 void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& suspicions) {
