@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -66,7 +67,7 @@ def commands_page() -> list[str]:
 
 def rules_page() -> list[str]:
     rules = json.loads(clwhy("explain", "--json"))["rules"]
-    groups = [(title, list(some)) for title, some in groupby(rules, lambda rule: rule["group"])]
+    groups = [(title, list(some)) for title, some in groupby(rules, itemgetter("group"))]
     blocks = heading("Rules", "clwhy explain RULE", "the rule's own file under src")
     blocks.append(table(("Kind", "Rules"), *(
         (title, ", ".join(f"[{rule['rule']}](#{rule['rule']})" for rule in some))

@@ -135,11 +135,11 @@ def test_names_stay_text(clwhy):
 
 
 def test_every_column_is_documented(clwhy, stall):
-    manual = (ROOT / "docs" / "export.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "sql.md").read_text()
     listing = clwhy("sql", stall).stdout
     stored = database(clwhy, stall)
     for (table,) in stored.execute("select name from sqlite_schema").fetchall():
-        section = manual.split(f"### `{table}`")[1].split("\n#")[0]
+        section = manual.split(f"## {table}\n")[1].split("\n#")[0]
         assert f"{table}: " in listing
         for (column,) in stored.execute("select name from pragma_table_info(?)", [table]):
             assert f"`{column}`" in section, (table, column)
