@@ -46,10 +46,25 @@ function(clwhy_defaults target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endfunction()
 
-# The static library clwhy_<name>, from every source in and below the current folder. The other
-# arguments are what it links.
+# Sources that are for one system lie in folders of its name.
+if(WIN32)
+  set(CLWHY_SYSTEM windows)
+  set(CLWHY_OTHER_SYSTEM linux)
+else()
+  set(CLWHY_SYSTEM linux)
+  set(CLWHY_OTHER_SYSTEM windows)
+endif()
+
+# Every source in and below the current folder that is not for another system.
+function(clwhy_find_sources variable)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^${CLWHY_OTHER_SYSTEM}/")
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# The static library clwhy_<name>, from those sources. The other arguments are what it links.
 function(clwhy_module name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  clwhy_find_sources(sources)
   add_library(clwhy_${name} STATIC ${sources})
   clwhy_defaults(clwhy_${name})
   target_link_libraries(clwhy_${name} PUBLIC ${ARGN})

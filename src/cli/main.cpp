@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/help.hpp"
 #include "cli/whole_trace.hpp"
+#include "os/terminal.hpp"
 #include "record/collect/recording.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -116,6 +117,8 @@ int dispatch(std::vector<std::string> words) {
 }  // namespace clwhy::cli
 
 int main(int argc, char** argv) {
+  clwhy::os::start_up(argc, argv);
+  const clwhy::os::TerminalUse terminal(clwhy::os::TerminalUse::ours);
   try {
     const int status = clwhy::cli::dispatch({argv + 1, argv + argc});
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -16,10 +16,10 @@ constexpr int thorough_zstd_level = 1, hasty_zstd_level = -50;
 ThriftyCompressor::ThriftyCompressor()
     : zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx),
       credit_ns_(max_compression_credit_ns),
-      credited_at_ns_(trace::monotonic_ns()) {}
+      credited_at_ns_(os::monotonic_ns()) {}
 
 std::string_view ThriftyCompressor::compress(std::string_view batch) {
-  const uint64_t began = trace::monotonic_ns();
+  const uint64_t began = os::monotonic_ns();
   credit_ns_ +=
       static_cast<int64_t>(began - std::exchange(credited_at_ns_, began)) / compression_share;
   credit_ns_ = std::clamp(credit_ns_, -max_compression_credit_ns, max_compression_credit_ns);
@@ -27,7 +27,7 @@ std::string_view ThriftyCompressor::compress(std::string_view batch) {
   const size_t size =
       ZSTD_compressCCtx(zstd_.get(), packed_.data(), packed_.size(), batch.data(), batch.size(),
                         credit_ns_ > 0 ? thorough_zstd_level : hasty_zstd_level);
-  credit_ns_ -= static_cast<int64_t>(trace::monotonic_ns() - began);
+  credit_ns_ -= static_cast<int64_t>(os::monotonic_ns() - began);
   return {packed_.data(), ZSTD_isError(size) ? 0 : size};
 }
 

@@ -24,7 +24,7 @@ class Follower {
   void look() {
     // Asked first, so that no records are missed of a run that ends meanwhile.
     const bool is_live = collect::is_being_recorded(path_);
-    const int64_t now_ns = static_cast<int64_t>(trace::monotonic_ns());
+    const int64_t now_ns = static_cast<int64_t>(os::monotonic_ns());
     before_ = std::exchange(latest_, std::nullopt);
     if (!loader_ || !loader_->frames.grow()) open();
     report::Snapshot& snapshot = latest_.emplace();

@@ -26,18 +26,24 @@ struct ChildOptions {
   std::chrono::nanoseconds time_limit{};  // 0: none
   uint64_t memory_limit = 0;              // bytes of data, beyond which allocations fail; 0: none
   std::function<bool()> keep_waiting;     // asked every few milliseconds; false stops the child
+  // It reads our stdin in place of `input`, and lives through the Ctrl-C or `kill` that reaches us.
+  bool is_attached = false;
 };
 
 struct Ending {
-  // `stopped` is by us: for its time limit, for `keep_waiting`, or for over 256 MiB of output.
+  // `stopped` is by us: for its time limit, for `keep_waiting`, or for too much output.
   enum class How { exited, signalled, stopped };
   How how{};
-  int code = 0;  // the exit status or the signal
+  int code = 0;  // the exit status, or the signal by Linux's number
+  // On Windows, the status of the crash or the key for which `code` is the nearest signal.
+  uint32_t system_status = 0;
 
   bool succeeded() const { return how == How::exited && code == 0; }
   // "crashed (Segmentation fault)", "did not end in time", "exited with status 3".
   std::string describe() const;
 };
+
+inline constexpr size_t most_child_output = size_t{256} << 20;
 
 struct ChildResult : Ending {
   std::string output, errors;  // if captured
@@ -50,9 +56,17 @@ struct ChildResult : Ending {
 // The first word is a path, or a name on the PATH. Any number of threads may call this at once.
 ChildResult run_program(const std::vector<std::string>& command, const ChildOptions& options = {});
 
+// Runs `task` in a child that knows nothing of us but `words`. Exceptions come back as below.
+using Task = void(const std::vector<std::string>& words);
+ChildResult run_task(Task* task, const std::vector<std::string>& words,
+                     const ChildOptions& options = {});
+// Main calls this first. Where a task's child is a new program, it runs the task and never returns.
+void start_up(int argc, char** argv);
+
+bool can_fork();
 // Forks, and runs `work` there. The child has no other threads, so it must need no lock that one
 // may hold. An exception that leaves `work` is thrown again here, as a std::runtime_error.
 ChildResult run_function(const std::function<void()>& work, const ChildOptions& options = {});
-void reply(std::string_view bytes);  // from within `work`
+void reply(std::string_view bytes);  // from within `work` or a task
 
 }  // namespace clwhy::os

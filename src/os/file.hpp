@@ -17,11 +17,12 @@ using Path = char[4096];
 class File {
  public:
   enum class Mode {
-    read,        // never waits, even for a pipe
-    write,       // of a file that exists, which keeps its bytes
-    create,      // the same, of a file that need not exist
-    update,      // reads and writes a file that exists and is no link
-    create_new,  // reads and writes, and fails with EEXIST
+    read,           // never waits, even for a pipe
+    write,          // of a file that exists, which keeps its bytes
+    create,         // the same, of a file that need not exist
+    update,         // reads and writes a file that exists and is no link
+    create_new,     // reads and writes, and fails with EEXIST
+    update_linked,  // like `update`, and follows a link
   };
   static File open(const char* path, Mode mode);
 
@@ -77,6 +78,11 @@ FileStatus status_of(const char* path, bool follow_link = true);
 enum class Access { read, write, run };
 bool may(Access access, const char* path);
 
+// These also work on a file that is open. A move replaces what has that name.
+bool remove_file(const char* path);
+bool move_file(const char* from, const char* to);
+
+bool is_absolute(std::string_view path);
 bool resolve_path(const char* path, Path& absolute);  // without links; the file must exist
 // The program that a shell would run for a name without a slash.
 bool find_on_path(const char* name, Path& found);

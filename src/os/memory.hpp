@@ -1,6 +1,7 @@
 // Pages of memory, and waiting on a word that processes share. Needs libc alone.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,9 @@ void* allocate_pages(size_t size);
 void* allocate_shared_pages(size_t size);  // forked children share them
 void* map_file(const File& file, size_t size);
 void free_pages(void* pages, size_t size);
+
+// For files that are only there to be mapped. In order of preference; some may be null.
+std::array<const char*, 5> folders_for_shared_memory();
 
 void load_pages(const void* pages, size_t size);  // now, so that no later use has to wait
 // Whether a forked child lacks them.

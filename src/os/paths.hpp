@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,8 @@ bool is_regular_file(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_same_file(const std::string& one, const std::string& other);
 std::string find_on_path(const std::string& name);  // a program; empty if there is none
+
+std::string program_at(const std::string& path);  // with the ending that a user may leave out
 
 // The paths of a folder's entries, sorted, without hidden ones.
 std::vector<std::string> list_folder(const std::string& folder);
@@ -61,6 +64,10 @@ class ReadWatch {
   File events_;
 };
 
+using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
+Stream open_stream(const std::string& path);  // reads bytes, and lets others replace the file
+Stream temporary_stream();                    // nothing is left of it, however we end
+std::string temporary_folder();
 // A path by which this process and its children open the stream's file, even if it has no name.
 std::string path_of_stream(FILE* stream);
 

@@ -26,7 +26,8 @@ std::span<char> own_command_line(std::span<char> buffer);
 
 char** environment();  // NAME=VALUE entries, and then null; itself null once cleared
 void set_variable(const char* name, const char* value, bool replace = true);  // null removes it
-// Like getenv, but null in a program that runs with more rights than its user.
+const char* variable(const char* name);  // getenv, as UTF-8 in any program
+// The same, but null in a program that runs with more rights than its user.
 const char* trusted_variable(const char* name);
 
 bool change_folder(const char* path);

@@ -36,7 +36,7 @@ class ThreadStateGuard {
   ~ThreadStateGuard();
 
  private:
-  int errno_, cancel_state_ = 0;
+  int errno_, cancel_state_ = 0;  // Windows has no cancelling, and keeps its last error there
 };
 
 }  // namespace clwhy::os

@@ -66,7 +66,9 @@ enum Key : uint8_t { key, value };
 
 // The last of the collector's records. A trace without one is incomplete.
 namespace run_end {
-enum Word { how, code };  // code: the exit status or the signal
+// code: the exit status, or the signal by Linux's number. Windows has no signals: there it is the
+// nearest one to `system_status`, the NTSTATUS of a crash or of Ctrl-C.
+enum Word { how, code, system_status };
 enum class How : uint8_t { unknown, exited, signalled, still_running };
 }  // namespace run_end
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <ctime>
+
+#include "os/clock.hpp"
 
 namespace clwhy::trace {
 
@@ -16,12 +17,6 @@ inline constexpr TickSource native_counter = TickSource::arm64_counter;
 inline constexpr TickSource native_counter = TickSource::monotonic;
 #endif
 
-inline uint64_t monotonic_ns() {
-  timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
-}
-
 [[gnu::always_inline]] inline uint64_t read_ticks([[maybe_unused]] TickSource source) {
 #if defined(__x86_64__)
   if (source == native_counter) [[likely]]
@@ -33,7 +28,7 @@ inline uint64_t monotonic_ns() {
     return count;
   }
 #endif
-  return monotonic_ns();
+  return os::monotonic_ns();
 }
 
 }  // namespace clwhy::trace

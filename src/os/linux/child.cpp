@@ -25,8 +25,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t most_output = size_t{256} << 20;
-
 const File* reply_file = nullptr;
 
 class Child {
@@ -101,7 +99,8 @@ class Child {
   enum Stream { input, output, errors, replies, exception, stream_count };
 
   bool is_flooded() const {
-    return texts_[output].size() + texts_[errors].size() + texts_[replies].size() > most_output;
+    return texts_[output].size() + texts_[errors].size() + texts_[replies].size() >
+           most_child_output;
   }
 
   // Moves what can be moved. False if nothing could within the time.
@@ -169,12 +168,6 @@ bool stop_ignoring_children() {
   return were_ignored;
 }
 
-std::string Ending::describe() const {
-  if (how == How::stopped) return "did not end in time";
-  if (how == How::signalled) return "crashed (" + signal_name(code) + ")";
-  return "exited with status " + std::to_string(code);
-}
-
 ChildResult run_program(const std::vector<std::string>& command, const ChildOptions& options) {
   const std::string& name = command.at(0);
   const std::string file = name.find('/') == std::string::npos ? find_on_path(name) : name;
@@ -210,6 +203,14 @@ ChildResult run_function(const std::function<void()>& work, const ChildOptions& 
   if (id < 0) fail("cannot start a process");
   return child.wait_for(id);
 }
+
+ChildResult run_task(Task* task, const std::vector<std::string>& words,
+                     const ChildOptions& options) {
+  return run_function([&] { task(words); }, options);
+}
+
+void start_up(int /*argc*/, char** /*argv*/) {}
+bool can_fork() { return true; }
 
 void reply(std::string_view bytes) {
   if (reply_file) reply_file->write(bytes);

@@ -7,6 +7,12 @@
 
 namespace clwhy::os {
 
+uint64_t monotonic_ns() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
+}
+
 void sleep_ns(uint64_t span) {
   const timespec time{static_cast<time_t>(span / 1'000'000'000),
                       static_cast<long>(span % 1'000'000'000)};

@@ -32,8 +32,9 @@ struct flock one_byte(uint64_t offset, short type) {
 }  // namespace
 
 File File::open(const char* path, Mode mode) {
-  constexpr int flags[] = {O_RDONLY | O_NONBLOCK, O_WRONLY, O_WRONLY | O_CREAT, O_RDWR | O_NOFOLLOW,
-                           O_RDWR | O_CREAT | O_EXCL};
+  constexpr int flags[] = {O_RDONLY | O_NONBLOCK,     O_WRONLY,
+                           O_WRONLY | O_CREAT,        O_RDWR | O_NOFOLLOW,
+                           O_RDWR | O_CREAT | O_EXCL, O_RDWR};
   return File(::open(path, flags[static_cast<int>(mode)] | O_CLOEXEC | O_NOCTTY, 0600));
 }
 
@@ -139,6 +140,11 @@ bool may(Access access, const char* path) {
   constexpr int bits[] = {R_OK, W_OK, X_OK};
   return ::access(path, bits[static_cast<int>(access)]) == 0;
 }
+
+bool remove_file(const char* path) { return remove(path) == 0; }
+bool move_file(const char* from, const char* to) { return rename(from, to) == 0; }
+
+bool is_absolute(std::string_view path) { return path.starts_with('/'); }
 
 bool resolve_path(const char* path, Path& absolute) { return realpath(path, absolute); }
 

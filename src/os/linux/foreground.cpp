@@ -132,7 +132,8 @@ class Foreground::SignalRelay {
 };
 
 Foreground::Foreground(const std::string& file, const std::vector<std::string>& command,
-                       const EnvironmentChanges& environment, std::atomic<uint32_t>& wake) {
+                       const EnvironmentChanges& environment, const std::string& /*library*/,
+                       std::atomic<uint32_t>& wake) {
   const bool ignores_children = stop_ignoring_children();
   signals_ = std::make_unique<SignalRelay>(wake);
   const ExecArguments arguments(command, environment);
@@ -165,6 +166,8 @@ bool Foreground::was_interrupted() const {
   return ending_ && ending_->how == Ending::How::signalled &&
          (ending_->code == SIGINT || ending_->code == SIGQUIT) && signals_->has_had(ending_->code);
 }
+
+bool Foreground::has_had_interrupt() const { return signals_->has_had(SIGINT); }
 
 uint32_t fork_into_background() {
   fflush(nullptr);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <cstdlib>
 
 namespace clwhy::os {
 namespace {
@@ -25,6 +26,10 @@ void* map_file(const File& file, size_t size) {
   return map_pages(size, MAP_SHARED, file.descriptor());
 }
 void free_pages(void* pages, size_t size) { munmap(pages, size); }
+
+std::array<const char*, 5> folders_for_shared_memory() {
+  return {"/dev/shm", getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp", "/data/local/tmp"};
+}
 
 void load_pages(const void* pages, size_t size) {
   constexpr int populate_for_reading = 22;  // since Linux 5.14

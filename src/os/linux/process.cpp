@@ -65,6 +65,7 @@ void set_variable(const char* name, const char* value, bool replace) {
   value ? setenv(name, value, replace) : unsetenv(name);
 }
 
+const char* variable(const char* name) { return getenv(name); }
 const char* trusted_variable(const char* name) { return secure_getenv(name); }
 
 bool change_folder(const char* path) { return chdir(path) == 0; }

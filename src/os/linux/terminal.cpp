@@ -14,6 +14,13 @@ size_t terminal_columns(FILE* stream) {
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+size_t terminal_rows(FILE* stream) {
+  winsize size{};
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_row : 0;
+}
+
+TerminalUse::Whose TerminalUse::change_to(Whose whose) { return whose; }
+
 void redirect(FILE* stream, FILE* file) { dup2(fileno(file), fileno(stream)); }
 
 void discard_output() {

@@ -116,6 +116,8 @@ int dispatch(const std::string& command, const Words& words) {
 }  // namespace clwhy::board
 
 int main(int argc, char** argv) {
+  clwhy::os::start_up(argc, argv);
+  const clwhy::os::TerminalUse terminal(clwhy::os::TerminalUse::ours);
   try {
     return clwhy::board::dispatch(argc > 1 ? argv[1] : "", {argv + std::min(argc, 2), argv + argc});
   } catch (const std::exception& error) {

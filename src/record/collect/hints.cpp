@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "os/file.hpp"
 #include "os/foreground.hpp"
-#include "os/paths.hpp"
+#include "record/collect/installation.hpp"
 
 namespace clwhy::collect {
 namespace {
@@ -24,23 +25,10 @@ std::string platform_names(const Inventory& inventory) {
   return names;
 }
 
-std::string why_no_platform(const Inventory& inventory) {
-  if (inventory.drivers.empty())
-    return "There is no OpenCL platform, because no driver is registered: there is no .icd file "
-           "in " +
-           vendors_place() +
-           ". Install your device's OpenCL driver, or pocl-opencl-icd for the CPU.";
-  if (const std::string problems = driver_problems(inventory); !problems.empty())
-    return "There is no OpenCL platform. " + problems;
-  if (const std::string place = os::environment_value("OCL_ICD_VENDORS");
-      !place.empty() && !place.ends_with('/'))
-    return "There is no OpenCL platform, although each driver works alone. Some loaders, such as "
-           "the CUDA toolkit's, need OCL_ICD_VENDORS to be a folder that ends in a slash; it is " +
-           place + ".";
-  return "There is no OpenCL platform, although each driver works alone: the loader " +
-         inventory.loader +
-         " passes them over. OCL_ICD_DEBUG=15 or OCL_ICD_ENABLE_TRACE=1 may "
-         "make it say why.";
+std::string why_no_platform(const Inventory& inventory, const Advice& advice) {
+  if (inventory.drivers.empty()) return advice.no_driver;
+  const std::string problems = driver_problems(inventory);
+  return problems.empty() ? advice.drivers_passed_over : "There is no OpenCL platform. " + problems;
 }
 
 }  // namespace
@@ -58,6 +46,8 @@ std::string obstacle_to_recording(const std::string& program_file, bool foreign_
     return program_file +
            " is built for another processor or word size than clwhy, so the recorder cannot load "
            "into it. Use the board build for its architecture.";
+  if (obstacle == os::Obstacle::not_x86_64)
+    return program_file + " is not a 64-bit x86 program, and on Windows clwhy records only those.";
   if (obstacle == os::Obstacle::static_linking)
     return program_file +
            " is statically linked, so the recorder cannot load into it. Link it without -static.";
@@ -65,13 +55,13 @@ std::string obstacle_to_recording(const std::string& program_file, bool foreign_
 }
 
 std::string obstacle_to_opencl(const Inventory& inventory) {
+  const Advice advice = installation_advice(inventory.loader);
   if (inventory.loader_failed)
     return "Listing the OpenCL platforms " + inventory.loader_problem +
            ", as it will in any program. " + driver_problems(inventory);
   if (inventory.loader.empty())
-    return "The OpenCL library " + inventory.loader_problem +
-           ". Install a loader (ocl-icd-libopencl1 on Debian and Ubuntu) and a driver.";
-  if (inventory.platforms.empty()) return why_no_platform(inventory);
+    return "The OpenCL library " + inventory.loader_problem + ". " + advice.no_loader;
+  if (inventory.platforms.empty()) return why_no_platform(inventory, advice);
   if (std::any_of(inventory.platforms.begin(), inventory.platforms.end(),
                   [](const Platform& platform) { return !platform.devices.empty(); }))
     return "";
@@ -79,8 +69,7 @@ std::string obstacle_to_opencl(const Inventory& inventory) {
   return "No OpenCL platform has a device (" + names + "). " +
          (names.find("rusticl") != std::string::npos
               ? "rusticl offers none until RUSTICL_ENABLE names a driver, such as llvmpipe."
-              : "Check that the kernel driver is loaded, and that you may open its files in /dev "
-                "(often through the group `render` or `video`).");
+              : advice.no_device);
 }
 
 std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
@@ -90,11 +79,7 @@ std::string hint_for_idle_run(const Inventory& inventory, bool made_calls) {
     return works +
            ", so something in the program's own process may hide it: a loader of its own, a "
            "changed environment, or an older libstdc++ or TBB than the driver needs.";
-  return works +
-         ". The program may need an option to use it, or may leave the work to a process that is "
-         "beyond the recorder's reach: a service, a container, sudo or ssh. A launcher that "
-         "preloads "
-         "its own OpenCL goes in front: `LAUNCHER clwhy run -- ./app`.";
+  return works + ". " + installation_advice(inventory.loader).no_calls;
 }
 
 }  // namespace clwhy::collect

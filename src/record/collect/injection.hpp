@@ -8,7 +8,9 @@
 
 namespace clwhy::collect {
 
-// The recorder that belongs to this executable, by a path that LD_PRELOAD can hold.
+// The recorder that belongs to this executable, or that CLWHY_RECORDER names. Throws without one.
+std::string locate_recorder(const std::string& name);
+// The same, by this system's name for it, and by a path that the environment can hold.
 std::string find_recorder();
 
 // Adds the recorder to the user's preloads and layers.

@@ -50,9 +50,6 @@ void measure_ceilings(Inventory& inventory, const std::function<void(const Devic
 // The facts `loader`, `icd` and `ceilings`, without starting any driver.
 void describe_installation(drain::FactSink add);
 
-// Where the loader looks for .icd files.
-std::string vendors_place();
-
 std::string value_of(const Facts& facts, std::string_view key);  // the first, or empty
 
 }  // namespace clwhy::collect

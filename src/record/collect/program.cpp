@@ -21,7 +21,7 @@ std::string explain_exec_error(const std::string& file, int error) {
 }  // namespace
 
 std::string find_program(const std::string& name) {
-  if (name.find('/') == std::string::npos) {
+  if (os::name_of(name) == name) {
     if (std::string path = os::find_on_path(name); !path.empty()) return path;
     if (os::is_regular_file(name))
       throw CannotStart(name, "it is not on the PATH; did you mean ./" + name + "?", not_found);
@@ -31,11 +31,12 @@ std::string find_program(const std::string& name) {
                           : "no such program; give its arguments as separate words",
                       not_found);
   }
-  if (!os::exists(name)) throw CannotStart(name, strerror(errno), not_found);
-  if (os::is_folder(name)) throw CannotStart(name, "it is a folder", not_runnable);
-  if (!os::is_regular_file(name) || !os::may(os::Access::run, name.c_str()))
+  std::string file = os::program_at(name);
+  if (!os::exists(file)) throw CannotStart(name, strerror(errno), not_found);
+  if (os::is_folder(file)) throw CannotStart(name, "it is a folder", not_runnable);
+  if (!os::is_regular_file(file) || !os::may(os::Access::run, file.c_str()))
     throw CannotStart(name, "it is not executable (chmod +x)", not_runnable);
-  return name;
+  return file;
 }
 
 void explain_failed_start(const std::string& name, const std::string& file, int error) {

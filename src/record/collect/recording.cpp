@@ -36,7 +36,7 @@ void print_message(std::string_view message) {
 Recording::OwnedPool::~OwnedPool() {
   if (*this && header().collector_pid == os::process_id()) {
     header().closed = true;
-    remove(path());
+    os::remove_file(path());
   }
   unmap();
 }
@@ -77,7 +77,7 @@ void Recording::start(const RunOptions& options, const std::string& recorder,
   pool_.serve();
   try {
     program_.emplace(program_file_, options.command, recording_environment(recorder, pool_),
-                     pool_.header().wanted);
+                     recorder, pool_.header().wanted);
   } catch (const std::system_error& error) {
     explain_failed_start(options.command[0], program_file_, error.code().value());
   }
@@ -115,8 +115,21 @@ bool Recording::check_program() {
   const std::optional<os::Ending> ending = program_->check();
   if (ending && end_.how == How::still_running)
     end_ = {ending->how == os::Ending::How::signalled ? How::signalled : How::exited, ending->code,
-            trace::read_ticks(pool_.header().tick_source)};
+            trace::read_ticks(pool_.header().tick_source), ending->system_status};
   return ending.has_value();
+}
+
+// Once the program has ended. Those that stay are left to a process in the background, if we can
+// fork one.
+bool Recording::waits_for_descendants() {
+  if (!pool_.has_descendants(pool_file_)) return false;
+  if (!patient_until_ns_) patient_until_ns_ = os::monotonic_ns() + wait_for_descendants_ns;
+  if (os::monotonic_ns() < patient_until_ns_) return true;
+  if (os::can_fork() || program_->has_had_interrupt()) return false;
+  if (!std::exchange(has_announced_wait_, true))
+    print_message(
+        "the program left processes running. They are recorded until they end; Ctrl-C stops that.");
+  return true;
 }
 
 void Recording::drain_to_end(const std::function<void()>& on_hang) {
@@ -125,12 +138,11 @@ void Recording::drain_to_end(const std::function<void()>& on_hang) {
   uint64_t interval_ns =
       hang_after_ns ? std::clamp(hang_after_ns / 8, shortest_interval_ns, drain::pass_interval_ns)
                     : drain::pass_interval_ns;
-  uint64_t deadline_ns = pool_.window_end_ns();
-  for (uint64_t counted_ns = trace::monotonic_ns(); counted_ns < deadline_ns;) {
+  const uint64_t deadline_ns = pool_.window_end_ns();
+  for (uint64_t counted_ns = os::monotonic_ns(); counted_ns < deadline_ns;) {
     const uint32_t seen = header.wanted;
     if (check_program()) {
-      if (!pool_.has_descendants(pool_file_)) break;
-      deadline_ns = std::min(deadline_ns, trace::monotonic_ns() + wait_for_descendants_ns);
+      if (!waits_for_descendants()) break;
       interval_ns = shortest_interval_ns;
     }
     os::wait_for_change(header.wanted, seen, std::min(interval_ns, deadline_ns - counted_ns));
@@ -138,7 +150,7 @@ void Recording::drain_to_end(const std::function<void()>& on_hang) {
     std::unique_lock lock(draining_);
     drain_once();
     // Time during which we were stopped along with the program (Ctrl-Z) is no hang.
-    const uint64_t now = trace::monotonic_ns();
+    const uint64_t now = os::monotonic_ns();
     const uint64_t elapsed_ns = std::min(now - std::exchange(counted_ns, now), 2 * interval_ns);
     const bool is_stuck = hang_watch_.advance(elapsed_ns, pool_file_);
     if (is_stuck) drain_->mark_time();
@@ -165,7 +177,7 @@ bool Recording::has_writer() const {
 // While descendants live, the end is one that a later call undoes. Until then the trace is whole.
 void Recording::end_trace(bool has_descendants) {
   const bool is_wanted = has_descendants && !window_is_over();
-  const bool may_go_on = is_wanted && trace_->file().has_name();
+  const bool may_go_on = is_wanted && trace_->file().has_name() && os::can_fork();
   const uint32_t processes = pool_.header().processes;
   const bool is_cut = has_writer() ? is_wanted : is_wanted && !may_go_on;
   drain_->end(end_, may_go_on,
@@ -184,12 +196,13 @@ bool Recording::drop_front(const std::string& path, uint64_t place, std::string_
   using Mode = os::File::Mode;
   trace::PoolHeader& header = pool_.header();
   const std::string draft_path = draft_of(path, header.run);
-  const std::unique_ptr<FILE, int (*)(FILE*)> old(fopen(path.c_str(), "rbe"), fclose);
+  const os::Stream old = os::open_stream(path);
   if (old) setvbuf(old.get(), nullptr, _IONBF, 0);
   if (!old || fseeko(old.get(), static_cast<off_t>(place), SEEK_SET) != 0) return false;
   os::File draft = os::File::open(draft_path.c_str(), Mode::create_new);
   if (!draft) os::fail("cannot write " + draft_path);
-  const std::unique_ptr<const char, int (*)(const char*)> remove_draft(draft_path.c_str(), remove);
+  const std::unique_ptr<const char, bool (*)(const char*)> remove_draft(draft_path.c_str(),
+                                                                        os::remove_file);
   draft.lock();
   const auto write = [&](std::string_view bytes) {
     if (!draft.write(bytes)) os::fail("cannot write " + draft_path);
@@ -214,7 +227,7 @@ bool Recording::drop_front(const std::string& path, uint64_t place, std::string_
   if (has_ended_ || path != header.trace_path || run_of_trace(path) != header.run) return false;
   copy_until(header.file_end);
   // In this order: recovery leaves a file alone that is shorter than the pool says.
-  if (rename(draft_path.c_str(), path.c_str()) != 0) os::fail("cannot replace " + path);
+  if (!os::move_file(draft_path.c_str(), path.c_str())) os::fail("cannot replace " + path);
   header.file_end = draft.size();
   trace_->adopt(std::move(draft));
   drain_->undo_end();
@@ -235,6 +248,7 @@ int Recording::wait_for_exit() {
       os::wait_for_change(pool_.header().wanted, seen, drain::pass_interval_ns);
     }
   }
+  if (end_.system_status) return static_cast<int>(end_.system_status);
   return end_.how == How::signalled ? 128 + end_.code : end_.code;
 }
 

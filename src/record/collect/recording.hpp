@@ -46,6 +46,7 @@ class Recording {
   // `on_finished` with the trace's path whenever it has finished the trace anew.
   int leave(const std::function<void(const std::string&)>& on_finished = {});
 
+  int ending_signal() const { return end_.how == trace::run_end::How::signalled ? end_.code : 0; }
   bool saw_no_call() const { return pool_.header().processes == 0; }
   // What kept the recorder out of the program, as a sentence; empty if nothing is known to.
   std::string obstacle() const;
@@ -61,7 +62,8 @@ class Recording {
   void replace_old_file();
   void drain_once();
   bool check_program();
-  bool window_is_over() const { return trace::monotonic_ns() >= pool_.window_end_ns(); }
+  bool waits_for_descendants();
+  bool window_is_over() const { return os::monotonic_ns() >= pool_.window_end_ns(); }
   bool has_writer() const;
   void end_trace(bool has_descendants);
   void record_descendants(const std::function<void(const std::string&)>& on_finished);
@@ -75,7 +77,8 @@ class Recording {
   std::unique_ptr<drain::Drain> drain_;
   std::optional<os::Foreground> program_;  // until its end has been collected
   drain::RunEnd end_{trace::run_end::How::still_running};
-  bool was_interrupted_ = false, has_ended_ = false;
+  uint64_t patient_until_ns_ = 0;
+  bool was_interrupted_ = false, has_ended_ = false, has_announced_wait_ = false;
   std::string old_file_notice_;
 };
 

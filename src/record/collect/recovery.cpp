@@ -57,9 +57,9 @@ class FoundPool {
   Recovery drain_into(const std::string& trace_path) {
     const trace::PoolHeader& header = pool_.header();
     if (!lock_.has_name()) return Recovery::no_pool;  // its collector has just finished
-    remove(draft_of(this->trace_path(), header.run).c_str());
+    os::remove_file(draft_of(this->trace_path(), header.run).c_str());
     if (has_ended()) {
-      remove(pool_.path());
+      os::remove_file(pool_.path());
       return Recovery::no_pool;
     }
     const os::File trace = os::File::open(trace_path.c_str(), os::File::Mode::write);
@@ -110,7 +110,7 @@ Recovery recover(const std::string& trace_path) {
     const std::string old = pool.trace_to_replace();
     if (pool.is_mine() && os::is_same_file(old, trace_path) && pool.take_over(20) &&
         old == pool.trace_to_replace() && run_of_trace(pool.trace_path()) == pool.run())
-      rename(pool.trace_path().c_str(), old.c_str());
+      os::move_file(pool.trace_path().c_str(), old.c_str());
   }
   const uint32_t run = run_of_trace(trace_path).value_or(0);
   for (const std::string& path : pools)
@@ -143,7 +143,7 @@ void sweep_abandoned_pools() {
         pool.drain_into(trace_path) != Recovery::no_pool)
       continue;
     const bool was_replaced = run && run != pool.run();
-    if (was_replaced || pool.is_old()) remove(path.c_str());
+    if (was_replaced || pool.is_old()) os::remove_file(path.c_str());
   }
 }
 

@@ -41,9 +41,10 @@ bool is_named_in(const std::string& path, std::string argument) {
 TraceFile::TraceFile(const std::string& output, const std::string& program_file,
                      const std::vector<std::string>& command) {
   using Mode = os::File::Mode;
-  if (output.empty() || output.ends_with('/') || os::is_folder(output)) {
-    const std::string folder = output.empty() || output.ends_with('/') ? output : output + "/";
-    create_numbered(folder + os::name_of(program_file).substr(0, 200),
+  if (const bool has_no_name = os::name_of(output).empty(); has_no_name || os::is_folder(output)) {
+    std::string program = os::name_of(program_file);
+    if (text::lower_case(program).ends_with(".exe")) program.resize(program.rfind('.'));
+    create_numbered((has_no_name ? output : output + "/") + program.substr(0, 200),
                     "cannot write a trace in " +
                         (output.empty() ? "this folder (-o names another place)" : output));
     return;
@@ -92,7 +93,7 @@ std::string TraceFile::replace_old() {
   const os::File locked = std::move(old_file_);
   if (old_readers_->has_seen_a_read())
     return old + " was read during the run, so it is kept. The new trace is " + path_ + ".";
-  if (rename(path_.c_str(), (real.empty() ? old : real).c_str()) != 0)
+  if (!os::move_file(path_.c_str(), (real.empty() ? old : real).c_str()))
     return "cannot replace " + old + " (" + strerror(errno) + "). The new trace is " + path_ + ".";
   path_ = old;
   return "";
@@ -100,7 +101,7 @@ std::string TraceFile::replace_old() {
 
 std::string TraceFile::discard() {
   file_.resize(0);
-  if (is_new_) remove(os::real_path(path_).c_str());
+  if (is_new_) os::remove_file(os::real_path(path_).c_str());
   path_.clear();
   return "the program did not start, so " + std::exchange(old_path_, "") + " is kept.";
 }

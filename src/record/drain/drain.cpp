@@ -191,8 +191,9 @@ void Drain::end(RunEnd end, bool may_go_on, std::string_view what_is_missing) {
   if (header.foreign_clock)
     add_loss(0, "a process under emulation could not read the clock, and was not recorded");
   if (!what_is_missing.empty()) add_loss(0, what_is_missing);
-  output_.add_note(trace::Kind::run_end, end.ticks ? end.ticks : now(),
-                   {static_cast<uint64_t>(end.how), static_cast<uint64_t>(end.code)});
+  output_.add_note(
+      trace::Kind::run_end, end.ticks ? end.ticks : now(),
+      {static_cast<uint64_t>(end.how), static_cast<uint64_t>(end.code), end.system_status});
   // Leaves `file_end` behind: if we are killed now, recovery replaces this frame.
   output_.write_frame(mark(), Output::Room::use_reserve);
   if (!may_go_on) close();
@@ -206,7 +207,7 @@ void Drain::undo_end() {
 
 void Drain::close() {
   pool_.header().closed = true;
-  remove(pool_.path());
+  os::remove_file(pool_.path());
   os::announce_change(pool_.header().freed);
 }
 

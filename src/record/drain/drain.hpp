@@ -16,6 +16,7 @@ struct RunEnd {
   trace::run_end::How how{};
   int code = 0;
   uint64_t ticks = 0;  // 0: now
+  uint32_t system_status = 0;
 };
 
 class Watcher {

@@ -22,7 +22,7 @@ constexpr size_t min_chunk_size = 512, max_chunk_size = size_t{16} << 10, min_ch
 constexpr uint64_t calibration_ns = 300'000;
 
 uint32_t random_run() {
-  const uint64_t seed = trace::monotonic_ns() ^ (static_cast<uint64_t>(os::process_id()) << 40);
+  const uint64_t seed = os::monotonic_ns() ^ (static_cast<uint64_t>(os::process_id()) << 40);
   return static_cast<uint32_t>(seed * 0x9E37'79B9'7F4A'7C15 >> 32) | 1;
 }
 
@@ -42,9 +42,9 @@ double measure_ns_per_tick(trace::TickSource source, trace::Mark since) {
 
 }  // namespace
 
-std::array<const char*, 4> pool_folders() {
-  if (const char* chosen = getenv("CLWHY_POOL_DIR")) return {chosen};
-  return {"/dev/shm", getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp"};
+std::array<const char*, 5> pool_folders() {
+  if (const char* chosen = os::variable("CLWHY_POOL_DIR")) return {chosen};
+  return os::folders_for_shared_memory();
 }
 
 void name_pool(os::Path& path, const char* folder, uint32_t run) {
@@ -53,14 +53,14 @@ void name_pool(os::Path& path, const char* folder, uint32_t run) {
 
 trace::Mark take_mark(trace::TickSource source) {
   if (source == trace::TickSource::monotonic) {
-    const uint64_t now = trace::monotonic_ns();
+    const uint64_t now = os::monotonic_ns();
     return {now, now};
   }
   // An interrupt between the readings would skew the pair, so the tightest of a few wins.
   trace::Mark best;
   uint64_t tightest = UINT64_MAX;
   for (int attempt = 0; attempt < 5; attempt++) {
-    const uint64_t before = trace::read_ticks(source), ns = trace::monotonic_ns();
+    const uint64_t before = trace::read_ticks(source), ns = os::monotonic_ns();
     const uint64_t width = trace::read_ticks(source) - before;
     if (width < tightest) tightest = width, best = {before + width / 2, ns};
   }
@@ -111,7 +111,7 @@ File Pool::create_in(const char* folder, size_t size) {
     header_->run = run;
     return file;
   }
-  remove(path_);
+  os::remove_file(path_);
   return File();
 }
 
@@ -178,6 +178,12 @@ bool Pool::collector_lives() const {
 
 void Pool::note_exec(uint32_t pid) const {
   header_->exec_pids[header_->execs++ % std::size(header_->exec_pids)] = pid;
+}
+
+void Pool::note_unrecordable(const char* program, const char* why) const {
+  if (header_->unrecordable_programs++ == 0)
+    snprintf(header_->unrecordable_reason, sizeof header_->unrecordable_reason,
+             "%.120s was started and not recorded, since %s", program, why);
 }
 
 bool Pool::has_descendants(const File& file) const {

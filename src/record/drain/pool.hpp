@@ -18,7 +18,7 @@ inline constexpr char pool_name_prefix[] = "clwhy-pool-";
 inline constexpr char key_variable[] = "CLWHY_POOL_KEY";
 
 // In order of preference; some may be null.
-std::array<const char*, 4> pool_folders();
+std::array<const char*, 5> pool_folders();
 void name_pool(os::Path& path, const char* folder, uint32_t run);
 
 trace::Mark take_mark(trace::TickSource source);
@@ -57,6 +57,7 @@ class Pool {
   bool collector_lives() const;
 
   void note_exec(uint32_t pid) const;
+  void note_unrecordable(const char* program, const char* why) const;  // the trace is incomplete
   // Whether any process that descends from the program lives, and so may yet call OpenCL.
   bool has_descendants(const os::File& file) const;
 

@@ -24,16 +24,8 @@ struct OpenCallback {
 // The thread is about to go on with this stack pointer.
 void abandon_frames_below(uintptr_t stack_pointer);
 
-// Personality routines, which the unwinder calls for a frame that an exception or a cancellation
-// passes. Unlike destructors, they need no C++ runtime and cost nothing until then.
-extern "C" int clwhy_call_unwinds(int version, int actions);
-extern "C" int clwhy_callback_unwinds(int version, int actions);
-
-// Gives the enclosing function one of those. 32-bit ARM unwinds by tables of another kind.
-#if defined(__arm__)
-#define CLWHY_ON_UNWIND(routine)
-#else
-#define CLWHY_ON_UNWIND(routine) asm volatile(".cfi_personality 0x1b, " #routine)
-#endif
+// For CLWHY_ON_UNWIND. They cost nothing until an exception or a cancellation passes.
+extern "C" int clwhy_call_unwinds(uintptr_t first, uintptr_t second);
+extern "C" int clwhy_callback_unwinds(uintptr_t first, uintptr_t second);
 
 }  // namespace clwhy::recorder

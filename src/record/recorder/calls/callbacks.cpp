@@ -47,8 +47,8 @@ Closure* keep_closure(const Closure& closure) {
 
 // Puts on record that the driver hands control back to the program.
 void begin_callback(const Closure& closure, OpenCallback& open, const void* handle, cl_int status) {
-  local.inside = true;
-  local.frame = nullptr;
+  local().inside = true;
+  local().frame = nullptr;
   Stream* stream = this_stream();
   open.open_calls = stream ? stream->open_calls() : 0;
   open.stream = stream && in_window(ticks()) ? stream : nullptr;
@@ -62,9 +62,9 @@ void begin_callback(const Closure& closure, OpenCallback& open, const void* hand
                   {index_of(closure.api), to_word(handle), to_word(status)});
     valgrind::resume_reports();
   }
-  local.inside = false;
-  local.library = closure.library;
-  local.callback = &open;
+  local().inside = false;
+  local().library = closure.library;
+  local().callback = &open;
 }
 
 template <class... Arguments>
@@ -72,11 +72,11 @@ template <class... Arguments>
                                     Arguments... arguments) {
   const Closure closure = *static_cast<Closure*>(kept);
   if (runs_once(closure.api)) std::free(kept);
-  OpenCallback open{.outer = local.callback,
+  OpenCallback open{.outer = local().callback,
                     .frame = __builtin_frame_address(0),
-                    .call_frame = local.frame,
-                    .library = local.library,
-                    .inside = local.inside};
+                    .call_frame = local().frame,
+                    .library = local().library,
+                    .inside = local().inside};
   begin_callback(closure, open, handle, status);
   CLWHY_ON_UNWIND(clwhy_callback_unwinds);
   reinterpret_cast<void (*)(Arguments..., void*)>(closure.function)(arguments...,

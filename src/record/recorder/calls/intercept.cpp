@@ -40,10 +40,10 @@ void write_argument_entry(Call& call) {
 }
 
 uint64_t pass_through(Call& call) {
-  if (local.target) {
-    call.function = local.target->function;
+  if (local().target) {
+    call.function = local().target->function;
   } else {
-    const Library* library = library_of_caller(local.caller);
+    const Library* library = library_of_caller(local().caller);
     call.function = library ? library->find(call.api()) : nullptr;
     if (!call.function && !find_stray_function(call)) return fail_for_want_of_function(call);
   }
@@ -53,7 +53,8 @@ uint64_t pass_through(Call& call) {
 // The return address misleads after a tail call, and says nothing in generated code.
 bool find_stray_function(Call& call) {
   const Api api = call.api();
-  call.library = local.library && local.library->find(api) ? local.library : any_library_with(api);
+  call.library =
+      local().library && local().library->find(api) ? local().library : any_library_with(api);
   call.function = call.library ? call.library->find(api) : nullptr;
   return call.function;
 }

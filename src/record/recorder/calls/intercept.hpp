@@ -38,8 +38,8 @@ constexpr cl_int error_not_written = INT32_MIN;
 
 // False if the call is not the program's, or has nowhere to go.
 [[gnu::always_inline]] inline bool locate(Call& call, const Layout& layout) {
-  const Target* target = local.target;
-  const Site& site = call.thread->sites.find({local.caller, &call, target});
+  const Target* target = local().target;
+  const Site& site = call.thread->sites.find({local().caller, &call, target});
   if (site.from_driver) [[unlikely]]
     return false;
   call.site = python::site_id(site);
@@ -170,23 +170,23 @@ constexpr cl_int error_not_written = INT32_MIN;
 }
 
 [[gnu::always_inline]] inline uint64_t run_call(Call& call, const Layout& layout, bool is_inlined) {
-  if (local.inside) return pass_through(call);
-  local.frame = __builtin_frame_address(0);
-  local.inside = true;
+  if (local().inside) return pass_through(call);
+  local().frame = __builtin_frame_address(0);
+  local().inside = true;
   valgrind::pause_reports();
   call.stream = this_stream();
   call.thread = call.stream ? this_thread() : nullptr;
-  const Target* target = local.target;
-  const void* caller = local.caller;
+  const Target* target = local().target;
+  const void* caller = local().caller;
   if (!call.thread || !locate(call, layout)) [[unlikely]] {
     valgrind::resume_reports();
-    local.target = target;
-    local.caller = caller;
+    local().target = target;
+    local().caller = caller;
     const uint64_t result = pass_through(call);
-    local.inside = false;
+    local().inside = false;
     return result;
   }
-  local.library = call.library;
+  local().library = call.library;
   before_forwarding(call, layout);
   valgrind::resume_reports();
   CLWHY_ON_UNWIND(clwhy_call_unwinds);
@@ -197,7 +197,7 @@ constexpr cl_int error_not_written = INT32_MIN;
   valgrind::pause_reports();
   after_forwarding(call, layout);
   valgrind::resume_reports();
-  local.inside = false;
+  local().inside = false;
   return call.result;
 }
 

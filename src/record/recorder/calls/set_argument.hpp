@@ -29,25 +29,25 @@ template <auto any_call>
 [[gnu::noinline]] cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size,
                                       const void* data) {
   constexpr Api api = Api::clSetKernelArg;
-  Thread* thread = local.thread;
-  Stream* stream = current_stream;
-  if (local.inside || !thread || !stream || checker::is_wanted || (size != 4 && size != 8) ||
+  Thread* thread = local().thread;
+  Stream* stream = current_stream();
+  if (local().inside || !thread || !stream || checker::is_wanted || (size != 4 && size != 8) ||
       !thread->readable.had(data, size) || !in_window(thread->evidence.latest())) [[unlikely]]
     return any_call(kernel, index, size, data);
 
-  local.frame = __builtin_frame_address(0);
-  local.inside = true;
-  const Target* target = local.target;
-  const Site& site = thread->sites.find({local.caller, __builtin_frame_address(0), target});
+  local().frame = __builtin_frame_address(0);
+  local().inside = true;
+  const Target* target = local().target;
+  const Site& site = thread->sites.find({local().caller, __builtin_frame_address(0), target});
   const Library* library = target ? target->library.load(std::memory_order_relaxed) : site.library;
   void* function = target    ? target->function.load(std::memory_order_relaxed)
                    : library ? library->find(api)
                              : nullptr;
   if (site.from_driver || !function) [[unlikely]] {
-    local.inside = false;
+    local().inside = false;
     return any_call(kernel, index, size, data);
   }
-  local.library = library;
+  local().library = library;
   const uint32_t id = python::site_id(site);
   const uint64_t value = small_value(data, size);
   if (settings().timing == trace::process::Timing::automatic)
@@ -68,7 +68,7 @@ template <auto any_call>
                   {to_word(status), 0, 0, 0, 0});
   thread->evidence.end_call(*stream, returned - entered, nullptr);
   thread->evidence.set_latest(returned);
-  local.inside = false;
+  local().inside = false;
   return status;
 }
 

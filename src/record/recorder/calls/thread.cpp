@@ -21,21 +21,21 @@ Thread* take_spare_thread() {
 
 }  // namespace
 
-constinit thread_local Local local{};
+CLWHY_PER_THREAD Local threads_local{};
 
 Thread* start_thread() {
   Thread* thread = take_spare_thread();
-  local.thread = thread ? thread : static_cast<Thread*>(system::sparse_pages(sizeof(Thread)));
-  if (local.thread) living_threads.add(1);
-  return local.thread;
+  local().thread = thread ? thread : static_cast<Thread*>(system::sparse_pages(sizeof(Thread)));
+  if (local().thread) living_threads.add(1);
+  return local().thread;
 }
 
 int32_t thread_count() { return std::max<int32_t>(living_threads, 0); }
 
 void end_thread() {
-  Thread* thread = local.thread;
+  Thread* thread = local().thread;
   if (!thread) return;
-  local.thread = nullptr;
+  local().thread = nullptr;
   living_threads.add(-1);
   thread->readable = {};
   thread->evidence = {};
@@ -47,8 +47,8 @@ void end_thread() {
 void reset_threads_after_fork() {
   spare_threads_lock.unlock();
   spare_threads = nullptr;
-  living_threads = local.thread ? 1 : 0;
-  if (local.thread) local.thread->evidence = {};
+  living_threads = local().thread ? 1 : 0;
+  if (local().thread) local().thread->evidence = {};
 }
 
 }  // namespace clwhy::recorder

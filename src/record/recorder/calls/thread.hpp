@@ -39,7 +39,8 @@ struct Local {
   // through the loader's layers, or the driver's own.
   bool inside;
 };
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local Local local;
+extern CLWHY_PER_THREAD Local threads_local;
+[[gnu::always_inline]] inline Local& local() { return of_this_thread(threads_local); }
 
 Thread* start_thread();  // null without memory
 void end_thread();
@@ -47,8 +48,8 @@ int32_t thread_count();  // of those that have made a call and still live
 void reset_threads_after_fork();
 
 [[gnu::always_inline]] inline Thread* this_thread() {
-  if (local.thread) [[likely]]
-    return local.thread;
+  if (local().thread) [[likely]]
+    return local().thread;
   return start_thread();
 }
 

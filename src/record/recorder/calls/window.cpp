@@ -43,7 +43,7 @@ void open_window(Stream& stream) {
       });
     phase = Phase::open;
   }
-  while (phase != Phase::open) nap();
+  while (phase != Phase::open && nap()) continue;
 }
 
 void describe(Call& call, EarlierCall& kept) {

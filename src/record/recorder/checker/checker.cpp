@@ -42,17 +42,17 @@ void write_for_checker(trace::Kind kind, const uint64_t* words, size_t count,
 }
 
 void run_unrecorded(void (*work)()) {
-  const bool was_inside = std::exchange(local.inside, true);
+  const bool was_inside = std::exchange(local().inside, true);
   work();
-  local.inside = was_inside;
+  local().inside = was_inside;
 }
 
-bool is_in_callback() { return local.callback; }
+bool is_in_callback() { return local().callback; }
 
 bool take_stack(const void* instruction, ProgramStack& stack) {
-  if (local.inside) return false;
+  if (local().inside) return false;
   stack.native = unwind_from(instruction);
-  stack.script_site = local.thread && current_stream ? python::site_id({}) : 0;
+  stack.script_site = local().thread && current_stream() ? python::site_id({}) : 0;
   return true;
 }
 

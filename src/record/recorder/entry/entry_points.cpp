@@ -1,5 +1,5 @@
-// Every way into the recorder: the exported functions and the thunks. Each notes who called and
-// where the call is bound for, and hands over to the one body of its entry point.
+// The thunks. Each notes who called and where the call is bound for, and hands over to the one body
+// of its entry point.
 #include <utility>
 
 #include "record/recorder/calls/intercept.hpp"
@@ -17,11 +17,11 @@ struct Thunks<api, Result(Arguments...), std::index_sequence<indexes...>> {
   static Result thunk(Arguments... arguments) {
     const Target& target = targets[index_of(api)][index];
     // Nearly every call comes by a second time, through the loader's layers.
-    if (local.inside)
+    if (local().inside)
       return reinterpret_cast<Function<api>*>(target.function.load(std::memory_order_relaxed))(
           arguments...);
-    local.target = &target;
-    local.caller = __builtin_return_address(0);
+    local().target = &target;
+    local().caller = __builtin_return_address(0);
     return Entry<api>::intercept(arguments...);
   }
 
@@ -45,21 +45,3 @@ void* thunk_address(Api api, size_t index) {
 }
 
 }  // namespace clwhy::recorder
-
-// A friend definition is the one way to define a C function whose parameters a template deduced.
-#define CLWHY_EXPORT(name, action, signature)                                          \
-  template <class>                                                                     \
-  struct Export_##name;                                                                \
-  template <class Result, class... Arguments>                                          \
-  struct Export_##name<Result(Arguments...)> {                                         \
-    [[gnu::used]] friend Result name(Arguments... arguments) {                         \
-      clwhy::recorder::local.target = nullptr;                                         \
-      clwhy::recorder::local.caller = __builtin_return_address(0);                     \
-      return clwhy::recorder::Entry<clwhy::trace::Api::name>::intercept(arguments...); \
-    }                                                                                  \
-  };                                                                                   \
-  template struct Export_##name<decltype(name)>;                                       \
-  [[gnu::used]] static constexpr auto* instantiate_##name = &(name);
-CLWHY_CORE_API(CLWHY_EXPORT)
-CLWHY_EXPORT(clGetKernelSuggestedLocalWorkSize, , )
-#undef CLWHY_EXPORT

@@ -31,6 +31,8 @@ struct Library {
 // The one lasting copy of a table, or null without memory. Its code is kept from being unloaded.
 const Library* intern_library(const Library& table);
 
+const Library* known_library_with(Api api);  // among those copies
+
 // What dlsym finds through this handle.
 const Library* library_of_handle(void* handle);
 

@@ -1,5 +1,6 @@
 #include "record/recorder/headers/headers.hpp"
 
+#include "os/process.hpp"
 #include "record/recorder/calls/program_code.hpp"
 #include "record/recorder/checker/checker.hpp"
 #include "record/recorder/headers/search.hpp"
@@ -76,7 +77,7 @@ void before_build(Call& call) {
   if (options && call.thread->readable.string_length(options) != ReadableMemory::unreadable)
     search.add_options(options);
   for (const char* variable : option_variables)
-    if (const char* more = std::getenv(variable)) search.add_options(more);
+    if (const char* more = os::variable(variable)) search.add_options(more);
   call.stream->write(slot::rare, trace::Kind::build_directory, ticks(), {call.given[0]},
                      {{trace::build_directory::path, directory.c_str(), directory.size()}});
   search.run();

@@ -86,7 +86,7 @@ void Search::add_words(const Vector<String>& words) {
       return false;
     };
     if (is({"-I", "-isystem", "-iquote", "-idirafter", "--include-path"})) {
-      folders_.add(without_quotes(value));
+      folders_.add(system::trace_path_of(without_quotes(value).view()));
     } else if (is({"-include", "--include", "-imacros"})) {
       add_include((String("\"") += without_quotes(value).view()).view(), {});
     } else if (is({"-D"})) {
@@ -145,7 +145,7 @@ void Search::follow(size_t include) {
 void Search::look_for(string_view operand, string_view own_folder) {
   if (!is_literal(operand)) return;
   const char end = take(operand, 1) == "<" ? '>' : '"';
-  String name(take(operand, operand.find(end)));
+  String name = system::trace_path_of(take(operand, operand.find(end)));
   std::replace(name.begin(), name.end(), '\\', '/');
   if (!own_folder.empty()) visit(own_folder, name.view());
   for (const String& folder : folders_) visit(folder.view(), name.view());

@@ -73,7 +73,7 @@ bool is_loaded_before_recorder(const void* address) {
   Api api{};
   if (!find_api(name, api)) return real_dlsym();
   if (handle != RTLD_DEFAULT && handle != RTLD_NEXT)
-    return local.inside ? real_dlsym() : dlsym_in_handle;  // a loader or driver sets itself up
+    return local().inside ? real_dlsym() : dlsym_in_handle;  // a loader or driver sets itself up
   const bool would_find_ours =
       handle == RTLD_NEXT ? is_loaded_before_recorder(caller) : !find_symbol(RTLD_DEFAULT, name);
   return would_find_ours && !find_symbol(RTLD_NEXT, name) ? dlsym_in_callers_scope : real_dlsym();

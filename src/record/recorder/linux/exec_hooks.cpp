@@ -130,10 +130,7 @@ const char* obstacle_to_following(const char* file) {
   if (searches_path && !strchr(file, '/') && os::find_on_path(file, found)) file = found;
   const char* obstacle =
       !name || os::may(os::Access::run, file) ? obstacle_to_following(file) : nullptr;
-  trace::PoolHeader& header = membership.pool.header();
-  if (obstacle && header.unrecordable_programs++ == 0)
-    snprintf(header.unrecordable_reason, sizeof header.unrecordable_reason,
-             "%.120s was started and not recorded, since %s", file, obstacle);
+  if (obstacle) membership.pool.note_unrecordable(file, obstacle);
 }
 
 template <class Start>

@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include <atomic>
-#include <cstdlib>
 #include <cstring>
 
 #include "record/recorder/entry/linker.hpp"
@@ -12,8 +10,6 @@
 
 namespace clwhy::recorder {
 namespace {
-
-std::atomic<const Library*> known_libraries{nullptr};
 
 template <class Find>
 const Library* library_from(Find find) {
@@ -44,20 +40,6 @@ struct NthModule {
 
 }  // namespace
 
-const Library* intern_library(const Library& table) {
-  const Library* first = known_libraries.load(std::memory_order_acquire);
-  for (const Library* known = first; known; known = known->next)
-    if (std::memcmp(known->functions, table.functions, sizeof table.functions) == 0) return known;
-  auto* copy = static_cast<Library*>(std::malloc(sizeof table));
-  if (!copy) return nullptr;
-  *copy = table;
-  copy->next = first;
-  if (void* function = table.find(Api::clGetPlatformIDs)) keep_loaded(function);
-  while (!known_libraries.compare_exchange_weak(copy->next, copy)) {
-  }
-  return copy;
-}
-
 const Library* library_of_handle(void* handle) {
   return library_from([handle](Api api) { return find_symbol(handle, c_name(api)); });
 }
@@ -72,8 +54,7 @@ void* function_seen_by(const char* module_path, Api api) {
 }
 
 const Library* any_library_with(Api api) {
-  for (const Library* known = known_libraries; known; known = known->next)
-    if (known->find(api)) return known;
+  if (const Library* known = known_library_with(api)) return known;
   for (size_t i = 0;; i++) {
     NthModule module{i, {}};
     if (!module.find()) return nullptr;

@@ -36,7 +36,7 @@ uintptr_t masked_stack_pointer(const void* buffer) {
 using Jump = void(void*, int);
 
 void before_jump(const void* buffer) {
-  if (local.inside || local.callback) abandon_frames_below(stack_pointer_in(buffer));
+  if (local().inside || local().callback) abandon_frames_below(stack_pointer_in(buffer));
 }
 
 }  // namespace

@@ -16,11 +16,12 @@
 #include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/valgrind.hpp"
 
-void clwhy::recorder::nap() {
+bool clwhy::recorder::nap() {
   const int saved = errno;
   const long pause[2] = {0, 20'000};
   syscall(SYS_nanosleep, pause, nullptr);
   errno = saved;
+  return true;
 }
 
 namespace clwhy::recorder::system {
@@ -74,6 +75,8 @@ bool can_read(uintptr_t address) {
   return readable;
 }
 
+bool is_exit_orderly() { return true; }  // a signal runs no destructor
+
 uintptr_t heap_end() { return reinterpret_cast<uintptr_t>(sbrk(0)); }
 
 Usage thread_usage() { return usage_of(RUSAGE_THREAD); }
@@ -100,6 +103,8 @@ bool read_run_queue_delay(uint64_t& delay_ns) {
   delay_ns = std::strtoull(second_field, nullptr, 10);
   return true;
 }
+
+String trace_path_of(std::string_view path) { return String(path); }
 
 String working_directory() {
   char* path = getcwd(nullptr, 0);

@@ -5,20 +5,16 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
 #include "os/process.hpp"
-#include "record/recorder/timing/harvest.hpp"
+#include "record/recorder/calls/thread.hpp"
 #include "record/recorder/transport/own_collector.hpp"
 
 namespace clwhy::recorder {
 namespace {
-
-constexpr uint64_t watch_interval_ns = 100'000'000, stuck_command_ns = 500'000'000;
-constexpr uint64_t longest_exit_wait_ns = 1'000'000'000;
 
 enum class WatcherState : uint8_t { absent, running, stopped };
 std::atomic<WatcherState> watcher_state{WatcherState::absent};
@@ -38,12 +34,6 @@ bool wait_on(sem_t& semaphore, uint64_t span_ns) {
   return true;
 }
 
-// Statuses must be on record by the time that the collector looks into a hang.
-uint64_t within_hang_limit(uint64_t span_ns) {
-  const uint64_t limit = settings().hang_after_ns;
-  return limit ? std::clamp<uint64_t>(limit / 4, 1'000'000, span_ns) : span_ns;
-}
-
 // After pthread_exit in main, a process ends with its last thread, and ours must not prevent that.
 bool has_outlived_program() {
   struct stat threads {};
@@ -56,19 +46,9 @@ bool has_outlived_program() {
 
 void* watch_queues(void* /*unused*/) {
   prctl(PR_SET_NAME, "clwhy");
-  local.inside = true;
-  const uint64_t interval_ns = within_hang_limit(watch_interval_ns);
-  const uint64_t stuck = ns_to_ticks(within_hang_limit(stuck_command_ns));
-  // A busy program reads its own stamps sooner than this, and is left alone.
-  for (uint64_t before = ticks();
-       !wait_on(watcher_wakes, interval_ns) && !has_outlived_program();) {
-    const uint64_t now = ticks();
-    for (Queue& queue : all_queues()) harvest_overdue(queue, before, now > stuck ? now - stuck : 1);
-    before = now;
-  }
-  for (Queue& queue : all_queues()) harvest_overdue(queue, UINT64_MAX, 0);
+  watch_until(
+      [](uint64_t rest_ns) { return wait_on(watcher_wakes, rest_ns) || has_outlived_program(); });
   watcher_state = WatcherState::stopped;
-  local.inside = false;  // the last thread runs the program's exit handlers
   sem_post(&watcher_has_stopped);
   return nullptr;
 }

@@ -45,7 +45,7 @@ struct Interpreter {
 template <class T = const char*>
 T peek(const char* object, int offset) {
   T value{};
-  if (object && local.thread->readable.has(object + offset, sizeof value))
+  if (object && local().thread->readable.has(object + offset, sizeof value))
     std::memcpy(&value, object + offset, sizeof value);
   return value;
 }
@@ -91,12 +91,17 @@ struct Utf8 {
 };
 
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [text](auto part) { return text.find(part) != std::string_view::npos; });
+  const auto is_same = [](char typed, char wanted) {
+    return (typed == '\\' ? '/' : typed) == wanted;
+  };
+  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) {
+    return std::search(text.begin(), text.end(), part.begin(), part.end(), is_same) != text.end();
+  });
 }
 
 bool is_installed(std::string_view file) {
-  return contains_any(file, {"-packages/", "/lib/python3", "/lib64/python3"});
+  return contains_any(file, {"-packages/", "/lib/python3", "/lib64/python3"}) ||
+         file.find("\\Lib\\") != std::string_view::npos;
 }
 
 // pyopencl's own lines, and generated code that the user did not type, say nothing.
@@ -115,7 +120,7 @@ ScriptSite::Source source_of(const char* file) {
   if (is_installed(name)) return Source::installed;
   if (name.starts_with('<')) return name == "<string>" ? Source::generated : Source::users;
   const bool is_real =
-      name.starts_with('/') || os::status_of(file).kind == os::FileStatus::Kind::regular;
+      os::is_absolute(name) || os::status_of(file).kind == os::FileStatus::Kind::regular;
   return is_real ? Source::users : Source::generated;
 }
 
@@ -138,7 +143,7 @@ const ScriptSite& site_of_frame(const char* frame, const char* code) {
       mix(mix(hash_of(file.data, file.length * file.width).low,
               hash_of(code + text_length, version.code_file + 16 - text_length).low),
           mix(to_word(code), uint64_t{code_generation} << 32 | static_cast<uint32_t>(offset)));
-  ScriptSite& known = local.thread->script_sites[key % std::size(local.thread->script_sites)];
+  ScriptSite& known = local().thread->script_sites[key % std::size(local().thread->script_sites)];
   if (known.key == key) return known;
 
   const OwnWork work("finding a call's site");
@@ -147,7 +152,7 @@ const ScriptSite& site_of_frame(const char* frame, const char* code) {
   if (!is_worth_showing(path.text)) return known;
   const ScriptLine line{path.text, function.text,
                         static_cast<uint32_t>(std::max(interpreter.line_at(code, offset), 0))};
-  known.id = intern_site(*current_stream, {}, &line);
+  known.id = intern_site(*current_stream(), {}, &line);
   return known;
 }
 

@@ -63,7 +63,7 @@ Site examine_site(const Origin& origin) {
   site.from_driver =
       has_role(caller, Role::driver) || (!origin.target && has_role(caller, Role::library));
   if (!site.from_driver)
-    site.id = intern_site(*current_stream, frames_from(stack, first, *current_stream));
+    site.id = intern_site(*current_stream(), frames_from(stack, first, *current_stream()));
   return site;
 }
 

@@ -6,15 +6,16 @@
 
 namespace clwhy::recorder {
 
-// Sleeps, where yielding would starve a holder of lower priority. No cancellation point.
-[[gnu::cold]] void nap();
+// Sleeps, where yielding would starve a holder of lower priority. No cancellation point. False if
+// waiting is of no use, because the system has ended all other threads on the way out.
+[[gnu::cold]] bool nap();
 
 class SpinLock {
  public:
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
   void lock() {
     for (int spins = 0; !try_lock(); spins++)
-      if (spins > 200) nap();
+      if (spins > 200 && !nap()) return;
   }
   void unlock() { held_.store(false, std::memory_order_release); }
 

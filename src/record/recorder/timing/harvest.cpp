@@ -149,7 +149,8 @@ void harvest(Queue& queue, Harvest how) {
   if (is_full_scan || queue.backlog() * 2 < queue.next_full_scan)
     queue.next_full_scan = queue.backlog() * 2;
   queue.claim.unlock();
-  if (retired && current_stream) add_timing_cost(*current_stream, ticks() - work.began(), retired);
+  if (retired && current_stream())
+    add_timing_cost(*current_stream(), ticks() - work.began(), retired);
 }
 
 void harvest_overdue(Queue& queue, uint64_t enqueued_before, uint64_t stuck_before) {

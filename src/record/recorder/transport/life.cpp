@@ -5,12 +5,15 @@
 #include "os/memory.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
+#include "record/recorder/support/system.hpp"
 #include "record/recorder/transport/membership.hpp"
 #include "record/recorder/transport/own_collector.hpp"
 #include "record/recorder/transport/stream.hpp"
 #include "text/secrets.hpp"
 
 namespace clwhy::recorder {
+
+static CLWHY_PER_THREAD bool has_thread_ended = false;
 
 class StreamLife {
  public:
@@ -33,8 +36,6 @@ class StreamLife {
   static inline constinit std::atomic<bool> loaded_{false};
   static inline constinit os::ThreadKey exit_key_;
   static inline constinit bool inherited_objects_ = false;
-  [[gnu::tls_model("initial-exec")]] static inline constinit thread_local bool thread_ended_ =
-      false;
 };
 
 // Runs when the library loads, or at the first call if that is earlier: later, the program may
@@ -116,14 +117,14 @@ Stream* StreamLife::make_stream(bool starts_process) {
   }
   Stream& stream = *static_cast<Stream*>(memory);
   stream.id_ = ++membership.pool.header().streams;
-  stream.ended_ = thread_ended_ || !exit_key_.set(&stream);
+  stream.ended_ = of_this_thread(has_thread_ended) || !exit_key_.set(&stream);
   if (!stream.ended_) own_collector::thread_started();
   if (starts_process) write_process(stream);
   char name[16] = "";
   os::get_thread_name(name);
   stream.write(Stream::first_reserved_slot, trace::Kind::thread, ticks(), {os::thread_id()},
                {{trace::thread::name, name, strlen(name)}});
-  return current_stream = &stream;
+  return current_stream() = &stream;
 }
 
 void StreamLife::write_process(Stream& stream) {
@@ -150,8 +151,8 @@ void StreamLife::on_thread_exit(void* value) {
   stream.state_ = 0;
   stream.write(Stream::first_reserved_slot, trace::Kind::thread_end, ticks(), {});
   stream.seal_chunk();
-  current_stream = nullptr;
-  thread_ended_ = true;
+  current_stream() = nullptr;
+  of_this_thread(has_thread_ended) = true;
   os::free_pages(&stream, sizeof stream);
   own_collector::thread_ended();
 }
@@ -159,6 +160,7 @@ void StreamLife::on_thread_exit(void* value) {
 void StreamLife::on_process_exit() {
   // A child made by a raw clone() has had no word of the fork.
   if (state_ != State::joined || membership.pid != os::process_id()) return;
+  if (!system::is_exit_orderly()) return;
   const os::ThreadStateGuard guard;
   if (Stream* stream = this_stream()) {
     hooks::process_exit(*stream);
@@ -171,7 +173,7 @@ void StreamLife::on_forked_child() {
   if (state_ == State::refused) return;
   const bool had_joined = state_.exchange(State::outside) == State::joined;
   // The fork may have come from within a call, whose return must not land in the parent's chunk.
-  if (Stream* stream = std::exchange(current_stream, nullptr)) {
+  if (Stream* stream = std::exchange(current_stream(), nullptr)) {
     stream->cursor_ = stream->end_ = nullptr;
     stream->orphaned_ = true;
     exit_key_.set(nullptr);

@@ -1,6 +1,6 @@
 #include "record/recorder/transport/membership.hpp"
 
-#include <cstdlib>
+#include "os/process.hpp"
 
 namespace clwhy::recorder {
 
@@ -8,10 +8,13 @@ constinit Membership membership;
 
 void find_launcher() {
   static constinit std::atomic<bool> has_looked{false};
-  const char* path = has_looked.exchange(true) ? nullptr : getenv(trace::pool_variable);
+  if (has_looked.exchange(true)) return;
+  const char* path = os::variable(trace::pool_variable);
+  if (!path) path = os::variable(parents_pool_variable);
   if (!path) return;
   membership.has_launcher = true;
-  membership.pool.open(path, getenv(drain::key_variable)).lock_byte(0, os::File::Lock::shared);
+  membership.pool.open(path, os::variable(drain::key_variable))
+      .lock_byte(0, os::File::Lock::shared);
 }
 
 }  // namespace clwhy::recorder

@@ -21,6 +21,10 @@ struct Membership {
 };
 extern constinit Membership membership;
 
+// Where a parent cannot add to a child's environment unseen, this is set only while the recorder
+// loads.
+inline constexpr char parents_pool_variable[] = "CLWHY_PARENTS_POOL";
+
 // Maps the pool that the environment names, if it does. Only the first call does anything.
 void find_launcher();
 

@@ -118,7 +118,7 @@ void drain_once(drain::Drain& drain, int open_error) {
   trace::PoolHeader& header = membership.pool.header();
   if (open_error && !header.write_error) header.write_error = open_error;
   drain.pass();
-  if (trace::monotonic_ns() < membership.pool.window_end_ns()) return;
+  if (os::monotonic_ns() < membership.pool.window_end_ns()) return;
   drain.end({trace::run_end::How::still_running});
   collector.finished = true;
 }
@@ -177,7 +177,7 @@ bool start() {
   auto* drain = new (memory) drain::Drain(pool, nullptr);
   drain->use_file(file);
   if (error || (error = drain->begin())) {
-    remove(pool.path());
+    os::remove_file(pool.path());
     return refuse_to_record(request.output, strerror(error));
   }
   collector.drain = drain;

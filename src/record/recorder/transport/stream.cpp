@@ -76,7 +76,7 @@ void wait_for_free_chunks(uint32_t freed) {
 }  // namespace
 
 constinit Settings current_settings = {};
-constinit thread_local Stream* current_stream = nullptr;
+CLWHY_PER_THREAD Stream* threads_stream = nullptr;
 
 bool Stream::open_chunk() {
   const drain::Pool& pool = membership.pool;

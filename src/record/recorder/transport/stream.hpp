@@ -11,6 +11,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "record/recorder/support/per_system.hpp"
 #include "record/recorder/support/ratio.hpp"
 #include "trace/encoder.hpp"
 #include "trace/pool.hpp"
@@ -150,14 +151,15 @@ class Stream {
   trace::Encoder encoder_;
 };
 
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local Stream* current_stream;
+extern CLWHY_PER_THREAD Stream* threads_stream;
+[[gnu::always_inline]] inline Stream*& current_stream() { return of_this_thread(threads_stream); }
 [[gnu::cold]] Stream* start_stream();
 
 // The calling thread's stream, or null if this process is not being recorded. The first use joins
 // the trace, so a process that never calls OpenCL does not appear. Also works in destructors that
 // run after the hooks below.
 [[gnu::always_inline]] inline Stream* this_stream() {
-  Stream* stream = current_stream;
+  Stream* stream = current_stream();
   return stream ? stream : start_stream();
 }
 

@@ -1,7 +1,5 @@
 #include "os/shared_memory.hpp"
 
-#include <fcntl.h>
-
 #include "os/memory.hpp"
 #include "os/paths.hpp"
 
@@ -10,7 +8,8 @@ namespace clwhy::os {
 SharedMemory::SharedMemory(size_t size, const std::string& file) : size_(size) {
   if (file.empty())
     memory_ = allocate_shared_pages(size);
-  else if (const File opened(open(file.c_str(), O_RDWR | O_CLOEXEC)); opened && opened.resize(size))
+  else if (const File opened = File::open(file.c_str(), File::Mode::update_linked);
+           opened && opened.resize(size))
     memory_ = map_file(opened, size);
   if (!memory_) fail("cannot share memory with a child process");
 }
