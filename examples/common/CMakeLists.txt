@@ -1,6 +1,6 @@
 find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
-add_library(example_rig STATIC rig.cpp cases.cpp)
+add_library(example_rig STATIC rig.cpp cases.cpp ${CLWHY_SYSTEM}/system.cpp)
 clwhy_defaults(example_rig)
 target_compile_options(example_rig PUBLIC -g1)
 target_include_directories(example_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)

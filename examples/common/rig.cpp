@@ -68,8 +68,8 @@ void check(cl_int status, const char* what) {
 void sleep_ms(int duration) { std::this_thread::sleep_for(std::chrono::milliseconds(duration)); }
 
 void* pageable(size_t bytes) {
-  void* memory = aligned_alloc(page_size, (bytes + page_size - 1) / page_size * page_size);
-  check(memory ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "aligned_alloc");
+  void* memory = whole_pages(bytes);
+  check(memory ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "whole_pages");
   return memset(memory, 0, bytes);
 }
 

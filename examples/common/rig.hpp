@@ -7,6 +7,8 @@
 #include <chrono>
 #include <string>
 
+#include "common/system.hpp"
+
 namespace example {
 
 constexpr size_t KiB = 1024, MiB = KiB * KiB;

@@ -1,5 +1,5 @@
 // Wait lists and handles that some drivers refuse, some accept, and some die of.
-#include <sys/mman.h>
+// Each case has a twin, NAME-fixed, that follows the advice.
 
 #include "mistakes.hpp"
 
@@ -37,10 +37,10 @@ void past_the_end(Rig& rig, bool fixed) {
 
 void unreadable_list(Rig& rig, bool fixed) {
   cl_kernel fill = ready_kernel(rig);
-  auto* events = static_cast<cl_event*>(
-      mmap(nullptr, 4 * KiB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  // A page of its own stands for memory that has been given back to the system.
+  auto* events = static_cast<cl_event*>(whole_pages(4 * KiB));
   events[0] = completed_event(rig.queue, fill);
-  if (!fixed) mprotect(events, 4 * KiB, PROT_NONE);
+  if (!fixed) forbid_access(events, 4 * KiB);
   launch_after(rig, fill, 1, events);
 }
 

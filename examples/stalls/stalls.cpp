@@ -1,5 +1,5 @@
 // Calls that should return at once, and do not. Most stall only on NVIDIA's driver.
-#include <sched.h>
+// Each case has a twin, NAME-fixed, that follows the advice.
 
 #include <atomic>
 #include <cstdlib>
@@ -133,10 +133,7 @@ void contention(Rig& rig, bool fixed) {
 // The enqueuing thread shares its core with threads that never rest.
 void descheduled(Rig& rig, bool fixed) {
   const Launch tiny = rig.tiny();
-  cpu_set_t one_core;
-  CPU_ZERO(&one_core);
-  CPU_SET(sched_getcpu(), &one_core);
-  sched_setaffinity(0, sizeof one_core, &one_core);
+  stay_on_this_core();
   std::atomic<bool> done = false;
   std::vector<std::thread> rivals(fixed ? 0 : 3);
   for (std::thread& rival : rivals)
@@ -156,7 +153,7 @@ void descheduled(Rig& rig, bool fixed) {
 int main(int argc, char** argv) {
   using namespace example;
   // PoCL's `basic` device has no threads of its own.
-  if (argc > 1 && std::string(argv[1]) == "inline-execution") setenv("POCL_DEVICES", "basic", 1);
+  if (argc > 1 && std::string(argv[1]) == "inline-execution") set_variable("POCL_DEVICES", "basic");
   return run_case(argc, argv,
                   {{"control", control, false},
                    {"five-kernels", five_kernels},

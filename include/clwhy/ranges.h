@@ -8,7 +8,7 @@
  *
  * Ranges nest, and belong to the thread that begins them. There is no library to link (before
  * glibc 2.34, add -ldl). In a program that is not being recorded, each call is a load and a branch;
- * with CLWHY_NO_RANGES defined, or on another system than Linux, it is nothing at all. */
+ * with CLWHY_NO_RANGES defined, or elsewhere than on Linux and Windows, it is nothing at all. */
 #ifndef CLWHY_RANGES_H
 #define CLWHY_RANGES_H
 
@@ -44,6 +44,46 @@ static __inline__ void clwhy_range_end(void) {
   static void* cache;
   void* function = clwhy_range_function_(&cache, "clwhy_range_end_v1");
   if (function) (__extension__(void (*)(void)) function)();
+}
+
+#elif defined(_WIN64) && !defined(CLWHY_NO_RANGES)
+
+/* As <windows.h> declares them, whichever of the two comes first. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+struct HINSTANCE__;
+__declspec(dllimport) struct HINSTANCE__* __stdcall GetModuleHandleA(const char* name);
+__declspec(dllimport) long long(__stdcall* __stdcall GetProcAddress(struct HINSTANCE__* library,
+                                                                    const char* name))();
+#ifdef __cplusplus
+}
+#endif
+
+typedef void (*clwhy_function_)(void);
+static __inline void clwhy_no_range_(void) {}
+
+/* Looks the recorder's function up once. `cache` then holds it, or clwhy_no_range_. */
+static __inline clwhy_function_ clwhy_range_function_(clwhy_function_ volatile* cache,
+                                                      const char* name) {
+  clwhy_function_ function = *cache;
+  if (!function) {
+    struct HINSTANCE__* recorder = GetModuleHandleA("clwhy-recorder.dll");
+    if (recorder) function = (clwhy_function_)GetProcAddress(recorder, name);
+    *cache = function = function ? function : clwhy_no_range_;
+  }
+  return function;
+}
+
+static __inline void clwhy_range_begin(const char* name) {
+  static clwhy_function_ volatile cache;
+  clwhy_function_ function = clwhy_range_function_(&cache, "clwhy_range_begin_v1");
+  if (function != clwhy_no_range_) ((void (*)(const char*))function)(name);
+}
+
+static __inline void clwhy_range_end(void) {
+  static clwhy_function_ volatile cache;
+  clwhy_range_function_(&cache, "clwhy_range_end_v1")();
 }
 
 #else

@@ -4,10 +4,10 @@ import re
 
 from support.harness import ROOT
 
-# The launch library is built without src/os, and keeps what differs in one file.
 PER_SYSTEM = [ROOT / "src" / module / system for system in ("linux", "windows")
               for module in ("os", "record/recorder", "record/collect")]
-PER_SYSTEM.append(ROOT / "src/launch/system.cpp")
+# The launch library is built without src/os, and keeps what differs in one file.
+PER_SYSTEM_FILES = [ROOT / "src/launch/system.cpp"]
 # Every header of the C++ library is one word. The others belong to libraries or the compiler.
 PORTABLE = re.compile(
     r"[a-z_]+|(CL|CLI|clang|clwhy|elfutils|fmt|llvm|nlohmann|protozero|viewer)/.*"

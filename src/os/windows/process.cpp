@@ -70,7 +70,8 @@ std::span<char> split_command_line(std::string_view line, std::span<char> buffer
       const bool is_at_quote = line.starts_with('"');
       put('\\', is_at_quote ? slashes / 2 : slashes);
       if (slashes && !is_at_quote) continue;
-      const bool is_doubled = is_quoted && slashes % 2 == 0 && line.starts_with("\"\"");
+      const bool is_doubled =
+          is_quoted && slashes % 2 == 0 && is_at_quote && line.size() > 1 && line[1] == '"';
       if (is_at_quote && slashes % 2 == 0 && !is_doubled)
         is_quoted = !is_quoted;
       else

@@ -88,6 +88,11 @@ bool is_in_recorder(const void* address) {
   return address >= Image::of_recorder().base() && address < Image::of_recorder().end();
 }
 
+const char* module_path_of(const void* address) {
+  const Module* module = module_at(to_word(address));
+  return module ? module->path : nullptr;
+}
+
 void keep_loaded(const void* address) {
   HMODULE module = nullptr;
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
