@@ -5,8 +5,9 @@
 #include <mutex>
 #include <optional>
 
+#include <tuple>
 #include "check/call.hpp"
-#include "check/intervals.hpp"
+#include "check/proofs.hpp"
 #include "kernel/twin.hpp"
 
 namespace clwhy::check {
