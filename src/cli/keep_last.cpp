@@ -18,25 +18,23 @@ constexpr uint64_t least_kept_bytes = 1 << 20, most_unread_bytes = 4 << 20;
 
 KeepLast KeepLast::parse(const std::string& typed) {
   const std::string word = text::lower_case(text::trim(typed));
-  KeepLast limit;
   // "30m" may mean either.
   if (!word.ends_with('m')) try {
-      if (word.ends_with('b') || word.ends_with('k') || word.ends_with('g'))
-        limit.bytes = text::parse_bytes(word);
-      else
-        limit.time = text::parse_duration(word, "s");
+      const bool is_size = word.ends_with('b') || word.ends_with('k') || word.ends_with('g');
+      const KeepLast limit = is_size ? KeepLast{.bytes = text::parse_bytes(word)}
+                                     : KeepLast{.time = text::parse_duration(word, "s")};
+      if (limit.time > 0s && limit.bytes >= least_kept_bytes) return limit;
     } catch (const text::BadInput&) {
     }
-  if (limit.time <= 0s && limit.bytes < least_kept_bytes)
-    throw text::BadInput(
-        "--keep-last takes a time like 30s or 5min, or a size from 1MiB like 200MiB, not `" +
-        typed + "`");
-  return limit;
+  throw text::BadInput(
+      "--keep-last takes a time like 30s or 5min, or a size from 1MiB like 200MiB, not `" + typed +
+      "`");
 }
 
 Keeper::Keeper(collect::Recording& recording, KeepLast limit)
     : recording_(recording),
       limit_(limit),
+      stretch_limit_{limit.time / stretches_in_limit, limit.bytes / stretches_in_limit},
       next_step_(std::chrono::steady_clock::now() + std::min<model::Duration>(limit.time, 2s)) {
   recording.after_pass = [this] { after_pass(); };
 }
@@ -56,17 +54,16 @@ void Keeper::after_pass() {
     const uint64_t size = os::status_of(recording_.absolute_trace_path().c_str()).size;
     return size - std::min<uint64_t>(size, size_read_);
   };
-  const uint64_t most_unread =
-      std::min(most_unread_bytes, limit_.bytes ? limit_.bytes / stretches_in_limit : UINT64_MAX);
+  const uint64_t most_unread = std::min(most_unread_bytes, stretch_limit_.bytes);
   if (step_.valid() && unread_bytes() < most_unread &&
       step_.wait_for(0s) == std::future_status::timeout)
     return;
   wait();
   const uint64_t unread = unread_bytes();  // only now, since the step may have shortened the file
   const auto now = std::chrono::steady_clock::now();
-  const bool is_due = unread && !limit_.bytes && now >= next_step_;
+  const bool is_due = unread && now >= next_step_;
   if (!is_due && unread < most_unread / 2) return;
-  next_step_ = now + limit_.time / stretches_in_limit;
+  next_step_ = now + stretch_limit_.time;
   size_read_ += unread;
   step_ = std::async(std::launch::async | std::launch::deferred, [this] { step(); });
 }
@@ -92,10 +89,8 @@ void Keeper::open(const std::string& path) {
   loader_ = std::make_unique<model::Loader>(path, loader_ ? loader_->options : with_names({}));
   if (survey_) return survey_->use(*loader_);
   diagnose::SurveyOptions options{.threads = 1, .has_overview = true, .wants_ending = false};
-  if (limit_.bytes)
-    options.pace.bytes = limit_.bytes / stretches_in_limit;
-  else
-    options.pace.time = limit_.time / stretches_in_limit;
+  options.pace.bytes = stretch_limit_.bytes;
+  options.pace.time = stretch_limit_.time;
   stretches_.clear();
   survey_.emplace(*loader_, options);
   survey_->on_window = [this](const trace::Checkpoint& start, diagnose::Tally window) {
@@ -105,9 +100,8 @@ void Keeper::open(const std::string& path) {
 
 void Keeper::add(const trace::Checkpoint& start, diagnose::Tally window) {
   const auto is_full = [&](const trace::Checkpoint& first) {
-    return limit_.bytes
-               ? start.position.offset - first.position.offset >= limit_.bytes / stretches_in_limit
-               : model::Duration(start.from_ns - first.from_ns) >= limit_.time / stretches_in_limit;
+    return start.position.offset - first.position.offset >= stretch_limit_.bytes ||
+           model::Duration(start.from_ns - first.from_ns) >= stretch_limit_.time;
   };
   if (stretches_.empty() || is_full(stretches_.back().start))
     stretches_.push_back({start, std::move(window)});
@@ -130,9 +124,9 @@ size_t Keeper::stretches_to_drop() const {
     return model::Duration(survey_->frontier.from_ns - start_of(stretch).from_ns);
   };
   size_t count = 0;
-  if (limit_.bytes && frames.size() >= limit_.bytes / 4 * 3)
+  if (frames.size() >= limit_.bytes / 4 * 3)
     while (count < stretches_.size() && bytes_from(count) > limit_.bytes / 2) count++;
-  if (!limit_.bytes && time_from(0) - limit_.time >= limit_.time / 2)
+  if (time_from(0) / 3 * 2 >= limit_.time)
     while (count < stretches_.size() && time_from(count + 1) >= limit_.time) count++;
   return count;
 }

@@ -9,10 +9,10 @@
 
 namespace clwhy::cli {
 
-// One of the two is set.
+// The user gives one of the two, and the other is never reached.
 struct KeepLast {
-  model::Duration time{};
-  uint64_t bytes = 0;
+  model::Duration time = model::Duration::max();
+  uint64_t bytes = UINT64_MAX;
 
   static KeepLast parse(const std::string& typed);  // throws text::BadInput
 };
@@ -42,7 +42,7 @@ class Keeper {
   void drop(size_t count);
 
   collect::Recording& recording_;
-  const KeepLast limit_;
+  const KeepLast limit_, stretch_limit_;
   std::chrono::steady_clock::time_point next_step_;
   std::atomic<uint64_t> size_read_ = 0;
 
