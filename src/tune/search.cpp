@@ -19,6 +19,24 @@ constexpr double least_gain = 1.1, least_gain_ns = 1000;
 // For a gain that rests on a timing or two, since there was no time for more.
 constexpr double least_gain_of_few_timings = 1.5;
 
+// When each phase of a search ends, as a share of the time that the winner's checks leave.
+namespace ends {
+
+// Nothing new starts after `stop`, less the time for some trials. What runs at `kill` is ended.
+struct Phase {
+  double stop, kill;
+  int spared_trials = 0;
+};
+
+constexpr double first_sizes = 0.17, first_sizes_with_macros = 0.5, choice_of_base = 0.68;
+constexpr Phase rewrites{0.8, 0.85, 6}, pruning{0.85, 0.9, 3}, screening_of_stages{0.9, 0.93};
+constexpr Phase other_sizes{0.8, 0.9};
+constexpr double confirming_rewrites = 0.95, confirming_sizes_too = 0.98, search = 1;
+// A step without its gain is worth a little of the checks' time.
+constexpr double timing_of_stages = 1.06;
+
+}  // namespace ends
+
 // How the time is shared. The winner's checks come last, and take about as long as some builds and
 // many launches.
 class Schedule {
@@ -136,42 +154,42 @@ Candidate base_for_rewrites(Runner& runner) {
 
 SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
                                  const Schedule& schedule) {
-  const auto until = [&](model::Duration stop, double kill) {
-    runner.set_times(stop, std::max(schedule.at(kill),
-                                    experiment::steady_now() + std::chrono::milliseconds(200)));
+  using namespace std::chrono_literals;
+  const auto until = [&](double stop) { runner.set_times(schedule.at(stop), options.give_up_at); };
+  const auto strictly_until = [&](const ends::Phase& phase, model::Duration least_time = 200ms) {
+    runner.set_times(schedule.at(phase.stop, phase.spared_trials),
+                     std::max(schedule.at(phase.kill), experiment::steady_now() + least_time));
   };
-  runner.set_times(schedule.at(1), options.give_up_at);
+  until(ends::search);
   runner.set_standard();
   SearchOutcome outcome{runner.journal.trials[0].ns};
   if (runner.journal.unsteady.bytes[0]) return outcome;
   Candidate best;
   if (options.rewrite && runner.has_time_for(0)) {
-    runner.set_times(schedule.at(runner.catalog.recipes.size() > 1 ? 0.5 : 0.17),
-                     options.give_up_at);
+    until(runner.catalog.recipes.size() > 1 ? ends::first_sizes_with_macros : ends::first_sizes);
     search_sizes(runner);
-    runner.set_times(schedule.at(0.68), options.give_up_at);
+    until(ends::choice_of_base);
     best = base_for_rewrites(runner);
     outcome.base = best.key();
-    until(schedule.at(0.8, 6), 0.85);
+    strictly_until(ends::rewrites);
     best = search_rewrites(runner, best, options.hints);
-    until(schedule.at(0.85, 3), 0.9);
+    strictly_until(ends::pruning);
     if (!best.plan.empty()) best = pruned(runner, best);
-    until(schedule.at(0.9), 0.93);
+    strictly_until(ends::screening_of_stages);
     for (const Candidate& stage :
          best.plan.empty() ? std::vector<Candidate>() : stages_of(runner.catalog, best))
       if (runner.has_time_for(0)) runner.screen(stage);
   }
-  runner.set_times(schedule.at(0.8),
-                   std::max(schedule.at(0.9), experiment::steady_now() + std::chrono::seconds(1)));
+  strictly_until(ends::other_sizes, 1s);
   search_sizes(runner);
   outcome.untried = runner.skipped();
 
   runner.journal.confirming = true;
-  runner.set_times(schedule.at(0.95), options.give_up_at);
+  until(ends::confirming_rewrites);
   if (!best.plan.empty()) outcome.rewritten = confirm(runner, {best}, outcome.baseline_ns);
-  runner.set_times(schedule.at(outcome.rewritten ? 0.98 : 1), options.give_up_at);
+  until(outcome.rewritten ? ends::confirming_sizes_too : ends::search);
   outcome.plain = confirm(runner, ranked(runner.journal, false), outcome.baseline_ns);
-  runner.set_times(schedule.at(1), options.give_up_at);
+  until(ends::search);
   if (outcome.rewritten && outcome.plain) {
     const Candidate plain = Candidate::from_key(outcome.plain->key);
     const bool reaches_further = !runner.catalog.holds_for_all_launches(plain) &&
@@ -179,8 +197,7 @@ SearchOutcome search_and_confirm(Runner& runner, const TrialOptions& options,
     if (!runner.is_faster(best, plain, reaches_further ? least_gain_for_all_launches : least_gain))
       outcome.rewritten.reset();
   }
-  // A step without its gain is worth a little of the checks' time.
-  runner.set_times(schedule.at(1.06), options.give_up_at);
+  until(ends::timing_of_stages);
   if (!outcome.rewritten) return outcome;
   time_stages(runner, *outcome.rewritten);
   // Noise may have let in a last step that does harm.
