@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "opencl/vendors.hpp"
 #include "os/paths.hpp"
 
 namespace clwhy::check {
@@ -17,10 +18,8 @@ Queue::Queue(const Driver& driver, cl_command_queue handle)
   const auto number = [&](cl_device_info name) {
     return ask<cl_ulong, Api::clGetDeviceInfo>(driver, device, name);
   };
-  constexpr cl_uint nvidia = 0x10de;
-  if (!(number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
-    lanes =
-        ask<cl_uint, Api::clGetDeviceInfo>(driver, device, CL_DEVICE_VENDOR_ID) == nvidia ? 32 : 64;
+  const auto vendor = ask<cl_uint, Api::clGetDeviceInfo>(driver, device, CL_DEVICE_VENDOR_ID);
+  if (!(number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU)) lanes = vendor == opencl::nvidia_id ? 32 : 64;
   local_memory = number(CL_DEVICE_LOCAL_MEM_SIZE);
   largest_group = ask<size_t, Api::clGetDeviceInfo>(driver, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   shares_all_memory = number(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;

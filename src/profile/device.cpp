@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "opencl/vendors.hpp"
 #include "probe/measure.hpp"
 #include "probe/session.hpp"
 #include "text/words.hpp"
@@ -11,7 +12,6 @@
 namespace clwhy::profile {
 namespace {
 
-constexpr uint32_t nvidia_id = 0x10de, amd_id = 0x1002, intel_id = 0x8086;
 constexpr cl_device_info capability_major = 0x4000, capability_minor = 0x4001;  // NVIDIA's
 
 constexpr cl_device_info asked_numbers[] = {CL_DEVICE_TYPE,
@@ -72,10 +72,11 @@ Traits traits_of(const model::Properties& device, uint64_t multiple) {
     return traits;
   }
   traits.lanes = std::min(multiple > 1 ? multiple : usual_warp, most_lanes);
-  if (device.number(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL && vendor != intel_id) traits.banks = 32;
-  if (vendor == intel_id) traits.banks = 16;
-  if (vendor == amd_id) traits.unit = {.local_bytes = 64 << 10};
-  if (vendor == nvidia_id) {
+  if (device.number(CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL && vendor != opencl::intel_id)
+    traits.banks = 32;
+  if (vendor == opencl::intel_id) traits.banks = 16;
+  if (vendor == opencl::amd_id) traits.unit = {.local_bytes = 64 << 10};
+  if (vendor == opencl::nvidia_id) {
     traits.is_nvidia = true;
     traits.lanes = usual_warp;
     traits.fetch_bytes = 32;
@@ -104,13 +105,19 @@ model::Properties ask_properties(const experiment::Target& target) {
 }
 
 std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, bool remeasure,
-                                              const probe::DeviceIdentity* only) {
+                                              const probe::DeviceIdentity* only,
+                                              const std::function<void()>& before_asking) {
+  const auto cached = [&](const probe::DeviceIdentity& identity) {
+    return remeasure ? std::nullopt : probe::find_ceilings(probe::cached_lines(), identity);
+  };
+  if (auto ceilings = only ? cached(*only) : std::nullopt) return ceilings;
+  if (before_asking) before_asking();
   return probe::parse_ceilings(experiment::ask_device(
       target, [&](const experiment::Cl& cl, const experiment::Device& device) {
         const probe::DeviceIdentity identity = probe::identify(cl.library, device.id);
         if (only && !only->matches(identity)) return std::string();
-        auto ceilings = probe::find_ceilings(probe::cached_lines(), identity);
-        if (!ceilings || remeasure) {
+        auto ceilings = cached(identity);
+        if (!ceilings) {
           ceilings = probe::measure_ceilings(cl.library, device.id);
           probe::store_in_cache(*ceilings);
         }
@@ -118,17 +125,13 @@ std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, 
       }));
 }
 
-std::optional<probe::Ceilings> cached_ceilings(const model::Properties& device) {
-  return probe::find_ceilings(probe::cached_lines(),
-                              {device.text(CL_DEVICE_NAME), device.text(CL_DRIVER_VERSION),
-                               device.number(CL_DEVICE_MAX_COMPUTE_UNITS)});
+probe::DeviceIdentity identity_of(const model::Properties& device) {
+  return {device.text(CL_DEVICE_NAME), device.text(CL_DRIVER_VERSION),
+          device.number(CL_DEVICE_MAX_COMPUTE_UNITS)};
 }
 
 probe::DeviceIdentity recorded_identity(const Subject& subject) {
-  if (!subject.device) return {};
-  const model::Properties& properties = subject.device->properties;
-  return {subject.device->name, properties.text(CL_DRIVER_VERSION),
-          properties.number(CL_DEVICE_MAX_COMPUTE_UNITS)};
+  return subject.device ? identity_of(subject.device->properties) : probe::DeviceIdentity();
 }
 
 std::optional<probe::Ceilings> carried_ceilings(const Subject& subject) {

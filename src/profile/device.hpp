@@ -1,6 +1,8 @@
 // The device that a profile is about: how it runs work-items, and the most that it can do.
 #pragma once
 
+#include <functional>
+
 #include "experiment/launch/subject.hpp"
 #include "probe/ceilings.hpp"
 
@@ -29,10 +31,12 @@ Traits traits_of(const model::Properties& device, uint64_t multiple);
 model::Properties ask_properties(const experiment::Target& target);
 
 // Of the device that `target` leads to, from the cache or measured. Throws if there is no device.
-// `only`, if given, is the one device that is worth measuring.
+// `only`, if given, is the one device that is worth measuring. If it is in the cache, no driver is
+// loaded and `before_asking` is not called.
 std::optional<probe::Ceilings> local_ceilings(const experiment::Target& target, bool remeasure,
-                                              const probe::DeviceIdentity* only = nullptr);
-std::optional<probe::Ceilings> cached_ceilings(const model::Properties& device);
+                                              const probe::DeviceIdentity* only = nullptr,
+                                              const std::function<void()>& before_asking = {});
+probe::DeviceIdentity identity_of(const model::Properties& device);
 probe::DeviceIdentity recorded_identity(const Subject& subject);
 std::optional<probe::Ceilings> carried_ceilings(const Subject& subject);
 

@@ -1,5 +1,6 @@
 #include "profile/profile.hpp"
 
+#include <algorithm>
 #include "experiment/engine/child.hpp"
 #include "experiment/launch/awake.hpp"
 #include "experiment/script/kernel_name.hpp"
@@ -69,13 +70,14 @@ class Profiler {
             "machine, and record again.");
       return;
     }
-    if (!request_.remeasure) ceilings_ = cached_ceilings(here);
-    if (!ceilings_) try {
+    try {
+      const probe::DeviceIdentity identity = identity_of(here);
+      ceilings_ = local_ceilings(target_, request_.remeasure, &identity, [&] {
         progress_("measuring the device's limits, which is done once");
-        ceilings_ = local_ceilings(target_, true);
-      } catch (const std::runtime_error& error) {
-        profile_.notes.push_back(fmt::format("The device's limits are unknown: {}.", error.what()));
-      }
+      });
+    } catch (const std::runtime_error& error) {
+      profile_.notes.push_back(fmt::format("The device's limits are unknown: {}.", error.what()));
+    }
     if (ceilings_ && ceilings_->disturbed())
       profile_.notes.emplace_back(
           "The device's limits were measured on a busy machine; --remeasure does it again.");

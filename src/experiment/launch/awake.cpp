@@ -4,12 +4,13 @@
 
 #include "experiment/engine/child.hpp"
 #include "experiment/launch/bench.hpp"
+#include "opencl/vendors.hpp"
 
 namespace clwhy::experiment {
 
 std::jthread keep_driver_awake(const Subject& subject, const Target& target) {
-  constexpr uint64_t nvidia = 0x10de;
-  if (!subject.device || subject.device->properties.number(CL_DEVICE_VENDOR_ID) != nvidia)
+  if (!subject.device ||
+      subject.device->properties.number(CL_DEVICE_VENDOR_ID) != opencl::nvidia_id)
     return {};
   std::promise<void> promise;
   const std::future<void> forked = promise.get_future();
