@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "kernel/protocol.hpp"
 #include "os/paths.hpp"
 
 namespace clwhy::check {
@@ -41,7 +42,7 @@ void recall_source(std::string_view binary, Code& code) {
   std::optional<std::string> bytes = os::read_file(path);
   if (const std::lock_guard lock(unsaved_sources().mutex); unsaved_sources().by_path.contains(path))
     bytes = unsaved_sources().by_path[path];
-  const kernel::Json kept = kernel::Json::from_cbor(bytes.value_or(""), true, false);
+  const kernel::Json kept = kernel::try_decode_message(bytes.value_or(""));
   if (!kept.is_object()) return;
   code.link_options = kept.at("link_options");
   code.units = kept.at("units").get<std::vector<kernel::Source>>();

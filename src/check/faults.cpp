@@ -1,4 +1,5 @@
 // Turns what came back from the device into records.
+#include <utility>
 #include "check/results.hpp"
 
 namespace clwhy::check {

@@ -1,5 +1,6 @@
 #include "check/launch.hpp"
 
+#include <stdexcept>
 #include "check/results.hpp"
 #include "check/table.hpp"
 #include "os/paths.hpp"

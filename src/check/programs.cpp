@@ -3,6 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include <utility>
 #include "check/binaries.hpp"
 #include "check/table.hpp"
 

@@ -101,7 +101,7 @@ kernel::Twin write_twin(const Kernel& kernel, const Queue& queue, const kernel::
   try {
     const kernel::TwinRequest request{
         kernel.name, variant, queue.lanes, macros, {units.begin() + 1, units.end()}};
-    return kernel::ask_helper("twin", units[0], {{"twin", request}}).get<kernel::Twin>();
+    return kernel::ask_twin(units[0], request);
   } catch (const kernel::HelperFailed& failure) {
     return {.obstacle = failure.what()};
   }

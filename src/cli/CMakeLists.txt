@@ -9,6 +9,9 @@ target_link_options(clwhy PRIVATE ${CLWHY_STATIC_RUNTIME})
 # Parsing a command line needs no optimisation, and CLI11 takes long to get it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 add_dependencies(clwhy clwhy-recorder)
+if(TARGET clwhy-kernel)
+  add_dependencies(clwhy clwhy-kernel)
+endif()
 # The checker runs inside other programs, and so cannot share sanitized libraries.
 if(TARGET clwhy-check AND NOT CLWHY_SANITIZE)
   add_dependencies(clwhy clwhy-check)

@@ -7,6 +7,7 @@
 
 #include "cli/check.hpp"
 #include "cli/run.hpp"
+#include "kernel/protocol.hpp"
 #include "kernel/tuned.hpp"
 #include "os/paths.hpp"
 #include "os/process.hpp"

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/tuning_output.hpp"
+#include "kernel/protocol.hpp"
 #include "report/json.hpp"
 #include "report/profile/roofline_json.hpp"
 

@@ -45,16 +45,7 @@ set(llvm_parts FrontendOpenMP ScalarOpts TransformUtils Analysis ProfileData Deb
 list(TRANSFORM clang_parts REPLACE .+ ${CLWHY_LLVM}/lib/libclang\\0.a)
 list(TRANSFORM llvm_parts REPLACE .+ ${CLWHY_LLVM}/lib/libLLVM\\0.a)
 
-# The rewrites are a unity file of their own, since they use clang's names without qualifiers.
-file(GLOB rewrite_sources CONFIGURE_DEPENDS helper/rewrite/*.cpp)
-list(REMOVE_ITEM helper_sources ${rewrite_sources})
-add_library(clwhy_rewrites OBJECT ${rewrite_sources} tuned.cpp)
-clwhy_defaults(clwhy_rewrites)
-target_compile_options(clwhy_rewrites PRIVATE -O0)
-target_include_directories(clwhy_rewrites SYSTEM PRIVATE ${CLWHY_LLVM}/include)
-set_target_properties(clwhy_rewrites PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-
-add_executable(clwhy-kernel ${helper_sources} source.cpp $<TARGET_OBJECTS:clwhy_rewrites>)
+add_executable(clwhy-kernel ${helper_sources})
 clwhy_defaults(clwhy-kernel)
 # Optimising with clang's headers takes long, and would save about 10 ms for a usual program.
 target_compile_options(clwhy-kernel PRIVATE -O0)
@@ -64,7 +55,11 @@ target_link_libraries(clwhy-kernel PRIVATE clwhy_opencl_headers ${clang_parts} $
 target_link_options(clwhy-kernel PRIVATE ${CLWHY_STATIC_RUNTIME} -no-pie -s -Wl,--gc-sections)
 set_target_properties(clwhy-kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                                               UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH $ORIGIN/bundled)
-add_dependencies(clwhy_kernel clwhy-kernel)
+if(CLWHY_SANITIZE)  # ASan cannot start under the helper's limit on memory
+  target_sources(clwhy-kernel PRIVATE protocol.cpp source.cpp tuned.cpp)
+else()
+  target_link_libraries(clwhy-kernel PRIVATE clwhy_kernel)
+endif()
 install(TARGETS clwhy-kernel DESTINATION ${CMAKE_INSTALL_LIBDIR}/clwhy)
 install(FILES /usr/share/doc/libclang-14-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
         RENAME copyright.clang OPTIONAL)

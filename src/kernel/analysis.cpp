@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "kernel/client.hpp"
+#include "kernel/protocol.hpp"
 #include "os/machine.hpp"
 
 namespace clwhy::kernel {
@@ -21,7 +22,7 @@ uint64_t hash_of_question(const Sources& program) {
 // A trace may hold anything in place of an answer.
 std::optional<Facts> decode_facts(const std::string& answer) {
   try {
-    return Json::from_cbor(answer).get<Facts>();
+    return decode_message(answer).get<Facts>();
   } catch (const Json::exception&) {
     return std::nullopt;
   }

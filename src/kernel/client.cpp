@@ -1,5 +1,6 @@
 #include "kernel/client.hpp"
 
+#include "kernel/protocol.hpp"
 #include "os/child.hpp"
 #include "os/paths.hpp"
 
@@ -34,7 +35,7 @@ Json ask_helper(const std::string& task, const Source& source, Json request) {
   request["source"] = source;
   const os::ChildResult result = run_helper(encode_message(request));
   if (!result.succeeded()) fail_helper(result.describe());
-  Json reply = Json::from_cbor(result.output, true, false);
+  Json reply = try_decode_message(result.output);
   if (!reply.is_object()) fail_helper("gave an answer that cannot be read");
   if (reply.contains("refusal")) fail_helper(reply["refusal"].get<std::string>());
   return reply;

@@ -1,10 +1,11 @@
 // Runs the helper executable, which holds clang.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <stdexcept>
 #include <string>
 
-#include "kernel/protocol.hpp"
+#include "kernel/source.hpp"
 
 namespace clwhy::kernel {
 
@@ -15,6 +16,6 @@ class HelperFailed : public std::runtime_error {
 };
 
 // Adds the task and the source to `request`, and returns the reply. Any thread may call it.
-Json ask_helper(const std::string& task, const Source& source, Json request = Json::object());
+nlohmann::json ask_helper(const std::string& task, const Source& source, nlohmann::json request);
 
 }  // namespace clwhy::kernel

@@ -7,7 +7,8 @@
 #include <set>
 #include <vector>
 
-#include "kernel/protocol.hpp"
+#include "kernel/facts.hpp"
+#include "kernel/source.hpp"
 
 namespace clwhy::kernel {
 
@@ -74,10 +75,5 @@ struct Indexes {
   std::vector<Claim> claims;
   std::set<uint32_t> fully_claimed;  // the arguments that may race, if each access has a claim
 };
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Formula, kind, a, b, c, figure, bits, is_signed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inequality, low, high, gap, outer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, id, condition, offset, length, argument, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Indexes, formulas, conditions, claims, fully_claimed)
 
 }  // namespace clwhy::kernel

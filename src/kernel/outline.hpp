@@ -174,20 +174,4 @@ struct OutlineReply {
 
 OutlineReply ask_outline(const Source& source, const OutlineRequest& request);  // see ask_helper
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Region, kind, parent, scope, line, column,
-                                   indexes_private)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Work, region, line, operations, is_removable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Access, region, line, column, expression, touch, space,
-                                   bytes, object, kept_in, has_address, is_removable, uses_result)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Object, name, argument, size, row_bytes, granule,
-                                   sample_shift)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Promotion, region, line, column, cause, is_function)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline, lines, regions, work, accesses, objects, promotions,
-                                   gaps, sees_groups, has_barriers, has_linear_ids, groups_interact,
-                                   has_vectors)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WhatIf, kind, subjects, figure)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutlineRequest, kernel, macros, linked, argument_sizes, global,
-                                   local, is_for_cpu, what_if)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutlineReply, obstacle, assumed, text, outline)
-
 }  // namespace clwhy::kernel

@@ -8,7 +8,8 @@
 #include <optional>
 
 #include "kernel/facts.hpp"
-#include "kernel/source.hpp"
+#include "kernel/outline.hpp"
+#include "kernel/rewrite.hpp"
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -24,29 +25,39 @@ namespace clwhy::kernel {
 
 using Json = nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, version, c_version, extensions, features, address_bits,
-                                   images)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, path, contents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Source, text, options, directory, headers, device)
+// Defined out of line, since they take long to compile.
+void to_json(Json& json, const Device& it);
+void from_json(const Json& json, Device& it);
+void to_json(Json& json, const Source& it);
+void from_json(const Json& json, Source& it);
+void to_json(Json& json, const Type& it);
+void from_json(const Json& json, Type& it);
+void to_json(Json& json, const Facts& it);
+void from_json(const Json& json, Facts& it);
+void to_json(Json& json, const Range& it);
+void from_json(const Json& json, Range& it);
+void to_json(Json& json, const RewriteStep& it);
+void from_json(const Json& json, RewriteStep& it);
+void to_json(Json& json, const RewriteRequest& it);
+void from_json(const Json& json, RewriteRequest& it);
+void to_json(Json& json, const Rewritten& it);
+void from_json(const Json& json, Rewritten& it);
+void to_json(Json& json, const TwinRequest& it);
+void from_json(const Json& json, TwinRequest& it);
+void to_json(Json& json, const Twin& it);
+void from_json(const Json& json, Twin& it);
+void to_json(Json& json, const OutlineRequest& it);
+void from_json(const Json& json, OutlineRequest& it);
+void to_json(Json& json, const OutlineReply& it);
+void from_json(const Json& json, OutlineReply& it);
+// A source that is not UTF-8 becomes an array of bytes. Reading throws for what cannot be used.
+void to_json(Json& json, const Tuned& tuned);
+void from_json(const Json& json, Tuned& tuned);
 
-inline void to_json(Json&, const Type&);
-inline void from_json(const Json&, Type&);
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, name, number, size, alignment, fields)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, unit, header, line, column)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineDirective, from, file, line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Use, when, where)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roles, as_bits, as_number, as_factor, pixels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, type, is_constant, readable, writable,
-                                   position, reads, writes, atomics, reads_first, roles)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, position, has_signature, parameters, features, macros,
-                                   doubt)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Facts, kernels, headers, line_directives, failure)
-
-inline std::string encode_message(const Json& message) {
-  std::string bytes;
-  Json::to_cbor(message, bytes);
-  return bytes;
-}
+std::string encode_message(const Json& message);
+// Throws a Json::exception for bytes that are no message.
+Json decode_message(std::string_view bytes);
+// Gives a discarded value for them.
+Json try_decode_message(std::string_view bytes);
 
 }  // namespace clwhy::kernel

@@ -52,10 +52,4 @@ struct Rewritten {
 
 Rewritten ask_rewrite(const Source& source, const RewriteRequest& request);  // see ask_helper
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteStep, rewrite, dimension, factor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteOffer, rewrite, dimension, factors, role, title, obstacle)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, kernel, launches, is_for_cpu, may_round, plan)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, obstacle, offers, text, options, plan, steps,
-                                   conditions, change, needs_local)
-
 }  // namespace clwhy::kernel

@@ -108,45 +108,4 @@ std::string fingerprint(const Source& source) {
   return std::to_string(hash.high64) + "-" + std::to_string(hash.low64);
 }
 
-void to_json(Json& json, const Tuned& tuned) {
-  const Json text = tuned.source;
-  const bool is_text =
-      Json::parse(text.dump(-1, ' ', false, Json::error_handler_t::ignore)) == text;
-  json = {{"version", tuned.version},
-          {"kernel", tuned.kernel},
-          {"device", tuned.device},
-          {"original", tuned.original},
-          {"source",
-           is_text ? text : Json(std::vector<uint8_t>(tuned.source.begin(), tuned.source.end()))},
-          {"options", tuned.options},
-          {"conditions", tuned.conditions},
-          {"change", tuned.change},
-          {"ranges", tuned.ranges},
-          {"local_scale", tuned.local_scale}};
-}
-
-void from_json(const Json& json, Tuned& tuned) {
-  if (json.at("version") != Tuned::current_version)
-    throw std::runtime_error("it is from another version of clwhy");
-  json.at("kernel").get_to(tuned.kernel);
-  json.at("device").get_to(tuned.device);
-  json.at("original").get_to(tuned.original);
-  if (const Json& source = json.at("source"); source.is_array())
-    for (const Json& byte : source) tuned.source += byte.get<char>();
-  else
-    source.get_to(tuned.source);
-  json.at("options").get_to(tuned.options);
-  json.at("conditions").get_to(tuned.conditions);
-  json.at("change").get_to(tuned.change);
-  json.at("ranges").get_to(tuned.ranges);
-  json.at("local_scale").get_to(tuned.local_scale);
-  const LaunchChange& change = tuned.change;
-  if (!std::ranges::is_permutation(change.order, LaunchChange().order) ||
-      !std::ranges::min(change.divisor) || (change.local && !std::ranges::min(*change.local)) ||
-      std::max(std::ranges::max(change.divisor),
-               std::ranges::max(change.local.value_or(Extent{}))) > INT32_MAX ||
-      std::ranges::any_of(tuned.ranges, [](const Range& it) { return it.dimensions > 3; }))
-    throw std::runtime_error("its launch is not valid");
-}
-
 }  // namespace clwhy::kernel

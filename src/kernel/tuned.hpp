@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "kernel/protocol.hpp"
+#include "kernel/source.hpp"
 
 namespace clwhy::kernel {
 
@@ -97,27 +97,5 @@ struct Tuned {
 
 // Of the text, the options and the headers' contents.
 std::string fingerprint(const Source& source);
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, dimensions, global, offset, local)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch::Argument, value, memory, begin, size, pointer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, range, arguments)
-NLOHMANN_JSON_SERIALIZE_ENUM(Condition::Kind,
-                             {{Condition::Kind::unknown, "unknown"},
-                              {Condition::Kind::separate, "separate"},
-                              {Condition::Kind::same_memory, "same-memory"},
-                              {Condition::Kind::argument_is, "argument-is"},
-                              {Condition::Kind::bytes_at_most, "bytes-at-most"},
-                              {Condition::Kind::dimensions, "dimensions"},
-                              {Condition::Kind::offset_is, "offset-is"},
-                              {Condition::Kind::global_is, "global-is"},
-                              {Condition::Kind::global_multiple, "global-multiple"},
-                              {Condition::Kind::global_at_most, "global-at-most"},
-                              {Condition::Kind::local_is, "local-is"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Condition, kind, of, value, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchChange, divisor, guarded, order, local)
-
-// A source that is not UTF-8 becomes an array of bytes. Reading throws for what cannot be used.
-void to_json(Json& json, const Tuned& tuned);
-void from_json(const Json& json, Tuned& tuned);
 
 }  // namespace clwhy::kernel

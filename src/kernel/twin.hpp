@@ -148,16 +148,6 @@ struct ShadowWord {
   uint64_t item() const { return bits >> 32 & (most_items - 1); }
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, checks, aliased, shadow_in_global, group, proved)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinRequest, kernel, variant, lanes, macros, linked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinPlace, unit, file, line, column, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinObject, name, element_type, place, space, argument, size,
-                                   element_bytes, shift, is_read, is_written, is_atomic, is_opaque,
-                                   is_tracked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinSite, place, expression, touch, bytes, figure, mark, flags,
-                                   barriers, related, proof, stores_lanes, order)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Twin, obstacle, assumed, text, parameters, objects, sites,
-                                   indexes, gaps, local_words, follows_addresses, flags,
-                                   expects_nan, expects_infinity, has_sub_group_barrier)
+Twin ask_twin(const Source& source, const TwinRequest& request);  // see ask_helper
 
 }  // namespace clwhy::kernel

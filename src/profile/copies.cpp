@@ -1,5 +1,6 @@
 #include "profile/copies.hpp"
 
+#include <algorithm>
 #include "experiment/engine/child.hpp"
 #include "kernel/client.hpp"
 #include "kernel/macros.hpp"

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include <algorithm>
 #include "experiment/engine/child.hpp"
 
 namespace clwhy::profile {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <numeric>
 
+#include <algorithm>
+#include <cmath>
 #include "experiment/engine/child.hpp"
 #include "kernel/macros.hpp"
 #include "profile/counts.hpp"

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include <algorithm>
+#include <cmath>
 #include "model/kernels.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <algorithm>
 #include "profile/figures.hpp"
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include <cmath>
+#include <limits>
 #include "model/kernels.hpp"
 
 namespace clwhy::profile {

@@ -4,6 +4,8 @@
 #include <span>
 #include <unordered_map>
 
+#include <cmath>
+#include <tuple>
 #include "profile/counts.hpp"
 
 namespace clwhy::profile {

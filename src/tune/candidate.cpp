@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernel/client.hpp"
+#include "kernel/protocol.hpp"
 #include "model/kernels.hpp"
 #include "text/words.hpp"
 #include "tune/launches.hpp"

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "experiment/script/from_model.hpp"
+#include "kernel/protocol.hpp"
 #include "os/paths.hpp"
 #include "os/process.hpp"
 #include "record/collect/recording.hpp"
@@ -123,7 +124,7 @@ CheckedPair run_checked(Catalog& catalog, const Inputs& inputs, const Candidate&
 bool perform_checked_run_if_asked() {
   const std::string path = os::environment_value(checked_run_variable);
   if (path.empty()) return false;
-  const Json job = Json::from_cbor(os::read_file(path).value());
+  const Json job = kernel::decode_message(os::read_file(path).value());
   const model::Duration stop_at(job.at("stop_at").get<int64_t>());
   exit_at(stop_at);
   const model::Model model = model::load(job.at("trace"), experiment::script_load_options());

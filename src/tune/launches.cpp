@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <set>
+#include <tuple>
 
 namespace clwhy::tune {
 namespace {

@@ -1,5 +1,6 @@
 #include "tune/local_sizes.hpp"
 
+#include <algorithm>
 #include "tune/launches.hpp"
 
 namespace clwhy::tune {

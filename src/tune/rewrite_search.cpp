@@ -1,5 +1,6 @@
 #include "tune/rewrite_search.hpp"
 
+#include <algorithm>
 #include "tune/local_sizes.hpp"
 #include "tune/size_search.hpp"
 

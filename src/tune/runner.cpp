@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <algorithm>
 #include "tune/perturb.hpp"
 
 namespace clwhy::tune {

@@ -1,6 +1,7 @@
 // The trials as the child process runs them: sizes, rewrites, and then fresh timings of the best.
 #pragma once
 
+#include "kernel/protocol.hpp"
 #include "tune/candidate.hpp"
 #include "tune/journal.hpp"
 #include "tune/trials.hpp"

@@ -1,5 +1,6 @@
 #include "tune/size_search.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 

@@ -223,7 +223,7 @@ void add_notes_on_rewrites(const kernel::Rewritten& offered, bool may_round,
 }  // namespace
 
 Device find_device(const experiment::Target& target) {
-  const kernel::Json answer = kernel::Json::from_cbor(experiment::ask_device(
+  const kernel::Json answer = kernel::decode_message(experiment::ask_device(
       target, [](const experiment::Cl& cl, const experiment::Device& device) {
         const probe::DeviceQueries queries{{cl.library}, device.id};
         return kernel::encode_message({device.name, device.type == CL_DEVICE_TYPE_CPU,

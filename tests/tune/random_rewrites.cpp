@@ -13,8 +13,12 @@
 #include <iostream>
 #include <random>
 
+#include <algorithm>
+#include <map>
+#include <memory>
 #include "common/rig.hpp"
 #include "kernel/client.hpp"
+#include "kernel/protocol.hpp"
 #include "kernel/rewrite.hpp"
 #include "random_kernel.hpp"
 

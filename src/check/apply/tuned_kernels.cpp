@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/protocol.hpp"
 #include "os/paths.hpp"
 #include "trace/applied.hpp"
 

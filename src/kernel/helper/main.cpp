@@ -20,7 +20,7 @@ Json answer(llvm::StringRef bytes) {
       {"twin", twin_task},
   };
   try {
-    const Json request = Json::from_cbor(bytes.begin(), bytes.end());
+    const Json request = decode_message(bytes);
     const auto task = tasks.find(request.at("task").get<std::string>());
     if (task == tasks.end()) return {{"refusal", "is of another version"}};
     return task->second(request.at("source").get<Source>(), request);

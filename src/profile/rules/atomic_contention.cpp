@@ -1,3 +1,4 @@
+#include <cmath>
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"
 

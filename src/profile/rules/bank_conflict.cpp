@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include "profile/rules/rules.hpp"
 
 namespace clwhy::profile {

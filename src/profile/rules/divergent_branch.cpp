@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "profile/figures.hpp"
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"

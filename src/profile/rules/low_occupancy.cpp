@@ -1,5 +1,6 @@
 #include <bit>
 
+#include <algorithm>
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"
 

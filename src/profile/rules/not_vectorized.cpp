@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"

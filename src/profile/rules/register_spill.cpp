@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "kernel/source.hpp"
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "profile/rules/rules.hpp"
 
 namespace clwhy::profile {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <algorithm>
 #include "profile/profile.hpp"
 #include "text/words.hpp"
 

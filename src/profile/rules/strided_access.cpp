@@ -1,5 +1,7 @@
 #include <bit>
 
+#include <algorithm>
+#include <cmath>
 #include "profile/figures.hpp"
 #include "profile/rules/rules.hpp"
 #include "text/units.hpp"

@@ -1,6 +1,7 @@
 // The twin as a whole: its objects, its functions' signatures, and what comes before them.
 #include <clang/AST/Attr.h>
 
+#include <cmath>
 #include "kernel/helper/check/parse.hpp"
 #include "kernel/helper/check/rewriter.hpp"
 

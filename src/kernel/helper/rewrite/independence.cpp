@@ -3,6 +3,7 @@
 // is written must have an address that follows from the launch's sizes and arguments alone, and no
 // two may be a whole number of work-items apart. What remains does not depend on the data, and
 // `tune` has `check` look for it in the recorded launch.
+#include <cmath>
 #include "kernel/helper/rewrite/polynomial.hpp"
 #include "kernel/helper/rewrite/rewrite.hpp"
 

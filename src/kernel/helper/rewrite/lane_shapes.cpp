@@ -1,6 +1,7 @@
 // Which values are the same in all lanes, which step evenly from lane to lane, and which vary.
 #include <clang/Basic/SourceManager.h>
 
+#include <cmath>
 #include "kernel/helper/rewrite/lanes.hpp"
 
 namespace clwhy::kernel::rewrite {

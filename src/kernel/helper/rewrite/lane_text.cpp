@@ -1,4 +1,5 @@
 // The user's text as one lane sees it.
+#include <cmath>
 #include "kernel/helper/rewrite/lanes.hpp"
 
 namespace clwhy::kernel::rewrite {

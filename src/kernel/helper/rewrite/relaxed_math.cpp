@@ -1,5 +1,6 @@
 // -cl-fast-relaxed-math lets the compiler reorder sums, and assume that no value is a NaN or
 // infinite. A kernel that tests for those would lose its test.
+#include <cmath>
 #include "kernel/helper/rewrite/rewrite.hpp"
 
 namespace clwhy::kernel::rewrite {
