@@ -16,6 +16,7 @@ option(CLWHY_RECORDER "Build the recorder and the collector" ${PROJECT_IS_TOP_LE
 option(CLWHY_TOOL "Build the clwhy command" ${on_desktop})
 option(CLWHY_EXAMPLES "Build the examples" ${on_desktop})
 option(CLWHY_TESTS "Build the tests and benchmarks (target `checks`)" OFF)
+option(CLWHY_MERGE "Build the tool from scratch sooner, optimising only its loops" OFF)
 option(CLWHY_SANITIZE "Build with ASan and UBSan (needs Clang)" OFF)
 option(CLWHY_FUZZ "Add the fuzzer to a sanitized build" ${CLWHY_SANITIZE})
 
@@ -26,6 +27,9 @@ if(CLWHY_BOARD AND CLWHY_RECORDER)
 endif()
 
 add_subdirectory(src)
+if(CLWHY_MERGE)
+  include(cmake/merge.cmake)
+endif()
 if(CLWHY_SANITIZE)
   include(cmake/sanitize.cmake)
 endif()

@@ -5,6 +5,9 @@
 set(undefined -fsanitize=undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
 set(sanitizers -fsanitize=address ${undefined})
 set(readers trace text text_plain opencl os_debug_info symbols model diagnose report experiment profile repro tune)
+if(CLWHY_MERGE)
+  list(APPEND readers merged)
+endif()
 list(TRANSFORM readers PREPEND clwhy_)
 
 foreach(target ${readers} clwhy_os clwhy_kernel clwhy_collect clwhy_probe clwhy_launch clwhy)

@@ -1,5 +1,5 @@
 set(modules opencl)
-if(CLWHY_LAUNCH OR CLWHY_TOOL)
+if(CLWHY_LAUNCH)
   list(APPEND modules launch)
 endif()
 if(CLWHY_RECORDER OR CLWHY_TOOL)
