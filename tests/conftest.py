@@ -1,5 +1,7 @@
 """Fixtures for the end-to-end tests. CLWHY_BUILD names the build folder."""
 
+import os
+
 import pytest
 
 from support.harness import Clwhy, runtime_environment
@@ -7,7 +9,11 @@ from support.harness import Clwhy, runtime_environment
 
 @pytest.fixture(scope="session")
 def kernel_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("kernel-cache")
+    """One for all workers, so that a kernel is compiled once, and a device is measured once."""
+    own = tmp_path_factory.getbasetemp()
+    cache = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "kernel-cache"
+    cache.mkdir(exist_ok=True)
+    return cache
 
 
 @pytest.fixture
