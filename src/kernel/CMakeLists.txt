@@ -51,7 +51,7 @@ clwhy_defaults(clwhy-kernel)
 target_compile_options(clwhy-kernel PRIVATE -O0)
 target_include_directories(clwhy-kernel SYSTEM PRIVATE ${CLWHY_LLVM}/include)
 target_link_libraries(clwhy-kernel PRIVATE clwhy_opencl_headers ${clang_parts} ${llvm_parts} z tinfo
-                                           Threads::Threads ${CMAKE_DL_LIBS})
+                                           clwhy_text_plain Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(clwhy-kernel PRIVATE ${CLWHY_STATIC_RUNTIME} -no-pie -s -Wl,--gc-sections)
 set_target_properties(clwhy-kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                                               UNITY_BUILD_BATCH_SIZE 0 INSTALL_RPATH $ORIGIN/bundled)

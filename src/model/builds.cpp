@@ -1,7 +1,8 @@
 #include "model/builds.hpp"
 
-#include <filesystem>
 #include <set>
+
+#include "text/paths.hpp"
 
 namespace clwhy::model {
 
@@ -30,13 +31,12 @@ std::vector<Compilation> compilations_of(const Model& model, ObjectId program, C
 }
 
 const Program::Header* find_header(const Program::Build& build, std::string_view path) {
-  namespace fs = std::filesystem;
-  const fs::path name = fs::path(path).lexically_normal();
+  const std::string name = text::uniform_path(path);
   for (const Program::Header& header : build.headers)
-    if (header.embedded && fs::path(header.path).lexically_normal() == name) return &header;
-  const std::string file = (fs::path("/") / build.directory / path).lexically_normal().string();
+    if (header.embedded && text::uniform_path(header.path) == name) return &header;
+  const std::string file = text::uniform_path(path, text::uniform_path(build.directory, "/"));
   for (const Program::Header& header : build.headers)
-    if (!header.embedded && header.path == file) return &header;
+    if (!header.embedded && text::uniform_path(header.path) == file) return &header;
   return nullptr;
 }
 

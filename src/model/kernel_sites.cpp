@@ -8,6 +8,7 @@
 #include "model/describe.hpp"
 #include "model/kernels.hpp"
 #include "os/paths.hpp"
+#include "text/paths.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"
 
@@ -27,18 +28,20 @@ std::string without_line_dressing(std::string text) {
 
 std::set<std::string> folders_of_run(const Model& model) {
   std::set<std::string> folders{"."};
+  const auto add = [&](const std::string& recorded) {
+    for (const std::string& path : text::local_paths(recorded)) folders.insert(path);
+  };
   for (const Process& process : model.processes) {
-    folders.insert(os::folder_of(process.executable));
+    add(text::native_path("..", process.executable));
     for (const std::string& word : process.command_line)  // a script, or the .cl file itself
-      if (os::is_regular_file(word)) folders.insert(os::folder_of(word));
+      for (const std::string& path : text::local_paths(word))
+        if (os::is_regular_file(path)) folders.insert(os::folder_of(path));
   }
   for (const Program& program : model.programs)
     for (const Program::Build& build : program.builds) {
-      folders.insert(build.directory);
+      add(build.directory);
       for (const std::string& option : kernel::split_options(build.options))
-        if (option.starts_with("-I"))
-          folders.insert((option.starts_with("-I/") ? "" : build.directory + "/") +
-                         option.substr(2));
+        if (option.starts_with("-I")) add(text::native_path(option.substr(2), build.directory));
     }
   return folders;
 }
@@ -149,7 +152,8 @@ KernelSite kernel_site(const Model& model, ObjectId program, uint32_t line, uint
           site = {file.path, line - file.from + file.first_line, column, site.text};
   } else if (const Program::Build* build = build_before(model, program, last)) {
     if (const Program::Header* found = find_header(*build, header))
-      site = {found->path, line, column, line_of_text(model.blobs[found->blob].bytes, line)};
+      site = {text::native_path(found->path), line, column,
+              line_of_text(model.blobs[found->blob].bytes, line)};
   }
   for (const kernel::LineDirective& directive : made.line_directives) {
     if (directive.from.header != header || directive.from.line > line) continue;

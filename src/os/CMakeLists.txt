@@ -38,9 +38,10 @@ target_compile_definitions(clwhy_os PRIVATE CLWHY_PRIVATE_FOLDER="${private_fold
 if(CLWHY_TOOL)
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
-  find_package(ZLIB REQUIRED)  # for a static libelf
+  find_package(ZLIB REQUIRED)
   file(GLOB sources CONFIGURE_DEPENDS debug_info/*.cpp)
   add_library(clwhy_os_debug_info STATIC ${sources})
   clwhy_defaults(clwhy_os_debug_info)
-  target_link_libraries(clwhy_os_debug_info PUBLIC clwhy_os ${DW_LIBRARY} ${ELF_LIBRARY} ZLIB::ZLIB)
+  target_link_libraries(clwhy_os_debug_info PUBLIC clwhy_os clwhy_text_plain
+                                                   ${DW_LIBRARY} ${ELF_LIBRARY} ZLIB::ZLIB)
 endif()

@@ -4,6 +4,9 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "text/paths.hpp"
+#include "text/words.hpp"
+
 namespace clwhy::symbols {
 namespace {
 
@@ -18,32 +21,47 @@ bool contains_any(std::string_view text, Words parts) {
                      [&](auto it) { return text.find(it) != std::string_view::npos; });
 }
 
-// Code between the user's line and OpenCL that does nothing but pass the call on.
-bool is_wrapper(const Frame& frame) {
-  if (frame.file.empty())
-    return starts_with_any(frame.function,
-                           {"cl::", "boost::compute::", "clwhy::", "std::", "__gnu_cxx::"});
-  const std::string_view name = std::string_view(frame.file).substr(frame.file.rfind('/') + 1);
-  if (name == "opencl.hpp" || name == "cl.hpp" || name == "cl2.hpp") return true;
-  if (contains_any(frame.file, {"/src/launch/", "/src/opencl/"}))
-    return frame.function.starts_with("clwhy::");
-  return contains_any(frame.file,
-                      {"/boost/compute/", "/include/clwhy/", "/usr/include/", "/usr/local/include/",
-                       "/include/c++/", "/usr/lib/gcc/", "/.cargo/registry/", "/rustc/"});
+// The lists below are in lower case, with forward slashes and no drive.
+std::string comparable(const std::string& path) {
+  return text::is_windows_path(path) ? text::lower_case(text::without_drive(path)) : path;
 }
 
-bool starts_threads(const Frame& frame) {
-  const std::string_view name = std::string_view(frame.module).substr(frame.module.rfind('/') + 1);
-  return frame.function == "_start" || starts_with_any(name, {"libc.so", "libc-2", "libpthread",
-                                                              "libstdc++", "ld-linux", "ld-2."});
+// Code between the user's line and OpenCL that does nothing but pass the call on.
+bool is_wrapper(std::string_view file, std::string_view function) {
+  if (file.empty())
+    return starts_with_any(function,
+                           {"cl::", "boost::compute::", "clwhy::", "std::", "__gnu_cxx::"});
+  const std::string_view name = text::base_name(file);
+  if (name == "opencl.hpp" || name == "cl.hpp" || name == "cl2.hpp") return true;
+  if (contains_any(file, {"/src/launch/", "/src/opencl/"})) return function.starts_with("clwhy::");
+  return contains_any(
+      file, {"/boost/compute/", "/include/clwhy/", "/usr/include/", "/usr/local/include/",
+             "/include/c++/", "/usr/lib/gcc/", "/libstdc++-v3/", "/.cargo/registry/", "/rustc/",
+             "/vc/tools/msvc/", "/windows kits/", "-w64-mingw32/include/", "/mingw-w64/include/",
+             "/mingw64/include/", "/ucrt64/include/", "/clang64/include/"});
+}
+
+// Windows programs have the C runtime's start-up code within them, often with lines.
+bool starts_threads(std::string_view module, std::string_view file, std::string_view function) {
+  return function == "_start" || function.ends_with("CRTStartup") ||
+         function == "pthread_create_wrapper" || function == "execute_native_thread_routine" ||
+         contains_any(file,
+                      {"/vctools/crt/", "/minkernel/crts/", "/mingw-w64-crt/", "/winpthreads/"}) ||
+         starts_with_any(text::base_name(module),
+                         {"libc.so", "libc-2", "libpthread", "libstdc++", "ld-linux", "ld-2.",
+                          "ntdll.dll", "kernel32.dll", "kernelbase.dll", "ucrtbase", "msvcrt.dll",
+                          "msvcp1", "vcruntime1", "libwinpthread"});
 }
 
 // Lower is better.
 int rank_of(const Frame& frame) {
-  if (starts_threads(frame)) return 5;
-  if (is_wrapper(frame)) return 4;
+  const std::string module = comparable(frame.module), file = comparable(frame.file);
+  if (starts_threads(module, file, frame.function)) return 5;
+  if (is_wrapper(file, frame.function)) return 4;
   const bool is_installed =
-      starts_with_any(frame.module, {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/bin/"});
+      starts_with_any(module,
+                      {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/bin/", "/windows/"}) ||
+      contains_any(module, {"/mingw64/bin/", "/ucrt64/bin/", "/clang64/bin/"});
   if (frame.line) return is_installed ? 1 : 0;
   return is_installed ? 3 : 2;
 }

@@ -3,6 +3,9 @@
 #include <filesystem>
 #include <utility>
 
+#include "text/paths.hpp"
+#include "text/words.hpp"
+
 namespace clwhy::symbols {
 namespace {
 
@@ -21,6 +24,13 @@ std::string path_by_build_id(const std::string& build_id) {
   return path + ".debug";
 }
 
+// Windows takes no heed of letter case. The build id tells namesakes apart.
+std::string search_key(std::string_view path) { return text::lower_case(text::base_name(path)); }
+
+std::string beside(std::string_view path, std::string_view name) {
+  return std::string(path.substr(0, path.size() - text::base_name(path).size())).append(name);
+}
+
 }  // namespace
 
 struct Resolver::Module {
@@ -30,21 +40,32 @@ struct Resolver::Module {
 
   bool has_lines() { return !files.empty() && files.back()->has_lines(); }
 
+  // What its debug file may be called.
+  std::vector<std::string> debug_names(const ModuleName& name) const {
+    if (const std::string link = files.empty() ? "" : files[0]->debug_link(); !link.empty())
+      return {std::string(text::base_name(link))};
+    const std::string own(text::base_name(name.path));
+    return {own + ".debug", own.substr(0, own.rfind('.')) + ".pdb"};
+  }
+
   // Takes the file if it is the recorded build, and then the debug file that it names.
-  void consider(const fs::path& path, const ModuleName& name, const std::string& root) {
+  void consider(const std::string& path, const ModuleName& name, const std::string& root) {
     if (!take(path, name) || has_lines()) return;
-    const fs::path folder = path.parent_path(), recorded = fs::path(name.path).parent_path();
-    std::string link = files.back()->debug_link();
-    if (link.empty()) link = path.filename().string() + ".debug";
-    take(folder / link, name);
-    take(folder / ".debug" / link, name);
-    take(root + "/usr/lib/debug" + (recorded / link).string(), name);
+    for (const std::string& link : debug_names(name)) {
+      take(beside(path, link), name);
+      take(beside(path, ".debug/" + link), name);
+      take(root + "/usr/lib/debug" + beside(name.path, link), name);
+    }
+    // A PDB is named by its whole path.
+    if (const std::string link = files[0]->debug_link(); link != text::base_name(link))
+      for (const std::string& place : text::local_paths(link))
+        if (!place.starts_with("\\\\")) take(place, name);  // no server is asked for it
   }
 
   bool take(const std::string& path, const ModuleName& name) {
     std::unique_ptr<os::Binary> file = has_lines() ? nullptr : os::Binary::open(path);
     if (!file) return false;
-    if (file->build_id() != name.build_id) {
+    if (file->build_id() != name.build_id && (files.empty() || !files[0]->has_checksum_of(path))) {
       other_build = path;
       return false;
     }
@@ -84,33 +105,38 @@ const std::vector<Frame>& Resolver::frames_at(const ModuleName& name, uint64_t r
 
 void Resolver::find_files(const ModuleName& name, Module& module) {
   if (name.path.empty()) return;  // code that was made at run time
-  std::vector<std::string> roots = sysroots_;
-  roots.emplace_back();
-  for (const std::string& root : roots) {
-    module.consider(root.empty() ? name.path : root + "/" + name.path, name, root);
+  const auto search = [&](const std::string& root, const std::string& path) {
+    module.consider(path, name, root);
     if (!name.build_id.empty()) module.take(root + path_by_build_id(name.build_id), name);
-  }
+  };
+  for (const std::string& root : sysroots_)
+    search(root, root + "/" + text::without_drive(name.path));
+  for (const std::string& path : text::local_paths(name.path)) search("", path);
+
   // Without a build id, nothing tells a namesake from the module.
   if (!module.has_lines() && (!name.build_id.empty() || module.files.empty())) {
-    const std::vector<std::string> namesakes = files_named(fs::path(name.path).filename());
+    const auto namesakes = files_named({name.path, name.path + ".debug"});
     if (!name.build_id.empty() || namesakes.size() == 1)
       for (const std::string& path : namesakes) module.consider(path, name, "");
   }
-  if (module.files.empty()) missing_.push_back({name.path, module.other_build});
+  if (!module.has_lines() && !name.build_id.empty())
+    for (const std::string& path : files_named(module.debug_names(name))) module.take(path, name);
+  if (module.files.empty() || (!module.has_lines() && module.other_build.ends_with(".pdb")))
+    missing_.push_back({name.path, module.other_build});
 }
 
-std::vector<std::string> Resolver::files_named(const std::string& name) {
+std::vector<std::string> Resolver::files_named(const std::vector<std::string>& names) {
   if (!std::exchange(sysroots_are_listed_, true))
     for (const std::string& root : sysroots_) {
       std::error_code error;
       fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied,
                                           error);
       for (size_t left = max_listed_files; left && at != fs::end(at); left--, at.increment(error))
-        files_in_sysroots_.emplace(at->path().filename(), at->path());
+        files_in_sysroots_.emplace(search_key(at->path().string()), at->path().string());
     }
   std::vector<std::string> paths;
-  for (const std::string& wanted : {name, name + ".debug"})
-    for (auto [at, end] = files_in_sysroots_.equal_range(wanted); at != end; ++at)
+  for (const std::string& wanted : names)
+    for (auto [at, end] = files_in_sysroots_.equal_range(search_key(wanted)); at != end; ++at)
       paths.push_back(at->second);
   return paths;
 }

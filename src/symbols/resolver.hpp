@@ -34,7 +34,7 @@ class Resolver {
  private:
   struct Module;
   void find_files(const ModuleName& name, Module& module);
-  std::vector<std::string> files_named(const std::string& name);
+  std::vector<std::string> files_named(const std::vector<std::string>& names);
 
   std::vector<std::string> sysroots_;
   std::multimap<std::string, std::string> files_in_sysroots_;  // by name; filled when first needed

@@ -6,7 +6,7 @@ set_target_properties(clwhy_text_core PROPERTIES POSITION_INDEPENDENT_CODE ON
 target_compile_options(clwhy_text_core PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
 
 # Needs no {fmt}, so that a board can have it.
-add_library(clwhy_text_plain STATIC parse.cpp words.cpp)
+add_library(clwhy_text_plain STATIC parse.cpp paths.cpp words.cpp)
 clwhy_defaults(clwhy_text_plain)
 target_link_libraries(clwhy_text_plain PUBLIC clwhy_text_core)
 

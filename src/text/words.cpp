@@ -8,6 +8,8 @@
 
 #include "text/secrets.hpp"
 
+#include "text/paths.hpp"
+
 namespace clwhy::text {
 namespace {
 
@@ -50,7 +52,10 @@ std::string capitalized(std::string text) {
   return text;
 }
 
-std::string_view base_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+std::string_view base_name(std::string_view path) {
+  const bool is_unix = path.starts_with('/') && !is_windows_path(path);
+  return path.substr(path.find_last_of(is_unix ? "/" : "/\\") + 1);
+}
 
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;

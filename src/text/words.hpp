@@ -11,7 +11,7 @@ namespace clwhy::text {
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);  // of ASCII letters
 std::string capitalized(std::string text);
-std::string_view base_name(std::string_view path);
+std::string_view base_name(std::string_view path);  // from Linux or Windows
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string join_and(const std::vector<std::string>& parts);  // "a, b and c"

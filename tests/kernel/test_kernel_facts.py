@@ -15,8 +15,8 @@ DEVICE = {"version": 300, "c_version": 120, "features": None, "address_bits": 64
           "extensions": ["cl_khr_fp64", "cl_intel_subgroups"]}
 
 
-def source(text, options="", headers=None, **device):
-    return {"text": text, "options": options, "directory": "/app", "device": {**DEVICE, **device},
+def source(text, options="", headers=None, folder="/app", **device):
+    return {"text": text, "options": options, "directory": folder, "device": {**DEVICE, **device},
             "headers": [{"path": path, "contents": it} for path, it in (headers or {}).items()]}
 
 
@@ -141,6 +141,14 @@ def test_places_uses_in_headers_and_macros():
     assert found["headers"] == ["lib/put.h"]
     assert [(it["from"]["line"], it["file"], it["line"]) for it in found["line_directives"]] == [
         (3, "made.cl", 40)]
+
+
+def test_finds_headers_by_their_names_on_windows():
+    headers = {"/C:/inc/sub/a.h": '#include "..\\b.h"', "/C:/inc/b.h": "#include <c.h>",
+               "/D:/my lib/c.h": "void put(global int* p) { *p = 1; }"}
+    found = kernel('#include "sub\\a.h"\nkernel void k(global int* a) { put(a); }',
+                   r'-I ..\inc -I "d:\my lib"', headers, folder="/C:/work")
+    assert uses(found["parameters"][0]) == "writes every"
 
 
 def test_reads_no_file_of_this_machine(tmp_path):

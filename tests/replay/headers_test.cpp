@@ -35,5 +35,22 @@ TEST(Headers, NoPathOfADamagedTraceLeavesItsTree) {
   }
 }
 
+TEST(Headers, ABuildFromWindowsIsStagedAsOneFromLinux) {
+  const BuildInput windows =
+      staged({.code = "#include \"sub\\a.h\"\n#include <c:\\lib\\b.h>\nchar end = '\\n';",
+              .options = R"(-I ..\inc -I "C:\my lib" -DEND='\n')",
+              .folder = "/C:/work",
+              .headers = {{"/C:/inc/sub/a.h"}, {"/C:/lib/b.h"}}});
+  const BuildInput from_linux =
+      staged({.code = "#include \"sub/a.h\"\n#include </C/lib/b.h>\nchar end = '\\n';",
+              .options = R"(-I../inc -I"/C/my lib" -DEND='\n')",
+              .folder = "/C/work",
+              .headers = {{"/C/inc/sub/a.h"}, {"/C/lib/b.h"}}});
+  EXPECT_EQ(windows.code, from_linux.code);
+  EXPECT_EQ(windows.options, from_linux.options);
+  EXPECT_EQ(windows.folder, from_linux.folder);
+  EXPECT_EQ(windows.headers[0].path, from_linux.headers[0].path);
+}
+
 }  // namespace
 }  // namespace clwhy::experiment

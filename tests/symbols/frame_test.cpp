@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "os/debug_info/code_view.hpp"
+
 namespace clwhy::symbols {
 namespace {
 
@@ -42,6 +44,24 @@ TEST(UsersFrame, PrefersTheProgramToALibrary) {
   EXPECT_EQ(chosen({library, in_libc, {"", "_start", "/home/me/app"}}), 0U);
 }
 
+TEST(UsersFrame, KnowsWindows) {
+  const std::string app = R"(C:\Work\app.exe)";
+  const Frame own{R"(C:\Work\windows\app.cpp)", "main", app, 88}, nameless{"", "", app};
+  for (const Frame& other : std::vector<Frame>{
+           {R"(C:\SDK\CL\OpenCL.hpp)", "finish", app, 9},
+           {R"(C:\Program Files\VS\VC\Tools\MSVC\14.38\include\thread)", "std::invoke", app, 9},
+           {R"(C:\msys64\ucrt64\include\c++\13\bits\invoke.h)", "std::invoke", app, 9},
+           {R"(D:\a\_work\1\s\src\vctools\crt\vcstartup\exe_common.inl)", "invoke_main", app, 9},
+           {"build/mingw-w64-crt/crt/crtexe.c", "__tmainCRTStartup", app, 9},
+           {"", "BaseThreadInitThunk", R"(C:\WINDOWS\System32\KERNEL32.DLL)"},
+           {"", "", R"(C:\Python\ucrtbase.dll)"},
+           {"", "", R"(C:\Windows\System32\OpenCL.dll)"}}) {
+    EXPECT_EQ(chosen({other, own}), 1U) << other.file << other.module;
+    EXPECT_EQ(chosen({other, nameless}), 1U) << other.file << other.module;
+  }
+  EXPECT_EQ(chosen({{R"(C:\Work\gpu.cpp)", "run", R"(C:\Work\Windows\gpu.dll)", 9}, own}), 0U);
+}
+
 TEST(FunctionName, IsWhatAProgrammerWouldSay) {
   EXPECT_EQ(os::function_name("main"), "main");
   EXPECT_EQ(os::function_name("f"), "f");
@@ -50,6 +70,11 @@ TEST(FunctionName, IsWhatAProgrammerWouldSay) {
   EXPECT_EQ(os::function_name("_ZN12_GLOBAL__N_14stepEv.cold"), "step");
   EXPECT_EQ(os::function_name("_Z4axpyIfESt4pairIiiET_"), "axpy<float>");
   EXPECT_EQ(os::function_name("_ZZ4mainENKUlvE_clEv"), "main::{lambda()#1}::operator()");
+  EXPECT_EQ(os::function_name("?run@Filter@app@@QEAAXH@Z"), "app::Filter::run");
+  EXPECT_EQ(os::function_name("??$axpy@M@@YAXM@Z"), "");
+  EXPECT_EQ(os::code_view::plain_name("`anonymous namespace'::step"), "step");
+  EXPECT_EQ(os::code_view::plain_name("`main'::`2'::<lambda_1>::run"), "main::<lambda_1>::run");
+  EXPECT_EQ(os::code_view::plain_name("main::__l2::<lambda_1>::run"), "main::<lambda_1>::run");
   EXPECT_EQ(os::function_name("_Znonsense"), "_Znonsense");
 }
 

@@ -3,18 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <set>
+
+#include "kernel/source.hpp"
+#include "text/paths.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::experiment {
 namespace {
 
 constexpr size_t absent = std::string_view::npos;
-
-std::string normal_path(const std::filesystem::path& path) {
-  return path.lexically_normal().string();
-}
 
 // It errs towards yes, which costs only an empty tree.
 bool may_include(std::string_view code) {
@@ -30,7 +29,7 @@ bool leads_to_header(std::string_view text, size_t at, const std::vector<Header>
   if (at == 0 || std::string_view("\"'<(= \t").find(text[at - 1]) == absent) return false;
   const std::string_view word = text.substr(at, text.find_first_of("\"'>) \t\r\n", at) - at);
   if (word.size() < 2 || word[1] == '/' || word[1] == '*') return false;
-  const std::string path = normal_path(word);
+  const std::string path = text::uniform_path(word);
   return std::ranges::any_of(headers, [&](const Header& it) { return it.path.starts_with(path); });
 }
 
@@ -58,15 +57,42 @@ std::string with_rooted_paths(const BuildInput& input, const std::string& root,
       const char quote = options[at - 1];
       const size_t end = quote == '"' || quote == '\'' ? options.find(quote, at)
                                                        : options.find_first_of(" \t\r\n", at);
-      std::filesystem::path folder = input.folder;
-      for (const auto& part : std::filesystem::path(options.substr(at, end - at)))
-        folders.insert(normal_path(folder /= part));
+      std::string folder = options[at] == '/' ? "/" : input.folder;
+      for (const std::string& part : text::split(options.substr(at, end - at), '/'))
+        folders.insert(folder = text::uniform_path(part, folder));
     }
     if (options[at] == '/' && (at == operand || leads_to_header(options, at, input.headers)))
       result += root;
     result += options[at];
   }
   return result;
+}
+
+// C:\work is /C/work in the tree, since a folder's name on Windows may have no colon.
+std::string tree_path(std::string_view path) {
+  std::string result = text::is_windows_path(path) ? text::uniform_path(path) : std::string(path);
+  std::ranges::replace(result, '\\', '/');
+  if (text::is_windows_path(result)) result.erase(2, 1);
+  return result;
+}
+
+// Gives a build that was recorded on Windows the paths that it would have had on Linux.
+void respell_windows_paths(BuildInput& input) {
+  input.folder = tree_path(input.folder);
+  input.code = text::with_include_names(input.code, tree_path);
+  for (Header& header : input.headers) {
+    header.path = tree_path(header.path);
+    header.text = text::with_include_names(header.text, tree_path);
+  }
+  std::vector<std::string> words = kernel::split_options(input.options, kernel::Quotes::keep);
+  for (std::string before; std::string & word : words) {
+    const size_t start = word.starts_with("-I") ? 2 : 0;
+    if (std::exchange(before, word) != "-include" && !start) continue;
+    std::string path = word.substr(start);
+    const std::string quote = std::erase(path, '"') ? "\"" : "";
+    word = word.substr(0, start) + quote + tree_path(path) + quote;
+  }
+  input.options = text::join(words, " ");
 }
 
 }  // namespace
@@ -93,7 +119,8 @@ BuildInput recorded_input(const model::Model& model, const model::Compilation& c
 
 BuildInput staged(BuildInput input) {
   if (input.folder.empty() || input.reads_todays_files) return input;
-  input.folder = normal_path("/" + input.folder + "/");
+  if (text::is_windows_path(input.folder)) respell_windows_paths(input);
+  input.folder = text::uniform_path("/" + input.folder + "/");
   std::string root = ".";
   for (auto depth = std::ranges::count(input.folder, '/'); depth > 1; depth--) root += "/..";
   std::set<std::string> folders = {input.folder};
@@ -114,7 +141,7 @@ BuildInput staged(BuildInput input) {
   const auto place = [&](std::string& path) {
     std::ranges::replace(path, '\\', '_');  // which parts a zip's names on Windows
     std::ranges::replace(path, '\0', '_');
-    path = "headers/" + hash + normal_path("/" + path);
+    path = "headers/" + hash + text::uniform_path("/" + path);
   };
   place(input.folder);
   for (Header& header : input.headers)

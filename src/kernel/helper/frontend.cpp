@@ -12,8 +12,39 @@
 #include <algorithm>
 #include <utility>
 
+#include "text/paths.hpp"
+
 namespace clwhy::kernel {
 namespace {
+
+// Finds the headers of a program that ran on Windows by the names that it used there.
+class WindowsNames final : public llvm::vfs::ProxyFileSystem {
+ public:
+  using ProxyFileSystem::ProxyFileSystem;
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
+    const auto found = ProxyFileSystem::status(stored(path));
+    return found ? llvm::vfs::Status::copyWithNewName(*found, path) : found;
+  }
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
+      const llvm::Twine& path) override {
+    return llvm::vfs::File::getWithPath(ProxyFileSystem::openFileForRead(stored(path)), path);
+  }
+
+ private:
+  std::string stored(const llvm::Twine& path) {
+    const std::string name = path.str();
+    const bool is_ours = name.starts_with('/') && getUnderlyingFS().exists(name);
+    return is_ours ? name : text::uniform_path(name, *getCurrentWorkingDirectory());
+  }
+};
+
+// Clang looks beside a header by the slashes in its name. No position moves.
+std::string with_slashes(std::string_view name) {
+  std::string result(name);
+  std::ranges::replace(result, '\\', '/');
+  return result;
+}
 
 class ErrorCollector final : public clang::DiagnosticConsumer {
  public:
@@ -154,8 +185,14 @@ bool run_frontend(const Source& source, clang::FrontendAction& action,
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->setCurrentWorkingDirectory(source.directory.starts_with('/') ? source.directory
                                                                       : "/program");
-  const auto add = [&](const std::string& path, llvm::StringRef text) {
-    files->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text, path));
+  const bool is_from_windows = text::is_windows_path(source.directory);
+  const auto add = [&](const std::string& path, llvm::StringRef code) {
+    using llvm::MemoryBuffer;
+    files->addFile(path, 0,
+                   is_from_windows && code.contains('\\')
+                       ? MemoryBuffer::getMemBufferCopy(
+                             text::with_include_names(code.str(), with_slashes), path)
+                       : MemoryBuffer::getMemBuffer(code, path));
   };
   add(program_file.str(), source.text);
   add(folder + "preamble.h", preamble);
@@ -177,7 +214,10 @@ bool run_frontend(const Source& source, clang::FrontendAction& action,
     compiler.getPreprocessorOpts().UsePredefines = false;
     compiler.getTargetOpts().OpenCLExtensionsAsWritten = {"-all"};
   }
-  compiler.createFileManager(files);
+  if (is_from_windows)
+    compiler.createFileManager(llvm::makeIntrusiveRefCnt<WindowsNames>(files));
+  else
+    compiler.createFileManager(files);
   compiler.ExecuteAction(action);
   return errors.size() == errors_before;
 }

@@ -1,11 +1,10 @@
 // Built on libdw and not libdwfl, whose search for debug files may go to the network.
-#include <cxxabi.h>
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "os/debug_info/formats.hpp"
 #include "os/debug_info/line_tables.hpp"
 #include "os/paths.hpp"
 
@@ -28,6 +27,7 @@ struct ElfFile final : Binary {
   void read_symbols();
 
   File file_;
+  std::string image_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_{nullptr, dwarf_end};
   std::unique_ptr<LineTables> lines_;
@@ -88,53 +88,19 @@ void ElfFile::read_symbols() {
                    [](const Symbol& a, const Symbol& b) { return a.begin < b.begin; });
 }
 
-// Where the bracket opens that closes at `close`.
-size_t opening_of(std::string_view text, size_t close) {
-  for (size_t depth = 0, at = close + 1; at--;) {
-    depth += (text[at] == ')') - (text[at] == '(');
-    if (!depth) return at;
-  }
-  return text.size();
-}
-
-std::string_view without_return_type(std::string_view name) {
-  size_t begin = 0;
-  int depth = 0;
-  for (size_t at = 0; at < name.size() && !name.substr(at).starts_with("operator"); at++) {
-    depth += name[at] == '(' || name[at] == '<' || name[at] == '{';
-    depth -= name[at] == ')' || name[at] == '>' || name[at] == '}';
-    if (name[at] == ' ' && depth == 0) begin = at + 1;
-  }
-  return name.substr(begin);
-}
-
 }  // namespace
 
-std::unique_ptr<Binary> Binary::open(const std::string& path) {
+std::unique_ptr<Binary> open_elf(const std::string& path) {
   auto opened = std::make_unique<ElfFile>();
-  if (is_regular_file(path)) opened->file_ = File::open(path.c_str(), File::Mode::read);
+  opened->file_ = File::open(path.c_str(), File::Mode::read);
   if (!opened->file_) return nullptr;
   elf_version(EV_CURRENT);
   opened->elf_.reset(elf_begin(opened->file_.descriptor(), ELF_C_READ_MMAP_PRIVATE, nullptr));
+  if (!opened->elf_) {  // libelf for Windows reads no files
+    opened->image_ = read_file(path).value_or("");
+    opened->elf_.reset(elf_memory(opened->image_.data(), opened->image_.size()));
+  }
   return elf_kind(opened->elf_.get()) == ELF_K_ELF ? std::move(opened) : nullptr;
-}
-
-std::string function_name(const char* symbol) {
-  std::string plain(symbol);
-  plain.resize(std::min(plain.size(), plain.find_first_of(".@", 1)));  // .isra.0, @GLIBC_2.34
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      plain.starts_with("_Z") ? abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, nullptr)
-                              : nullptr,
-      free);
-  if (!demangled) return plain;
-  std::string_view text = demangled.get();
-  if (const size_t close = text.rfind(')');
-      close != std::string_view::npos && text.find("::", close) == std::string_view::npos)
-    text = text.substr(0, opening_of(text, close));
-  std::string name(text.ends_with('>') ? without_return_type(text) : text);
-  for (const std::string_view noise : {"(anonymous namespace)::", "[abi:cxx11]"})
-    for (size_t at; (at = name.find(noise)) != std::string::npos;) name.erase(at, noise.size());
-  return name;
 }
 
 }  // namespace clwhy::os

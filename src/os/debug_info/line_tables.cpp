@@ -3,7 +3,8 @@
 #include <dwarf.h>
 
 #include <algorithm>
-#include <filesystem>
+
+#include "text/paths.hpp"
 
 namespace clwhy::os {
 namespace {
@@ -32,7 +33,7 @@ std::string name_of_function(Dwarf_Die& die) {
 std::string source_path(Dwarf_Die& unit, const char* file) {
   if (!file) return "";
   const char* folder = text_attribute(unit, DW_AT_comp_dir);
-  return (std::filesystem::path(folder ? folder : "") / file).lexically_normal().string();
+  return text::native_path(file, folder ? folder : "");
 }
 
 Frame place_of_inlining(Dwarf_Die& unit, Dwarf_Die& inlined) {
@@ -70,7 +71,7 @@ void add_inlined_calls(Dwarf_Die scope, uint64_t address, std::vector<Dwarf_Die>
 }  // namespace
 
 // Not through .debug_aranges, which Clang leaves out.
-LineTables::LineTables(Dwarf* dwarf) {
+LineTables::LineTables(Dwarf* dwarf, uint64_t image_base) : image_base_(image_base) {
   Dwarf_Die unit, split;
   uint8_t type = 0;
   for (Dwarf_CU* at = nullptr;
@@ -101,15 +102,15 @@ std::vector<Frame> LineTables::frames_at(uint64_t address) {
   return frames;
 }
 
-void LineTables::add_ranges(Dwarf_Die die, Dwarf_Die split_unit, Ranges& ranges) {
+void LineTables::add_ranges(Dwarf_Die die, Dwarf_Die split_unit, Ranges& ranges) const {
   Dwarf_Addr base, begin, end;
-  // The linker moves the ranges of code that it discards to address 0 or 1.
+  // The linker moves the ranges of code that it discards to address 0 or 1, or to the image's base.
   for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &begin, &end)) > 0;)
-    if (begin > 1 && begin < end) ranges.push_back({begin, end, die, split_unit});
+    if (begin > image_base_ + 1 && begin < end) ranges.push_back({begin, end, die, split_unit});
 }
 
 // Functions may lie anywhere: in namespaces, and in classes that are local to other functions.
-void LineTables::add_functions(Dwarf_Die parent, int depth, Ranges& ranges) {
+void LineTables::add_functions(Dwarf_Die parent, int depth, Ranges& ranges) const {
   Dwarf_Die child;
   if (depth > max_nesting || dwarf_child(&parent, &child) != 0) return;
   do {

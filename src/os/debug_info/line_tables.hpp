@@ -14,7 +14,7 @@ namespace clwhy::os {
 // Reads only the units that are asked about, so a huge module costs little.
 class LineTables {
  public:
-  explicit LineTables(Dwarf* dwarf);
+  explicit LineTables(Dwarf* dwarf, uint64_t image_base = 0);
   bool empty() const { return units_.empty(); }
 
   // Innermost first, without modules. Empty if no unit covers the address.
@@ -27,11 +27,12 @@ class LineTables {
   };
   using Ranges = std::vector<Range>;  // sorted
 
-  static void add_ranges(Dwarf_Die die, Dwarf_Die split_unit, Ranges& ranges);
-  static void add_functions(Dwarf_Die parent, int depth, Ranges& ranges);
+  void add_ranges(Dwarf_Die die, Dwarf_Die split_unit, Ranges& ranges) const;
+  void add_functions(Dwarf_Die parent, int depth, Ranges& ranges) const;
   static void sort(Ranges& ranges);
   static const Range* find(const Ranges& ranges, uint64_t address);
 
+  uint64_t image_base_;
   Ranges units_;
   std::map<const void*, Ranges> functions_by_unit_;
 };
