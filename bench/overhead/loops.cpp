@@ -3,7 +3,9 @@
 //   overhead_loops arguments|launches|events|waits|writes ITERATIONS THREADS [PLATFORM]
 //
 // With OVERHEAD_PROFILING set, its queues have the profiling flag that the recorder would add.
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <algorithm>
 #include <barrier>
@@ -25,6 +27,16 @@ double nanoseconds(clockid_t clock) {
   timespec now{};
   clock_gettime(clock, &now);
   return static_cast<double>(now.tv_sec) * 1e9 + static_cast<double>(now.tv_nsec);
+}
+
+long peak_kib() {
+#ifdef _WIN32
+  return 0;  // not measured
+#else
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+#endif
 }
 
 // Each thread has its own queue, kernel and buffers, so the driver gives it no reason to wait.
@@ -115,8 +127,7 @@ int main(int argc, char** argv) {
     cpu_ns += worker.cpu_ns;
     wall_ns += worker.wall_ns;
   }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
+
   std::printf("{\"calls\": %.0f, \"cpu_ns\": %.2f, \"wall_ns\": %.2f, \"peak_kib\": %ld}\n", calls,
-              cpu_ns / calls, wall_ns / calls, usage.ru_maxrss);
+              cpu_ns / calls, wall_ns / calls, peak_kib());
 }

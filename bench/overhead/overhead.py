@@ -17,6 +17,7 @@ PEER_FLAGS = "-h -d -ccl -cdt"
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
+    parser.add_argument("--wine", action="store_true", help="the build is for Windows")
     parser.add_argument("--peer", type=Path, help="the cliloader of Intel's intercept layer")
     parser.add_argument("--peer-flags", default=PEER_FLAGS)
     parser.add_argument("--platform", default="", help="part of its name")
@@ -47,7 +48,8 @@ def measure(prefix: list[str], loop: list[str]) -> Figures:
         figures["bytes"] = written / figures["calls"]
         figures["dropped"] = figures["timed"] = 0
         for trace in Path(folder).glob("*.clwhy"):
-            report = json.loads(subprocess.check_output([prefix[0], "report", "--json", trace]))
+            report = json.loads(subprocess.check_output([*prefix[:prefix.index("run")], "report",
+                                                         "--json", trace]))
             figures["dropped"] = report["dropped_records"]
             figures["timed"] = sum(kernel["timed_launches"] for kernel in report["kernels"])
         return figures
@@ -81,20 +83,21 @@ def show(results: dict[str, Figures]) -> None:
 def main() -> None:
     options = parse_arguments()
     build = options.build.resolve()
-    tools: dict[str, list[str]] = {"bare": []}
+    system, ending = (["wine"], ".exe") if options.wine else ([], "")
+    tools: dict[str, list[str]] = {"bare": system}
     if options.flag:
         tools["flag alone"] = ["env", "OVERHEAD_PROFILING=1"]
     for timing in options.timing:
-        tools[f"clwhy {timing}"] = [str(build / "bin/clwhy"), "run", "-o", "run.clwhy",
-                                    f"--timing={timing}", "--"]
+        tools[f"clwhy {timing}"] = [*system, str(build / f"bin/clwhy{ending}"), "run",
+                                    "-o", "run.clwhy", f"--timing={timing}", "--"]
     if options.peer:
         tools["peer"] = [str(options.peer.resolve()), *shlex.split(options.peer_flags)]
     for loop in options.loops:
         for threads in options.threads:
             print(f"{loop} loop, {threads} thread(s); for each call, on the calling threads")
             iterations = options.arguments if loop == "arguments" else options.launches
-            command = [str(build / "checks/overhead_loops"), loop, str(iterations), str(threads),
-                       options.platform]
+            command = [str(build / f"checks/overhead_loops{ending}"), loop, str(iterations),
+                       str(threads), options.platform]
             show(compare(tools, command, options.rounds))
 
 

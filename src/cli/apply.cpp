@@ -56,7 +56,7 @@ struct AppliedCounts : trace::Sink {
 }  // namespace
 
 AppliedTunings::AppliedTunings(const std::vector<std::string>& paths)
-    : file_(std::tmpfile(), fclose) {
+    : file_(os::temporary_stream()) {
   kernel::Json all = kernel::Json::array();
   for (const std::string& path : paths) {
     const kernel::Tuned tuned = read_tuned(path);

@@ -72,6 +72,7 @@ int check_program(const Arguments& arguments) {
 }
 
 int run_check(const Arguments& arguments) {
+  require_helper("`check`", "check");
   if (!arguments.values.contains("TRACE")) return check_program(arguments);
   refuse_recording_options(arguments, "--output");
   const uint32_t asked = parse_checks(arguments) & ~trace::checks::host;
@@ -83,7 +84,19 @@ int run_check(const Arguments& arguments) {
 
 }  // namespace
 
+void require_helper(std::string_view what, std::string_view on_linux) {
+  if (os::can_fork()) return;
+  throw std::runtime_error(fmt::format(
+      "{} needs the compiler helper, clwhy-kernel, which clwhy for Windows lacks. {}", what,
+      on_linux.empty()
+          ? "It works on Linux"
+          : fmt::format("Record with `clwhy run --capture -- app.exe`, and give the trace to "
+                        "`clwhy {}` on Linux",
+                        on_linux)));
+}
+
 void switch_checks_on(uint32_t checks) {
+  require_helper("running changed kernels");
   os::set_variable(trace::checks::variable,
                    fmt::format("{}:{}", checks, installed_file("libclwhy-check.so")).c_str());
   os::set_variable("CLWHY_KERNEL_HELPER", installed_file("clwhy-kernel").c_str(), false);

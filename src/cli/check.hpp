@@ -13,4 +13,7 @@ void switch_checks_on(uint32_t checks);
 // `clwhy check TRACE`, once the checks are on.
 int check_trace(const Arguments& arguments, uint32_t checks);
 
+// Throws on a system that has no helper. `on_linux` is the command that takes the trace there.
+void require_helper(std::string_view what, std::string_view on_linux = "");
+
 }  // namespace clwhy::cli

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/check.hpp"
 #include "cli/option_values.hpp"
 #include "cli/run.hpp"
 #include "cli/status_line.hpp"
@@ -90,6 +91,7 @@ bool profile_trace(const Arguments& arguments, const std::string& path, profile:
 }
 
 int run_profile(const Arguments& arguments) {
+  require_helper("`profile`", "profile");
   if (arguments.has("--html") && arguments.has("--json"))
     throw text::BadInput("choose one of --html and --json");
   profile::Request request{arguments.get("--device"), listed_words(arguments.all("--kernel")),

@@ -9,6 +9,7 @@
 #include "opencl/cl.hpp"
 #include "os/paths.hpp"
 #include "os/signals.hpp"
+#include "os/terminal.hpp"
 #include "record/collect/hints.hpp"
 #include "symbols/symbolize.hpp"
 #include "text/units.hpp"
@@ -63,13 +64,13 @@ struct RunActivity : trace::Sink {
 };
 
 // What the machine has, and what may have kept the program from it.
-std::string notes_on_machine(const collect::RunOptions& options, const RunActivity& activity) {
+std::string notes_on_machine(bool is_window, const RunActivity& activity) {
   trace::ChunkBuilder chunk;
   const auto add = [&](std::string_view key, const std::string& value) {
     if (!value.empty())
       chunk.add(trace::Kind::fact, 0, {}, {{trace::fact::key, key}, {trace::fact::value, value}});
   };
-  if (!activity.asked_in_vain && (options.settings.delay_ns || options.settings.duration_ns)) {
+  if (!activity.asked_in_vain && is_window) {
     add("hint", "Only the time that --delay and --duration select was recorded.");
     return std::string(chunk.bytes());
   }
@@ -84,7 +85,7 @@ std::string notes_on_machine(const collect::RunOptions& options, const RunActivi
   return std::string(chunk.bytes());
 }
 
-void add_symbols_and_hint(const std::string& path, const collect::RunOptions& options) {
+void add_symbols_and_hint(const std::string& path, bool is_window) {
   RunActivity activity;
   StatusLine status;
   const auto quiet_until = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
@@ -96,14 +97,29 @@ void add_symbols_and_hint(const std::string& path, const collect::RunOptions& op
   // Starting the drivers takes a while, so it waits for a run that leaves a question.
   if (!activity.has_hint &&
       (!activity.found_device || (activity.asked_in_vain && !activity.made_context)))
-    if (std::string notes = notes_on_machine(options, activity); !notes.empty())
+    if (std::string notes = notes_on_machine(is_window, activity); !notes.empty())
       chunks.push_back(std::move(notes));
   trace::append_notes(path, chunks);
+}
+
+// The trace, and a letter for each that holds: c, it has contents; w, it is a window; p, print.
+void summarize(const std::vector<std::string>& words) {
+  const std::string& path = words[0];
+  const auto has = [&](char letter) { return words[1].find(letter) != std::string::npos; };
+  const os::TerminalUse terminal(os::TerminalUse::ours);
+  // Of a long run the summary comes first, since its checkpoints spare the symbol step a second
+  // reading.
+  const bool is_long = !has('c') && os::status_of(path.c_str()).size > longest_to_read_twice;
+  const auto add_notes = [&] { attempt_run_step([&] { add_symbols_and_hint(path, has('w')); }); };
+  if (!is_long) add_notes();
+  if (has('p')) attempt_run_step([&] { os::reply(print_run_summary(path) ? "errors" : "none"); });
+  if (is_long) add_notes();
 }
 
 }  // namespace
 
 void explain_hang(const std::string& path, const collect::RunOptions& options) {
+  const os::TerminalUse terminal(os::TerminalUse::ours);
   attempt_run_step(
       [&] { print_hang(path, std::chrono::nanoseconds(options.settings.hang_after_ns)); });
 }
@@ -111,20 +127,13 @@ void explain_hang(const std::string& path, const collect::RunOptions& options) {
 std::optional<bool> summarize_run(const std::string& path, const collect::RunOptions& options,
                                   Summary summary) {
   std::optional<bool> has_errors;
-  const auto summarize = [&] {
-    // Of a long run the summary comes first, since its checkpoints spare the symbol step a second
-    // reading.
-    const bool is_long =
-        !options.settings.capture && os::status_of(path.c_str()).size > longest_to_read_twice;
-    const auto add_notes = [&] { attempt_run_step([&] { add_symbols_and_hint(path, options); }); };
-    if (!is_long) add_notes();
-    if (summary == Summary::printed)
-      attempt_run_step([&] { os::reply(print_run_summary(path) ? "errors" : "none"); });
-    if (is_long) add_notes();
-  };
+  const trace::RecordingSettings& asked = options.settings;
+  const std::string letters = fmt::format("{}{}{}", asked.capture ? "c" : "",
+                                          asked.delay_ns || asked.duration_ns ? "w" : "",
+                                          summary == Summary::printed ? "p" : "");
   attempt_run_step([&] {
     // In a child, so that running out of memory costs neither the trace nor the exit status.
-    const os::ChildResult ending = os::run_function(summarize);
+    const os::ChildResult ending = os::run_task(summarize, {path, letters});
     if (!ending.reply.empty()) has_errors = ending.reply == "errors";
     if (!ending.succeeded())
       collect::print_message(

@@ -69,6 +69,7 @@ tune::Request tune_request(const Arguments& arguments) {
 }
 
 int run_tune(const Arguments& arguments) {
+  require_helper("`tune`", "tune");
   if (tune::perform_checked_run_if_asked()) return success;
   const tune::Request request = tune_request(arguments);
   const std::optional<uint64_t> launch = launch_option(arguments);

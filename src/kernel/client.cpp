@@ -15,7 +15,9 @@ constexpr uint64_t helper_memory_limit = uint64_t{2} << 30;
 os::ChildResult run_helper(std::string_view input) {
   std::string helper = os::environment_value("CLWHY_KERNEL_HELPER");
   if (helper.empty()) helper = os::find_own_file("clwhy-kernel");
-  if (!os::is_regular_file(helper)) fail_helper("is missing from this installation");
+  if (!os::is_regular_file(helper))
+    fail_helper(os::can_fork() ? "is missing from this installation"
+                               : "is not part of clwhy for Windows: open the trace on Linux");
   try {
     return os::run_program({helper}, {.environment = {{"LD_PRELOAD", std::nullopt}},
                                       .input = input,

@@ -25,7 +25,8 @@ struct Run {
   Time end;                                                // the run starts at Time{}
   int64_t start_monotonic_ns = 0;
   trace::run_end::How how{};
-  int code = 0;  // the exit status or the signal
+  int code = 0;                // the exit status or the signal
+  uint32_t system_status = 0;  // on Windows, the crash or key that the signal stands for
   uint64_t dropped_records = 0;
   std::vector<std::string> missing;  // why the trace is incomplete, a clause each
   bool has_gaps = false;             // records are missing before its end

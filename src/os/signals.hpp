@@ -9,6 +9,7 @@ namespace clwhy::os {
 
 // Signals go by Linux's numbers on every system, as they do in a trace.
 inline constexpr int abort_signal = 6;
+constexpr bool is_crash(int signal) { return (signal >= 4 && signal <= 8) || signal == 11; }
 std::string signal_abbreviation(int signal);  // "SIGSEGV", or "signal 40"
 
 // Windows ends a process with a status instead. The first for each signal is the usual one.

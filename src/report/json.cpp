@@ -73,7 +73,9 @@ Json run_json(const model::Run& run) {
           {"wall_ns", run.wall().count()},
           {"from_ns", run.from.time_since_epoch().count()},
           {"kept_from_ns", run.kept_from.time_since_epoch().count()},
-          {"exit_status", run.how == How::exited ? Json(run.code) : Json()},
+          {"exit_status", run.system_status        ? Json(run.system_status)
+                          : run.how == How::exited ? Json(static_cast<uint32_t>(run.code))
+                                                   : Json()},
           {"signal", run.how == How::signalled ? Json(run.code) : Json()}};
 }
 

@@ -7,6 +7,7 @@
 
 #include "opencl/cl.hpp"
 #include "opencl/names.hpp"
+#include "os/signals.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -27,11 +28,12 @@ std::string describe_ending(const model::Model& model) {
   // A checked run's time is not the program's.
   const std::string after = model.checks.asked ? "" : " after " + wall;
   switch (run.how) {
-    case trace::run_end::How::exited: return fmt::format("exited {}{}", run.code, after);
+    case trace::run_end::How::exited:
+      return fmt::format("exited {}{}", os::status_text(run.code), after);
     case trace::run_end::How::signalled: {
-      const char* name = sigabbrev_np(run.code);
+      const os::WindowsEnding* ending = os::find_windows_ending(run.system_status);
       return fmt::format("was ended by {}{}",
-                         name ? fmt::format("SIG{}", name) : fmt::format("signal {}", run.code),
+                         ending ? std::string(ending->meaning) : os::signal_abbreviation(run.code),
                          after);
     }
     default: return "was recorded for " + wall;

@@ -19,7 +19,17 @@ constexpr std::string_view support_base =
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <direct.h>
+#include <io.h>
+#include <windows.h>
+#define usleep(microseconds) Sleep((microseconds) / 1000)
+#define realpath(path, unused) _fullpath(NULL, path, 0)
+#define _exit(code) (TerminateProcess(GetCurrentProcess(), code), abort())
+#else
 #include <unistd.h>
+#endif
 
 #ifndef FOLDER
 #define FOLDER "."
@@ -33,9 +43,15 @@ static double started;
 static const char* folder;  // which holds this program's files
 
 static inline double now_ms(void) {
+#ifdef _WIN32
+  LARGE_INTEGER now, rate;
+  QueryPerformanceCounter(&now), QueryPerformanceFrequency(&rate);
+  return now.QuadPart * 1e3 / rate.QuadPart;
+#else
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+#endif
 }
 
 // Skips the driver's clean-up, which may wait for work that never ends.
@@ -77,8 +93,8 @@ static inline int find_device(cl_device_type type, const char* wanted) {
 
 // The one that the first argument names; else the recorded one, a GPU, or any.
 static inline void choose_device(int argc, char** argv, const char* recorded) {
-  setvbuf(stdout, NULL, _IOLBF, 0);
-  folder = realpath(access(FOLDER "/repro.c", F_OK) == 0 ? FOLDER : ".", NULL);
+  setvbuf(stdout, NULL, _IONBF, 0);
+  folder = realpath(access(FOLDER "/repro.c", 0) == 0 ? FOLDER : ".", NULL);
   if (!find_device(CL_DEVICE_TYPE_ALL, argc > 1 ? argv[1] : recorded) &&
       (argc > 1 || (!find_device(CL_DEVICE_TYPE_GPU, "") && !find_device(CL_DEVICE_TYPE_ALL, "")))) {
     fprintf(stderr, "found no OpenCL device%s\n", argc > 1 ? " with that in its name" : "");
@@ -157,12 +173,19 @@ static inline const char* numbered(const char* pattern, int number) {
 }
 )c"},
     {{"zeros("}, R"c(
+#ifndef _WIN32
 #include <sys/mman.h>
+#endif
 static inline char* zeros(size_t size) {
+#ifdef _WIN32
+  void* memory = VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  if (memory) return memory;
+#else
   void* memory =
       mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory != MAP_FAILED) return memory;
-  perror("mmap");
+#endif
+  fputs("out of memory\n", stderr);
   exit(2);
 }
 )c"},
@@ -289,7 +312,9 @@ static inline void print_timed(const char* what) {
 )c"},
     {{"take_turn("}, R"c(
 // The threads take turns, in the recorded order.
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 static _Atomic long long turn;
 
 static inline void take_turn(long long mine) {
@@ -297,19 +322,40 @@ static inline void take_turn(long long mine) {
 }
 static inline void pass_turn(void) { turn++; }
 static inline void start_thread(void* (*function)(void*)) {
+#ifdef _WIN32
+  if (!CreateThread(NULL, 0, (LPTHREAD_START_ROUTINE)(void*)function, NULL, 0, NULL)) exit(2);
+#else
   pthread_t thread;
   if (pthread_create(&thread, NULL, function, NULL) != 0) exit(2);
+#endif
 }
 )c"},
     {{"expect_hang(", "expect_crash("}, R"c(
 #include <signal.h>
+#ifdef _WIN32
+#define SIGALRM 14
+#endif
 static inline void end_as_recorded(int number) {
   const char* text = number == SIGALRM   ? "The call is still blocked: it hangs, as recorded\n"
                      : number == SIGABRT ? "The process aborted; it crashed in the recording too\n"
                                          : "The process crashed, as recorded\n";
-  _exit(write(STDOUT_FILENO, text, strlen(text)) < 0 || differences);
+  _exit(write(1, text, strlen(text)) < 0 || differences);
 }
 
+#ifdef _WIN32
+static void CALLBACK on_timer(void* unused, BOOLEAN fired) { (void)unused, (void)fired, end_as_recorded(SIGALRM); }
+static LONG WINAPI on_crash(EXCEPTION_POINTERS* crash) { return (void)crash, end_as_recorded(SIGSEGV), 0; }
+
+static inline void expect_hang(unsigned seconds) {
+  HANDLE timer;
+  CreateTimerQueueTimer(&timer, NULL, on_timer, NULL, seconds * 1000, 0, 0);
+}
+
+static inline void expect_crash(void) {
+  SetUnhandledExceptionFilter(on_crash);
+  signal(SIGABRT, end_as_recorded);
+}
+#else
 static inline void expect_hang(unsigned seconds) {
   signal(SIGALRM, end_as_recorded);
   alarm(seconds);
@@ -319,6 +365,7 @@ static inline void expect_crash(void) {
   const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP};
   for (int i = 0; i < 6; i++) signal(signals[i], end_as_recorded);
 }
+#endif
 
 static inline void survived(const char* recorded) {
   printf("Every call returned; the recorded run %s\n", recorded);
@@ -344,6 +391,7 @@ find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 add_executable(repro repro.c)
 target_compile_definitions(repro PRIVATE "FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+target_compile_options(repro PRIVATE $<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics>)
 target_link_libraries(repro PRIVATE OpenCL::OpenCL Threads::Threads)
 )cmake";
 

@@ -37,7 +37,7 @@ Frames::Frames(std::string path) : path_(std::move(path)) {
   if (exists && !os::is_regular_file(path_))
     throw Unreadable(
         path_ + (os::is_folder(path_) ? " is a folder, not a trace" : " is not a regular file"));
-  if (exists) file_.reset(fopen(path_.c_str(), "rbe"));
+  if (exists) file_ = os::open_stream(path_);
   if (!file_) throw Unreadable("cannot open " + path_ + ": " + strerror(errno));
   setvbuf(file_.get(), nullptr, _IONBF, 0);
   // Of the file that was opened, since `--keep-last` may put another in its place at any moment.

@@ -52,7 +52,7 @@ def findings(report, rule):
 
 def source_line(site):
     """The text of the line that a finding's site names; paths from other checkouts work too."""
-    parts = Path(site["file"]).parts
+    parts = Path(site["file"].replace("\\", "/")).parts
     start = max(i for i, part in enumerate(parts[:-1]) if part in ("examples", "tests"))
     return ROOT.joinpath(*parts[start:]).read_text().splitlines()[site["line"] - 1]
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "experiment/engine/engine.hpp"
+#include "experiment/engine/handover.hpp"
 #include "os/signals.hpp"
 #include "trace/read_sample.hpp"
 
@@ -119,15 +120,19 @@ Outcome Journal::outcome(int signal) const {
 
 Outcome play(const Script& script, const PlaySettings& settings,
              const std::function<void(double)>& progress) {
-  Journal journal(script);
+  // A fork has the script already, with all its data.
+  std::optional<Handover> handover;
+  if (!os::can_fork()) handover.emplace(script, settings);
+  Journal journal(script, handover ? handover->journal_path() : "");
   const auto show_progress = [&] {
     if (progress) progress(journal.steps_begun() / (script.steps.size() + 1.0));
     return true;
   };
-  os::ChildResult child =
-      os::run_function([&] { journal.perform(settings); }, {.output = os::Output::capture,
-                                                            .errors = os::Output::capture,
-                                                            .keep_waiting = show_progress});
+  const os::ChildOptions options{
+      .output = os::Output::capture, .errors = os::Output::capture, .keep_waiting = show_progress};
+  const auto perform = [](const std::vector<std::string>& path) { Handover::perform(path[0]); };
+  os::ChildResult child = handover ? os::run_task(perform, {handover->path()}, options)
+                                   : os::run_function([&] { journal.perform(settings); }, options);
   if (child.how == os::Ending::How::stopped)
     throw std::runtime_error("the replay was stopped, since its kernels print too much");
   Outcome outcome = journal.outcome(child.how == os::Ending::How::signalled ? child.code : 0);

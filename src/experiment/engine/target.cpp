@@ -14,8 +14,9 @@ namespace clwhy::experiment {
 
 Target target_of(const model::Model& model, model::ObjectId recorded, std::string typed) {
   std::random_device random;
-  const std::string workspace = std::filesystem::absolute(os::environment_value("TMPDIR", "/tmp")) /
-                                fmt::format("clwhy-{:08x}{:08x}", random(), random());
+  const std::string workspace =
+      fmt::format("{}/clwhy-{:08x}{:08x}",
+                  std::filesystem::absolute(os::temporary_folder()).string(), random(), random());
   const auto remove = [](const std::string* folder) {
     std::error_code ignored;
     std::filesystem::remove_all(*std::unique_ptr<const std::string>(folder), ignored);
@@ -37,26 +38,35 @@ void write_header(const Target& target, std::string_view path, std::string_view 
 }
 
 void enter_folder(const Target& target, std::string_view folder) {
-  const std::string path = std::filesystem::path(*target.workspace) / folder;
+  const std::string path = (std::filesystem::path(*target.workspace) / folder).string();
   // An absolute one is the recorded folder itself, which this machine may lack.
   if (!os::change_folder(path.c_str()) && !folder.starts_with('/'))
     os::fail("cannot enter " + path);
 }
 
-std::string ask_device(const Target& target,
-                       const std::function<std::string(const Cl&, const Device&)>& ask) {
-  const os::ChildResult child = run_quietly(
-      [&] {
-        const Cl cl = open_opencl();
-        os::reply(ask(cl, choose_device(cl, target)));
-      },
-      {.time_limit = std::chrono::minutes(10)});
+static const os::ChildOptions asking{.output = os::Output::discard,
+                                     .errors = os::Output::discard,
+                                     .time_limit = std::chrono::minutes(10)};
+
+static std::string answer_of(const os::ChildResult& child) {
   if (!child.succeeded()) throw std::runtime_error("the driver " + child.describe());
   return child.reply;
 }
 
+std::string ask_device(const Target& target,
+                       const std::function<std::string(const Cl&, const Device&)>& ask) {
+  const auto work = [&] {
+    const Cl cl = open_opencl();
+    os::reply(ask(cl, choose_device(cl, target)));
+  };
+  return answer_of(os::run_function(work, asking));
+}
+
 std::string name_of_device(const Target& target) {
-  return ask_device(target, [](const Cl&, const Device& device) { return device.name; });
+  const auto task = [](const std::vector<std::string>& names) {
+    os::reply(choose_device(open_opencl(), names[0], names[1]).name);
+  };
+  return answer_of(os::run_task(task, {target.device, target.recorded_device}, asking));
 }
 
 }  // namespace clwhy::experiment

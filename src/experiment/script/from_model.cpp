@@ -6,11 +6,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <unordered_set>
 
 #include "experiment/script/contents.hpp"
 #include "opencl/cl.hpp"
+#include "os/signals.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::experiment {
@@ -254,9 +254,7 @@ Script::Ending ending_of(const model::Model& model, model::ProcessId process) {
     stuck |= model.calls[call].duration() >= shortest_hang;
   }
   const int signal = model.run.how == trace::run_end::How::signalled ? model.run.code : 0;
-  if (signal != SIGSEGV && signal != SIGBUS && signal != SIGABRT && signal != SIGFPE &&
-      signal != SIGILL && signal != SIGTRAP)
-    return stuck ? Script::Ending::hang : Script::Ending::normal;
+  if (!os::is_crash(signal)) return stuck ? Script::Ending::hang : Script::Ending::normal;
   // A program that dies in its own code does so for reasons that no replay has.
   return in_driver ? Script::Ending::crash : Script::Ending::normal;
 }

@@ -118,6 +118,7 @@ void Builder::on_run_record(const Record& record, Time time) {
     run.end = std::max(run.end, time);
     run.how = static_cast<trace::run_end::How>(record[trace::run_end::how]);
     run.code = static_cast<int>(record[trace::run_end::code]);
+    run.system_status = static_cast<uint32_t>(record[trace::run_end::system_status]);
   } else if (record.kind == Kind::loss) {
     run.dropped_records += record[trace::loss::count];
     const std::string reason(record.payload.text(trace::loss::reason));

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "diagnose/rules/wrong/wording.hpp"
+#include "os/signals.hpp"
 
 namespace clwhy::diagnose::wrong {
 
@@ -209,8 +210,11 @@ void find_crash(Inquiry& inquiry) {
       crash.id, Severity::error,
       model.run.how == trace::run_end::How::signalled ? Confidence::certain : Confidence::likely};
   finding.call = likeliest_call(inquiry);
+  const os::WindowsEnding* on_windows = os::find_windows_ending(model.run.system_status);
+  const std::string cause =
+      on_windows ? os::status_text(on_windows->status) : std::string(fault->name);
   finding.headline = fmt::format(
-      "The program died of {} ({}) {}", fault->meaning, fault->name,
+      "The program died of {} ({}) {}", on_windows ? on_windows->meaning : fault->meaning, cause,
       finding.call ? "during " + describe_call(model, finding.call) : "outside any OpenCL call");
   advise_on_crash(inquiry, finding, launches);
 
@@ -229,7 +233,7 @@ void find_crash(Inquiry& inquiry) {
   list_lines(finding, threads, "", threads.size(), most_threads_shown);
   list_lines(finding, in_flight, "in flight: ", launches.size(), most_in_flight_shown);
   finding.evidence = {{"signal", int64_t{fault->signal}},
-                      {"signal_name", std::string(fault->name)},
+                      {"signal_name", cause},
                       {"threads", threads},
                       {"launches_in_flight", whole(launches.size())},
                       {"launches", in_flight}};
