@@ -243,7 +243,11 @@ enum class State : uint8_t { stored, over_limit, unreadable, unresolved };
 }  // namespace header
 
 // `call_abandoned` ends the thread's innermost open call, which control has left by a jump, an
-// exception or the thread's cancellation.
+// exception or the thread's cancellation. Windows also unwinds the stack of a crash;
+// `system_status` is then its code.
+namespace call_abandoned {
+enum Word { system_status };
+}
 
 // A successful call from before the end of --delay whose effect lasts: the latest setting of a
 // kernel argument, or a mapping that is still open. The first words and the attachments are those

@@ -4,6 +4,7 @@
 #include <CL/cl.h>
 #include <clwhy/ranges.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <windows.h>
 
@@ -91,7 +92,7 @@ static DWORD WINAPI ask_and_count(void* path) {
 }
 
 static jmp_buf outside;
-static void CL_CALLBACK jump_out(cl_mem buffer, void* unused) { longjmp(outside, 1); }
+static void jump_out(int signal) { longjmp(outside, 1); }
 
 static void wait_for_ever(void) {
   cl_device_id device;
@@ -145,15 +146,14 @@ int wmain(int count, wchar_t** words) {
     TerminateProcess(GetCurrentProcess(), 9);
   }
   if (IS("crash")) ask(1), CL(clGetPlatformIDs)(1, (cl_platform_id*)8, NULL);  // crashes
-  if (IS("hang")) wait_for_ever();
-  if (IS("jump")) {
-    cl_device_id device;
-    cl_mem buffer = CL(clCreateBuffer)(new_context(&device), 0, 4, NULL, NULL);
-    CL(clSetMemObjectDestructorCallback)(buffer, jump_out, NULL);
-    if (!setjmp(outside)) CL(clReleaseMemObject)(buffer);
-    ask(6);
-    TerminateProcess(GetCurrentProcess(), 0);  // the driver has not got over that
+  if (IS("survive")) {
+    signal(SIGSEGV, jump_out);
+    if (!setjmp(outside)) ask(1), CL(clGetPlatformIDs)(1, (cl_platform_id*)8, NULL);
+    ask(5);
+    return *(volatile int*)8;
   }
+  if (IS("status")) printf("%lu\n", run(words[2], NULL, INFINITE));
+  if (IS("hang")) wait_for_ever();
   return 0;
 }
 #endif

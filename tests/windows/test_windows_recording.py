@@ -55,9 +55,8 @@ def test_arguments_reach_the_program_as_they_were(windows, programs):
 @pytest.mark.parametrize("status", [7, 0x1234_5678, 0xC000_0135])
 def test_the_exit_status_is_whole(windows, programs, status):
     inner = quoted(WINDOWS_TOOL, "run -o t.clwhy -- " + quoted(programs.linked, f"exit {status}"))
-    (windows.folder / "run.bat").write_text(f"@chcp 65001 >nul\n@{inner}\n@echo %errorlevel%\n")
-    shown = windows.bare("wine", "cmd", "/c", "run.bat", stdin=subprocess.DEVNULL).stdout
-    assert int(shown) % 2 ** 32 == status
+    shown = windows.bare("wine", programs.linked, "status", inner, stdin=subprocess.DEVNULL).stdout
+    assert int(shown) == status
     assert windows.report(windows.folder / "t.clwhy")["run"]["exit_status"] == status
 
 
@@ -106,9 +105,10 @@ def test_exit_ends_threads_that_are_within_the_recorder(windows, programs):
     assert windows.report(done.trace)["run"]["exit_status"] == 0
 
 
-def test_calls_after_a_jump_out_of_the_driver_are_seen(windows, programs):
-    report = windows.diagnose(programs.linked, "jump")
-    assert calls(report) == 7 and not findings(report, "hang")
+def test_a_fault_that_is_survived_hides_no_call_and_gets_no_blame(windows, programs):
+    report = windows.diagnose(programs.linked, "survive", expect=5)
+    [crash] = findings(report, "crash")
+    assert calls(report) == 7 and "outside any OpenCL call" in crash["headline"]
 
 
 def test_a_crash_names_its_call(windows, programs):

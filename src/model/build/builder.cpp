@@ -162,7 +162,8 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::property: return interpreter.creation().add_property(record);
     case Kind::build_directory:
     case Kind::header: return interpreter.creation().add_build_input(record);
-    case Kind::call_abandoned: return abandon(thread, time);
+    case Kind::call_abandoned:
+      return abandon(thread, time, record[trace::call_abandoned::system_status]);
     case Kind::earlier_call: return add_earlier_call(thread, record, time);
     case Kind::checks_begin:
     case Kind::checked_launch:
@@ -273,13 +274,14 @@ void Builder::leave(ThreadState& thread, const Record& record, Time time) {
 }
 
 // Nothing is known of what the call did, but it is not stuck.
-void Builder::abandon(ThreadState& thread, Time time) {
+void Builder::abandon(ThreadState& thread, Time time, uint64_t system_status) {
   if (!thread.depth) return;
   const OpenCall& open = thread.calls[--thread.depth];
   if (!open.layout) return;
   Call& call = model_.calls[open.id];
   call.end = std::max(time, call.begin);
   call.returned = true;
+  thread.abandoned = {open.id, thread.latest, system_status};
   keep_detail(open, nullptr, *thread.process);
 }
 
@@ -384,6 +386,12 @@ void Builder::finish(const trace::ReadResult& read) {
     run.end = std::max(run.end, time_in(run, read.last_mark_ns));
   for (auto& [stream, thread] : threads_) {
     const std::optional<Time> ended = model_.processes[thread.process->id].ended;
+    // The thread's last act was to leave a call, by the fault of which the program then died.
+    if (const auto [call, latest, status] = thread.abandoned;
+        status && status == run.system_status && latest == thread.latest && !ended) {
+      model_.calls[call].returned = false;
+      model_.unreturned_calls.push_back(call);
+    }
     if (run.is_cut && !ended) drop_open_calls(thread, run.end);
     close_thread(thread, ended.value_or(run.end));
   }

@@ -50,6 +50,10 @@ class Builder final : public trace::Sink {
     CallId latest;                          // the call that last returned
     std::vector<size_t> callbacks, ranges;  // the open ones' rows
     std::vector<size_t> before_build;       // in Origins::records, those that its next call needs
+    struct {
+      CallId call, latest;  // `latest` as it was then
+      uint64_t system_status;
+    } abandoned{};
   };
 
   Time time_of(const trace::Record& record);
@@ -64,7 +68,7 @@ class Builder final : public trace::Sink {
   void restore_record(const trace::Record& record, trace::Remark remark);
   void enter(ThreadState& thread, const trace::Record& record, Time time);
   void leave(ThreadState& thread, const trace::Record& record, Time time);
-  void abandon(ThreadState& thread, Time time);
+  void abandon(ThreadState& thread, Time time, uint64_t system_status);
   void skip_delay(const std::string& nanoseconds);
   void add_earlier_call(ThreadState& thread, const trace::Record& record, Time time);
   void apply_earlier_arguments(ThreadState& thread, const trace::Record& entry, Time time);

@@ -6,7 +6,7 @@
 namespace clwhy::recorder {
 namespace {
 
-void abandon_call() {
+void abandon_call(uint32_t system_status = 0) {
   local().inside = false;
   OwnWork::abandon();
   Stream* stream = current_stream();
@@ -14,7 +14,7 @@ void abandon_call() {
   stream->start_afresh();  // a signal may have come halfway through a record
   if (stream->open_calls() <= (local().callback ? local().callback->open_calls : 0)) return;
   stream->leave_call();
-  stream->write(slot::rare, trace::Kind::call_abandoned, ticks(), {});
+  stream->write(slot::rare, trace::Kind::call_abandoned, ticks(), {system_status});
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ void abandon_frames_below(uintptr_t stack_pointer) {
 }
 
 extern "C" [[gnu::used]] int clwhy_call_unwinds(uintptr_t first, uintptr_t second) {
-  if (is_frame_being_left(first, second) && local().inside) abandon_call();
+  if (is_frame_being_left(first, second) && local().inside) abandon_call(unwinding_status(first));
   return continue_unwinding;
 }
 

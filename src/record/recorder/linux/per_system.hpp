@@ -21,6 +21,7 @@ template <class T>
 
 // From the Itanium C++ ABI: what a personality routine is told, and what it answers.
 inline bool is_frame_being_left(uintptr_t /*version*/, uintptr_t actions) { return actions & 2; }
+inline uint32_t unwinding_status(uintptr_t /*version*/) { return 0; }
 inline constexpr int continue_unwinding = 8;
 
 }  // namespace clwhy::recorder

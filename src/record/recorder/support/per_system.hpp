@@ -4,7 +4,8 @@
 //   of_this_thread(it)     that copy, and the only way to use such a variable
 //   CLWHY_ON_UNWIND(name)  has the unwinder call that routine of calls/abandoned.hpp when it passes
 //                          the enclosing function. Unlike a destructor, this needs no C++ runtime.
-//   is_frame_being_left, continue_unwinding: how such a routine reads its arguments, and answers
+//   is_frame_being_left, unwinding_status and continue_unwinding are how such a routine reads its
+//   arguments, and answers.
 #pragma once
 
 #ifdef _WIN32

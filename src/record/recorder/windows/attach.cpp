@@ -1,5 +1,8 @@
 // What the recorder does once it is in a process: it finds OpenCL libraries now and as they load,
 // follows the program into its children, and learns of its exit while the drivers still run.
+#include <algorithm>
+
+#include "os/signals.hpp"
 #include "os/thread.hpp"
 #include "os/windows/injection.hpp"
 #include "record/recorder/calls/thread.hpp"
@@ -22,7 +25,7 @@ constinit ExitUserProcess* real_exit_process = nullptr;
 
 constinit os::Path own_path = {};
 constinit Relaxed<uint64_t> images_loaded, images_unloaded;
-constinit Relaxed<bool> is_interrupted;
+constinit Relaxed<bool> is_cut_off;
 
 void note_unrecorded(HANDLE process, const char* why) {
   wchar_t wide[MAX_PATH];
@@ -54,7 +57,8 @@ LONG create_process(HANDLE* process, HANDLE* thread, ACCESS_MASK process_rights,
 
 // Next, Windows ends all other threads, and only then tells the libraries.
 void exit_process(DWORD status) {
-  is_interrupted = status == STATUS_CONTROL_C_EXIT;
+  // Ctrl-C ends a program this way, and so does Microsoft's C library after a crash.
+  is_cut_off = std::ranges::count(os::windows_endings, status, &os::WindowsEnding::status);
   stop_watcher();
   real_exit_process(status);
 }
@@ -133,6 +137,6 @@ void note_calls_before_us() {
 
 LinkerCounts linker_counts() { return {images_loaded, images_unloaded}; }
 
-bool system::is_exit_orderly() { return !is_interrupted; }
+bool system::is_exit_orderly() { return !is_cut_off; }
 
 }  // namespace clwhy::recorder

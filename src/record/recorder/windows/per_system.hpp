@@ -30,6 +30,7 @@ template <class T>
 
 // A handler for `@unwind` is called for nothing else.
 inline bool is_frame_being_left(uintptr_t /*record*/, uintptr_t /*frame*/) { return true; }
+inline uint32_t unwinding_status(uintptr_t record) { return *reinterpret_cast<uint32_t*>(record); }
 inline constexpr int continue_unwinding = 1;
 
 }  // namespace clwhy::recorder
