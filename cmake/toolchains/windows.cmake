@@ -4,6 +4,9 @@ set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
 set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
 set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+# GNU's archiver takes minutes over the many sections of C++ objects.
+set(CMAKE_AR llvm-ar-14 CACHE STRING "Archiver")
+set(CMAKE_RANLIB llvm-ranlib-14 CACHE STRING "Archive indexer")
 
 # Bit fields are laid out as on Linux, and a unity file has more sections than plain COFF allows.
 set(CMAKE_C_FLAGS_INIT -mno-ms-bitfields)
