@@ -112,6 +112,7 @@ bool File::resize(uint64_t size) const {
 bool File::allocate(uint64_t size) const { return resize(size); }
 
 bool File::reserve(uint64_t offset, uint64_t size) const {
+  if (offset + size <= this->size()) return true;  // less room would cut the file
   FILE_ALLOCATION_INFO room{{.QuadPart = static_cast<int64_t>(offset + size)}};
   return succeeded(SetFileInformationByHandle(handle_of(*this), FileAllocationInfo, &room,
                                               sizeof room)) ||

@@ -98,6 +98,12 @@ void CALLBACK on_image(ULONG event, const LoadNotice* notice, void* /*context*/)
   patch_imports(image);
 }
 
+bool is_being_loaded_as_layer() {
+  void* frames[60];
+  return std::any_of(frames, frames + RtlCaptureStackBackTrace(0, std::size(frames), frames, nullptr),
+                     [](void* frame) { return has_role(module_at(to_word(frame)), Module::Role::library); });
+}
+
 // A driver that is here already has served a library that the program links, as that started.
 void note_calls_before_us() {
   const auto has = [](Module::Role role) {
@@ -105,7 +111,7 @@ void note_calls_before_us() {
         [](Image image, void* it) { return role_of(image) == *static_cast<Module::Role*>(it); },
         &role);
   };
-  if (has(Module::Role::library) && has(Module::Role::driver) && !thread_count())
+  if (has(Module::Role::library) && has(Module::Role::driver) && !is_being_loaded_as_layer())
     note_unrecorded(GetCurrentProcess(),
                     "one of its libraries called OpenCL while loading, before the recorder could");
 }

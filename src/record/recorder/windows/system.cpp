@@ -25,8 +25,8 @@ void* sparse_pages(size_t size) {
   return VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
-// The system copies the byte for us, so a guard page is not sprung and no handler of the program's
-// sees a fault. VirtualQuery would take as long as the region is large.
+// The system copies the byte for us, so no handler of the program's sees a fault.
+// VirtualQuery would take as long as the region is large.
 bool can_read(uintptr_t address) {
   char byte = 0;
   return ReadProcessMemory(GetCurrentProcess(), reinterpret_cast<void*>(address), &byte, 1,
