@@ -22,10 +22,10 @@ std::string with_names(const std::string& name, const std::string& hunks) {
 Patch patch_of_file(const std::string& path, const std::string& hunks) {
   // `patch` follows no symbolic link.
   const std::filesystem::path file = os::is_regular_file(path) ? os::real_path(path) : path;
-  Patch patch{.file = file.lexically_relative(os::real_path(".")), .is_of_a_file = true};
+  Patch patch{.file = file.lexically_relative(os::real_path(".")).string(), .is_of_a_file = true};
   if (patch.file.empty() || patch.file.starts_with("../")) {
-    patch.file = file.filename();
-    patch.folder = file.parent_path();
+    patch.file = file.filename().string();
+    patch.folder = file.parent_path().string();
   }
   patch.diff = with_names(patch.file, hunks);
   return patch;
