@@ -8,9 +8,15 @@ set(CLWHY_HOT_SOURCES
     "experiment/engine/(engine|invoke|other_data)"
     "experiment/launch/(inputs|subject)"
     "profile/(counts|patterns)"
-    "report/export/(column_index|csv|labels|perfetto|run_tables|sqlite_file|tracks|virtual_tables)"
+    "report/export/(column_index|csv|labels|perfetto|run_tables|sqlite_file|tables|tracks|virtual)"
     "report/html/(detail|lanes|owners|pack|timeline)"
     "tune/(difference|perturb)")
+# Except for these, which put findings into words.
+set(CLWHY_COLD_SOURCES
+    "model/(builds|check_notes|kernel_sites)"
+    "diagnose/accounting/clock_words"
+    "diagnose/compare/(comparison|measure)"
+    "diagnose/rules/(kernel/|wrong/(build_log|causes_(argument|creation|transfer)))")
 
 # Each target keeps its name and what it links, and gives its sources to the library clwhy_merged.
 function(clwhy_merge)
@@ -20,6 +26,7 @@ function(clwhy_merge)
   set_target_properties(clwhy_merged PROPERTIES UNITY_BUILD OFF)
   set_source_files_properties(${folder}/cold.cpp PROPERTIES COMPILE_OPTIONS -O0)
   list(JOIN CLWHY_HOT_SOURCES "|" hot_pattern)
+  list(JOIN CLWHY_COLD_SOURCES "|" cold_pattern)
   set(hot "")
   set(cold "")
   foreach(target IN LISTS ARGN)
@@ -32,7 +39,7 @@ function(clwhy_merge)
       get_source_file_property(stays ${source} TARGET_DIRECTORY ${target} SKIP_UNITY_BUILD_INCLUSION)
       if(stays)
         list(APPEND kept ${source})
-      elseif(name MATCHES "^(${hot_pattern})")
+      elseif(name MATCHES "^(${hot_pattern})" AND NOT name MATCHES "^(${cold_pattern})")
         string(APPEND hot "#include \"${source}\"\n")
       else()
         string(APPEND cold "#include \"${source}\"\n")
