@@ -17,7 +17,7 @@ os::ChildResult run_helper(std::string_view input) {
   if (helper.empty()) helper = os::find_own_file("clwhy-kernel");
   if (!os::is_regular_file(helper))
     fail_helper(os::can_fork() ? "is missing from this installation"
-                               : "is not part of clwhy for Windows: open the trace on Linux");
+                               : "reads kernels on Linux only; open the trace there");
   try {
     return os::run_program({helper}, {.environment = {{"LD_PRELOAD", std::nullopt}},
                                       .input = input,

@@ -44,6 +44,14 @@ std::string not_looked_at(const Model& model, const Diagnosis& diagnosis) {
   std::vector<std::string> parts;
   if (diagnosis.statistics.launches)
     parts.emplace_back("the inside of kernels (`clwhy check`, `clwhy profile`)");
+  const auto is_in_doubt = [](const model::Function& it) { return !it.facts.doubt.empty(); };
+  if (const auto first = std::ranges::find_if(model.functions, is_in_doubt);
+      first != model.functions.end()) {
+    const auto others = std::count_if(first + 1, model.functions.end(), is_in_doubt);
+    parts.push_back(fmt::format("the arguments of `{}`{} ({})", first->name,
+                                others ? " and " + text::count(others, "other kernel") : "",
+                                first->facts.doubt));
+  }
   if (diagnosis.statistics.launches && !diagnosis.statistics.timed_launches)
     parts.emplace_back("how long they ran (--timing)");
   const std::optional<diagnose::Windows>& windows = diagnosis.windows;
@@ -108,17 +116,22 @@ void write_pointer_to_profile(Page& page, const Model& model, const Diagnosis& d
   std::vector<std::string> names;
   for (const std::string& name : profile::hot_kernels(diagnosis.statistics))
     if (names.size() < most_named) names.push_back("`" + name + "`");
-  std::string command = text::shell_word(model.run.path);
-  if (model.run.fact("capture") != "on") {
-    command = "--";
-    for (const std::string& word : model.run.all_facts("argument"))
-      command += " " + text::shell_word(word);
-  }
+  const bool has_contents = model.run.fact("capture") == "on";
+  const bool is_of_windows = model.run.fact("os").starts_with("Windows");
+  std::string program = "--";
+  for (const std::string& word : model.run.all_facts("argument"))
+    program += " " + text::shell_word(word);
   page.blank();
   page.paragraph(
       fmt::format("The run waits {} for kernels, above all {}. To see which lines, and why:",
                   text::duration(kernels), text::join_and(names)));
-  page.line({{"  clwhy profile " + command, Style::green}});
+  if (is_of_windows && !has_contents)
+    page.line({{"  clwhy run --capture -o TRACE " + program, Style::green}});
+  const std::string subject = has_contents    ? text::shell_word(model.run.path)
+                              : is_of_windows ? "TRACE"
+                                              : program;
+  page.line(
+      {{"  clwhy profile " + subject, Style::green}, {is_of_windows ? "    (on Linux)" : ""}});
 }
 
 void write_system(Page& page, const Model& model) {

@@ -8,7 +8,7 @@ target_compile_options(clwhy_text_core PRIVATE -fno-exceptions -fno-rtti -fno-th
 # Needs no {fmt}, so that a board can have it.
 add_library(clwhy_text_plain STATIC parse.cpp paths.cpp words.cpp)
 clwhy_defaults(clwhy_text_plain)
-target_link_libraries(clwhy_text_plain PUBLIC clwhy_text_core)
+target_link_libraries(clwhy_text_plain PUBLIC clwhy_text_core clwhy_os)
 
 if(CLWHY_TOOL)
   find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)

@@ -8,6 +8,7 @@
 
 #include "text/secrets.hpp"
 
+#include "os/shell.hpp"
 #include "text/paths.hpp"
 
 namespace clwhy::text {
@@ -79,16 +80,7 @@ std::string join_and(const std::vector<std::string>& parts) {
   return join({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
 }
 
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) || c >= 0x80 ||
-           std::string_view("_-./:=,+@%").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
+std::string shell_word(std::string_view word) { return os::quoted_for_shell(word); }
 
 // How many bytes the UTF-8 character at the front has; 0 if there is no valid one.
 static size_t character_length(std::string_view text) {

@@ -18,7 +18,9 @@ static HMODULE loader;
 static cl_platform_id platform;
 
 static void ask(int times) {
-  while (times--) CL(clGetPlatformIDs)(1, &platform, NULL);  // asks
+  cl_platform_id found = NULL;
+  while (times--) CL(clGetPlatformIDs)(1, &found, NULL);
+  platform = found;
 }
 
 #ifdef LIBRARY

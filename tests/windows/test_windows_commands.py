@@ -28,6 +28,12 @@ def test_the_summary_has_lines_and_its_own_characters(tool):
     assert "\r" not in summary
 
 
+def test_no_all_clear_is_given_for_kernels_that_were_not_read(tool):
+    done = tool.run(MISTAKES, "never-written")
+    assert "the arguments of `scale` (clwhy-kernel reads" in " ".join(done.stderr.split())
+    assert "never-written" in tool.linux("report", done.trace).stdout
+
+
 def test_a_trace_from_linux_reads_the_same(tool):
     trace = tool.folder / "five.clwhy"
     shutil.copy(next(FIXTURES.rglob("*five-kernels.clwhy")), trace)

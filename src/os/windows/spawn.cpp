@@ -5,23 +5,11 @@
 
 #include "os/clock.hpp"
 #include "os/paths.hpp"
+#include "os/shell.hpp"
 #include "os/signals.hpp"
 
 namespace clwhy::os {
 namespace {
-
-// The inverse of split_command_line.
-std::string quoted_word(const std::string& word) {
-  if (!word.empty() && word.find_first_of(" \t\n\v\"&|<>^") == std::string::npos) return word;
-  std::string quoted = "\"";
-  size_t slashes = 0;
-  for (const char letter : word) {
-    if (letter == '"') quoted.append(slashes + 1, '\\');
-    slashes = letter == '\\' ? slashes + 1 : 0;
-    quoted += letter;
-  }
-  return quoted.append(slashes, '\\') + '"';
-}
 
 // Each program splits its line by rules of its own, as cmd does. So a command that the user typed
 // at the end of our line is passed on as it was typed.
@@ -29,7 +17,7 @@ std::string line_for(const std::vector<std::string>& command) {
   std::string words, line;
   for (const std::string& word : command) {
     words += word + '\0';
-    line += (line.empty() ? "" : " ") + quoted_word(word);
+    line += (line.empty() ? "" : " ") + quoted_for_shell(word);
   }
   const std::string_view ours = whole_command_line();
   std::string split(words.size() + 3, '\0');

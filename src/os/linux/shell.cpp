@@ -1,0 +1,19 @@
+#include "os/shell.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace clwhy::os {
+
+std::string quoted_for_shell(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) || c >= 0x80 ||
+           std::string_view("_-./:=,+@%").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace clwhy::os
