@@ -39,7 +39,9 @@ std::map<std::string_view, std::unique_ptr<report::OutputFile>> open_exports(
     const std::string path = arguments.get(format);
     const auto& file = files[format] = open_output(arguments, path);
     std::error_code nameless;  // such as a pipe
-    if (!paths.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path), nameless))
+    if (!paths
+             .insert(std::filesystem::weakly_canonical(
+                 std::filesystem::absolute(std::u8string(path.begin(), path.end())), nameless))
              .second &&
         !nameless)
       throw text::BadInput(fmt::format("{} is named for two formats", path));

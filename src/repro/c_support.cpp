@@ -25,7 +25,20 @@ constexpr std::string_view support_base =
 #include <io.h>
 #include <windows.h>
 #define usleep(microseconds) Sleep((microseconds) / 1000)
-#define realpath(path, unused) _fullpath(NULL, path, 0)
+// Paths are UTF-8.
+static inline wchar_t* wide_path(const char* path) {
+  static _Thread_local wchar_t wide[4200];
+  return MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4200), wide;
+}
+static inline char* whole_path(const char* path) {
+  static char whole[4096];
+  WideCharToMultiByte(CP_UTF8, 0, _wfullpath(NULL, wide_path(path), 0), -1, whole, 4096, NULL, NULL);
+  return whole;
+}
+#define realpath(path, unused) whole_path(path)
+#define fopen(path, mode) _wfopen(wide_path(path), L##mode)
+#define access(path, mode) _waccess(wide_path(path), mode)
+#define chdir(path) _wchdir(wide_path(path))
 #define _exit(code) (TerminateProcess(GetCurrentProcess(), code), abort())
 #else
 #include <unistd.h>
@@ -391,7 +404,9 @@ find_package(OpenCL REQUIRED)
 find_package(Threads REQUIRED)
 add_executable(repro repro.c)
 target_compile_definitions(repro PRIVATE "FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
-target_compile_options(repro PRIVATE $<$<C_COMPILER_ID:MSVC>:/experimental:c11atomics>)
+if(MSVC)
+  target_compile_options(repro PRIVATE /experimental:c11atomics /utf-8)
+endif()
 target_link_libraries(repro PRIVATE OpenCL::OpenCL Threads::Threads)
 )cmake";
 

@@ -129,8 +129,9 @@ std::vector<std::string> Resolver::files_named(const std::vector<std::string>& n
   if (!std::exchange(sysroots_are_listed_, true))
     for (const std::string& root : sysroots_) {
       std::error_code error;
-      fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied,
-                                          error);
+      // As plain chars, Windows's C++ library would not take it for UTF-8.
+      fs::recursive_directory_iterator at(std::u8string(root.begin(), root.end()),
+                                          fs::directory_options::skip_permission_denied, error);
       for (size_t left = max_listed_files; left && at != fs::end(at); left--, at.increment(error))
         files_in_sysroots_.emplace(search_key(at->path().string()), at->path().string());
     }

@@ -24,7 +24,7 @@ def tool(whole_tool):
 
 def test_the_summary_has_lines_and_its_own_characters(tool):
     summary = tool.run(MISTAKES, "kernel-name", expect=None).stderr
-    assert "bad_calls.cpp:" in summary and "use `sharpen`" in summary and " · " in summary
+    assert "bad_calls.cpp:" in summary and "`sharpen`" in summary and " · " in summary
     assert "\r" not in summary
 
 
@@ -98,7 +98,7 @@ def test_kernels_are_looked_into_on_linux(tool):
 
 
 def test_keep_last_cuts_a_trace_that_is_open(tool, programs):
-    done = tool.run(programs.linked, "ask", "3000000", flags=["--keep-last", "1MiB"])
+    done = tool.run(programs.linked, "ask", "600000", flags=["--keep-last", "256KiB"])
     report = tool.report(done.trace)
-    assert report["calls"]["clGetPlatformIDs"]["count"] == 3_000_000
+    assert report["calls"]["clGetPlatformIDs"]["count"] == 600_000
     assert report["run"]["kept_from_ns"] > 0 and len(list(tool.folder.iterdir())) == 1

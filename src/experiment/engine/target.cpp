@@ -8,18 +8,21 @@
 #include "experiment/engine/child.hpp"
 #include "os/paths.hpp"
 #include "os/process.hpp"
+#include "text/paths.hpp"
 #include "text/words.hpp"
 
 namespace clwhy::experiment {
 
 Target target_of(const model::Model& model, model::ObjectId recorded, std::string typed) {
   std::random_device random;
-  const std::string workspace =
-      fmt::format("{}/clwhy-{:08x}{:08x}",
-                  std::filesystem::absolute(os::temporary_folder()).string(), random(), random());
+  const std::string workspace = fmt::format(
+      "{}/clwhy-{:08x}{:08x}", text::native_path(os::temporary_folder(), os::real_path(".")),
+      random(), random());
   const auto remove = [](const std::string* folder) {
     std::error_code ignored;
-    std::filesystem::remove_all(*std::unique_ptr<const std::string>(folder), ignored);
+    // As plain chars, Windows's C++ library would not take it for UTF-8.
+    const std::unique_ptr<const std::string> path(folder);
+    std::filesystem::remove_all(std::u8string(path->begin(), path->end()), ignored);
   };
   return {std::move(typed),
           recorded ? std::string(text::trim(model.device(recorded).name)) : "",
@@ -38,7 +41,7 @@ void write_header(const Target& target, std::string_view path, std::string_view 
 }
 
 void enter_folder(const Target& target, std::string_view folder) {
-  const std::string path = (std::filesystem::path(*target.workspace) / folder).string();
+  const std::string path = text::native_path(folder, *target.workspace);
   // An absolute one is the recorded folder itself, which this machine may lack.
   if (!os::change_folder(path.c_str()) && !folder.starts_with('/'))
     os::fail("cannot enter " + path);
