@@ -78,6 +78,8 @@ struct Resolver::Module {
     // The call is the instruction before; on ARM the lowest bit only marks Thumb code.
     const uint64_t address = (return_address & ~uint64_t{files[0]->is_arm()}) - 1;
     std::vector<Frame> found = files.back()->frames_at(address);
+    if (files.size() > 1 && (found.empty() || !found[0].line))
+      if (std::vector<Frame> own = files[0]->frames_at(address); !own.empty()) found = own;
     if (found.empty()) found.emplace_back();
     // Debug information leaves the namespace and class off the names of local functions.
     for (const auto& file : files)

@@ -97,6 +97,13 @@ def test_sources_keep_their_windows_paths(clwhy, compiler):
     assert program.frames()[1] == [("app::step", "C:\\Work\\my äpp.cpp", "10")]
 
 
+def test_a_program_with_both_kinds(clwhy):
+    """As when clang links a program to MinGW's libraries."""
+    (clwhy.folder / "part.c").write_text("int driver(int);\nint part(int n) { return -driver(n); }")
+    run(clwhy, GCC, "-x", "c", "-g", "-O2", "-c", "part.c")
+    assert Program(clwhy, f"{PDB} part.o").calls() == [[("part", "part.c", 2)], *CALLS]
+
+
 def test_without_lines_the_function_remains(clwhy):
     assert Program(clwhy, GCC).calls() == [[("app::step", "", 0)]] * 3
 

@@ -21,7 +21,8 @@ class PeFile final : public Binary {
   std::string build_id() const override { return build_id_; }
   std::string debug_link() const override { return debug_link_; }
   bool has_checksum_of(const std::string& path) const override;
-  bool has_lines() override { return !lines().empty(); }
+  // Beside a PDB, the DWARF may be just that of MinGW's start-up code.
+  bool has_lines() override { return !has_pdb_ && !lines().empty(); }
   std::vector<Frame> frames_at(uint64_t address) override {
     return lines().frames_at(image_base_ + address);
   }
@@ -47,6 +48,7 @@ class PeFile final : public Binary {
   PartialFile file_;
   uint64_t image_base_ = 0, symbols_offset_ = 0, symbols_size_ = 0;
   std::string tables_, build_id_, debug_link_;
+  bool has_pdb_ = false;
   std::optional<uint32_t> debug_checksum_;
   std::vector<Section> sections_;
 
@@ -109,6 +111,7 @@ void PeFile::read_debug_links() {
     if (record.size() < 24 || !record.starts_with("RSDS")) continue;
     build_id_ = record.substr(4, 20);
     debug_link_ = Bytes(record).text(24);
+    has_pdb_ = !debug_link_.empty();
     break;
   }
   for (const Section& section : sections_)
