@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 
@@ -25,13 +26,43 @@ void require_near(const char* what, double got, double wanted, double tolerance)
                            std::to_string(wanted));
 }
 
+// The residual after that many iterations, in doubles.
+double solve_on_the_host(const std::vector<float>& b, std::size_t side, int iterations) {
+  std::vector<double> r(b.begin(), b.end());
+  std::vector<double> p = r;
+  std::vector<double> q = r;
+  double rr = std::inner_product(r.begin(), r.end(), r.begin(), 0.0);
+  for (int n = 0; n < iterations; ++n) {
+    for (std::size_t at = 0; at < p.size(); ++at) {
+      q[at] = 4 * p[at] - (at % side ? p[at - 1] : 0) - ((at + 1) % side ? p[at + 1] : 0) -
+              (at >= side ? p[at - side] : 0) - (at + side < p.size() ? p[at + side] : 0);
+    }
+    const double alpha = rr / std::inner_product(p.begin(), p.end(), q.begin(), 0.0);
+    for (std::size_t at = 0; at < p.size(); ++at) r[at] -= alpha * q[at];
+    const double before = std::exchange(rr, std::inner_product(r.begin(), r.end(), r.begin(), 0.0));
+    for (std::size_t at = 0; at < p.size(); ++at) p[at] = r[at] + rr / before * p[at];
+  }
+  return std::sqrt(rr);
+}
+
+// Only reads, from four places at once. Its condition never holds.
+constexpr const char* read_source = R"(
+__kernel void read_all(__global V* x, __global const V* y) {
+  const size_t i = get_global_id(0), j = i + get_global_size(0);
+  const V sum = x[i] + x[j] + y[i] + y[j];
+  if (any(sum > 9)) x[i] = sum;
+})";
+
 }  // namespace
 
 void compare_dots(const Context& context) {
   const Queue queue = context.queue();
   const Queue peers = context.queue();
   Reduction<float> dot = context.dot<float>();
-  // The bandwidth is the best of three ways to move as many bytes: this, saxpy, and a copy.
+  // The bandwidth is the better of two kernels that only read. Writing too may move more bytes.
+  const std::size_t width = context.device().is_cpu() ? 16 : 4;
+  Kernel read_all =
+      context.build(read_source, "-w -DV=float" + std::to_string(width)).kernel("read_all");
   Elementwise scan =
       context.elementwise("scan", "float* y, const float* x", "if (x[i] * y[i] > 2) y[i] = 0;");
   Elementwise saxpy =
@@ -39,9 +70,9 @@ void compare_dots(const Context& context) {
   const Buffer<float> result = context.buffer<float>(1);
   const auto finish = [&] { queue.finish(); };
   std::puts(
-      "| Dot, length | Boost, µs | compute, µs | Boost / compute | submit, µs | Bandwidth, GB/s | "
-      "compute's share | submit's share |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
-  for (const std::size_t n : {1000, 65536, 1048576, 16777213, 67108864}) {
+      "| Dot, length | Boost, µs | compute, µs | Boost / compute | submit, µs | Reading, GB/s | "
+      "compute's share | submit's share | saxpy, GB/s |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+  for (const std::size_t n : {1024, 65536, 1048576, 16777259, 67108864}) {
     const std::vector<float> host_x = random_values(n, 1);
     const std::vector<float> host_y = random_values(n, 2);
     const Buffer<float> x = context.buffer(host_x);
@@ -54,18 +85,21 @@ void compare_dots(const Context& context) {
                  1e-5 * std::sqrt(n));
     require_near("Boost's dot product", peer(), wanted, 1e-3 * std::sqrt(n));
     scan.set_args(y, x);
+    read_all.set_args(x, y);
     saxpy.set_args(scratch, x, 0.0f);
-    const std::vector<double> times = race({{[&] { peer(); }, [] {}},
-                                            {[&] { dot.compute(queue, n); }, [] {}},
-                                            {[&] { dot.submit(queue, n, result); }, finish},
-                                            {[&] { scan.submit(queue, n); }, finish},
-                                            {[&] { saxpy.submit(queue, n); }, finish},
-                                            {[&] { queue.copy(x, scratch); }, finish}},
-                                           21, 0.3);
-    const double best = std::min({times[3], times[4] * 2 / 3, times[5]});
-    std::printf("| %zu | %.1f | %.1f | %.2f | %.1f | %.1f | %.0f%% | %.0f%% |\n", n, 1e6 * times[0],
-                1e6 * times[1], times[0] / times[1], 1e6 * times[2], 8e-9 * n / best,
-                100 * best / times[1], 100 * best / times[2]);
+    const std::vector<double> times =
+        race({{[&] { peer(); }, [] {}},
+              {[&] { dot.compute(queue, n); }, [] {}},
+              {[&] { dot.submit(queue, n, result); }, finish},
+              {[&] { scan.submit(queue, n); }, finish},
+              {[&] { saxpy.submit(queue, n); }, finish},
+              {[&] { read_all.submit(queue, n / width / 2 / 16 * 16); }, finish}},
+             21, 0.3);
+    const double best = std::min(times[3], times[5]);
+    std::printf("| %zu | %.1f | %.1f | %.2f | %.1f | %.1f | %.0f%% | %.0f%% | %.1f |\n", n,
+                1e6 * times[0], 1e6 * times[1], times[0] / times[1], 1e6 * times[2],
+                8e-9 * n / best, 100 * best / times[1], 100 * best / times[2],
+                12e-9 * n / times[4]);
     std::fflush(stdout);
   }
   std::puts("");
@@ -79,7 +113,8 @@ void compare_solvers(const Context& context) {
   std::puts("| Solver, grid | Boost, µs an iteration | clwhy | Boost / clwhy |\n|--:|--:|--:|--:|");
   double product = 1;
   for (const std::size_t side : sides) {
-    const Buffer<float> b = context.buffer(random_values(side * side, 3));
+    const std::vector<float> host_b = random_values(side * side, 3);
+    const Buffer<float> b = context.buffer(host_b);
     example::PoissonSolver solver(queue, side);
     const auto ours = [&] {
       solver.start(b);
@@ -87,8 +122,10 @@ void compare_solvers(const Context& context) {
       return solver.residual();
     };
     const std::function<float()> peer = boost_solver(peers, b, side, iterations);
-    const float wanted = peer();
-    require_near("the residual", ours(), wanted, 0.05 * wanted);
+    const double wanted = solve_on_the_host(host_b, side, iterations);
+    require_near("the residual", ours(), wanted, 1e-3 * wanted);
+    // On a CPU, Boost.Compute adds each core's share in one float, which loses several per cent.
+    require_near("Boost's residual", peer(), wanted, 0.2 * wanted);
     const std::vector<double> times =
         race({{[&] { peer(); }, [] {}}, {[&] { ours(); }, [] {}}}, 21, 1);
     std::printf("| %zu² | %.1f | %.1f | %.2f |\n", side, 1e6 * times[0] / iterations,

@@ -185,8 +185,7 @@ KernelParameter describe_parameter(const Parameter& parameter) {
     described.scalar = value_type_of(*number);
     described.lanes = number->bytes() / number->scalar_bytes;
   }
-  for (const std::string& word : words_of(parameter.declaration))
-    described.in_constant_memory |= word == "constant" || word == "__constant";
+  described.in_constant_memory = parameter.points_to_constant_memory();
   return described;
 }
 

@@ -84,16 +84,17 @@ inline constexpr std::string_view chosen_elements = R"(#ifdef CLWHY_LOOP
 
 // A CPU loads unaligned vectors at full speed. A GPU must be told that they are aligned.
 inline constexpr std::string_view unaligned_access =
-    R"(#define CLWHY_LOAD(type, p) CLWHY_V(vload)(0, p + i)
-#if defined(__clang__) && !defined(__SPIR__)
-// PoCL cuts a vstore into pieces of 16 bytes.
-#define CLWHY_STORE(type, p, value) \
-  { typedef CLWHY_V(type) __attribute__((aligned(1))) clwhy_loose; *(__global clwhy_loose*)(p + i) = value; }
+    R"(#if defined(__clang__) && !defined(__SPIR__)
+// PoCL cuts a vload or vstore into pieces of 16 bytes.
+#define CLWHY_LOOSE(type) typedef CLWHY_V(type) __attribute__((aligned(1))) clwhy_loose
+#define CLWHY_LOAD(type, clwhy_space, p) ({ CLWHY_LOOSE(type); *(clwhy_space const clwhy_loose*)(p + i); })
+#define CLWHY_STORE(type, p, value) { CLWHY_LOOSE(type); *(__global clwhy_loose*)(p + i) = value; }
 #else
+#define CLWHY_LOAD(type, clwhy_space, p) CLWHY_V(vload)(0, p + i)
 #define CLWHY_STORE(type, p, value) CLWHY_V(vstore)(value, 0, p + i)
 #endif)";
 inline constexpr std::string_view aligned_access =
-    R"(#define CLWHY_LOAD(type, p) (*(__global const CLWHY_V(type)*)(p + i))
+    R"(#define CLWHY_LOAD(type, clwhy_space, p) (*(clwhy_space const CLWHY_V(type)*)(p + i))
 #define CLWHY_STORE(type, p, value) (*(__global CLWHY_V(type)*)(p + i) = value))";
 
 // The same for all of a group, so that a CPU's compiler can drop the bounds check from its loop.
@@ -121,7 +122,8 @@ typedef char Result_must_be_as_large_as_the_host_type[sizeof(@RESULT) == @RESULT
 
 // Each work-item keeps a total for each of @LANES neighbouring elements, with or without vectors,
 // so that both builds combine in one order. A CPU's group is one work-item, which takes a stretch
-// of the elements; a GPU's work-items take turns.
+// of the elements, and reads both halves at once to keep more loads in flight. A GPU's work-items
+// take turns.
 inline constexpr std::string_view fold_kernels = R"(#if @GROUP > 1
 #define CLWHY_ROOM __local @RESULT clwhy_room[@GROUP];
 #define CLWHY_DELIVER                                                                  \
@@ -143,31 +145,35 @@ __kernel void @NAME(@PARAMETERS, const @INDEX clwhy_first, const @INDEX clwhy_en
     const @INDEX clwhy_span, __global @RESULT* clwhy_results, const @INDEX clwhy_at) {
   CLWHY_ROOM
 #if @STRETCHES
+#define CLWHY_STREAMS 2
   size_t i = clwhy_first + get_global_id(0) * clwhy_span;
   const size_t clwhy_stop = i + clwhy_span < clwhy_end ? i + clwhy_span : clwhy_end;
-  const size_t clwhy_step = @LANES;
+  const size_t clwhy_apart = (clwhy_stop - i) / (2 * @LANES) * @LANES;
+  const size_t clwhy_last = i + clwhy_apart, clwhy_step = @LANES;
 #else
+#define CLWHY_STREAMS 1
   size_t i = clwhy_first + get_global_id(0) * @LANES;
-  const size_t clwhy_stop = clwhy_end;
-  const size_t clwhy_step = get_global_size(0) * @LANES;
+  const size_t clwhy_stop = clwhy_end, clwhy_apart = 0;
+  const size_t clwhy_last = clwhy_end, clwhy_step = get_global_size(0) * @LANES;
 #endif
+#define CLWHY_EACH_VECTOR                           \
+  for (; i + @LANES <= clwhy_last; i += clwhy_step) \
+    for (size_t clwhy_s = 0, clwhy_i = i; clwhy_s < CLWHY_STREAMS; ++clwhy_s, clwhy_i += clwhy_apart)
   @RESULT clwhy_lanes[@LANES];
 #ifdef CLWHY_WIDTH
   CLWHY_V(@RESULT) clwhy_totals = (CLWHY_V(@RESULT))(clwhy_identity());
-  for (; i + @LANES <= clwhy_stop; i += clwhy_step)
-    clwhy_totals = clwhy_vector(@ARGUMENTS, i, clwhy_totals);
+  CLWHY_EACH_VECTOR clwhy_totals = clwhy_vector(@ARGUMENTS, clwhy_i, clwhy_totals);
   CLWHY_V(vstore)(clwhy_totals, 0, clwhy_lanes);
 #else
   for (int clwhy_k = 0; clwhy_k < @LANES; ++clwhy_k) clwhy_lanes[clwhy_k] = clwhy_identity();
-  for (; i + @LANES <= clwhy_stop; i += clwhy_step) {
-    for (int clwhy_k = 0; clwhy_k < @LANES; ++clwhy_k)
-      clwhy_lanes[clwhy_k] = clwhy_combine(clwhy_lanes[clwhy_k], clwhy_element(@ARGUMENTS, i + clwhy_k));
-  }
+  CLWHY_EACH_VECTOR for (int clwhy_k = 0; clwhy_k < @LANES; ++clwhy_k)
+    clwhy_lanes[clwhy_k] = clwhy_combine(clwhy_lanes[clwhy_k], clwhy_element(@ARGUMENTS, clwhy_i + clwhy_k));
 #endif
   @RESULT clwhy_total = clwhy_lanes[0];
   for (int clwhy_k = 1; clwhy_k < @LANES; ++clwhy_k)
     clwhy_total = clwhy_combine(clwhy_total, clwhy_lanes[clwhy_k]);
-  for (; i < clwhy_stop; ++i) clwhy_total = clwhy_combine(clwhy_total, clwhy_element(@ARGUMENTS, i));
+  for (i += clwhy_apart; i < clwhy_stop; ++i)
+    clwhy_total = clwhy_combine(clwhy_total, clwhy_element(@ARGUMENTS, i));
   CLWHY_DELIVER
 }
 __kernel void @FINISH(__global const @RESULT* clwhy_partials, const @INDEX clwhy_count,

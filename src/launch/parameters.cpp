@@ -55,6 +55,11 @@ Parameter parse_parameter(const Tokens& tokens) {
 
 }  // namespace
 
+bool Parameter::points_to_constant_memory() const {
+  const std::string words = " " + declaration;
+  return contains(words, " constant ") || contains(words, " __constant ");
+}
+
 Parameter::Kind kind_of_type(std::string_view type) {
   if (type == "sampler_t") return Parameter::Kind::sampler;
   const std::size_t digits = std::min(type.find_first_of("0123456789"), type.size());

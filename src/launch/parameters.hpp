@@ -17,6 +17,8 @@ struct Parameter {
   std::string type;  ///< Without qualifiers or `*`: "uint" for `const unsigned int*`. May be empty.
   std::string declaration;  ///< All that comes before the name; empty if unknown.
   bool read_only = false;
+
+  bool points_to_constant_memory() const;
 };
 
 using Parameters = std::vector<Parameter>;

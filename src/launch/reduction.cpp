@@ -40,14 +40,14 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
   // Up to `alone` elements, one group is done sooner than a second launch would be.
   const bool quick = kernel.elementwise->light && kernel.vectorized();
   if (device.cpu) {
-    constexpr std::uint64_t most_groups = 4096;
     const std::uint64_t least_span = quick ? 32768 : 2048;
     const std::uint64_t alone = 4 * least_span;
+    // Enough groups for many cores. Longer stretches read faster, but their sums round more.
+    const std::uint64_t usual = std::clamp<std::uint64_t>(elements / 128, least_span, 131072);
     const std::uint64_t span = opencl::round_up(
-        elements <= alone ? alone : std::max(least_span, opencl::divide_up(elements, most_groups)),
-        width);
-    return plan_groups(build, std::max<std::uint64_t>(opencl::divide_up(elements, span), 1), 1,
-                       span);
+        elements <= alone ? alone : std::max(usual, opencl::divide_up(elements, 4096)), 2 * width);
+    const std::uint64_t groups = std::max<std::uint64_t>(opencl::divide_up(elements, span), 1);
+    return plan_groups(build, groups, 1, span);
   }
   constexpr std::uint64_t most_groups = 1024;
   const std::uint64_t items = group_size(kernel, build, bytes);

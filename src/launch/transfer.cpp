@@ -103,10 +103,10 @@ Event Queue::fill_bytes(const Bytes& target, const void* pattern, std::size_t si
   }
 #endif
   // The driver cannot: write a stretch of elements, and keep doubling it on the device.
-  std::vector<char> seed;
-  const char* const bytes = static_cast<const char*>(pattern);
-  while (seed.size() < std::min<std::size_t>(total, 1 << 20))
-    seed.insert(seed.end(), bytes, bytes + size);
+  const auto stretch = opencl::round_up(std::min<std::size_t>(total, 1 << 20), size);
+  std::string seed(static_cast<const char*>(pattern), size);
+  while (seed.size() < stretch) seed += seed;
+  seed.resize(static_cast<std::size_t>(stretch));
   std::size_t filled = seed.size();
   Event last = detail::write_from<void>(
       std::move(seed), [&](HostBytes host) { return write_bytes(target, host, conditions); });

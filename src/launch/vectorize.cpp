@@ -35,8 +35,9 @@ class Vectorizer {
       }
       arrays_[parameter.name] = *lane;
       if (!is_indexed(body, parameter.name)) continue;
-      const VectorValue loaded =
-          name({"CLWHY_LOAD(" + name_of(*lane) + ", " + parameter.name + ")", *lane});
+      const char* const space = parameter.points_to_constant_memory() ? "__constant" : "__global";
+      const VectorValue loaded = name(
+          {"CLWHY_LOAD(" + name_of(*lane) + ", " + space + ", " + parameter.name + ")", *lane});
       state_.variables.insert({parameter.name, {loaded, true, !parameter.read_only, ""}});
       if (!parameter.read_only) declare(has_stored + parameter.name, splat("0", Lane::i32));
     }

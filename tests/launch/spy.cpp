@@ -20,6 +20,13 @@ std::string prepare_test(bool board) {
   return folder;
 }
 
+// PoCL takes most of a second to load its built-ins for each new one, so the tests share it. All
+// that the library keeps is still each test's own.
+cl_context drivers_context() {
+  static const cl_context shared = Context().release();
+  return shared;
+}
+
 }  // namespace
 
 Spy& spy() {
@@ -27,7 +34,10 @@ Spy& spy() {
   return seen;
 }
 
-LaunchTest::LaunchTest(bool board) : folder(prepare_test(board)), queue(context.queue()) {}
+LaunchTest::LaunchTest(bool board)
+    : folder(prepare_test(board)),
+      context(Context::wrap(drivers_context())),
+      queue(context.queue()) {}
 
 LaunchTest::~LaunchTest() {
   queue.finish();
