@@ -125,6 +125,7 @@ detail::DeviceFacts::DeviceFacts(cl_device_id device) : id(device) {
   vectorizes_items =
       query<cl_uint>(clGetDeviceInfo, id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT) == 1;
   locks_event_in_callback = named.platform_name() == "rusticl";
+  llvmpipe = named.name().rfind("llvmpipe", 0) == 0;
   has_doubles = named.has_extension("cl_khr_fp64");
   has_1_2 =
       CLWHY_LINKS_OPENCL_1_2 && std::min(limits.version, opencl::parse_version(platform)) >= 120;

@@ -132,11 +132,12 @@ bool sees_launch(const Blueprint& blueprint, const ElementCode& element) {
   return sees;
 }
 
-// Oclgrind claims to be every kind of device. It gains nothing from vectors, and converts a vector
-// of truth values to 255 rather than 1.
-bool is_simulator(const DeviceFacts& device) {
+// These two gain nothing from vectors, and get some wrong. Oclgrind, which claims to be every kind
+// of device, converts a vector of truth values to 255 rather than 1; llvmpipe errs in selecting
+// longs.
+bool suits_vectors(const DeviceFacts& device) {
   const auto type = query<cl_device_type>(clGetDeviceInfo, device.id, CL_DEVICE_TYPE);
-  return (type & CL_DEVICE_TYPE_CPU) != 0 && (type & CL_DEVICE_TYPE_GPU) != 0;
+  return !device.llvmpipe && ((type & CL_DEVICE_TYPE_CPU) == 0 || (type & CL_DEVICE_TYPE_GPU) == 0);
 }
 
 // Makes the program of one element-wise kernel or reduction.
@@ -214,7 +215,7 @@ class Generator {
                     {"IDENTITY", fold.identity + "\n"},
                     {"LANES", std::to_string(usual_width(device_))},
                     {"GROUP", std::to_string(fold_group_limit(device_, fold.bytes))},
-                    {"STRETCHES", device_.cpu ? "1" : "0"}});
+                    {"STRETCHES", device_.takes_stretches() ? "1" : "0"}});
     helpers_ += fill_in("\n@RESULT clwhy_combine(@RESULT a, @RESULT b) {\n@COMBINE\n;}\n", fields_);
   }
 
@@ -284,7 +285,7 @@ class Generator {
   // The flavors that a first launch may need are built now, since a build can wait for the device.
   std::shared_ptr<ProgramState> build_vector(const ElementCode& element, ElementwiseFacts& facts) {
     std::optional<VectorBody> vector =
-        is_simulator(device_) ? std::nullopt : vectorize(element, target_);
+        suits_vectors(device_) ? vectorize(element, target_) : std::nullopt;
     if (!vector) return nullptr;
     Fields fields = fields_;
     fields["VECTOR"] = vector->code;
@@ -326,7 +327,7 @@ std::shared_ptr<KernelState> generate_kernel(std::shared_ptr<ContextState> conte
 }
 
 std::size_t fold_group_limit(const DeviceFacts& device, std::size_t bytes) {
-  std::size_t items = device.cpu ? 1 : 256;
+  std::size_t items = device.takes_stretches() ? 1 : device.cpu ? 16 : 256;
   while (items > 1 && items * bytes > device.limits.local_memory / 2) items /= 2;
   return items;
 }

@@ -27,7 +27,9 @@ std::shared_ptr<KernelState> generate_kernel(std::shared_ptr<ContextState> conte
                                              const Blueprint& blueprint);
 
 /// The neighbouring elements that one work-item takes at a time, unless a pin says otherwise.
-inline std::size_t usual_width(const DeviceFacts& device) { return device.cpu ? 16 : 4; }
+inline std::size_t usual_width(const DeviceFacts& device) {
+  return device.takes_stretches() ? 16 : 4;
+}
 
 /// The most work-items in a group of a reduction whose values have that many bytes.
 std::size_t fold_group_limit(const DeviceFacts& device, std::size_t bytes);

@@ -37,9 +37,9 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
                       std::size_t bytes) {
   const DeviceFacts& device = kernel.context().device;
   const std::uint64_t width = usual_width(device);
-  // Up to `alone` elements, one group is done sooner than a second launch would be.
+  // With few elements, one group is done sooner than a second launch would be.
   const bool quick = kernel.elementwise->light && kernel.vectorized();
-  if (device.cpu) {
+  if (device.takes_stretches()) {
     const std::uint64_t least_span = quick ? 32768 : 2048;
     const std::uint64_t alone = 4 * least_span;
     // Enough groups for many cores. Longer stretches read faster, but their sums round more.
@@ -49,11 +49,13 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
     const std::uint64_t groups = std::max<std::uint64_t>(opencl::divide_up(elements, span), 1);
     return plan_groups(build, groups, 1, span);
   }
-  constexpr std::uint64_t most_groups = 1024;
   const std::uint64_t items = group_size(kernel, build, bytes);
-  const std::uint64_t alone = items * width * (quick ? 8 : 1);
+  const std::uint64_t turns = opencl::divide_up(elements, items * width);
+  // Enough groups to fill a large GPU, and more only where each would take over 1,024 turns.
   const std::uint64_t groups =
-      elements <= alone ? 1 : std::min(opencl::divide_up(elements, items * width), most_groups);
+      turns <= (quick ? 8 : 1)
+          ? 1
+          : std::max(std::min<std::uint64_t>(turns, 1024), opencl::divide_up(turns, 1024));
   return plan_groups(build, groups, items);
 }
 

@@ -27,6 +27,9 @@ struct DeviceFacts {
   /// A CPU whose work-groups are loops, compiled again for each local size.
   bool loops_over_items() const { return cpu && !vectorizes_items; }
 
+  /// Generated code gives each work-item a long stretch of the elements. llvmpipe would silently
+  /// end its loops after 65,535 turns in all.
+  bool takes_stretches() const { return cpu && !llvmpipe; }
   /// What a kernel takes in place of a size_t.
   std::string index_type() const { return limits.address_bits > 32 ? "ulong" : "uint"; }
 
@@ -35,6 +38,7 @@ struct DeviceFacts {
   bool cpu;
   bool vectorizes_items;         ///< Its compiler puts neighbouring work-items in a vector's lanes.
   bool locks_event_in_callback;  ///< So that a callback that asks for its status would hang.
+  bool llvmpipe;                 ///< Mesa's device on the CPU.
   bool has_doubles;
   bool has_1_2;  ///< The device, its platform and the library that we link all have OpenCL 1.2.
   std::size_t compute_units;

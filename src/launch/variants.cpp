@@ -195,7 +195,7 @@ std::string size_class(const KernelState& kernel, const Range& work) {
 std::vector<Variant> candidate_variants(KernelState& kernel, const Range& work) {
   if (const auto only = only_variant(kernel)) return {*only};
   const bool loops =
-      kernel.elementwise && kernel.context().device.cpu && kernel.program->repeatable;
+      kernel.elementwise && kernel.context().device.takes_stretches() && kernel.program->repeatable;
   std::vector<Variant> variants;
   if (loops && kernel.vectorized()) {
     // Another stretch costs no compilation. The rest are for bodies that suit narrower vectors, or
@@ -232,7 +232,9 @@ void check_variant(KernelState& kernel, const Variant& variant) {
   const std::size_t width = variant.vector_width;
   if (width == 0 || width > 16 || (width & (width - 1)) != 0)
     refuse("the width must be 1, 2, 4, 8 or 16");
-  if (width > 1 && !kernel.vectorized())
+  // On llvmpipe, where nothing is vectorized, a pin that suits other devices runs as scalar code.
+  if (width > 1 && !kernel.vectorized() &&
+      !(kernel.elementwise && kernel.context().device.llvmpipe))
     refuse("only a vectorized element-wise kernel has a width above 1");
   if (variant.block_length == 0 || variant.block_length > 1 << 20)
     refuse("the block length must be from 1 to 1048576");

@@ -11,7 +11,18 @@
 namespace clwhy::test {
 namespace {
 
-class Kernels : public LaunchTest {
+// One context for all of these tests, so that their common source is built once.
+class SharingTest : public LaunchTest {
+ protected:
+  SharingTest() {
+    static const Context& shared = *new Context(context);
+    context = shared;
+    context.set_tuning(Tuning::online);
+    queue = context.queue();
+  }
+};
+
+class Kernels : public SharingTest {
  protected:
   Kernel kernel(const char* name, const std::string& options = "") {
     return context.build(counting_source, options).kernel(name);

@@ -33,12 +33,17 @@ class Reductions : public LaunchTest {
  protected:
   using LaunchTest::LaunchTest;
 
+  bool has_vectors() const {
+    const std::string name = context.device().name();
+    return name.find("llvmpipe") != 0 && name.find("Oclgrind") != 0;
+  }
+
   // Each element adds its own number, so one that is skipped or taken twice shows.
   void expect_every_length_and_window() {
     const Buffer<int> visits = context.buffer(std::vector<int>(300100));
     Reduction<cl_uint> count = context.reduction<cl_uint>(
         "count", "int* visits", "visits[i] += 1; return i + 1;", "a + b", "0");
-    EXPECT_TRUE(count.vectorized());
+    EXPECT_EQ(count.vectorized(), has_vectors());
     count.set_args(visits);
     for (const std::size_t n : awkward_lengths) {
       for (const std::size_t first : {0, 5}) {
@@ -72,7 +77,7 @@ class Reductions : public LaunchTest {
     const Buffer<Element> x = context.buffer(host);
     Reduction<T> dot = context.dot<T, Element>();
     EXPECT_EQ(dot.set_args(x, x).compute(queue, x.size()), static_cast<T>(wanted)) << dot.source();
-    EXPECT_TRUE(dot.vectorized());
+    EXPECT_EQ(dot.vectorized(), has_vectors());
   }
 };
 
@@ -105,7 +110,7 @@ TEST_F(Reductions, AllTypes) {
 TEST_F(Reductions, ANanAnywhereIsTheMinimum) {
   const Buffer<float> x = context.buffer(std::vector<float>(140001, 2.0f));
   Reduction<float> least = context.minimum<float>().set_args(x);
-  EXPECT_TRUE(least.vectorized());
+  EXPECT_EQ(least.vectorized(), has_vectors());
   for (const std::size_t at : {0, 15, 70000, 140000}) {
     queue.fill(x.slice(at, 1), NAN);
     EXPECT_TRUE(std::isnan(least.compute(queue, x.size()))) << at;
@@ -167,6 +172,20 @@ TEST_F(Reductions, AHugeSumLosesNothing) {
   EXPECT_EQ(sum.set_args(1).compute(queue, n), static_cast<float>(n));
 }
 
+// llvmpipe stops a work-item after 65,535 turns of its loops, so there none may take many elements.
+TEST_F(Reductions, LongLoopsInTheUsersCodeRunToTheirEnd) {
+  const Buffer<int> y = context.buffer(std::vector<int>(1 << 14));
+  const std::string loop = "int n = y[i]; for (int k = 0; k < turns; ++k) n = n * 3 % 1001 + 1; ";
+  context.elementwise("turn", "int* y, int turns", loop + "y[i] = n;")
+      .set_args(y, 300)
+      .enqueue(queue, y.size());
+  int wanted = 0;
+  for (int k = 0; k < 600; ++k) wanted = wanted * 3 % 1001 + 1;
+  Reduction<int> sum =
+      context.reduction<int>("turn", "const int* y, int turns", loop + "return n;", "a + b", "0");
+  EXPECT_EQ(sum.set_args(y, 300).compute(queue, y.size()), wanted << 14);
+}
+
 TEST_F(Reductions, AResultOnTheDeviceFeedsVectorCode) {
   const std::vector<float> host = seeded_values<float>(1003);
   const Buffer<float> x = context.buffer(host);
@@ -176,7 +195,7 @@ TEST_F(Reductions, AResultOnTheDeviceFeedsVectorCode) {
       "positive", "const float* x", "if (x[i] > 0) return x[i];", "min(a, b)", "FLT_MAX");
   Elementwise scale = context.elementwise("scale", "float* x, const float* s, int k",
                                           "x[i] = x[i] * s[k] + *s - (k > 1 ? 0 : s[2]);");
-  EXPECT_TRUE(positive.vectorized() && scale.vectorized());
+  EXPECT_EQ(positive.vectorized() && scale.vectorized(), has_vectors());
   positive.set_args(x).submit(queue, x.size(), scalars.slice(2, 1));
   scale.set_args(x, scalars, 1).submit(queue, x.size());
   std::vector<float> wanted = host;
@@ -185,6 +204,7 @@ TEST_F(Reductions, AResultOnTheDeviceFeedsVectorCode) {
 }
 
 TEST_F(Reductions, AnElementThatMayNotExistIsNotLoaded) {
+  if (!has_vectors()) GTEST_SKIP() << "only vector code loads what the body does not";
   const Buffer<int> y = context.buffer(std::vector<int>(64, 1));
   Elementwise add =
       context.elementwise("add", "int* y, const int* s, int k", "if (k) y[i] += s[0];");

@@ -22,12 +22,14 @@ def succeed(clwhy, *command, **options):
 ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
 ON_POCL = ("-Board.*:Bodies.A*:*.Tune*:Results.Nor*:Results.BlockLen*:Results.Automatic*"
-           ":Results.AChangedHeader*")
+           ":Results.AChangedHeader*:BoardReductions.*:Reductions.AllTypes:*.AHuge*:*.LongLoops*"
+           ":*.AnElementThatMay*:*.AStruct*:Views.Blocks*:Views.Without*")
+# rusticl makes callbacks under a lock, and never for a failure; and it cuts long loops short.
+ON_RUSTICL = "*Callbacks*:*.LongLoops*:Reductions.EveryLength*"
 
 
-# rusticl runs those of callbacks, which it makes under a lock, and never for a failure.
 @pytest.mark.parametrize("runtime, tests", [
-    ("intel", ON_INTEL), ("pocl", ON_POCL), ("rusticl", "*Callbacks*")])
+    ("intel", ON_INTEL), ("pocl", ON_POCL), ("rusticl", ON_RUSTICL)])
 def test_library(clwhy_on, runtime, tests):
     # Without the variable, PoCL compiles each kernel again for every local size.
     output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
@@ -67,11 +69,16 @@ def test_bogus_timestamps_are_refused(clwhy_on):
     assert "the driver's timestamps are not real" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["vector-add", "pipeline"])
-def test_example_is_right_and_raises_nothing(clwhy, name):
+@pytest.mark.parametrize("name, runtime", [
+    ("vector-add", "pocl"), ("pipeline", "intel"), ("conjugate-gradient", "intel")])
+def test_example_is_right_and_raises_nothing(clwhy_on, name, runtime):
+    clwhy = clwhy_on(runtime)
     done = clwhy.run(example(f"example-{name}"))
     assert "are right" in done.stdout
     assert library_faults(clwhy.report(done.trace)) == []
+    if name == "conjugate-gradient":
+        # It prints every digit, and now runs from the cache, with other timings to tune by.
+        assert succeed(clwhy, example(f"example-{name}")) in done.stdout
 
 
 def test_chunked_sort_of_a_file(clwhy):
@@ -117,10 +124,12 @@ def test_pkg_config(clwhy, prefix, compiler):
     assert succeed(clwhy, "./a.out") == CONSUMER_OUTPUT
 
 
-def test_add_subdirectory(clwhy):
+def test_fetch_content(clwhy):
     succeed(clwhy, "cmake", "-S", CONSUMER, "-B", "build", f"-DCLWHY_SOURCE={ROOT}",
             "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0")
     succeed(clwhy, "cmake", "--build", "build", "--parallel", "2", timeout=900)
     assert succeed(clwhy, "build/consumer") == CONSUMER_OUTPUT
     libraries = {path.name for path in clwhy.folder.glob("build/**/*.a")}
     assert libraries == {"libclwhy_launch.a", "libclwhy_opencl.a"}
+    succeed(clwhy, "cmake", "--install", "build", "--prefix", "installed")
+    assert [path.name for path in clwhy.folder.glob("installed/**/*")] == ["bin", "consumer"]

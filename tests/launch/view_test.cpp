@@ -77,8 +77,8 @@ TEST_F(Views, AKernelWithLocalMemoryTakesAnyOffset) {
   reverse.enqueue(queue, 4);
   EXPECT_EQ(queue.to_vector(numbers.slice(0, 4)), (std::vector{53, 52, 51, 50}));
   std::size_t most = 0;
-  clGetKernelWorkGroupInfo(reverse.get(), nullptr, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
-                           nullptr);
+  clGetKernelWorkGroupInfo(reverse.get(), context.device().get(), CL_KERNEL_WORK_GROUP_SIZE,
+                           sizeof most, &most, nullptr);
   EXPECT_EQ(reverse.limits().max_group_size, most);
 }
 
