@@ -1,7 +1,8 @@
 #include <boost/compute/algorithm/copy.hpp>
 #include <boost/compute/algorithm/fill.hpp>
-#include <boost/compute/algorithm/inner_product.hpp>
+#include <boost/compute/algorithm/transform_reduce.hpp>
 #include <boost/compute/container/vector.hpp>
+#include <boost/compute/functional.hpp>
 #include <memory>
 
 #include "../../examples/launch/poisson_solver.hpp"
@@ -25,6 +26,15 @@ __kernel void advance(__global float* x, __global float* p, __global const float
   x[i] += alpha * p[i];
   p[i] = r[i] + beta * p[i];
 })";
+
+// Its inner_product of floats runs in a single work-item, so this is the quick way.
+template <class Iterator>
+float boost_dot_of(Iterator x, Iterator y, std::size_t n, compute::command_queue& queue) {
+  float result = 0;
+  compute::transform_reduce(x, x + n, y, &result, compute::multiplies<float>(),
+                            compute::plus<float>(), queue);
+  return result;
+}
 
 class BoostSolver {
  public:
@@ -57,7 +67,7 @@ class BoostSolver {
   using Vector = compute::vector<float>;
 
   float dot(const Vector& a, const Vector& b) {
-    return compute::inner_product(a.begin(), a.end(), b.begin(), 0.0f, queue_);
+    return boost_dot_of(a.begin(), b.begin(), length_, queue_);
   }
 
   compute::command_queue queue_;
@@ -82,9 +92,8 @@ std::function<float()> boost_dot(const Queue& queue, const Buffer<float>& x,
                                  const Buffer<float>& y) {
   return [n = x.size(), peer = compute::command_queue(queue.get()), xs = compute::buffer(x.get()),
           ys = compute::buffer(y.get())]() mutable {
-    const auto from = compute::make_buffer_iterator<float>(xs, 0);
-    return compute::inner_product(from, from + n, compute::make_buffer_iterator<float>(ys, 0), 0.0f,
-                                  peer);
+    return boost_dot_of(compute::make_buffer_iterator<float>(xs, 0),
+                        compute::make_buffer_iterator<float>(ys, 0), n, peer);
   };
 }
 

@@ -62,7 +62,10 @@ class MappedBytes {
 
 }  // namespace detail
 
-/// Some elements of a buffer, for transfers. It is no OpenCL object, so it may start anywhere.
+/// Some elements of a buffer, for transfers and as a kernel's argument. It may start anywhere, and
+/// overlap others. A kernel's first slice with an offset costs a second build, whose pointers are
+/// shifted. Where there can be none, the slice becomes a sub-buffer if it is aligned for one, and
+/// is refused with the reason if not.
 template <class T>
 class Slice : public detail::Bytes {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
@@ -84,7 +87,9 @@ class Slice : public detail::Bytes {
 };
 
 /// Device memory. It may have no elements, and kernels then see a null pointer. It lives as long as
-/// any copy, sub-buffer, kernel argument or command refers to it.
+/// any copy, sub-buffer, kernel argument or command refers to it. Releasing it would wait for some
+/// GPUs, so there that is put off until the context's queues have been waited for, an eighth of the
+/// device's memory is held, or a call fails for lack of memory.
 template <class T>
 class Buffer : public Slice<T> {
  public:
@@ -98,7 +103,7 @@ class Buffer : public Slice<T> {
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_mem release() { return this->release_handle(); }
 
-  /// A part that kernels can take. Its start must have the device's base address alignment.
+  /// A part with a handle of its own. Its start must have the device's base address alignment.
   Buffer sub_buffer(std::size_t first, std::size_t count) const {
     return Buffer(detail::Bytes::make_sub_buffer(this->part(first, count, sizeof(T))));
   }

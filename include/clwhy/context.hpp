@@ -41,7 +41,8 @@ class Context : public detail::Shared<detail::ContextState> {
     return make_queue((Mode::in_order | ... | modes));
   }
 
-  /// A buffer with a copy of any contiguous range, which is free to change or go on return.
+  /// A buffer with a copy of any contiguous range, which is free to change or go on return. It is
+  /// uploaded at once: NVIDIA's driver would do so at the first launch, after all running work.
   template <class Expected = void, class Host, class T = detail::ValueOf<const Host>>
   Buffer<T> buffer(const Host& host, Access access = Access::read_write) const {
     static_assert(std::is_void_v<Expected> || std::is_same_v<Expected, T>,
@@ -49,7 +50,7 @@ class Context : public detail::Shared<detail::ContextState> {
     return Buffer<T>(make_buffer(std::size(host), sizeof(T), access, std::data(host)));
   }
 
-  /// An uninitialised buffer.
+  /// An uninitialised buffer; `count` may be 0.
   template <class T>
   Buffer<T> buffer(std::size_t count, Access access = Access::read_write) const {
     return Buffer<T>(make_buffer(count, sizeof(T), access, nullptr));
@@ -81,6 +82,12 @@ class Context : public detail::Shared<detail::ContextState> {
   UserEvent user_event() const;
 
   /// Builds OpenCL C, or loads the same build from the cache. Throws BuildError.
+  ///
+  /// Processes may share the cache, and a damaged entry is ignored. An entry belongs to one device,
+  /// driver, source and set of options, and to the drivers' own variables such as
+  /// POCL_EXTRA_BUILD_FLAGS. A source that includes a file, uses __DATE__ or __TIME__, or has
+  /// program-scope variables is built afresh every time. Otherwise a miss costs two builds, and on
+  /// a CPU one or two more for a kernel that takes blocks.
   Program build(std::string_view source, std::string_view options = {}) const;
   /// The same from a file, whose folder is searched for #include.
   Program build_file(const std::string& path, std::string_view options = {}) const;
@@ -88,6 +95,12 @@ class Context : public detail::Shared<detail::ContextState> {
   /// A kernel from the code for element `i`:
   /// `elementwise("saxpy", "float* y, const float* x, float a", "y[i] += a * x[i];")`.
   /// `preamble` may hold the functions, types and macros that it uses.
+  ///
+  /// Elements must not depend on each other's results. A `size_t` parameter becomes the device's
+  /// uint or ulong. A buffer used as `name[i]` is checked against the work size, unless the body
+  /// compares `i` with something. A body that calls get_global_id or its like is refused; one that
+  /// prints, or may see its launch through a header, gets one work-item for each element. A name
+  /// that a function or type already has gets the suffix `_each`.
   Elementwise elementwise(const std::string& name, std::string_view parameters,
                           std::string_view body, std::string_view preamble = {},
                           std::string_view options = {}) const;
@@ -134,6 +147,7 @@ class Context : public detail::Shared<detail::ContextState> {
 
  private:
   friend class Queue;
+  friend struct detail::Internals;
   explicit Context(std::shared_ptr<detail::ContextState> state) { state_ = std::move(state); }
 
   Queue make_queue(Mode modes) const;

@@ -14,7 +14,8 @@ class Device {
 
   /// The best device that matches: "gpu", "cpu" or "accelerator"; "PLATFORM:DEVICE" indices; an
   /// index into `all()`; or part of the device's, vendor's or platform's name, in any letter case.
-  /// An empty choice defers to CLWHY_DEVICE, and then matches any device.
+  /// An empty choice defers to CLWHY_DEVICE, and then matches any device. Best is a GPU with its
+  /// own memory, then any GPU, an accelerator, a CPU; among those, a match in the platform's name.
   static Device choose(std::string_view choice = {});
 
   /// Does not retain: a sub-device must outlive the contexts made from it.

@@ -38,11 +38,14 @@ class Event : public detail::Shared<detail::EventState> {
   EventStatus status() const;
 
   /// Throws, saying why, if the queue does not profile, the command is unfinished, or the driver's
-  /// stamps make no sense.
+  /// stamps make no sense. A command counts as finished once there was a wait for it, for a later
+  /// command of an in-order queue, for a command that has it as a condition, or for its queue. Of a
+  /// launch in several parts, `run` spans them all.
   Timing timing() const;
 
   /// Calls `callback` once, on any thread, with EventStatus::complete or EventStatus::failed. It
-  /// must not throw or wait for the device.
+  /// must not throw or wait for the device. On rusticl, it hears of a failure only when `wait` or
+  /// `status` has seen one.
   void on_complete(std::function<void(EventStatus)> callback) const;
 };
 
@@ -51,7 +54,7 @@ class Event : public detail::Shared<detail::EventState> {
 class UserEvent : public Event {
  public:
   void complete() const;
-  /// Commands that wait for it do not run. `code` must be negative.
+  /// Commands that wait for it do not run, and a new one is refused. `code` must be negative.
   void fail(cl_int code = CL_INVALID_OPERATION) const;
   /// As Event::release; setting it becomes the caller's job.
   [[nodiscard]] cl_event release();

@@ -10,10 +10,18 @@
 
 namespace clwhy {
 
-/// `off` is one launch, exactly as given. `on` declares that a kernel that scales by BLOCK_LEN
-/// takes a block of elements in each work-item, so on a CPU it gets one work-item for each block.
-/// With `on` and no local size, a size that has no usable divisor gets a tail, if the kernel cannot
-/// tell.
+/// `off` is one launch, exactly as given. `on` declares that, if the kernel multiplies by
+/// BLOCK_LEN, work-item `g` takes the elements from `g * BLOCK_LEN` up to `min((g + 1) * BLOCK_LEN,
+/// length)`. On a CPU, BLOCK_LEN is then Program::block_length, and the work size is divided by it
+/// and rounded up, to a multiple of any local size. Elsewhere BLOCK_LEN is 1.
+///
+/// - The kernel must stop at its own `length`, since rounding up adds work-items.
+/// - The kernel's own body, or a macro in it, must multiply by BLOCK_LEN. Any other kernel gets the
+///   whole work size, and so does one of a program with program-scope variables.
+/// - The library defines BLOCK_LEN only for a source that does not build without it. A source with
+///   its own definition keeps it, and is never reduced.
+/// - A window with an offset is reduced only if both of its ends fall between blocks.
+/// - With no local size, a size without a usable divisor gets a tail or a guard: see Kernel.
 enum class CpuAdjust { off, on };
 
 /// One way to run an automatic launch.
@@ -53,8 +61,13 @@ class Launchable : public detail::Shared<detail::KernelState> {
  public:
   const std::string& name() const;
 
-  /// Sets every argument, checking each against its parameter. An integer is converted to the
-  /// parameter's integer type if its value fits. Buffers stay alive while they are set.
+  /// Sets every argument, checking each against its parameter. A number is converted to the
+  /// parameter's type if that keeps its value, and is refused otherwise. A vector, such as
+  /// cl_float4, or a struct must have the parameter's size. Buffers stay alive while they are set.
+  ///
+  /// The types are those that the driver reports. A typedef of a number counts as that number if
+  /// the compiler is based on Clang. Under OpenCL 1.1, only parameters that are spelt out without
+  /// macros are checked and converted.
   template <class... Arguments>
   Self& set_args(const Arguments&... arguments) {
     return set_all({detail::ArgumentView(arguments)...});
@@ -65,23 +78,34 @@ class Launchable : public detail::Shared<detail::KernelState> {
     return set_one(index, detail::ArgumentView(argument));
   }
 
-  /// The automatic launch: covers `work_size` exactly once, in the way that it finds fastest.
+  /// The automatic launch: covers `work_size` exactly once, in the way that it finds fastest. A
+  /// size of 0 launches nothing, but its event still follows its conditions.
+  ///
+  /// It starts with a first guess. After about 100 ms of work, some launches are given other
+  /// variants and timed, so that trials and their builds take a quarter of the time at most; a
+  /// search usually needs a few seconds of work. One trial is in flight at a time, so a program
+  /// that never waits learns little, and an in-order queue that is shared (see Kernel) needs
+  /// Mode::profiling. A variant that gains 3% is remembered for the device, driver, kernel and
+  /// nearest power of two.
   Event enqueue(const Queue& queue, const Range& work_size, const EventList& conditions = {}) const;
   /// The same without an event, which some drivers charge more for than for a small launch.
   void submit(const Queue& queue, const Range& work_size, const EventList& conditions = {}) const;
 
   /// Finds the fastest variant for this size now, unless it is already known, and remembers it. It
-  /// finishes `queue`, then runs on copies of every buffer and image.
+  /// finishes `queue`, then runs on copies of every buffer and image. It runs nothing of a
+  /// program with program-scope variables, which cannot be copied.
   Variant tune(const Queue& queue, const Range& work_size) const;
 
   /// What an automatic launch of this size uses at present.
   Variant variant(const Range& work_size) const;
 
-  /// Makes every automatic launch use `variant`, and stops measuring.
+  /// Makes every automatic launch use `variant`, and stops measuring:
+  /// `pin(Variant{{256, 1, 1}, /*block_length=*/1, /*vector_width=*/4})`. A block length above 1
+  /// declares what Kernel::blocked does.
   Self& pin(const Variant& variant);
   Self& unpin();
 
-  /// An independent kernel with the same arguments and settings.
+  /// An independent kernel with the same settings, and the arguments set through the library.
   Self clone() const;
 
  private:
@@ -89,12 +113,34 @@ class Launchable : public detail::Shared<detail::KernelState> {
   Self& set_one(std::size_t index, const detail::ArgumentView& argument);
 };
 
+/// A kernel of the user's own. What an automatic launch may change depends on what the kernel, with
+/// all that it may call, could notice:
+///
+///   only get_global_id          the local size; a tail launch or a guard covers the remainder
+///   ... and bounds_checked()    the global size is padded instead, unless it has an offset
+///   ... and blocked()           on a CPU, also whether it takes blocks
+///   its global size or offset   the local size, among those that divide the size
+///   group or local ids, barriers, local memory or printf                       nothing
+///   no source or no proof, or on PoCL possibly program-scope variables         nothing
+///
+/// The proof is a second build, which never runs, in which the driver's compiler counts the uses of
+/// each built-in. A use outside a kernel counts against all kernels of the program, as does every
+/// use in a source that includes a file or pastes tokens, so build such code apart. There is no
+/// proof without __COUNTER__, or for a source with trigraphs, digraphs, raw strings, __LINE__ or
+/// __COUNTER__.
+///
+/// A guard is a kernel named NAME_guarded, which checks bounds and then calls this one. It takes a
+/// build of its own, so it replaces a tail only once it has measured faster, and there is none with
+/// an #include, program-scope variables or a wrapped program. Nothing may come between a launch and
+/// its tail. So an in-order queue that is shared, with a second thread or through get() or wrap(),
+/// gets a guard from 8,192 work-items up, and otherwise the launch as asked.
 class Kernel : public Launchable<Kernel> {
  public:
   /// Retains `kernel`: the caller keeps its own reference. Its work size is never reduced.
   static Kernel wrap(const Context& context, cl_kernel kernel);
   /// The first build, with the arguments set so far. It is the only one that this
-  /// kernel launches from now on, since arguments may be set on it directly.
+  /// kernel launches from now on, since arguments may be set on it directly: there is no guard, no
+  /// other BLOCK_LEN and no unaligned slice. Throws while a slice that needs a second build is set.
   cl_kernel get() const;
   /// Gives the caller a reference to release, and empties this object.
   [[nodiscard]] cl_kernel release();
@@ -103,7 +149,7 @@ class Kernel : public Launchable<Kernel> {
   KernelLimits limits() const;
 
   /// Declares that work-items past the work size do nothing, so that automatic launches may pad,
-  /// if the kernel cannot tell.
+  /// if the kernel cannot tell. It also lets a size be padded to `reqd_work_group_size`.
   Kernel& bounds_checked(bool declared = true);
   /// Declares what CpuAdjust::on does, for automatic launches: they may choose BLOCK_LEN.
   Kernel& blocked(bool declared = true);
@@ -124,7 +170,26 @@ class Kernel : public Launchable<Kernel> {
               CpuAdjust cpu_adjust, const EventList& conditions = {}) const;
 };
 
-/// A kernel made from the code for one element: see Context::elementwise.
+/// A kernel made from the code for one element: see Context::elementwise. Some runtimes never
+/// vectorize a call to a math function, so the library rewrites the body with vector types.
+///
+/// Vectorized, also through typedefs and macros: arithmetic, comparisons, casts and assignments on
+/// `name[i]`, numbers and local variables; reads that are the same for all elements, such as
+/// `*alpha` and `table[k]`; `if`, `?:` and `return`; `for` loops outside any condition, whose
+/// bounds are numbers or scalar parameters; math and integer functions, and the preamble's
+/// functions of numbers.
+///
+/// Run as written: other indices such as `x[i + 1]` (pass a slice instead); structs, pointers and
+/// vector types; a cast from a real to an integer other than int; `while`, `switch` and `break`;
+/// fmod, remainder, step, atomics and printf; integer division by a variable; an #include, or a
+/// pragma other than `unroll` and `OPENCL EXTENSION`; everything on Oclgrind and llvmpipe; and on a
+/// GPU, a launch whose slices or offset do not start at a multiple of 4 elements.
+///
+/// Both sides of a branch are computed, but only the elements that the body assigns are stored.
+/// Variants agree bit for bit in +, -, * and integer arithmetic: nothing is fused, so write `fma`
+/// where you want it. A vector built-in is first tested on the device against the scalar one. It
+/// must give the same bits, or come within 4 ulp and feed no comparison, rounding, integer or
+/// angle.
 class Elementwise : public Launchable<Elementwise> {
  public:
   /// The generated OpenCL C.

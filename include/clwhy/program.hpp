@@ -8,7 +8,7 @@
 namespace clwhy {
 
 /// The block length of CpuAdjust::on, unless a program is built with `-D OPENCL_BLOCKLEN=n`
-/// or `-D BLOCK_LEN=n`.
+/// or `-D BLOCK_LEN=n`. The latter also holds in every launch that declares nothing.
 inline constexpr std::size_t OPENCL_BLOCKLEN = 128;
 
 class Program : public detail::Shared<detail::ProgramState> {

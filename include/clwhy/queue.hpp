@@ -72,7 +72,8 @@ Event write_from(Host&& host, const Write& write) {
 
 /// Only `finish`, `map` and `to_vector` block. Host memory is any contiguous range, and must stay
 /// valid and untouched until the command's event completes. A transfer moves all of its source, and
-/// throws if the target is smaller.
+/// throws if the target is smaller. A temporary container passed to `write` is kept alive. A
+/// condition from another queue is flushed for you, and one from another context is refused.
 class Queue : public detail::Shared<detail::QueueState> {
  public:
   /// Retains `queue`: the caller keeps its own reference.
@@ -148,13 +149,14 @@ class Queue : public detail::Shared<detail::QueueState> {
     return Mapping<T>(map_bytes(target, access, conditions));
   }
 
-  /// An uninitialised buffer from this queue's pool, to which it returns without waiting.
+  /// An uninitialised buffer from this queue's pool, to which it returns without waiting, unless it
+  /// was used on another queue or its handle was taken.
   template <class T>
   Buffer<T> temporary(std::size_t count) const {
     return Buffer<T>(temporary_bytes(count, sizeof(T)));
   }
 
-  /// Frees what the pool holds.
+  /// Frees what the pool holds, and any releases that were put off.
   void trim() const;
 
   template <class Host>
@@ -182,7 +184,9 @@ class Queue : public detail::Shared<detail::QueueState> {
   Event fill(const ImageRegion& target, const std::array<double, 4>& color,
              const EventList& conditions = {}) const;
 
-  /// Completes after the conditions or, without any, after all earlier commands.
+  /// Completes after the conditions or, without any, after all earlier commands. On PoCL, a marker
+  /// or barrier may follow all earlier commands whatever its conditions; under OpenCL 1.1, so does
+  /// a command of size 0.
   Event marker(const EventList& conditions = {}) const;
   /// A marker that also holds back all later commands.
   Event barrier(const EventList& conditions = {}) const;

@@ -25,6 +25,8 @@ class Reducer : public Shared<KernelState> {
   void become_clone();
   Event reduce_into(const Queue& queue, const Range& elements, const Bytes& result,
                     const EventList& conditions, bool wants_event) const;
+  void compute_into(const Queue& queue, const Range& elements, void* value,
+                    const EventList& conditions) const;
 };
 
 enum class ReadyMade { sum, dot, minimum, maximum };
@@ -50,7 +52,7 @@ class Reduction : public detail::Reducer {
                 "a result must be plain data that OpenCL C can store; for a bool, use int");
 
  public:
-  /// As for a kernel.
+  /// As for a kernel, but a buffer of numbers must have exactly its parameter's element type.
   template <class... Arguments>
   Reduction& set_args(const Arguments&... arguments) {
     set_all({detail::ArgumentView(arguments)...});
@@ -65,11 +67,8 @@ class Reduction : public detail::Reducer {
 
   /// Waits, and returns the result.
   T compute(const Queue& queue, const Range& elements, const EventList& conditions = {}) const {
-    const Buffer<T> result = queue.temporary<T>(1);
     T value{};
-    const bool in_order = queue.has(Mode::in_order);
-    const Event done = reduce_into(queue, elements, result, conditions, !in_order);
-    queue.read(result, HostSpan(&value, 1), in_order ? conditions : EventList(done)).wait();
+    compute_into(queue, elements, &value, conditions);
     return value;
   }
 

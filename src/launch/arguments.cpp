@@ -38,8 +38,11 @@ bool kind_suits(Kind given, ParameterKind wanted) {
   }
 }
 
-// Bytes may stand for anything, and signedness does not matter to memory.
-bool elements_suit(ValueType given, ValueType wanted) {
+// Bytes may stand for anything, and signedness does not matter to memory. A reduction's types are
+// often out of sight, as in `maximum<int>()`, so there they must be the same.
+bool elements_suit(const KernelState& kernel, ValueType given, ValueType wanted) {
+  if (kernel.finish && is_number(given) && is_number(wanted))
+    return given.kind == wanted.kind && given.size == wanted.size;
   if (given.kind == Number::other || wanted.kind == Number::other || given.size == 1 ||
       wanted.size == 1)
     return true;
@@ -199,12 +202,14 @@ void KernelState::set(std::size_t index, const ArgumentView& view) {
   const KernelParameter& parameter = parameters[index];
   if (!kind_suits(view.kind, parameter.kind))
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE, "it was given " + name_of_value(view));
-  if (view.kind == Kind::buffer && !elements_suit(view.type, parameter.scalar)) {
+  if (view.kind == Kind::buffer && !elements_suit(*this, view.type, parameter.scalar)) {
+    const std::string remedy =
+        finish ? "make a reduction that takes " + name_of_type(view.type)
+               : "if that is meant, pass buffer.as<cl_" + parameter.type + ">()";
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
-                    "it was given " + name_of_value(view) +
-                        "; if that is meant, pass buffer.as<cl_" + parameter.type + ">()");
+                    "it was given " + name_of_value(view) + "; " + remedy);
   }
-  if (view.kind == Kind::local && !elements_suit(view.type, parameter.scalar)) {
+  if (view.kind == Kind::local && !elements_suit(*this, view.type, parameter.scalar)) {
     refuse_argument(*this, index, CL_INVALID_ARG_VALUE,
                     "it was given local memory of " + name_of_type(view.type) + "; pass Local<cl_" +
                         parameter.type + ">(count)");

@@ -106,6 +106,7 @@ struct KernelState {
   std::vector<KernelParameter> parameters;
   std::optional<ElementwiseFacts> elementwise;
   std::shared_ptr<KernelState> finish;  ///< A reduction's second stage.
+  Pinned<char> landing;                 ///< Where its result reaches the host from a GPU.
   /// The user's own program, while `program` is the one that takes slices: see views.hpp.
   std::shared_ptr<ProgramState> unshifted;
   bool shifts_failed = false;

@@ -4,6 +4,7 @@
 // that a group sees what another has written.
 
 #include <algorithm>
+#include <cstring>
 
 #include "launch/automatic.hpp"
 #include "launch/command.hpp"
@@ -53,7 +54,7 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
   const std::uint64_t turns = opencl::divide_up(elements, items * width);
   // Enough groups to fill a large GPU, and more only where each would take over 1,024 turns.
   const std::uint64_t groups =
-      turns <= (quick ? 8 : 1)
+      turns <= (quick ? 32 : 1)
           ? 1
           : std::max(std::min<std::uint64_t>(turns, 1024), opencl::divide_up(turns, 1024));
   return plan_groups(build, groups, items);
@@ -113,6 +114,45 @@ std::string as_statements(const std::string& name, const char* part, std::string
 void require_type(const ContextState& context, const std::string& name, ValueType type) {
   if (type.kind != ValueType::Kind::real || type.size != 8 || context.device.has_doubles) return;
   fail(CL_INVALID_OPERATION, "cannot make reduction `" + name + "`", "the device has no doubles");
+}
+
+// A starting value, as std::accumulate takes, would be counted once for every lane and group. So
+// the second stage gives the identity, and then its combination with itself.
+void check_identity(const KernelState& kernel, std::size_t bytes) {
+  const Queue queue = Internals::make_context(kernel.program->context).queue();
+  const Buffer<char> values = queue.context().buffer<char>(2 * bytes);
+  KernelState& finish = *kernel.finish;
+  const LentArgument lent(finish, finish_partials, values);
+  for (const std::size_t count : {0, 1}) {
+    finish.set_index(finish_count, count);
+    run_stage({finish, Internals::share(queue), 1, {}, Want::nothing},
+              plan_groups(finish.builds.front(), 1, 1), finish_result,
+              values.slice(count * bytes, bytes), bytes);
+  }
+  const std::vector<char> both = queue.to_vector(values);
+  if (std::memcmp(both.data(), both.data() + bytes, bytes) == 0) return;
+  fail(CL_INVALID_VALUE, "cannot make reduction `" + kernel.name + "`",
+       "its identity changes when combined with itself; give the value that changes nothing, such "
+       "as 0 for a sum, and apply any starting value to the result");
+}
+
+std::shared_ptr<KernelState> generate_reduction(const std::shared_ptr<ContextState>& context,
+                                                ValueType result, Blueprint blueprint,
+                                                std::string_view combine,
+                                                std::string_view identity) {
+  const std::string& name = blueprint.name;
+  require_type(*context, name, result);
+  if (!is_number(result) && blueprint.preamble.empty() && blueprint.options.empty()) {
+    fail(CL_INVALID_VALUE, "cannot make reduction `" + name + "`",
+         "its result is no number, so the preamble must define it, as in \"typedef float2 "
+         "Result;\"");
+  }
+  const std::string map = as_statements(name, "map", blueprint.body);
+  blueprint.body = map;
+  blueprint.fold = {is_number(result) ? name_of_type(result) : "Result", result.size,
+                    as_statements(name, "combination", combine),
+                    as_statements(name, "identity", identity)};
+  return generate_kernel(context, blueprint);
 }
 
 std::string extreme_value(ValueType type, bool greatest) {
@@ -176,19 +216,34 @@ Event Reducer::reduce_into(const Queue& queue, const Range& elements, const Byte
   return done;
 }
 
+void Reducer::compute_into(const Queue& queue, const Range& elements, void* value,
+                           const EventList& conditions) const {
+  KernelState& kernel = state_of(*this);
+  const std::size_t bytes = kernel.elementwise ? kernel.elementwise->result_bytes : 1;
+  // Waiting for a read into ordinary memory takes NVIDIA's driver up to 40 microseconds longer.
+  const bool lands = !kernel.context().device.cpu;
+  if (lands && !kernel.landing.data())
+    kernel.landing = Internals::make_context(kernel.program->context).pinned<char>(bytes);
+  const HostSpan target(lands ? kernel.landing.data() : static_cast<char*>(value), bytes);
+  const Buffer<char> result = queue.temporary<char>(bytes);
+  const bool in_order = queue.has(Mode::in_order);
+  const Event done = reduce_into(queue, elements, result, conditions, !in_order);
+  queue.read(result, target, in_order ? conditions : EventList(done)).wait();
+  if (lands) std::memcpy(value, target.data(), bytes);
+}
+
 }  // namespace detail
 
 std::shared_ptr<detail::KernelState> Context::make_reduction(
     detail::ValueType result, const std::string& name, std::string_view parameters,
     std::string_view map, std::string_view combine, std::string_view identity,
     std::string_view preamble, std::string_view options) const {
-  using detail::as_statements;
-  detail::require_type(detail::state_of(*this), name, result);
-  const detail::Fold fold{detail::is_number(result) ? detail::name_of_type(result) : "Result",
-                          result.size, as_statements(name, "combination", combine),
-                          as_statements(name, "identity", identity)};
-  return detail::generate_kernel(
-      state_, {name, parameters, as_statements(name, "map", map), preamble, options, fold});
+  auto kernel =
+      detail::generate_reduction(detail::Internals::share(*this), result,
+                                 {name, parameters, map, preamble, options}, combine, identity);
+  // A struct's padding cannot be compared, and 0 is not worth a launch.
+  if (detail::is_number(result) && identity != "0") detail::check_identity(*kernel, result.size);
+  return kernel;
 }
 
 std::shared_ptr<detail::KernelState> Context::make_reduction(detail::ReadyMade which,
@@ -204,17 +259,18 @@ std::shared_ptr<detail::KernelState> Context::make_reduction(detail::ReadyMade w
     const bool least = which == ReadyMade::minimum;
     const std::string keeps_a =
         std::string(least ? "a < b" : "a > b") + (whole ? "" : " || a != a");
-    return make_reduction(result, name, array + "x", "x[i]", keeps_a + " ? a : b",
-                          detail::extreme_value(result, least), {}, {});
+    return detail::generate_reduction(state_, result, {name, array + "x", "x[i]"},
+                                      keeps_a + " ? a : b", detail::extreme_value(result, least));
   }
   // Unsigned, since a signed sum may overflow on the way to a result that fits.
   const std::string cast = !whole             ? "(" + detail::name_of_type(result) + ")"
                            : result.size == 8 ? "(ulong)"
                                               : "(uint)";
   const bool dot = which == ReadyMade::dot;
-  return make_reduction(result, name, array + "x" + (dot ? ", " + array + "y" : ""),
-                        cast + "x[i]" + (dot ? " * " + cast + "y[i]" : ""),
-                        cast + "a + " + cast + "b", "0", {}, {});
+  const std::string parameters = array + "x" + (dot ? ", " + array + "y" : "");
+  const std::string map = cast + "x[i]" + (dot ? " * " + cast + "y[i]" : "");
+  return detail::generate_reduction(state_, result, {name, parameters, map},
+                                    cast + "a + " + cast + "b", "0");
 }
 
 }  // namespace clwhy

@@ -263,6 +263,10 @@ struct Internals {
     return bytes;
   }
 
+  static Context make_context(std::shared_ptr<ContextState> state) {
+    return Context(std::move(state));
+  }
+
   static Bytes part(const Bytes& bytes, std::size_t first, std::size_t count) {
     return bytes.part(first, count, 1);
   }

@@ -15,19 +15,22 @@ struct ShiftedSource {
 // the body starts by declaring `x`. No line moves. Unlike a wrapper, this suits local variables.
 void shift_definition(const KernelState& kernel, const KernelText& definition,
                       ShiftedSource& source) {
-  const std::vector<Tokens> declared = split_parameters(definition.list);
+  std::vector<Tokens> declared = split_parameters(definition.list);
   if (declared.size() != kernel.arguments.size()) return;
   std::vector<std::size_t> pointers;
   std::string shifts;
   std::string declarations;
   for (std::size_t index = 0; index < kernel.visible_count(); ++index) {
     const KernelParameter& parameter = kernel.parameters[index];
-    const Tokens& tokens = declared[index];
+    Tokens& tokens = declared[index];
     const std::string& name = parameter.name;
+    const bool array = tokens.size() > 2 && tokens.end()[-2].is("[") && tokens.back().is("]");
+    if (array) tokens.resize(tokens.size() - 2);
     if (parameter.kind != Parameter::Kind::buffer || tokens.size() < 2 || !tokens.back().is(name))
       continue;
     std::string type;
     for (std::size_t at = 0; at + 1 < tokens.size(); ++at) type += tokens[at].text + " ";
+    if (array) type += "* ";
     shifts += ", " + kernel.context().device.index_type() + " clwhy_shift_" + name;
     declarations += " " + type + name + " = (" + type + ")((" +
                     (parameter.in_constant_memory ? "__constant" : "__global") +

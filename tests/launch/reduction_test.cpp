@@ -44,6 +44,8 @@ class Reductions : public LaunchTest {
     Reduction<cl_uint> count = context.reduction<cl_uint>(
         "count", "int* visits", "visits[i] += 1; return i + 1;", "a + b", "0");
     EXPECT_EQ(count.vectorized(), has_vectors());
+    expect_error(CL_INVALID_ARG_VALUE, {"a buffer of uint"},
+                 [&] { count.set_args(visits.as<cl_uint>()); });
     count.set_args(visits);
     for (const std::size_t n : awkward_lengths) {
       for (const std::size_t first : {0, 5}) {
@@ -239,6 +241,8 @@ TEST_F(Reductions, AStructFindsTheFirstGreatest) {
   expect_error(CL_BUILD_PROGRAM_FAILURE, {"reduction `k`", "as_large_as_the_host_type"}, [&] {
     context.reduction<cl_float4>("k", "int n", "(Result){0, 0}", "a", "(Result){0, 0}", type);
   });
+  expect_error(CL_INVALID_VALUE, {"reduction `k`", "changes when combined with itself"},
+               [&] { context.reduction<int>("k", "int n", "n", "a + b", "10"); });
   expect_error(CL_INVALID_VALUE, {"reduction `k`", "its map must be"},
                [&] { context.reduction<int>("k", "int* y", "y[i] = 1; y[i]", "a + b", "0"); });
 }

@@ -47,7 +47,7 @@ TEST_F(Views, AKernelWithLocalMemoryTakesAnyOffset) {
                        .build(R"(#define IN __global const
       typedef int cell;
       __kernel __attribute__((reqd_work_group_size(4, 1, 1)))
-      void reverse(__global cell* const out, IN int* restrict in, /* a, b */ __constant int* add) {
+      void reverse(__global cell* const out, IN int* restrict in, /* a, b */ __constant int add[]) {
         __local int tile[4];
         tile[get_local_id(0)] = in[get_global_id(0)];
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -1,5 +1,8 @@
 // launch_differential SEED COUNT: runs generated kernels through the library and through the C API,
 // and counts how the library changed their launches. Exits 1 on any difference.
+//
+// Give a long run on PoCL 3.1 a timeout. It compiles a few of these kernels into endless loops,
+// also through the C API alone: seed 3004 has one.
 
 #include <cstdio>
 #include <map>
