@@ -27,12 +27,15 @@ __kernel void advance(__global float* x, __global float* p, __global const float
   p[i] = r[i] + beta * p[i];
 })";
 
-// Its inner_product of floats runs in a single work-item, so this is the quick way.
+// Its inner_product of floats runs in a single work-item, so this is the quick way: what
+// transform_reduce does, with the result on the host.
 template <class Iterator>
 float boost_dot_of(Iterator x, Iterator y, std::size_t n, compute::command_queue& queue) {
   float result = 0;
-  compute::transform_reduce(x, x + n, y, &result, compute::multiplies<float>(),
-                            compute::plus<float>(), queue);
+  const auto products =
+      compute::make_transform_iterator(compute::make_zip_iterator(boost::make_tuple(x, y)),
+                                       compute::detail::unpack(compute::multiplies<float>()));
+  compute::reduce(products, products + n, &result, compute::plus<float>(), queue);
   return result;
 }
 

@@ -6,7 +6,7 @@
 
 namespace clwhy::bench {
 
-/// boost::compute::transform_reduce, as the dot product of two buffers.
+/// boost::compute::reduce, as the dot product of two buffers.
 std::function<float()> boost_dot(const Queue& queue, const Buffer<float>& x,
                                  const Buffer<float>& y);
 

@@ -134,8 +134,8 @@ bool may_have_variables(ContextState& context, cl_program program, const std::st
   // Some drivers count constants too, which are all that there can be before OpenCL C 2.0.
   if (contains(options, "-cl-std=")) return false;
   const Recipe language{
-      "#if __OPENCL_C_VERSION__ >= 200\n__kernel void later(void) {}\n#endif\n"
-      "__kernel void any_version(void) {}\n",
+      "#if __OPENCL_C_VERSION__ >= 200\n__kernel void later(int unused) {}\n#endif\n"
+      "__kernel void any_version(int unused) {}\n",
       ""};
   return remembered(context, language, [&] {
            return std::to_string(
@@ -156,15 +156,20 @@ std::shared_ptr<BuiltProgram> compile_source(const ContextState& context, const 
     source += "\n\n// " + std::to_string(random()) + " " + std::to_string(random()) + "\n";
   }
   const char* text = source.c_str();
-  cl_int status = CL_SUCCESS;
   auto built = std::make_shared<BuiltProgram>();
-  built->handle =
-      Handle(clCreateProgramWithSource(context.handle.get(), 1, &text, nullptr, &status));
-  if (status != CL_SUCCESS) fail(status, "cannot build " + recipe.label);
-  status = compile(context, *built,
-                   (context.device.has_1_2 ? "-cl-kernel-arg-info " : "") + recipe.options);
-  built->log = query_text(clGetProgramBuildInfo, built->handle.get(), context.device.id,
-                          CL_PROGRAM_BUILD_LOG);
+  const auto attempt = [&](const char* own_options) {
+    cl_int status = CL_SUCCESS;
+    built->handle =
+        Handle(clCreateProgramWithSource(context.handle.get(), 1, &text, nullptr, &status));
+    if (status != CL_SUCCESS) fail(status, "cannot build " + recipe.label);
+    status = compile(context, *built, own_options + recipe.options);
+    built->log = query_text(clGetProgramBuildInfo, built->handle.get(), context.device.id,
+                            CL_PROGRAM_BUILD_LOG);
+    return status;
+  };
+  cl_int status = attempt(context.device.has_1_2 ? "-cl-kernel-arg-info " : "");
+  // With that option, NVIDIA's compiler writes broken assembly for a kernel without parameters.
+  if (status != CL_SUCCESS && contains(built->log, "ptxas application")) status = attempt("");
   if (status != CL_SUCCESS) {
     throw BuildError(status,
                      "cannot build " + recipe.label + " for " +

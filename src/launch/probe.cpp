@@ -28,7 +28,7 @@ constexpr std::string_view probe_macros = R"(#define CLWHY_DROP(x)
 #define CLWHY_64 CLWHY_8 CLWHY_8 CLWHY_8 CLWHY_8 CLWHY_8 CLWHY_8 CLWHY_8 CLWHY_8
 #define CLWHY_PASTE(a, b) a##b
 #define CLWHY_COUNTED(a, b) CLWHY_PASTE(a, b)
-#define CLWHY_MARK(name) __kernel void CLWHY_COUNTED(name, __COUNTER__)(void) {}
+#define CLWHY_MARK(name) __kernel void CLWHY_COUNTED(name, __COUNTER__)(int clwhy_unused) {}
 )";
 
 constexpr std::size_t probed_scalars = std::size(opencl::scalar_types) - 1;  // not `half`
@@ -96,7 +96,7 @@ std::string type_probe(const std::string& name) {
     }
   }
   return "__kernel __attribute__((reqd_work_group_size(" + scalar + ", " + width +
-         ", 1))) void clwhy_type_" + name + "(void) {}\n";
+         ", 1))) void clwhy_type_" + name + "(int clwhy_unused) {}\n";
 }
 
 std::string type_probes(const ProgramFacts& facts, const Names& macros) {

@@ -205,6 +205,15 @@ TEST_F(Kernels, TypedefsOfNumbersAreSeenThrough) {
   EXPECT_EQ(queue.to_vector(y), std::vector<float>(37, 1.5f));
 }
 
+// NVIDIA's compiler fails on one if it is asked to keep the parameters' names.
+TEST_F(Kernels, AKernelMayHaveNoParameters) {
+  const Program program = context.build(
+      "__kernel void none(void) {}\n__kernel void k(__global int* a, int v) { *a = v; }");
+  program.kernel("none").enqueue(queue, 1, CpuAdjust::off);
+  program.kernel("k").set_args(visits, 7.0).enqueue(queue, 1, CpuAdjust::off);
+  EXPECT_EQ(queue.to_vector(visits.slice(0, 1))[0], 7);
+}
+
 TEST_F(Kernels, AnEmptyLaunchStillFollowsItsConditions) {
   const UserEvent gate = context.user_event();
   const Event nothing = kernel("plain").set_args(visits).enqueue(context.queue(Mode::out_of_order),

@@ -23,7 +23,7 @@ ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
 ON_POCL = ("-Board.*:Bodies.A*:*.Tune*:Results.Nor*:Results.BlockLen*:Results.Automatic*"
            ":Results.AChangedHeader*:BoardReductions.*:Reductions.AllTypes:*.AHuge*:*.LongLoops*"
-           ":*.AnElementThatMay*:*.AStruct*:Views.Blocks*:Views.Without*")
+           ":*.AnElementThatMay*:*.AStruct*:Views.Blocks*:Views.Without*:*.AKernelMayHaveNo*")
 # rusticl makes callbacks under a lock, and never for a failure; and it cuts long loops short.
 ON_RUSTICL = "*Callbacks*:*.LongLoops*:Reductions.EveryLength*"
 
