@@ -21,15 +21,18 @@ def succeed(clwhy, *command, **options):
 # After a command has failed in an out-of-order queue, Intel's runtime reads freed memory.
 ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
-ON_POCL = ("-Board.*:Bodies.A*:*.Tune*:Results.Nor*:Results.BlockLen*:Results.Automatic*"
-           ":Results.AChangedHeader*:BoardReductions.*:Reductions.AllTypes:*.AHuge*:*.LongLoops*"
-           ":*.AnElementThatMay*:*.AStruct*:Views.Blocks*:Views.Without*:*.AKernelMayHaveNo*")
+ON_POCL = "-" + ":".join("""
+    Board*.* Bodies.A* *.Tun* *.Measuring* *.Threads* *.PadsOnly* *.CpuAdjustGives* *.AKernelMayHave*
+    Results.Nor* Results.BlockLen* Results.Automatic* *.AChangedHeader* *.AReleasedCache*
+    *.AllTypes *.AHuge* *.LongLoops* *.AnElementThatMay* *.AStruct* Views.Blocks* Views.Without*
+    """.split())
 # rusticl makes callbacks under a lock, and never for a failure; and it cuts long loops short.
 ON_RUSTICL = "*Callbacks*:*.LongLoops*:Reductions.EveryLength*"
 
 
 @pytest.mark.parametrize("runtime, tests", [
-    ("intel", ON_INTEL), ("pocl", ON_POCL), ("rusticl", ON_RUSTICL)])
+    ("intel", ON_INTEL), ("pocl", ON_POCL), ("rusticl", ON_RUSTICL)],
+    ids=["intel", "pocl", "rusticl"])
 def test_library(clwhy_on, runtime, tests):
     # Without the variable, PoCL compiles each kernel again for every local size.
     output = succeed(clwhy_on(runtime), check_program("launch_test"), "--gtest_brief=1",
