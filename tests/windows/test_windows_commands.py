@@ -24,7 +24,7 @@ def tool(whole_tool):
 
 def test_the_summary_has_lines_and_its_own_characters(tool):
     summary = tool.run(MISTAKES, "kernel-name", expect=None).stderr
-    assert "bad_calls.cpp:" in summary and "`sharpen`" in summary and " · " in summary
+    assert "bad_calls.cpp:" in summary and "use `sharpen`" in summary and " · " in summary
     assert "\r" not in summary
 
 

@@ -11,6 +11,8 @@ from support.wine import WINDOWS_BUILD, WINDOWS_HOME
 # Rules that fire by the machine's load or the driver's speed, and not by what a case does.
 BY_CHANCE = {"descheduled", "unexplained-stall", "first-touch", "launch-compile", "device-idle",
              "thread-contention", "slow-build", "bad-timestamps"}
+ENDLESS = {"hang", "long-kernel"}  # test_windows_recording.py has a hang
+MAY_CRASH = {"released-twice", "rounded-up"}  # they damage the heap
 SCRIPT = """import numpy as np
 import pyopencl as cl
 
@@ -41,22 +43,19 @@ def cases():
         yield from ((name, case) for case in listed.stdout.split() if case not in ENDLESS)
 
 
-ENDLESS = {"hang", "long-kernel"}  # test_windows_recording.py has a hang
-
-
-def summary(report):
+def summary(report, case=""):
     def place(site):
         return site and (site["file"].replace("\\", "/").split("/")[-1], site["line"])
     return {(it["rule"], place(it["site"])) for it in report["findings"]
-            if it["rule"] not in BY_CHANCE}
+            if it["rule"] not in BY_CHANCE and not (case in MAY_CRASH and it["rule"] == "crash")}
 
 
 @pytest.mark.parametrize("name, case", list(cases()))
 def test_examples(whole_tool, name, case):
     there = whole_tool.run(WINDOWS_BUILD / "bin" / name, case, expect=None).trace
     # Read on Linux, a trace also gets the rules that need the compiler helper.
-    assert summary(whole_tool.linux.report(there)) == summary(
-        whole_tool.linux.diagnose(example(name), case, expect=None))
+    assert summary(whole_tool.linux.report(there), case) == summary(
+        whole_tool.linux.diagnose(example(name), case, expect=None), case)
 
 
 def test_a_script_on_pyopencls_wheel(whole_tool):

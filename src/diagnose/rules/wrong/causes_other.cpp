@@ -33,9 +33,15 @@ Cause explain_kernel_name(Inquiry& inquiry, const CallDetail& detail) {
   Cause cause{"kernel-name", fmt::format("the program has no kernel `{}`", name),
               "check the spelling, and that the function is declared __kernel"};
   std::vector<std::string> known;
-  if (const ObjectId program = detail.object("program"))
+  if (const ObjectId program = detail.object("program")) {
     for (const auto& entry : kernel::facts_of(sources_of(inquiry.model, program)).kernels)
       known.push_back(entry.first);
+    // Where the source could not be read, the driver's list stands in.
+    const Program& made = inquiry.model.program(program);
+    if (const auto* listed = made.properties.find(CL_PROGRAM_KERNEL_NAMES);
+        known.empty() && listed && !listed->text.empty() && made.origin == Program::Origin::source)
+      known = text::split(listed->text, ';');
+  }
   std::erase(known, name);
   const auto meant = text::nearest(name, known);
   if (meant) cause.remedy = fmt::format("use `{}`", *meant);

@@ -288,6 +288,10 @@ void describe_results(const Call& call) {
   }
   if (layout.action == Action::build || layout.result == Type::program) build_epoch.add(1);
   if (layout.action == Action::build) return describe_build(to, call);
+  if (layout.api == Api::clCreateKernel && call.status == CL_INVALID_KERNEL_NAME) {
+    const OwnWork work("listing a program's kernels");
+    Facts(to, Api::clGetProgramInfo, call.argument<cl_program>(0)).texts({CL_PROGRAM_KERNEL_NAMES});
+  }
   if (call.status != CL_SUCCESS) return;
   switch (layout.api) {
     case Api::clGetProgramInfo: return describe_binaries(to, call);

@@ -6,6 +6,10 @@
 #include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/valgrind.hpp"
 
+// clang-format off
+#include <psapi.h>
+// clang-format on
+
 extern "C" BOOLEAN NTAPI RtlDllShutdownInProgress();  // NOLINT(readability-identifier-naming)
 
 namespace clwhy::recorder {
@@ -25,12 +29,18 @@ void* sparse_pages(size_t size) {
   return VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
-// The system copies the byte for us, so no handler of the program's sees a fault.
-// VirtualQuery would take as long as the region is large.
+// Without a fault, which the program's handlers would see. VirtualQuery takes as long as the region
+// is large, so it is kept for pages that are not resident.
 bool can_read(uintptr_t address) {
-  char byte = 0;
-  return ReadProcessMemory(GetCurrentProcess(), reinterpret_cast<void*>(address), &byte, 1,
-                           nullptr);
+  const auto allows = [](DWORD rights) {
+    return rights && !(rights & (PAGE_NOACCESS | PAGE_GUARD));
+  };
+  PSAPI_WORKING_SET_EX_INFORMATION page{reinterpret_cast<void*>(address)};
+  if (K32QueryWorkingSetEx(GetCurrentProcess(), &page, sizeof page) && page.VirtualAttributes.Valid)
+    return allows(page.VirtualAttributes.Win32Protection);
+  MEMORY_BASIC_INFORMATION region{};
+  return VirtualQuery(page.VirtualAddress, &region, sizeof region) && region.State == MEM_COMMIT &&
+         allows(region.Protect);
 }
 
 uintptr_t heap_end() { return 0; }  // no part of the heap is sure to stay
