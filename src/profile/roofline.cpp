@@ -113,7 +113,8 @@ Roofline place(const probe::Ceilings& ceilings, const std::optional<Estimate>& e
         fmt::format("moving its {} at {} takes {}", bytes_text(work.footprint_bytes),
                     probe::rate_text(ceilings.bytes_per_second, "B"), ns_text(memory_ns));
     const std::string computing = fmt::format(
-        "doing its {} operations at {} takes {}", large_number(roofline.operations),
+        "doing its {} {} operations at {} takes {}", large_number(roofline.operations),
+        works_on_integers(work) ? "integer" : "floating-point",
         probe::rate_text(roofline.operations_ceiling, works_on_integers(work) ? "OP" : "FLOP"),
         ns_text(arithmetic_ns));
     const bool by_memory = memory_ns >= arithmetic_ns;

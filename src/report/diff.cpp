@@ -106,6 +106,19 @@ void write_rows(Page& page, std::string_view noun, std::string_view counted,
   page.table("lrrrrrl", rows, "");
 }
 
+void write_lack_of_cores(Page& page, const std::vector<ComparedRow>& kernels) {
+  std::vector<std::string> measured;
+  for (const ComparedRow& row : std::span(kernels).first(std::min(kernels.size(), most_diff_rows)))
+    if (lacked_cores(row))
+      measured.push_back(fmt::format("`{}` {} → {}", row.name, text::duration(row.before.elapsed),
+                                     text::duration(row.after.elapsed)));
+  if (measured.empty()) return;
+  page.paragraph(fmt::format("* It got fewer cores than it could use, as on a busy machine, so its "
+                             "row estimates the times with all cores free. As measured: {}.",
+                             text::join(measured, ", ")),
+                 "", Style::dim);
+}
+
 void write_compared_parts(Page& page, const diagnose::Comparison& comparison) {
   std::vector<std::vector<std::string>> rows = {
       {"Where the time went", "Before", "After", "Change", ""}};
@@ -154,10 +167,13 @@ void write_diff_verdict(Page& page, const Diff& diff) {
       news.push_back(fmt::format("`{}` takes {} less", kernel.name,
                                  text::percent(-kernel.difference.fraction().value_or(0))));
   const Difference& wall = diff.comparison.wall;
-  if (wall.verdict == Verdict::faster)
-    news.push_back(fmt::format(
-        "the run takes {} less",
-        text::duration(std::min(-diff.comparison.explained, wall.before - wall.after))));
+  if (wall.verdict == Verdict::faster) {
+    constexpr double nearly_all = 0.9;
+    const model::Duration saved = wall.before - wall.after, sure = -diff.comparison.explained;
+    news.push_back(fmt::format("the run takes {} less", text::duration(saved)));
+    if (sure < nearly_all * saved)
+      news.back() += fmt::format(" ({} of that beyond noise)", text::duration(sure));
+  }
   for (const auto& [findings, state] :
        {std::pair(&diff.comparison.went, "gone"), std::pair(&diff.comparison.came, "new")})
     if (!findings->empty())
@@ -204,9 +220,7 @@ void write_diff(Page& page, const Diff& diff) {
   write_diff_verdict(page, diff);
   write_rows(page, "kernel", "Launches", diff.comparison.kernels, false, diff.conclusive());
   if (diff.conclusive()) {
-    if (std::ranges::any_of(diff.comparison.kernels, lacked_cores))
-      page.paragraph("* It got fewer cores than it could use; these are estimates for all of them.",
-                     "", Style::dim);
+    write_lack_of_cores(page, diff.comparison.kernels);
     write_compared_parts(page, diff.comparison);
     write_rows(page, "call", "Count", diff.comparison.calls, true);
   }
@@ -222,8 +236,8 @@ void write_diff(Page& page, const Diff& diff) {
   if (!diff.conclusive()) return;
   page.blank();
   page.paragraph(
-      "A change counts once it exceeds the noise. A kernel's times are totals, without outliers "
-      "where those would hide a change.",
+      "A change is `noise` if the same program may vary that much from run to run. A kernel's "
+      "times are totals of all its launches, without outliers where those would hide a change.",
       "", Style::dim);
 }
 

@@ -1,5 +1,6 @@
 // Time is blamed on what took it.
 #include "accounting/scenes.hpp"
+#include "diagnose/compare/comparison.hpp"
 #include "diagnose/kernel_profile.hpp"
 
 namespace clwhy::test {
@@ -49,7 +50,45 @@ TEST(WaitsForEarlierWork, LeavesAWaitForTheCompilerToItsOwnFinding) {
   const Finding* wait = again.find("waits-for-earlier-work");
   ASSERT_TRUE(wait);
   EXPECT_EQ(wait->count, 2U);
-  EXPECT_TRUE(says(wait->headline, "blocked for 30.0 ms"));
+  EXPECT_TRUE(says(wait->headline, "blocked for up to 30.0 ms"));
+}
+
+TEST(DeviceIdle, NamesTheWaitThatKeepsHostAndDeviceApart) {
+  for (const bool blocks : {true, false}) {
+    Scene run;
+    const Handle kernel = run.kernel("k"), data = run.buffer(64);
+    for (int i = 0; i < 5; i++) {
+      run.work(kernel, 25ms, {.line = 11});
+      if (blocks)
+        run.write(data, 0, 64, 1us, 12);
+      else
+        run.drain({.line = 12});
+      run.now += 10ms;
+    }
+    const Outcome outcome(run);
+    const Finding* idle = outcome.find("device-idle");
+    ASSERT_TRUE(idle);
+    EXPECT_TRUE(says(idle->remedy, blocks
+                                       ? "pass CL_FALSE to the clEnqueueWriteBuffer at app.cpp:12"
+                                       : "call clFlush in place of the clFinish at app.cpp:12"));
+  }
+}
+
+TEST(Comparison, FollowsAFindingToAnotherFileButCountsASecondOne) {
+  const auto leaks_in = [](std::initializer_list<const char*> files) {
+    diagnose::Digest digest;
+    for (const char* file : files) {
+      diagnose::PlacedFinding& placed = digest.findings.emplace_back();
+      placed.finding.rule = "leak";
+      placed.frame = {.file = file, .function = "main"};
+    }
+    return digest;
+  };
+  const diagnose::Comparison renamed = compare(leaks_in({"a.c"}), leaks_in({"b.c"}));
+  EXPECT_TRUE(renamed.came.empty() && renamed.went.empty());
+  const diagnose::Comparison added = compare(leaks_in({"b.c"}), leaks_in({"a.c", "b.c"}));
+  ASSERT_EQ(added.came.size(), 1U);
+  EXPECT_EQ(added.came[0].frame.file, "a.c");
 }
 
 TEST(LaunchCompile, IsNotHiddenByABarrierBeforeTheLaunch) {

@@ -32,6 +32,10 @@ def test_each_fault_is_found_at_its_line_and_nothing_else(clwhy_each, path):
     for finding in done.report["findings"]:
         if site := finding["kernel_site"]:
             assert site["file"].endswith(path.name) and "//!" in site["text"]
+        if finding["rule"] == "work-item-race" and "barrier(" in finding["remedy"]:
+            assert "outside any `if`" in finding["remedy"]
+        if finding["kernels"] == ["reduction"] and path.stem == "races":
+            assert "as a reduction does, end each round with barrier(" in finding["remedy"]
 
 
 @pytest.mark.parametrize("path", sorted(KERNELS.glob("*.cl")), ids=lambda path: path.stem)

@@ -1,6 +1,7 @@
 """`clwhy diff`. Verdicts are tested on made-up runs, since live ones depend on the machine."""
 
 import json
+import re
 
 import pytest
 
@@ -65,7 +66,11 @@ def test_a_slowdown_shows_even_if_the_earlier_run_lacked_a_core(clwhy):
     [kernel] = compare(clwhy, before, after)["kernels"]
     assert kernel["verdict"] == "slower" and kernel["change"] == pytest.approx(0.3, abs=0.02)
     assert kernel["after_total_ns"] < kernel["before_total_ns"]
-    assert "fewer cores" in clwhy("diff", before, after).stdout
+    page = " ".join(clwhy("diff", before, after).stdout.split())
+    assert "fewer cores" in page
+    measured = re.search(r"As measured: `step` (\S+) ms → (\S+) ms", page).groups()
+    assert [float(it) * 1e6 for it in measured] == pytest.approx(
+        [kernel["before_total_ns"], kernel["after_total_ns"]], rel=0.01)
 
 
 def test_the_threshold_decides_only_the_exit_status(clwhy):
@@ -83,6 +88,20 @@ def test_the_fix_of_the_five_kernel_stall_on_a_real_gpu(clwhy):
     assert (result["calls"][0]["name"], result["calls"][0]["verdict"]) == (
         "clEnqueueNDRangeKernel", "faster")
     assert "No regression; 1 finding is gone." in clwhy("diff", *traces).stdout
+
+
+@pytest.mark.parametrize("runtime", ["pocl", "nvidia"])
+def test_overlapping_host_and_device_is_no_noise(clwhy, runtime):
+    traces = [FIXTURES / runtime / f"blocking{fixed}.clwhy" for fixed in ("", "-fixed")]
+    for (before, after), verdict in [(traces, "faster"), (traces[::-1], "slower")]:
+        assert compare(clwhy, before, after)["accounting"]["parts"]["host"]["verdict"] == verdict
+
+
+def test_the_verdict_has_the_tables_gain_and_the_part_that_is_sure(clwhy):
+    traces = [FIXTURES / "pocl" / f"blocking{fixed}.clwhy" for fixed in ("", "-fixed")]
+    page = " ".join(clwhy("diff", *traces).stdout.split())
+    assert "the whole run 354 ms 228 ms" in page
+    assert re.search(r"the run takes 12\d ms less \(\d\d\.\d ms of that beyond noise\)", page)
 
 
 def test_a_warm_up_that_mends_a_cold_timing_is_no_regression(clwhy):

@@ -30,6 +30,7 @@ TEST(Roofline, NamesTheBoundAndTheDistanceFromIt) {
   const Roofline computing = placed(160e6, 1e6, 18ms);
   EXPECT_EQ(computing.bound, Bound::arithmetic);
   EXPECT_NE(computing.verdict.find("up to 1.8× faster"), std::string::npos);
+  EXPECT_NE(computing.verdict.find("floating-point operations at"), std::string::npos);
 
   EXPECT_EQ(placed(2e3, 12e3, 600us).bound, Bound::launch);
   EXPECT_EQ(placed(2e3, 12e3, 18ms).bound, Bound::unknown);

@@ -25,6 +25,10 @@ def test_on_a_cpu_a_gain_is_measured(clwhy, rule, text, faulty, fixed):
     assert text in finding["kernel_site"]["text"] and finding["evidence"]["measured"]
     assert finding["site"]["file"].endswith("launch_list.cpp") and finding["saving_ns"] > 0
     assert not said(report, names[1], rule)
+    if rule == "atomic-contention":  # its experiment is not the change that it advises
+        assert "divide the global size" in finding["remedy"] and "stand-in" in finding["gain"]
+    if rule == "not-vectorized":
+        assert "values of 32 bits" in finding["message"]
 
 
 ON_A_GPU = [

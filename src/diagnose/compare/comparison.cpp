@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "text/units.hpp"
 #include "text/words.hpp"
@@ -101,7 +101,26 @@ Difference difference_behind(const Digest& before, const Digest& after, Part par
   return {verdict_by_count(before, after, part), before.parts[part], after.parts[part]};
 }
 
+// The most that any of these findings says that overlapping host and device would save.
+Duration overlap_in(const std::vector<PlacedFinding>& findings) {
+  Duration most{};
+  for (const PlacedFinding& placed : findings)
+    if (rule_of(placed.finding).remedy == Remedy::overlap)
+      most = std::max(most, placed.finding.saving.value_or(0ns));
+  return most;
+}
+
+// Work that overlaps other work takes as long as ever, but leaves the critical path. That is a
+// change if a finding which came or went predicts it, and the part moved by at least half as much.
+Duration growth_by_overlap(const Difference& part, Duration predicted) {
+  const int sign = predicted > 0ns ? 1 : -1;
+  const Duration growth = std::min(sign * (part.after - part.before), abs(predicted));
+  return growth > least_on_host && growth * 2 >= abs(predicted) ? sign * growth : 0ns;
+}
+
+// The findings that came and went are known by now.
 void compare_parts(const Digest& before, const Digest& after, Comparison& comparison) {
+  Duration lost_overlap = overlap_in(comparison.came) - overlap_in(comparison.went);
   for (const Part part : all_parts) {
     Difference difference{Verdict::same, before.parts[part], after.parts[part]};
     const Difference behind = difference_behind(before, after, part);
@@ -112,6 +131,11 @@ void compare_parts(const Digest& before, const Digest& after, Comparison& compar
     if (changed(behind.verdict) && growth > least_in_part) {
       difference.verdict = sign > 0 ? Verdict::slower : Verdict::faster;
       comparison.explained += sign * growth;
+    } else if (const Duration moved = growth_by_overlap(difference, lost_overlap);
+               moved != 0ns && (part == Part::host || part == Part::kernels)) {
+      difference.verdict = moved > 0ns ? Verdict::slower : Verdict::faster;
+      comparison.explained += moved;
+      lost_overlap = {};
     }
     const bool sets_up =
         part == Part::startup || part == Part::build || part == Part::launch_compile;
@@ -129,36 +153,38 @@ void compare_parts(const Digest& before, const Digest& after, Comparison& compar
     wall.verdict = Verdict::faster;
 }
 
-// Edits move lines, so a finding is known by its rule, call, file, function and kernels. One that
-// is minor on the other side has only crossed a threshold.
+// Edits move lines and rename files, so a finding is known by its rule, call, function and kernels.
+// Its place only tells like ones apart.
+enum class Place : uint8_t { line, file, any };
+std::string identity_of(const PlacedFinding& placed, Place place) {
+  std::vector<std::string> kernels = placed.finding.kernels;
+  // A blocking call names the kernels that it waited for most, and those vary from run to run.
+  const Rule& rule = rule_of(placed.finding);
+  if (rule.measure == CostInterval::call && rule.remedy == Remedy::overlap) kernels.clear();
+  std::sort(kernels.begin(), kernels.end());
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", placed.finding.rule, placed.call,
+                     placed.frame.function, text::join(kernels, " "),
+                     place == Place::any ? "" : text::base_name(placed.frame.file),
+                     place == Place::line ? placed.frame.line : 0);
+}
+
+// One that is minor on the other side has only crossed a threshold.
 std::vector<PlacedFinding> findings_only_in(const Digest& one, const Digest& other) {
-  const auto identity = [](const PlacedFinding& placed) {
-    std::vector<std::string> kernels = placed.finding.kernels;
-    // A blocking call names the kernels that it waited for most, and those vary from run to run.
-    const Rule& rule = rule_of(placed.finding);
-    if (rule.measure == CostInterval::call && rule.remedy == Remedy::overlap) kernels.clear();
-    std::sort(kernels.begin(), kernels.end());
-    return fmt::format("{}\n{}\n{}\n{}\n{}", placed.finding.rule, placed.call,
-                       text::base_name(placed.frame.file), placed.frame.function,
-                       text::join(kernels, " "));
-  };
-  std::multiset<std::pair<std::string, uint32_t>> others;
-  for (const PlacedFinding& placed : other.findings)
-    others.emplace(identity(placed), placed.frame.line);
-  std::vector<const PlacedFinding*> moved;
-  for (const PlacedFinding& placed : one.findings) {
-    if (const auto same = others.find({identity(placed), placed.frame.line}); same != others.end())
+  std::vector<PlacedFinding> only = one.findings;
+  std::vector<const PlacedFinding*> unmatched;
+  for (const PlacedFinding& placed : other.findings) unmatched.push_back(&placed);
+  for (const Place place : {Place::line, Place::file, Place::any}) {
+    std::multimap<std::string, const PlacedFinding*> others;
+    for (const PlacedFinding* placed : unmatched)
+      others.emplace(identity_of(*placed, place), placed);
+    std::erase_if(only, [&](const PlacedFinding& placed) {
+      const auto same = others.find(identity_of(placed, place));
+      if (same == others.end()) return placed.finding.minor;
       others.erase(same);
-    else if (!placed.finding.minor)
-      moved.push_back(&placed);
-  }
-  std::vector<PlacedFinding> only;
-  for (const PlacedFinding* placed : moved) {
-    const auto same = others.lower_bound({identity(*placed), 0});
-    if (same != others.end() && same->first == identity(*placed))
-      others.erase(same);
-    else
-      only.push_back(*placed);
+      return true;
+    });
+    unmatched.clear();
+    for (const auto& [identity, placed] : others) unmatched.push_back(placed);
   }
   return only;
 }
@@ -178,6 +204,8 @@ bool gained_a_warm_up(const Comparison& comparison, const ComparedRow& kernel) {
 
 Comparison compare(const Digest& before, const Digest& after) {
   Comparison comparison;
+  comparison.came = findings_only_in(after, before);
+  comparison.went = findings_only_in(before, after);
   compare_parts(before, after, comparison);
   comparison.kernels = compare_rows(
       before.kernels, after.kernels, [](const std::string& name) { return name; }, least_per_launch,
@@ -185,8 +213,6 @@ Comparison compare(const Digest& before, const Digest& after) {
   comparison.calls = compare_rows(
       before.calls, after.calls, [](model::Api api) { return trace::name_of(api); }, least_per_call,
       least_per_api);
-  comparison.came = findings_only_in(after, before);
-  comparison.went = findings_only_in(before, after);
   using How = trace::run_end::How;
   comparison.newly_fails =
       before.run.how == How::exited && !before.run.code &&

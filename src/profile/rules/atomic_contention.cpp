@@ -44,8 +44,9 @@ Suspicion describe_contention(const Measures& measures, const Culprits& culprits
   suspicion.finding.evidence = {
       {"atomics", atomics}, {"bytes", bytes}, {"same_address", pattern.same_address}};
   Fix& fix = suspicion.fixes.emplace_back(Fix{
-      is_cpu ? "give each work-item a block of some thousand elements, combine those in private "
-               "memory, and use the atomics once at its end."
+      is_cpu
+          ? "give each work-item a block of some thousand elements, and divide the global size by "
+            "that number. Combine the block in private memory, and use the atomics once at its end."
       : on_one
           ? "combine a work-group's values in local memory first, and let one work-item do the "
             "atomic."
@@ -53,7 +54,9 @@ Suspicion describe_contention(const Measures& measures, const Culprits& culprits
                         "global one at its end.",
                         object.name),
       {},
-      is_cpu ? "with plain updates of each group's own copy" : "with a copy for each work-group",
+      is_cpu
+          ? "in a stand-in for that change, where each group updates its own copy without atomics"
+          : "in a stand-in for that change, where each group has its own copy",
       true});
   const uint64_t copies = std::min(most_copies, room_for_copies / WhatIf::copy_bytes(object.size));
   if (object.granule && copies >= fewest_copies && has_own_store(measures.subject, object))

@@ -45,7 +45,7 @@ void suspect_not_vectorized(const Measures& measures, std::vector<Suspicion>& su
   suspicion.finding.headline =
       fmt::format("`{}` does not use the CPU's vectors here", measures.subject.kernel);
   suspicion.finding.explanation = fmt::format(
-      "{} The device could do {} floats at once.",
+      "{} The device could work on {} values of 32 bits at once.",
       is_narrow ? fmt::format("A row of a work-group has only {}.",
                               text::count(measures.counts.local[0], "work-item"))
       : vectorized == Vectorized::yes

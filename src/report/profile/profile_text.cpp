@@ -112,17 +112,17 @@ void write_hot_lines(Page& page, const Profile& profile) {
       page.paragraph(remark, indent, Style::dim);
   }
   if (!file) return;
-  page.paragraph(
-      fmt::format(
-          "~ is an estimate{}. Counts are for this launch, {}; bytes leave local memory out.",
-          std::ranges::any_of(profile.lines, &profile::Line::is_calibrated)
-              ? ", calibrated by experiments"
-              : " from a model",
-          profile.counted_groups == profile.groups
-              ? "and exact"
-              : fmt::format("scaled from {} of {} work-groups", text::count(profile.counted_groups),
-                            text::count(profile.groups))),
-      "", Style::dim);
+  page.paragraph(fmt::format("~ is an estimate{}. Counts are for this launch, {}. Bytes leave "
+                             "local memory out, and Ops are of every kind.",
+                             std::ranges::any_of(profile.lines, &profile::Line::is_calibrated)
+                                 ? ", calibrated by experiments"
+                                 : " from a model",
+                             profile.counted_groups == profile.groups
+                                 ? "and exact"
+                                 : fmt::format("scaled from {} of {} work-groups",
+                                               text::count(profile.counted_groups),
+                                               text::count(profile.groups))),
+                 "", Style::dim);
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ const Rule work_item_race{
         "work-items by other means, such as atomics with fences, or a warp's lockstep, which newer "
         "GPUs do not promise.",
     .fix =
-        "Within a group, put a barrier between the two accesses. Between groups, use an atomic, "
+        "Within a group, put a barrier between the two accesses, where every work-item reaches it. "
+        "Between groups, use an atomic, "
         "write to a second buffer, or split the kernel into two launches.",
     .limits =
         "It remembers only the last access to each element, so it can miss a race. Any barrier "
@@ -84,6 +85,8 @@ std::string remedy_for_race(const Model& model, const KernelFault& fault,
   const bool is_local = fault.space == trace::Space::local;
   const std::string barrier =
       is_local ? "barrier(CLK_LOCAL_MEM_FENCE)" : "barrier(CLK_GLOBAL_MEM_FENCE)";
+  constexpr std::string_view for_all =
+      "Every work-item must reach a barrier, so keep it outside any `if`.";
   const bool is_one_place = fault.place.line == fault.other_place.line &&
                             fault.place.expression == fault.other_place.expression;
   if (fault.kind == Fault::same_value)
@@ -100,14 +103,16 @@ std::string remedy_for_race(const Model& model, const KernelFault& fault,
            "split the kernel into two launches.";
   if (fault.place.line == fault.other_place.line)
     return fmt::format(
-        "read the value into a private variable, then call {}, then write. In a loop, each round "
-        "needs a barrier too.",
-        barrier);
+        "if a loop reads what its previous round wrote, as a reduction does, end each round with "
+        "{}. If the element is overwritten in the same round, read it into a private variable, "
+        "call the barrier, and then write. {}",
+        barrier, for_all);
   const bool is_above = earlier.file == later.file && earlier.line < later.line;
   const std::string put_barrier = fmt::format(
-      "put {} between the two, {}. In a loop, the next round needs one too.", barrier,
+      "put {} between the two, {}. In a loop, the next round needs one too. {}", barrier,
       is_above || !earlier.line ? fmt::format("before line {}", site_of(model, fault, later).line)
-                                : "after " + where(model, fault, earlier));
+                                : "after " + where(model, fault, earlier),
+      for_all);
   const bool may_update = is_above && earlier.expression == later.expression &&
                           earlier.touch == Touch::load &&
                           later.line - earlier.line <= most_lines_of_an_update;

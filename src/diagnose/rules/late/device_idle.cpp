@@ -96,6 +96,20 @@ bool is_set_up(const Finding& finding, Duration wall) {
          finding.cost < long_pause_share * wall;
 }
 
+// The wait that keeps the two from overlapping is the line to change, so this names the longest.
+std::string remedy_for_idle(const Model& model, const std::vector<Occurrence>& waits) {
+  if (waits.empty())
+    return "enqueue and flush the device's next work before the host starts its own.";
+  const CallId wait = std::ranges::max(waits, {}, &Occurrence::cost).call;
+  const std::string call =
+      fmt::format("the {} at {}", model.calls[wait].name(), describe_site(model, wait));
+  return (model.calls[wait].command() ? "pass CL_FALSE to " + call + ", and call clFlush after it"
+                                      : "call clFlush in place of " + call) +
+         ", so that the device works while the host does. Wait only where a result is used. If the "
+         "host needs each result at once, enqueue the next round before that wait, on a second set "
+         "of buffers.";
+}
+
 void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst, Duration window) {
   const Model& model = graph.model;
   Duration overlappable{};
@@ -116,9 +130,7 @@ void describe_idle(const Graph& graph, Finding& finding, const Occurrence& worst
           : text::percent(share) + " of the time from its first launch to its last command",
       count_in_words("gap"), text::duration(worst.cost), describe_command(model, worst.other),
       describe_command(model, worst.command));
-  finding.remedy =
-      "let the two overlap: enqueue and flush the device's next work before the host's, with a "
-      "second set of buffers if needed, and wait only when a result is used.";
+  finding.remedy = remedy_for_idle(model, finding.side_effects);
   finding.gain = finding.saving ? "only faster host code helps, since the host never waited."
                                 : "That is if the host's work does not need the latest results.";
   finding.evidence = {{"idle_share", share}, {"longest_gap_ns", worst.cost}};

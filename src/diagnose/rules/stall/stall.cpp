@@ -119,10 +119,12 @@ void Stall::describe_basics(Finding& finding) const {
   const std::string subject = is(CommandKind::launch)
                                   ? "Enqueue of " + describe_command(model, command)
                                   : describe_call(model, id);
-  finding.headline = fmt::format("{} blocked for {}", subject, text::duration(duration));
+  std::string length = text::duration(duration);
   const std::optional<Duration> usual = usual_duration(model, id);
   if (usual && *usual < max_usual_share * duration)
-    finding.headline += "; others take " + text::duration(*usual);
+    length += "; others take " + text::duration(*usual);
+  finding.headline = fmt::format("{} blocked for up to {}", subject, length);
+  finding.headline_of_one = fmt::format("{} blocked for {}", subject, length);
   finding.severity = duration >= serious_stall || finding.cost >= serious_stall_total
                          ? Severity::warning
                          : Severity::note;

@@ -78,9 +78,9 @@ void describe_blocking(Finding& finding, const Stall& stall) {
     finding.severity = Severity::note;
     finding.gain = "That is if the host can go on without the data.";
     finding.remedy = fmt::format(
-        "none if the host needs the data at once: the time is the earlier work's, not the {0}'s. "
-        "If the host has other work, "
-        "pass CL_FALSE, do that work, then wait for the {0}'s event.",
+        "if the host has other work, pass CL_FALSE, do that work, and then wait for the {0}'s "
+        "event. If it needs the data at once, the time is the earlier work's, and only speeding "
+        "that up helps.",
         kind);
   } else {
     finding.remedy = fmt::format(
