@@ -146,6 +146,9 @@ TEST_F(Bodies, MathStaysWithinItsBoundsWhateverTheOtherLanesHold) {
     for (std::size_t i = 0; i < host.size(); ++i) {
       const double exact = bounds[k].first(host[i]);
       if (!(std::abs(exact) > FLT_MIN && std::abs(exact) < FLT_MAX)) continue;
+#ifdef __MINGW32__
+      if (host[i] > 1e9f) continue;  // its own sin(1e30) is wrong
+#endif
       ASSERT_LE(std::abs(got[i] - exact), std::ldexp(bounds[k].second, std::ilogb(exact) - 23))
           << "function " << k << " of " << host[i];
     }

@@ -378,11 +378,15 @@ TEST_F(Kernels, CacheEntriesAreWholeOrAbsent) {
   });
   for (int n = 0; n < 100; ++n) {
     cache.store("shelf", "key", std::string(70000, 'b'));
-    const std::string value = cache.load("shelf", "key").value_or("");
+    const std::optional<std::string> value = cache.load("shelf", "key");
+#ifdef _WIN32
+    if (!value) continue;  // a file does not open while it is being replaced
+#endif
     EXPECT_TRUE(value == std::string(50000, 'a') || value == std::string(70000, 'b'));
   }
   writer.join();
-  detail::DiskCache("/dev/null/unwritable").store("shelf", "key", "value");
+  EXPECT_TRUE(cache.load("shelf", "key"));
+  detail::DiskCache(FIXTURES "/../../../LICENSE/unwritable").store("shelf", "key", "value");
 }
 
 }  // namespace

@@ -301,8 +301,9 @@ TEST_F(Objects, BuildErrorsCarryTheLog) {
 
 TEST_F(Objects, FilesAreReadAsSavedAndIncludesAfresh) {
   const std::string path = folder + "/caf\xC3\xA9 1.cl";
-  std::ofstream(path) << "\xEF\xBB\xBF#include \"value.h\"\r\n__kernel void k(__global int* out) { "
-                         "*out = VALUE; }\r\n";
+  std::ofstream(utf8_path(path), std::ios::binary)
+      << "\xEF\xBB\xBF#include \"value.h\"\r\n__kernel void k(__global int* out) { "
+         "*out = VALUE; }\r\n";
   const Buffer<int> out = context.buffer<int>(1);
   for (const int value : {1, 2}) {
     std::ofstream(folder + "/value.h") << "#define VALUE " << value << "\n";

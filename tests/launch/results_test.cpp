@@ -332,8 +332,9 @@ TEST_F(Results, ThreadsNeverComeBetweenALaunchAndItsTail) {
 TEST_F(Results, AReleasedCacheOpens) {
   const std::string source =
       "__constant float steps[] = {1, 2};\n" + kernel_of("y[i] += steps[i % 2];");
-  std::filesystem::copy(FIXTURES, folder, std::filesystem::copy_options::recursive);
-  setenv("CLWHY_CACHE_DIR", folder.c_str(), 1);
+  const std::string cache = folder + "/caf\xC3\xA9";
+  std::filesystem::copy(FIXTURES, utf8_path(cache), std::filesystem::copy_options::recursive);
+  setenv("CLWHY_CACHE_DIR", cache.c_str(), 1);
   for (int run = 0; run < 2; ++run) {
     context = Context();
     queue = context.queue();
@@ -341,6 +342,7 @@ TEST_F(Results, AReleasedCacheOpens) {
     EXPECT_EQ(expect_own(source), 2U);
     EXPECT_EQ(spy().source_builds == 1, run == 1) << "the second time, only the reference is built";
   }
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
 }
 
 }  // namespace

@@ -1,11 +1,16 @@
 #include "spy.hpp"
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <dlfcn.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <random>
 
 namespace clwhy::test {
 namespace {
@@ -13,8 +18,9 @@ namespace {
 std::string prepare_test(bool board) {
   spy() = {};
   spy().pose_as_board = board;
-  std::string folder = testing::TempDir() + "clwhy-XXXXXX";
-  if (!mkdtemp(folder.data())) throw std::runtime_error("cannot create " + folder);
+  std::string folder = testing::TempDir() + "clwhy-" + std::to_string(std::random_device()());
+  if (!std::filesystem::create_directory(folder))
+    throw std::runtime_error("cannot create " + folder);
   // Storing a binary costs as much as building it, so only the tests of the cache turn it on.
   setenv("CLWHY_CACHE_DIR", "off", 1);
   return folder;
@@ -81,6 +87,16 @@ void expect_visited_once(const Queue& queue, const Buffer<int>& visits, std::siz
 
 using clwhy::test::spy;
 
+#ifdef _WIN32
+#define REAL(name)                     \
+  reinterpret_cast<decltype(&(name))>( \
+      reinterpret_cast<void*>(GetProcAddress(GetModuleHandleA("OpenCL.dll"), #name)))
+
+int setenv(const char* name, const char* value, int /*replace*/) {
+  return _wputenv_s(clwhy::test::utf8_path(name).c_str(), clwhy::test::utf8_path(value).c_str());
+}
+int unsetenv(const char* name) { return _putenv_s(name, ""); }
+#else
 #define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
 // Hidden, so that drivers that call their own entry points do not end up here.
@@ -89,6 +105,7 @@ __asm__(
     ".hidden clReleaseMemObject, clFlush, clCreateProgramWithSource, clEnqueueFillBuffer\n"
     ".hidden clEnqueueMarkerWithWaitList, clEnqueueWaitForEvents, clGetEventInfo\n"
     ".hidden clWaitForEvents");
+#endif
 
 extern "C" cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size,
                                   void* value, size_t* needed) {

@@ -5,9 +5,15 @@
 
 #include <atomic>
 #include <clwhy/launch.hpp>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
+
+#ifdef _WIN32
+int setenv(const char* name, const char* value, int replace);
+int unsetenv(const char* name);
+#endif
 
 namespace clwhy::test {
 
@@ -35,6 +41,10 @@ struct Spy {
 };
 
 Spy& spy();
+
+inline std::filesystem::path utf8_path(const std::string& name) {
+  return std::u8string(name.begin(), name.end());
+}
 
 /// A fresh context and queue, with an empty cache folder of their own.
 class LaunchTest : public testing::Test {
