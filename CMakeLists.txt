@@ -11,7 +11,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CLWHY_BOARD)
   set(on_desktop ON)
 endif()
 # A project that embeds this one wants the launch library, without the tool's dependencies.
-option(CLWHY_LAUNCH "Build the launch library" ON)
+set(with_launch ON)
+if(ANDROID AND PROJECT_IS_TOP_LEVEL)  # the NDK has no libOpenCL.so to link it with
+  set(with_launch OFF)
+endif()
+option(CLWHY_LAUNCH "Build the launch library" ${with_launch})
 option(CLWHY_RECORDER "Build the recorder and the collector" ${PROJECT_IS_TOP_LEVEL})
 option(CLWHY_TOOL "Build the clwhy command" ${on_desktop})
 option(CLWHY_EXAMPLES "Build the examples" ${on_desktop})

@@ -11,7 +11,10 @@ clwhy_defaults(clwhy_os_core)
 set_target_properties(clwhy_os_core PROPERTIES POSITION_INDEPENDENT_CODE ON
                                                CXX_VISIBILITY_PRESET hidden)
 target_compile_options(clwhy_os_core PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics)
-target_compile_definitions(clwhy_os_core PUBLIC _FILE_OFFSET_BITS=64)
+target_compile_definitions(clwhy_os_core INTERFACE _FILE_OFFSET_BITS=64)
+if(WIN32 OR CMAKE_SIZEOF_VOID_P EQUAL 4)  # elsewhere it only swaps in fcntl64, which musl lacks
+  target_compile_definitions(clwhy_os_core PRIVATE _FILE_OFFSET_BITS=64)
+endif()
 if(WIN32)
   # gmtime_r, 64-bit offsets, and no macros with common names.
   target_compile_definitions(clwhy_os_core PUBLIC _POSIX_THREAD_SAFE_FUNCTIONS=200112L

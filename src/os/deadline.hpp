@@ -13,7 +13,7 @@ class Deadline {
  public:
   // On the steady clock.
   explicit Deadline(std::chrono::nanoseconds time) : outer_(current_) {
-    current_ = std::min(outer_, time.count());
+    current_ = std::min<int64_t>(outer_, time.count());
   }
   Deadline(const Deadline&) = delete;
   Deadline& operator=(const Deadline&) = delete;

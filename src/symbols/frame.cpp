@@ -6,6 +6,7 @@
 
 #include "text/paths.hpp"
 #include "text/words.hpp"
+#include "trace/api.hpp"
 
 namespace clwhy::symbols {
 namespace {
@@ -28,6 +29,8 @@ std::string comparable(const std::string& path) {
 
 // Code between the user's line and OpenCL that does nothing but pass the call on.
 bool is_wrapper(std::string_view file, std::string_view function) {
+  // A program that opens OpenCL at run time often defines each entry point itself, to forward it.
+  if (trace::Api api{}; trace::find_api(function, api)) return true;
   if (file.empty())
     return starts_with_any(function,
                            {"cl::", "boost::compute::", "clwhy::", "std::", "__gnu_cxx::"});
@@ -49,8 +52,8 @@ bool starts_threads(std::string_view module, std::string_view file, std::string_
                       {"/vctools/crt/", "/minkernel/crts/", "/mingw-w64-crt/", "/winpthreads/"}) ||
          starts_with_any(text::base_name(module),
                          {"libc.so", "libc-2", "libpthread", "libstdc++", "ld-linux", "ld-2.",
-                          "ntdll.dll", "kernel32.dll", "kernelbase.dll", "ucrtbase", "msvcrt.dll",
-                          "msvcp1", "vcruntime1", "libwinpthread"});
+                          "ld-musl", "ntdll.dll", "kernel32.dll", "kernelbase.dll", "ucrtbase",
+                          "msvcrt.dll", "msvcp1", "vcruntime1", "libwinpthread"});
 }
 
 // Lower is better.
@@ -59,8 +62,8 @@ int rank_of(const Frame& frame) {
   if (starts_threads(module, file, frame.function)) return 5;
   if (is_wrapper(file, frame.function)) return 4;
   const bool is_installed =
-      starts_with_any(module,
-                      {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/bin/", "/windows/"}) ||
+      starts_with_any(module, {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/usr/bin/",
+                               "/windows/", "/system/", "/vendor/", "/apex/"}) ||
       contains_any(module, {"/mingw64/bin/", "/ucrt64/bin/", "/clang64/bin/"});
   if (frame.line) return is_installed ? 1 : 0;
   return is_installed ? 3 : 2;

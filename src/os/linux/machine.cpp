@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "os/file.hpp"
+#include "os/linux/c_library.hpp"
 
 namespace clwhy::os {
 namespace {
@@ -49,6 +50,24 @@ uint64_t group_limit(const char* groups, const char* controller, const char* roo
   }
 }
 
+// Android keeps its names in the C library, and has none of the usual files.
+void describe_c_library(Machine& machine) {
+  if (c_library() == CLibrary::glibc) {
+    snprintf(machine.c_library, sizeof machine.c_library, "glibc %s", extra::glibc_version());
+    return;
+  }
+  const bool is_android = c_library() == CLibrary::bionic;
+  snprintf(machine.c_library, sizeof machine.c_library, "%s", is_android ? "bionic" : "musl");
+  if (!is_android) return;
+  char value[92] = "";
+  const char* space = extra::system_property("ro.build.version.release", value) ? " " : "";
+  snprintf(machine.system, sizeof machine.system, "Android%s%s", space, value);
+  if (extra::system_property("ro.product.model", value))
+    snprintf(machine.board, sizeof machine.board, "%s", value);
+  if (extra::system_property("ro.soc.model", value))
+    snprintf(machine.processor, sizeof machine.processor, "%s", value);
+}
+
 }  // namespace
 
 Machine this_machine() {
@@ -66,7 +85,7 @@ Machine this_machine() {
     memcpy(machine.processor, machine.board, sizeof machine.board);
   if (read_front("/etc/os-release", text).empty()) read_front("/usr/lib/os-release", text);
   copy_value(text, "PRETTY_NAME", machine.system);
-  confstr(_CS_GNU_LIBC_VERSION, machine.c_library, sizeof machine.c_library);
+  describe_c_library(machine);
   machine.memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   return machine;
 }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "os/linux/c_library.hpp"
 #include "os/process.hpp"
 
 namespace clwhy::os {
@@ -68,6 +69,9 @@ std::string path_of_stream(FILE* stream) {
 std::string cache_folder() {
   const std::string cache = environment_value("XDG_CACHE_HOME"), home = environment_value("HOME");
   if (!cache.empty()) return cache + "/clwhy";
+  // The home of Android's shell cannot be written to.
+  if (c_library() == CLibrary::bionic && !may(Access::write, home.c_str()))
+    return "/data/local/tmp/.clwhy/cache";
   return home.empty() ? "" : home + "/.cache/clwhy";
 }
 

@@ -1,5 +1,6 @@
 #include "os/process.hpp"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -66,7 +67,9 @@ void set_variable(const char* name, const char* value, bool replace) {
 }
 
 const char* variable(const char* name) { return getenv(name); }
-const char* trusted_variable(const char* name) { return secure_getenv(name); }
+const char* trusted_variable(const char* name) {
+  return getauxval(AT_SECURE) ? nullptr : getenv(name);
+}
 
 bool change_folder(const char* path) { return chdir(path) == 0; }
 

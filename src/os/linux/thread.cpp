@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "os/linux/blocked_signals.hpp"
+#include "os/linux/c_library.hpp"
 
 namespace clwhy::os {
 
@@ -23,20 +24,25 @@ bool start_thread(void* (*work)(void*), void* argument) {
 }
 
 bool ThreadKey::create(void (*on_exit)(void*)) {
-  return exists_ = exists_ || pthread_key_create(&key_, on_exit) == 0;
+  if (pthread_key_t key; !exists_ && (exists_ = pthread_key_create(&key, on_exit) == 0)) key_ = key;
+  return exists_;
 }
 
 bool ThreadKey::set(void* value) const { return exists_ && pthread_setspecific(key_, value) == 0; }
 
-void on_forked_child(void (*handler)()) { pthread_atfork(nullptr, nullptr, handler); }
-bool on_process_exit(void (*handler)(int, void*)) { return on_exit(handler, nullptr) == 0; }
+void on_forked_child(void (*handler)()) { on_fork(nullptr, nullptr, handler); }
+
+bool on_process_exit(void (*handler)(int, void*)) {
+  return extra::on_exit && extra::on_exit(handler, nullptr) == 0;
+}
 
 ThreadStateGuard::ThreadStateGuard() : errno_(errno) {
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+  constexpr int disabled = 1;
+  if (extra::set_cancel_state) extra::set_cancel_state(disabled, &cancel_state_);
 }
 
 ThreadStateGuard::~ThreadStateGuard() {
-  pthread_setcancelstate(cancel_state_, nullptr);
+  if (extra::set_cancel_state) extra::set_cancel_state(cancel_state_, nullptr);
   errno = errno_;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "os/linux/c_library.hpp"
 #include "os/paths.hpp"
 #include "text/words.hpp"
 
@@ -65,6 +66,14 @@ std::vector<Driver> registered_drivers() {
 }
 
 Advice installation_advice(const std::string& loader) {
+  if (os::c_library() == os::CLibrary::bionic) {
+    const std::string from_maker =
+        "On Android, OpenCL comes from the phone's maker, and some leave it out. If its library is "
+        "in an unusual folder, name that in LD_LIBRARY_PATH.";
+    const std::string no_platform = "There is no OpenCL platform. " + from_maker;
+    return {from_maker, no_platform, from_maker, no_platform,
+            "The program may need an option to use it."};
+  }
   return {
       .no_loader = "Install a loader (ocl-icd-libopencl1 on Debian and Ubuntu) and a driver.",
       .no_driver =

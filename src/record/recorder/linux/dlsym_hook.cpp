@@ -3,11 +3,13 @@
 // What dlsym finds depends on who called it, which it learns from its return address. So the hook
 // only chooses a function, and a few lines of assembly jump to it with the caller's frame intact.
 #include <dlfcn.h>
-#include <link.h>
 
+#include "os/linux/c_library.hpp"
 #include "record/recorder/calls/thread.hpp"
 #include "record/recorder/entry/linker.hpp"
 #include "record/recorder/entry/thunks.hpp"
+#include "record/recorder/linux/module_list.hpp"
+#include "record/recorder/linux/pointer_loader.hpp"
 
 namespace clwhy::recorder {
 namespace {
@@ -36,15 +38,21 @@ bool is_loaders_question(const Library& library, Api api) {
          !has_thunks(library);
 }
 
+// A loader that dlmopen has put in another namespace has its own copy of us for a layer.
+bool has_own_recorder(void* handle) {
+  constexpr int namespace_query = 1;
+  long space = 0;
+  return os::c_library() == os::CLibrary::glibc &&
+         os::extra::dlinfo(handle, namespace_query, &space) == 0 && space != 0;
+}
+
 void* dlsym_in_handle(void* handle, const char* name) {
   Api api{};
   find_api(name, api);
   void* function = real_dlsym()(handle, name);
   if (!function) return nullptr;
   if (is_in_recorder(function)) return fail_to_find(name) ? function : nullptr;
-  // The loader of another namespace has its own copy of the recorder for a layer.
-  if (Lmid_t space = LM_ID_BASE; dlinfo(handle, RTLD_DI_LMID, &space) == 0 && space != LM_ID_BASE)
-    return function;
+  if (has_own_recorder(handle)) return function;
   const Library* library = library_holding(handle, api, function);
   if (!library || is_loaders_question(*library, api)) return function;
   return wrap_function(api, function, library);
@@ -61,12 +69,12 @@ void* dlsym_in_handle(void* handle, const char* name) {
 }
 
 bool is_loaded_before_recorder(const void* address) {
-  Dl_info info;
-  void* map = nullptr;
-  if (!dladdr1(address, &info, &map, RTLD_DL_LINKMAP)) return false;
-  for (const link_map* later = static_cast<link_map*>(map)->l_next; later; later = later->l_next)
-    if (later->l_ld == _DYNAMIC) return true;
-  return false;
+  bool comes_first = false;
+  find_module([&](const dl_phdr_info& module) {
+    if (holds(module, &targets)) return true;
+    return comes_first = holds(module, address);
+  });
+  return comes_first;
 }
 
 [[gnu::noinline]] Dlsym* choose_for_opencl(void* handle, const char* name, const void* caller) {
@@ -79,13 +87,26 @@ bool is_loaded_before_recorder(const void* address) {
   return would_find_ours && !find_symbol(RTLD_NEXT, name) ? dlsym_in_callers_scope : real_dlsym();
 }
 
+void* dlsym_of_pointer_loader(void* handle, const char* name) {
+  return wrap_pointer_loader(real_dlsym()(handle, name));
+}
+
+[[gnu::noinline]] Dlsym* choose_for_pointer_loader(void* handle) {
+  return handle == RTLD_DEFAULT || handle == RTLD_NEXT || local().inside ? real_dlsym()
+                                                                         : dlsym_of_pointer_loader;
+}
+
 }  // namespace
 
 // Runs before any constructor, and before a sanitizer can serve the libc calls that it intercepts.
 extern "C" __attribute__((used, no_sanitize("address", "thread"))) Dlsym* clwhy_choose_dlsym(
     void* handle, const char* name, const void* caller) {
-  const bool is_opencl = name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z';
-  return is_opencl ? choose_for_opencl(handle, name, caller) : real_dlsym();
+  if (!name) return real_dlsym();  // Android answers that with an error
+  if (name[0] == 'c' && name[1] == 'l' && name[2] >= 'A' && name[2] <= 'Z')
+    return choose_for_opencl(handle, name, caller);
+  for (size_t i = 0; name[i] == pointer_loader_name[i]; i++)
+    if (!name[i]) return choose_for_pointer_loader(handle);
+  return real_dlsym();
 }
 
 }  // namespace clwhy::recorder

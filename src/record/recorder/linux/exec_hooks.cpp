@@ -1,9 +1,11 @@
 // Follows the program into the programs that it starts, whatever environment it gives them.
 //
-// What an environment lacks of the launcher's variables is added at its end, with a marker. The
+// What an environment lacks of the launcher's variables is added, with a marker. The
 // recorder in the new program takes it out again, so the program sees what its parent gave it; some
 // restart themselves until they do. These hooks may run after vfork, and so use only the stack.
 #include <alloca.h>
+#include <elf.h>
+#include <paths.h>
 #include <spawn.h>
 #include <unistd.h>
 
@@ -13,9 +15,12 @@
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
+#include <utility>
 
+#include "os/linux/c_library.hpp"
 #include "os/thread.hpp"
 #include "record/recorder/entry/linker.hpp"
+#include "record/recorder/linux/hook.hpp"
 #include "record/recorder/transport/membership.hpp"
 
 namespace clwhy::recorder {
@@ -41,13 +46,16 @@ const char* value_in(const char* entry, const char* name) {
   return strncmp(entry, name, size) == 0 && entry[size] == '=' ? entry + size + 1 : nullptr;
 }
 
+// Of several entries with one name. Other dynamic linkers take the first, as getenv does.
+bool linker_takes_last() { return os::c_library() == os::CLibrary::glibc; }
+
 class GivenEnvironment {
  public:
   explicit GivenEnvironment(Words entries) : entries_(entries) {
     for (; entries && entries[count_]; count_++) {
       const char* entry = entries[count_];
-      // The dynamic linker takes the last of its kind, and getenv the first.
-      if (const char* value = value_in(entry, "LD_PRELOAD")) preloads_ = value;
+      if (const char* value = value_in(entry, "LD_PRELOAD"))
+        if (linker_takes_last() || !std::exchange(has_preloads_, true)) preloads_ = value;
       if (const char* value = value_in(entry, trace::pool_variable)) pool_ = value;
       if (value_in(entry, "ASAN_OPTIONS") && !asan_options_) asan_options_ = entry;
       has_key_ |= value_in(entry, drain::key_variable) != nullptr;
@@ -78,12 +86,26 @@ class GivenEnvironment {
       *std::find(entries, end, asan_options_) =
           joined({added_asan_options, ":", strchr(asan_options_, '=') + 1});
     if (!asan_options_) *end++ = joined({added_asan_options});
-    if (!has_recorder()) *end++ = joined({added_preload, recorder_path, ":", preloads_});
+    if (!has_recorder()) {
+      *end++ = joined({added_preload, recorder_path, ":", preloads_});
+      if (!linker_takes_last()) std::rotate(entries, end - 1, end);
+    }
     if (!pool_) *end++ = joined({trace::pool_variable, "=", membership.pool.path()});
     if (!has_key_ && *membership.pool.key())
       *end++ = joined({drain::key_variable, "=", membership.pool.key()});
     *end++ = joined({added_marker});
     *end = nullptr;
+    return entries;
+  }
+
+  // For `without_recorder`.
+  size_t room_for_copy() const { return (count_ + 1) * sizeof(char*); }
+
+  char** without_recorder(void* room) const {
+    char** const entries = static_cast<char**>(room);
+    *std::remove_copy_if(entries_, entries_ + count_, entries, [](const char* entry) {
+      return value_in(entry, "LD_PRELOAD") && strstr(entry, recorder_path);
+    }) = nullptr;
     return entries;
   }
 
@@ -93,7 +115,7 @@ class GivenEnvironment {
   Words entries_;
   size_t count_ = 0;
   const char *preloads_ = "", *pool_ = nullptr, *asan_options_ = nullptr;
-  bool has_key_ = false;
+  bool has_key_ = false, has_preloads_ = false;
 };
 
 void hide_added_variables() {
@@ -111,8 +133,19 @@ void hide_added_variables() {
             end, nullptr);
 }
 
+// Android's linker does not start a program whose preload it cannot load: one for another word
+// size, or one in /data for a program of the vendor's.
+bool would_refuse_recorder(const char* file) {
+  if (os::c_library() != os::CLibrary::bionic) return false;
+  const std::string_view path = file;
+  char front[EI_NIDENT];
+  return path.starts_with("/vendor/") || path.starts_with("/odm/") ||
+         (os::read_front(file, front).starts_with(ELFMAG) && front[EI_CLASS] != ELFCLASS64);
+}
+
 // Why a program that starts now would go unrecorded; null if it would not.
 const char* obstacle_to_following(const char* file) {
+  if (would_refuse_recorder(file)) return "Android would not load the recorder into it";
   // NVIDIA's driver starts this helper by itself, and it uses no OpenCL.
   if (os::gains_privileges(file) && !std::string_view(file).ends_with("/nvidia-modprobe"))
     return "it runs with other rights, as a setuid program does";
@@ -123,7 +156,8 @@ const char* obstacle_to_following(const char* file) {
 }
 
 // Makes the trace incomplete if the program cannot be followed. `name` is null if it is unknown.
-[[gnu::noinline]] void check_following(const char* name, bool searches_path) {
+// False if the recorder has to stay out of its environment.
+[[gnu::noinline]] bool check_following(const char* name, bool searches_path) {
   const os::ThreadStateGuard guard;
   os::Path found;
   const char* file = name ? name : "a program";
@@ -131,13 +165,15 @@ const char* obstacle_to_following(const char* file) {
   const char* obstacle =
       !name || os::may(os::Access::run, file) ? obstacle_to_following(file) : nullptr;
   if (obstacle) membership.pool.note_unrecordable(file, obstacle);
+  return !obstacle || !would_refuse_recorder(file);
 }
 
 template <class Start>
 int start_followed(const char* name, bool searches_path, Words environment, Start start) {
   if (!is_followed()) return start(environment);
   const GivenEnvironment given(environment);
-  if (given.is_ours()) check_following(name, searches_path);
+  if (given.is_ours() && !check_following(name, searches_path))
+    return start(given.without_recorder(alloca(given.room_for_copy())));
   membership.pool.note_exec(getpid());
   const size_t room = given.room_needed();
   return start(room ? given.completed(alloca(room)) : environment);
@@ -179,7 +215,7 @@ int spawn_followed(Spawn* spawn, bool searches_path, pid_t* child, const char* n
 void complete_own_environment() {
   if (!is_followed()) return;
   const GivenEnvironment given(environ);
-  check_following("/bin/sh", false);
+  check_following(_PATH_BSHELL, false);
   if (const size_t size = given.room_needed())
     if (void* room = malloc(size)) environ = given.completed(room);
 }
@@ -197,67 +233,59 @@ void complete_own_environment() {
 }
 
 }  // namespace
-}  // namespace clwhy::recorder
 
-#pragma GCC visibility push(default)
-extern "C" {
-
-using clwhy::recorder::exec_followed;
-using clwhy::recorder::NextFunction;
-
-int execve(const char* file, char* const* words, char* const* environment) noexcept {
+CLWHY_HOOK(int, execve, const char* file, Words words, Words environment) {
   return exec_followed(false, file, words, environment);
 }
-int execvpe(const char* name, char* const* words, char* const* environment) noexcept {
+CLWHY_HOOK(int, execvpe, const char* name, Words words, Words environment) {
   return exec_followed(true, name, words, environment);
 }
-int execv(const char* file, char* const* words) noexcept {
+CLWHY_HOOK(int, execv, const char* file, Words words) {
   return exec_followed(false, file, words, environ);
 }
-int execvp(const char* name, char* const* words) noexcept {
+CLWHY_HOOK(int, execvp, const char* name, Words words) {
   return exec_followed(true, name, words, environ);
 }
 
-int fexecve(int file, char* const* words, char* const* environment) noexcept {
-  return clwhy::recorder::start_followed(nullptr, false, environment, [&](char* const* entries) {
-    return clwhy::recorder::next_fexecve("fexecve")(file, words, entries);
+CLWHY_HOOK(int, fexecve, int file, Words words, Words environment) {
+  return start_followed(nullptr, false, environment, [&](Words entries) {
+    return next_fexecve("fexecve")(file, words, entries);
   });
 }
 
-#define CLWHY_EXEC_LISTED(function, searches_path, has_environment)                      \
-  int function(const char* name, const char* first, ...) noexcept {                      \
-    va_list rest;                                                                        \
-    va_start(rest, first);                                                               \
-    const int result =                                                                   \
-        clwhy::recorder::exec_listed(searches_path, has_environment, name, first, rest); \
-    va_end(rest);                                                                        \
-    return result;                                                                       \
+#define CLWHY_EXEC_LISTED(function, searches_path, has_environment)                    \
+  CLWHY_HOOK(int, function, const char* name, const char* first, ...) {                \
+    va_list rest;                                                                      \
+    va_start(rest, first);                                                             \
+    const int result = exec_listed(searches_path, has_environment, name, first, rest); \
+    va_end(rest);                                                                      \
+    return result;                                                                     \
   }
 CLWHY_EXEC_LISTED(execl, false, false)
 CLWHY_EXEC_LISTED(execle, false, true)
 CLWHY_EXEC_LISTED(execlp, true, false)
 
-#define CLWHY_SPAWN(function, searches_path)                                                     \
-  int function(pid_t* child, const char* name, const posix_spawn_file_actions_t* actions,        \
-               const posix_spawnattr_t* attributes, char* const* words,                          \
-               char* const* environment) {                                                       \
-    static NextFunction<clwhy::recorder::Spawn> next;                                            \
-    return clwhy::recorder::spawn_followed(next(#function), searches_path, child, name, actions, \
-                                           attributes, words, environment);                      \
+#define CLWHY_SPAWN(function, searches_path)                                                       \
+  CLWHY_HOOK(int, function, pid_t* child, const char* name,                                        \
+             const posix_spawn_file_actions_t* actions, const posix_spawnattr_t* attributes,       \
+             Words words, Words environment) {                                                     \
+    static NextFunction<Spawn> next;                                                               \
+    return spawn_followed(next(#function), searches_path, child, name, actions, attributes, words, \
+                          environment);                                                            \
   }
 CLWHY_SPAWN(posix_spawn, false)
 CLWHY_SPAWN(posix_spawnp, true)
 
-int system(const char* command) {
+CLWHY_HOOK(int, system, const char* command) {
   static NextFunction<int(const char*)> next;
-  clwhy::recorder::complete_own_environment();
+  complete_own_environment();
   return next("system")(command);
 }
 
-FILE* popen(const char* command, const char* mode) {
+CLWHY_HOOK(FILE*, popen, const char* command, const char* mode) {
   static NextFunction<FILE*(const char*, const char*)> next;
-  clwhy::recorder::complete_own_environment();
+  complete_own_environment();
   return next("popen")(command, mode);
 }
-}
-#pragma GCC visibility pop
+
+}  // namespace clwhy::recorder

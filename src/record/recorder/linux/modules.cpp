@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
 #include "os/process.hpp"
 #include "record/recorder/entry/linker.hpp"
 #include "record/recorder/linux/dynamic_section.hpp"
+#include "record/recorder/linux/hook.hpp"
 #include "record/recorder/linux/module_list.hpp"
 #include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/tables.hpp"
@@ -43,8 +43,9 @@ Module::Role find_role(const dl_phdr_info& loaded) {
     return is_in_recorder(layer) ? Role::recorder : Role::layer;
   if (dynamic.definition_of("clIcdGetPlatformIDsKHR")) return Role::driver;
   // Under another name, it is a library of the program's with a loader linked into it.
-  if (std::strstr(loaded.dlpi_name, "libOpenCL") && dynamic.definition_of("clGetPlatformIDs"))
-    return Role::library;
+  for (const char* name : {"libOpenCL", "libGLES_mali", "libmali", "libPVROCL"})
+    if (std::strstr(loaded.dlpi_name, name) && dynamic.definition_of("clGetPlatformIDs"))
+      return Role::library;
   return dynamic.definition_of("Py_GetVersion") ? Role::python : Role::program;
 }
 
@@ -70,12 +71,6 @@ Module* intern_module(const dl_phdr_info& loaded) {
   return *known = module;
 }
 
-bool module_holds(const dl_phdr_info& loaded, uintptr_t address) {
-  return std::any_of(loaded.dlpi_phdr, loaded.dlpi_phdr + loaded.dlpi_phnum, [&](const auto& part) {
-    return part.p_type == PT_LOAD && address - loaded.dlpi_addr - part.p_vaddr < part.p_memsz;
-  });
-}
-
 // Ids count anew in a forked child. Those of its parent are the ones up to this.
 uint32_t inherited_module_ids;
 
@@ -86,7 +81,7 @@ constinit Relaxed<uint32_t> code_generation;
 Module* module_at(uintptr_t address) {
   Module* found = nullptr;
   find_module([&](const dl_phdr_info& loaded) {
-    if (!module_holds(loaded, address)) return false;
+    if (!segment_at(loaded, address)) return false;
     found = intern_module(loaded);
     return true;
   });
@@ -143,7 +138,7 @@ void reset_modules_after_fork() {
   code_generation.add(1);
 }
 
-extern "C" [[gnu::visibility("default")]] int dlclose(void* handle) noexcept {
+CLWHY_HOOK(int, dlclose, void* handle) {
   const uint64_t before = linker_counts().unloaded;
   const int result = real_dlclose(handle);
   if (linker_counts().unloaded != before) code_generation.add(1);

@@ -7,17 +7,15 @@
 #include <cstring>
 
 #include "record/recorder/entry/linker.hpp"
+#include "record/recorder/linux/hook.hpp"
 #include "record/recorder/support/heap_array.hpp"
 
 namespace clwhy::recorder {
 
-extern "C" [[gnu::visibility("default")]] int setenv(const char* name, const char* value,
-                                                     int replace) noexcept {
+CLWHY_HOOK(int, setenv, const char* name, const char* value, int replace) {
   static NextFunction<int(const char*, const char*, int)> next;
-  // The headers promise the compiler more than libc demands of programs.
-  const char* volatile given_name = name, * volatile given_value = value;
-  const bool preloads_oclgrind = given_name && given_value && strcmp(name, "LD_PRELOAD") == 0 &&
-                                 strstr(value, "liboclgrind-rt");
+  const bool preloads_oclgrind =
+      name && value && strcmp(name, "LD_PRELOAD") == 0 && strstr(value, "liboclgrind-rt");
   const char* recorder = preloads_oclgrind ? module_path_of(&next) : nullptr;
   HeapArray<char> list;
   if (!recorder || !strstr(value, recorder) || !list.reset(strlen(recorder) + 1 + strlen(value)))

@@ -11,10 +11,13 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 
+#include "os/linux/c_library.hpp"
 #include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/valgrind.hpp"
+#include "record/recorder/transport/stream.hpp"
 
 bool clwhy::recorder::nap() {
   const int saved = errno;
@@ -43,6 +46,11 @@ Usage usage_of(Who who) {
           nanoseconds_in(usage.ru_stime),
           static_cast<uint64_t>(usage.ru_nvcsw),
           static_cast<uint64_t>(usage.ru_nivcsw)};
+}
+
+// At exit, Android runs no library's destructors. The first handler to be registered runs last.
+[[gnu::constructor]] void stand_in_for_destructor() {
+  if (os::c_library() == os::CLibrary::bionic) std::atexit(end_process);
 }
 
 }  // namespace

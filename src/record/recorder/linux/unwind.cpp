@@ -9,13 +9,15 @@ namespace clwhy::recorder {
 namespace {
 
 // Leaves out the Thumb bit and pointer signatures.
+uintptr_t code_address(uintptr_t word) {
 #if defined(__arm__)
-constexpr uintptr_t code_address_bits = ~uintptr_t{1};
+  word &= ~uintptr_t{1};
 #elif defined(__aarch64__)
-constexpr uintptr_t code_address_bits = (uintptr_t{1} << 48) - 1;
-#else
-constexpr uintptr_t code_address_bits = ~uintptr_t{0};
+  // Where a signature starts depends on the kernel. XPACLRI knows, and older processors skip it.
+  asm("mov x30, %0\nhint 7\nmov %0, x30" : "+r"(word) : : "x30");
 #endif
+  return word;
+}
 
 struct UnwoundFrame {
   const uintptr_t* stack_pointer;
@@ -37,7 +39,7 @@ UnwoundFrame frame_of(_Unwind_Context* context) {
 const uintptr_t* find_home(uintptr_t address, const UnwoundFrame& callee, const uintptr_t* top) {
   constexpr ptrdiff_t deepest_home = 64;
   const auto holds_it = [&](const uintptr_t* word) {
-    return word >= callee.stack_pointer && word < top && (*word & code_address_bits) == address;
+    return word >= callee.stack_pointer && word < top && code_address(*word) == address;
   };
   if (callee.frame_record && holds_it(callee.frame_record + 1)) return callee.frame_record + 1;
   for (ptrdiff_t below = 1; below <= deepest_home; below++)
@@ -55,7 +57,7 @@ struct StackWalk {
 
 _Unwind_Reason_Code visit_frame(_Unwind_Context* context, void* state) {
   auto& [stack, callee] = *static_cast<StackWalk*>(state);
-  const uintptr_t address = _Unwind_GetIP(context) & code_address_bits;
+  const uintptr_t address = code_address(_Unwind_GetIP(context));
   const bool is_last = _Unwind_GetRegionStart(context) == to_word(&code_without_tables);
   if (!callee.stack_pointer) {
     if (address == stack.addresses[0]) callee = frame_of(context);
@@ -86,7 +88,7 @@ extern "C" const void* __wrap__Unwind_Find_FDE(void* address, void* bases) {
 #endif
 
 Stack unwind_from(const void* caller) {
-  StackWalk walk{{1, {reinterpret_cast<uintptr_t>(caller) & code_address_bits}, {}}, {}};
+  StackWalk walk{{1, {code_address(to_word(caller))}, {}}, {}};
   const ForkDelay delay;  // before glibc 2.35, the unwinder walks the list of modules
   _Unwind_Backtrace(visit_frame, &walk);
   return walk.stack;

@@ -1,5 +1,6 @@
 #include "record/recorder/support/readable.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "record/recorder/support/system.hpp"
@@ -19,7 +20,8 @@ bool ReadableMemory::probe(uintptr_t first, size_t size, bool trust_known) {
   for (uintptr_t number = first / page; number <= (first + size - 1) / page; number++) {
     uintptr_t& known = known_[number % capacity];
     if (trust_known && known == number + 1) continue;
-    if (!system::can_read(number * page)) return false;
+    // Where memory is tagged, the start of the page may belong to another allocation.
+    if (!system::can_read(std::max(number * page, first & ~uintptr_t{7}))) return false;
     // Remembering none keeps clSetKernelArg off its short way, which does not pause reports.
     if (!valgrind::is_running) known = number + 1;
   }

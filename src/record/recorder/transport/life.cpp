@@ -46,6 +46,8 @@ void StreamLife::on_load() {
   find_launcher();
   if (!membership.has_launcher) own_collector::read_environment();
   os::on_forked_child(on_forked_child);
+  // Where thread-local variables are emulated, a later key frees them, and so after our last use.
+  exit_key_.create(on_thread_exit);
 }
 
 Stream* StreamLife::start() {
@@ -76,7 +78,6 @@ Stream* StreamLife::join() {
   membership.owner =
       process << trace::Chunk::process_shift | (holds_lock ? trace::Chunk::holds_lock : 0);
   membership.pid = os::process_id();
-  exit_key_.create(on_thread_exit);
   Stream* stream = make_stream(true);
   os::announce_change(header.wanted);  // the trace may have an end to undo, or a file to replace
   return stream;
@@ -185,6 +186,7 @@ void StreamLife::on_forked_child() {
 }
 
 Stream* start_stream() { return StreamLife::start(); }
+void end_process() { StreamLife::on_process_exit(); }
 
 namespace {
 [[gnu::constructor]] void load_transport() { StreamLife::on_load(); }

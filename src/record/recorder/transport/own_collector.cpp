@@ -134,12 +134,12 @@ void* drain_while_threads_live(void*) {
   }
 }
 
-void finish(int status, void*) {
+void finish(drain::RunEnd end) {
   if (!is_active()) return;
   const os::ThreadStateGuard guard;
-  with_trace([status](drain::Drain& drain, int open_error) {
+  with_trace([end](drain::Drain& drain, int open_error) {
     drain_once(drain, open_error);
-    if (!collector.finished.exchange(true)) drain.end({trace::run_end::How::exited, status & 0xFF});
+    if (!collector.finished.exchange(true)) drain.end(end);
   });
 }
 
@@ -202,8 +202,11 @@ void thread_ended() {
 }
 
 void finish_after_destructors() {
-  // A handler registered during exit runs after the destructors of all libraries.
-  if (is_active() && !os::on_process_exit(finish)) finish(0, nullptr);
+  using How = trace::run_end::How;
+  const auto with_status = [](int status, void*) { finish({How::exited, status & 0xFF}); };
+  // A handler registered during exit runs after the destructors of all libraries. Only glibc has
+  // such handlers, and tells them the status.
+  if (is_active() && !os::on_process_exit(with_status)) finish({How::unknown});
 }
 
 bool forked_child() {

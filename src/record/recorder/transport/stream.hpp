@@ -154,6 +154,7 @@ class Stream {
 extern CLWHY_PER_THREAD Stream* threads_stream;
 [[gnu::always_inline]] inline Stream*& current_stream() { return of_this_thread(threads_stream); }
 [[gnu::cold]] Stream* start_stream();
+void end_process();  // for a system that runs no destructor of ours at exit
 
 // The calling thread's stream, or null if this process is not being recorded. The first use joins
 // the trace, so a process that never calls OpenCL does not appear. Also works in destructors that
