@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <future>
 
+#include "cli/adb_run.hpp"
 #include "cli/apply.hpp"
 #include "cli/run_compressor.hpp"
 #include "cli/run_summary.hpp"
@@ -98,6 +99,9 @@ static std::optional<KeepLast> keep_last_option(const Arguments& arguments,
 static int run_program(const Arguments& arguments) {
   collect::RunOptions options;
   apply_recording_options(arguments, options);
+  if (arguments.has("--adb")) return run_on_phone(arguments, options);
+  if (arguments.has("--sysroot"))
+    throw text::BadInput("--sysroot is for --adb; a program that runs here has its binaries here");
   const std::optional<KeepLast> keep = keep_last_option(arguments, options);
   // The trace grows by up to a buffer at a time.
   if (keep && keep->bytes && !arguments.has("--buffer"))
@@ -126,10 +130,20 @@ Command run_command() {
                   {.names = "--keep-last",
                    .value = "TIME|SIZE",
                    .help = "Keep only the latest calls, such as 30s or 200MiB of them, with totals "
-                           "and findings for the whole run"}},
+                           "and findings for the whole run"},
+                  {.names = "--adb",
+                   .help = "Run a program that is on an Android phone, from /data/local/tmp; "
+                           "--adb=SERIAL chooses among several"},
+                  {.names = "--sysroot",
+                   .value = "DIR",
+                   .help =
+                       "With --adb, where to look for the program's unstripped binaries (default: "
+                       "below this folder). May be given several times",
+                   .repeats = true}},
       .examples = {"clwhy run -- ./app input.png", "clwhy run -o slow.clwhy --timing=all -- ./app",
                    "clwhy run --delay 5min --duration 10s -- ./server",
-                   "clwhy run --keep-last 30s -- ./server", "mpirun -n 4 clwhy run -- ./app"},
+                   "clwhy run --keep-last 30s -- ./server", "mpirun -n 4 clwhy run -- ./app",
+                   "clwhy run --adb -- /data/local/tmp/app"},
       .run = run_program,
       .takes_program = true};
   add_recording_options(command);

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "cli/adb_install.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
 #include "opencl/cl.hpp"
@@ -47,6 +48,7 @@ struct RunActivity : trace::Sink {
       found_device |= record[trace::property::type] == static_cast<uint64_t>(trace::Type::device);
     } else if (record.kind == Kind::fact) {
       has_hint |= record.payload.text(trace::fact::key) == "hint";
+      is_from_phone |= record.payload.text(trace::fact::key) == fetched_fact;
     }
   }
 
@@ -60,7 +62,7 @@ struct RunActivity : trace::Sink {
   uint64_t calls = 0;
   std::unordered_map<uint32_t, trace::Kind> open_calls;  // by stream
   bool found_platform = false, asked_in_vain = false, made_context = false;
-  bool found_device = false, has_hint = false;
+  bool found_device = false, has_hint = false, is_from_phone = false;
 };
 
 // What the machine has, and what may have kept the program from it.
@@ -72,6 +74,11 @@ std::string notes_on_machine(bool is_window, const RunActivity& activity) {
   };
   if (!activity.asked_in_vain && is_window) {
     add("hint", "Only the time that --delay and --duration select was recorded.");
+    return std::string(chunk.bytes());
+  }
+  if (activity.is_from_phone) {
+    add("hint",
+        fmt::format("`adb shell {} info` shows what OpenCL the phone has.", phone_launcher));
     return std::string(chunk.bytes());
   }
   const collect::Inventory inventory = collect::take_inventory();

@@ -125,11 +125,14 @@ void write_pointer_to_profile(Page& page, const Model& model, const Diagnosis& d
   page.paragraph(
       fmt::format("The run waits {} for kernels, above all {}. To see which lines, and why:",
                   text::duration(kernels), text::join_and(names)));
-  if (is_of_windows && !has_contents)
-    page.line({{"  clwhy run --capture -o TRACE " + program, Style::green}});
-  const std::string subject = has_contents    ? text::shell_word(model.run.path)
-                              : is_of_windows ? "TRACE"
-                                              : program;
+  // A phone's program cannot run here, but its launches can.
+  const std::string adb = model.run.fact("fetched_with") == "adb" ? "--adb " : "";
+  const bool needs_trace = is_of_windows || !adb.empty();
+  if (needs_trace && !has_contents)
+    page.line({{"  clwhy run " + adb + "--capture -o TRACE " + program, Style::green}});
+  const std::string subject = has_contents  ? text::shell_word(model.run.path)
+                              : needs_trace ? "TRACE"
+                                            : program;
   page.line(
       {{"  clwhy profile " + subject, Style::green}, {is_of_windows ? "    (on Linux)" : ""}});
 }

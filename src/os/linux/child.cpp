@@ -38,6 +38,8 @@ class Child {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     for (int number = 1; number < SIGRTMIN; number++)
       if (signal(number, SIG_DFL) == SIG_IGN) signal(number, SIG_IGN);
+    if (options_.is_attached)
+      for (const int number : {SIGINT, SIGTERM}) signal(number, SIG_IGN);
     blocked.restore();
     const rlimit no_core{};
     setrlimit(RLIMIT_CORE, &no_core);
@@ -46,7 +48,7 @@ class Child {
       setrlimit(RLIMIT_DATA, &data);
     }
     change_folder(options_.folder.c_str());
-    dup2(channels_[input].theirs.descriptor(), STDIN_FILENO);
+    if (!options_.is_attached) dup2(channels_[input].theirs.descriptor(), STDIN_FILENO);
     const File nowhere = File::open("/dev/null", File::Mode::write);
     for (const auto& [stream, wanted] :
          {std::pair(output, options_.output), {errors, options_.errors}})

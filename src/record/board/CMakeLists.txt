@@ -1,5 +1,5 @@
 # On a board this is `clwhy`. Beside the full tool it is built only for the tests.
-add_executable(clwhy-board main.cpp)
+add_executable(clwhy-board main.cpp for_adb.cpp)
 clwhy_defaults(clwhy-board)
 target_link_libraries(clwhy-board PRIVATE clwhy_collect)
 target_link_options(clwhy-board PRIVATE ${CLWHY_STATIC_RUNTIME} -Wl,--gc-sections)

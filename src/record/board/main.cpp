@@ -6,9 +6,11 @@
 
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
+#include "record/board/for_adb.hpp"
 #include "record/collect/inventory_text.hpp"
 #include "record/collect/recording.hpp"
 #include "record/collect/recovery.hpp"
+#include "record/collect/remote_run.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -109,6 +111,10 @@ int dispatch(const std::string& command, const Words& words) {
   if (command == "run") return run(words);
   if (command == "info") return info(words);
   if (command == "recover") return recover(words);
+  if (command == collect::remote_run::run_command && !words.empty())
+    return run_for_adb(words[0], parse_run({words.begin() + 1, words.end()}));
+  if (command == collect::remote_run::state_command && !words.empty())
+    return print_state_for_adb(words[0]);
   reject("the board build has no command `" + command + "`");
 }
 

@@ -39,6 +39,7 @@ class Recording {
   // false if the trace has ended or moved since it had that path; throws if the disk refuses.
   bool drop_front(const std::string& path, uint64_t place, std::string_view beginning);
 
+  bool is_program_running() const { return program_.has_value(); }
   // Gives the status to exit with. Until then, signals go to the program.
   int wait_for_exit();
   // The same, as a launcher's last step. If the program died of Ctrl-C, so does this process. If it
