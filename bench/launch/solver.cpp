@@ -13,6 +13,11 @@
 namespace clwhy::bench {
 namespace {
 
+constexpr double longest_run = 0.05;  // Seconds. Beyond that, longer lengths are left out.
+// As on llvmpipe, which cuts its long loops short.
+constexpr const char* wrong_peer =
+    "Boost.Compute's result above is wrong, so its time does not count.";
+
 std::vector<float> random_values(std::size_t count, unsigned seed) {
   std::vector<float> values(count);
   std::mt19937 random(seed);
@@ -83,7 +88,7 @@ void compare_dots(const Context& context) {
     const std::function<float()> peer = boost_dot(peers, x, y);
     require_near("the dot product", dot.set_args(x, y).compute(queue, n), wanted,
                  1e-5 * std::sqrt(n));
-    require_near("Boost's dot product", peer(), wanted, 1e-3 * std::sqrt(n));
+    const bool peer_is_right = std::abs(peer() - wanted) <= 1e-3 * std::sqrt(n);
     scan.set_args(y, x);
     read_all.set_args(x, y);
     saxpy.set_args(scratch, x, 0.0f);
@@ -100,7 +105,9 @@ void compare_dots(const Context& context) {
                 1e6 * times[0], 1e6 * times[1], times[0] / times[1], 1e6 * times[2],
                 8e-9 * n / best, 100 * best / times[1], 100 * best / times[2],
                 12e-9 * n / times[4]);
+    if (!peer_is_right) std::puts(wrong_peer);
     std::fflush(stdout);
+    if (times[1] > longest_run) break;
   }
   std::puts("");
 }
@@ -112,6 +119,7 @@ void compare_solvers(const Context& context) {
   const Queue peers = context.queue();
   std::puts("| Solver, grid | Boost, µs an iteration | clwhy | Boost / clwhy |\n|--:|--:|--:|--:|");
   double product = 1;
+  int compared = 0;
   for (const std::size_t side : sides) {
     const std::vector<float> host_b = random_values(side * side, 3);
     const Buffer<float> b = context.buffer(host_b);
@@ -125,16 +133,21 @@ void compare_solvers(const Context& context) {
     const double wanted = solve_on_the_host(host_b, side, iterations);
     require_near("the residual", ours(), wanted, 1e-3 * wanted);
     // On a CPU, Boost.Compute adds each core's share in one float, which loses several per cent.
-    require_near("Boost's residual", peer(), wanted, 0.2 * wanted);
+    const bool peer_is_right = std::abs(peer() - wanted) <= 0.2 * wanted;
     const std::vector<double> times =
         race({{[&] { peer(); }, [] {}}, {[&] { ours(); }, [] {}}}, 21, 1);
     std::printf("| %zu² | %.1f | %.1f | %.2f |\n", side, 1e6 * times[0] / iterations,
                 1e6 * times[1] / iterations, times[0] / times[1]);
     std::fflush(stdout);
+    if (!peer_is_right) {
+      std::puts(wrong_peer);
+      break;
+    }
     product *= times[0] / times[1];
+    ++compared;
   }
   std::printf("\nBoost / clwhy, geometric mean: %.2f\n\n",
-              std::pow(product, 1.0 / std::size(sides)));
+              std::pow(product, 1.0 / std::max(compared, 1)));
 }
 
 }  // namespace clwhy::bench

@@ -14,7 +14,7 @@ std::function<float()> boost_dot(const Queue& queue, const Buffer<float>& x,
 std::function<float()> boost_solver(const Queue& queue, const Buffer<float>& b, std::size_t side,
                                     int iterations);
 
-/// Each prints a Markdown table, and throws if either side's result is not the host's.
+/// Each prints a Markdown table, and throws if the library's result is not the host's.
 void compare_dots(const Context& context);
 void compare_solvers(const Context& context);
 

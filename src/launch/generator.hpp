@@ -27,8 +27,9 @@ std::shared_ptr<KernelState> generate_kernel(std::shared_ptr<ContextState> conte
                                              const Blueprint& blueprint);
 
 /// The neighbouring elements that one work-item takes at a time, unless a pin says otherwise.
+/// llvmpipe runs neighbouring work-items in a vector's lanes.
 inline std::size_t usual_width(const DeviceFacts& device) {
-  return device.takes_stretches() ? 16 : 4;
+  return device.llvmpipe ? 1 : device.cpu ? 16 : 4;
 }
 
 /// The most work-items in a group of a reduction whose values have that many bytes.

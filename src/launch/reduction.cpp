@@ -39,9 +39,9 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
   const DeviceFacts& device = kernel.context().device;
   const std::uint64_t width = usual_width(device);
   // With few elements, one group is done sooner than a second launch would be.
-  const bool quick = kernel.elementwise->light && kernel.vectorized();
+  const bool light = kernel.elementwise && kernel.elementwise->light;
   if (device.takes_stretches()) {
-    const std::uint64_t least_span = quick ? 32768 : 2048;
+    const std::uint64_t least_span = light && kernel.vectorized() ? 32768 : 2048;
     const std::uint64_t alone = 4 * least_span;
     // Enough groups for many cores. Longer stretches read faster, but their sums round more.
     const std::uint64_t usual = std::clamp<std::uint64_t>(elements / 128, least_span, 131072);
@@ -52,11 +52,13 @@ Plan plan_first_stage(const KernelState& kernel, KernelBuild& build, std::uint64
   }
   const std::uint64_t items = group_size(kernel, build, bytes);
   const std::uint64_t turns = opencl::divide_up(elements, items * width);
+  // A group costs llvmpipe as much as many turns, and a GPU next to nothing.
+  const std::uint64_t least_turns = light && device.cpu ? 1024 : 1;
+  if (turns <= (light ? 32 : 1)) return plan_groups(build, 1, items);
   // Enough groups to fill a large GPU, and more only where each would take over 1,024 turns.
   const std::uint64_t groups =
-      turns <= (quick ? 32 : 1)
-          ? 1
-          : std::max(std::min<std::uint64_t>(turns, 1024), opencl::divide_up(turns, 1024));
+      std::max(std::min<std::uint64_t>(opencl::divide_up(turns, least_turns), 1024),
+               opencl::divide_up(turns, 1024));
   return plan_groups(build, groups, items);
 }
 

@@ -22,9 +22,10 @@ def succeed(clwhy, *command, **options):
 ON_INTEL = "-*.AFailureReachesDependents*" if SANITIZED else "*"
 # PoCL compiles slowly, so it is spared the tests in which the driver plays the least part.
 ON_POCL = "-" + ":".join("""
-    Board*.* Bodies.A* *.Tun* *.Measuring* *.Threads* *.PadsOnly* *.CpuAdjustGives* *.AKernelMayHave*
+    Board*.* Bodies.A* *.Tun* *.Measuring* *.Threads* *.PadsOnly* *.CpuAdjustGives*
     Results.Nor* Results.BlockLen* Results.Automatic* *.AChangedHeader* *.AReleasedCache*
     *.AllTypes *.AHuge* *.LongLoops* *.AnElementThatMay* *.AStruct* Views.Blocks* Views.Without*
+    *.AKernelMayHave*
     """.split())
 # rusticl makes callbacks under a lock, and never for a failure; and it cuts long loops short.
 ON_RUSTICL = "*Callbacks*:*.LongLoops*:Reductions.EveryLength*"
