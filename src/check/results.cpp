@@ -6,12 +6,13 @@
 #include <list>
 #include <thread>
 
+#include "check/table.hpp"
 #include "os/process.hpp"
 
 namespace clwhy::check {
 namespace {
 
-constexpr std::chrono::seconds longest_wait_at_exit(2);
+constexpr std::chrono::seconds longest_last_wait(2);
 
 struct Waiting {
   std::mutex mutex;
@@ -71,9 +72,9 @@ bool is_anything_waiting() {
 }
 
 // A program need not wait for its last launches. A child of fork() has no driver to ask.
-void collect_at_exit() {
+void collect_last_results() {
   if (waiting().process != os::process_id()) return;
-  const auto deadline = std::chrono::steady_clock::now() + longest_wait_at_exit;
+  const auto deadline = std::chrono::steady_clock::now() + longest_last_wait;
   for (collect_results(true); is_anything_waiting() && std::chrono::steady_clock::now() < deadline;
        collect_results(true))
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -92,7 +93,7 @@ uint64_t begin_checked_command(const std::vector<std::string>& gaps, bool runs_u
 
 void await_result(Pending pending) {
   // Registered after the driver's own handlers, so that it runs before them.
-  static const int at_exit = std::atexit([] { services().unrecorded(collect_at_exit); });
+  static const int at_exit = std::atexit([] { services().unrecorded(collect_last_results); });
   static_cast<void>(at_exit);
   const std::lock_guard lock(waiting().mutex);
   waiting().results.push_back(std::move(pending));
@@ -114,3 +115,14 @@ void collect_results(bool after_wait) {
 }
 
 }  // namespace clwhy::check
+
+// For the Python package, at the end of a test or a cell.
+extern "C" [[gnu::visibility("default")]] void clwhy_collect_results() {
+  using namespace clwhy::check;
+  if (!is_anything_waiting()) return;
+  services().unrecorded([] {
+    for (const auto& queue : Table<Queue>::all().list())
+      queue->driver.call<Api::clFlush>(queue->handle);
+    collect_last_results();
+  });
+}

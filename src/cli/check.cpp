@@ -62,10 +62,7 @@ int check_program(const Arguments& arguments) {
       throw text::BadInput(fmt::format(
           "{} is for a trace: record one with `clwhy run --capture`, and check that", key));
   collect::RunOptions options;
-  options.settings.hang_after_ns = check_hang_after_ns;
-  options.settings.timing = trace::process::Timing::off;
-  apply_recording_options(arguments, options);
-  set_check_variables(arguments, parse_checks(arguments));
+  prepare_check(arguments, options);
   const RunOutcome outcome = record_and_summarize(options);
   if (outcome.has_errors.value_or(false)) return mismatch;
   return outcome.has_errors || outcome.status ? outcome.status : bad_input;
@@ -93,6 +90,13 @@ void require_helper(std::string_view what, std::string_view on_linux) {
           : fmt::format("Record with `clwhy run --capture -- app.exe`, and give the trace to "
                         "`clwhy {}` on Linux",
                         on_linux)));
+}
+
+void prepare_check(const Arguments& arguments, collect::RunOptions& options) {
+  options.settings.hang_after_ns = check_hang_after_ns;
+  options.settings.timing = trace::process::Timing::off;
+  apply_recording_options(arguments, options);
+  set_check_variables(arguments, parse_checks(arguments));
 }
 
 void switch_checks_on(uint32_t checks) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cli/command.hpp"
+#include "record/collect/options.hpp"
 
 namespace clwhy::cli {
 
@@ -15,5 +16,8 @@ int check_trace(const Arguments& arguments, uint32_t checks);
 
 // Throws on a system that has no helper. `on_linux` is the command that takes the trace there.
 void require_helper(std::string_view what, std::string_view on_linux = "");
+
+// Reads the options of `check`, for a program that is about to be recorded.
+void prepare_check(const Arguments& arguments, collect::RunOptions& options);
 
 }  // namespace clwhy::cli

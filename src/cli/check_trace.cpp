@@ -4,6 +4,7 @@
 #include "cli/check.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "experiment/check/checked_replay.hpp"
 #include "experiment/check/first_difference.hpp"
 #include "experiment/script/from_model.hpp"
@@ -165,7 +166,7 @@ int check_trace(const Arguments& arguments, uint32_t checks) {
   const model::Model model = os::is_regular_file(path)
                                  ? load_trace(path, {}, Incomplete::in_page)
                                  : model::load(input, {.notes = checked.notes});
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+  const diagnose::Diagnosis diagnosis = diagnose_and_suppress(model);
   report::Page page(stderr);
   report::write_brief_summary(page, model, diagnosis);
   page.print();

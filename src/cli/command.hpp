@@ -51,5 +51,7 @@ struct Command {
 };
 
 std::span<const Command> commands();
+// What the Python package runs. They are no part of the public interface, and no help lists them.
+std::span<const Command> internal_commands();
 
 }  // namespace clwhy::cli

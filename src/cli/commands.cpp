@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 
 namespace clwhy::cli {
@@ -22,27 +23,35 @@ Command symbolize_command();
 Command recover_command();
 Command manual_command();
 Command completion_command();
+Command python_record_command();
+Command python_follow_command();
 
 std::span<const Command> commands() {
   static const std::vector<Command> all = with_sysroot_option({
-      run_command(),
-      check_command(),
-      profile_command(),
-      report_command(),
-      top_command(),
-      explain_command(),
+      with_suppression_options(run_command()),
+      with_suppression_options(check_command()),
+      with_suppression_options(profile_command()),
+      with_suppression_options(report_command()),
+      with_suppression_options(top_command()),
+      with_suppression_options(explain_command()),
       tune_command(),
-      diff_command(),
+      with_suppression_options(diff_command()),
       info_command(),
-      repro_command(),
-      replay_command(),
-      export_command(),
-      sql_command(),
+      with_suppression_options(repro_command()),
+      with_suppression_options(replay_command()),
+      with_suppression_options(export_command()),
+      with_suppression_options(sql_command()),
       symbolize_command(),
       recover_command(),
       manual_command(),
       completion_command(),
   });
+  return all;
+}
+
+std::span<const Command> internal_commands() {
+  static const std::vector<Command> all = {with_suppression_options(python_record_command()),
+                                           python_follow_command()};
   return all;
 }
 

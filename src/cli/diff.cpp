@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "text/units.hpp"
 
 namespace clwhy::cli {
@@ -11,7 +12,8 @@ report::DiffSide side_of(const std::string& path, Incomplete incomplete) {
   if (trace::Frames(path).beginning())
     throw text::BadInput(
         "diff compares whole runs, and --keep-last has dropped the first calls of " + path);
-  return report::diff_side(load_trace(path, {}, incomplete));
+  const model::Model model = load_trace(path, {}, incomplete);
+  return report::diff_side(model, diagnose_and_suppress(model));
 }
 
 int run_diff(const Arguments& arguments) {

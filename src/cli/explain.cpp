@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/part.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "os/paths.hpp"
 #include "profile/profile.hpp"
@@ -53,7 +54,7 @@ diagnose::Analysis analyse_to_explain(const Arguments& arguments, const std::str
       return analysis;
   }
   diagnose::Analysis analysis{load_trace(arguments.get("TRACE"), with_part(arguments), incomplete)};
-  analysis.diagnosis = diagnose::diagnose(analysis.model);
+  analysis.diagnosis = diagnose_and_suppress(analysis.model);
   return analysis;
 }
 

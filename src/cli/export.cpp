@@ -9,6 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/part.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "report/export/csv.hpp"
 #include "report/export/perfetto.hpp"
 #include "report/export/sqlite_file.hpp"
@@ -70,7 +71,7 @@ std::string export_csv(const std::vector<report::DataTable>& tables, std::string
 int run_export(const Arguments& arguments) {
   auto files = open_exports(arguments);
   const model::Model model = load_trace(arguments.get("TRACE"), with_part(arguments));
-  report::TableSource source(model);
+  report::TableSource source(model, suppressions());
   const std::vector<report::DataTable> tables = report::data_tables(source);
   std::map<std::string_view, std::string> remarks;
   for (auto& [format, file] : files) {

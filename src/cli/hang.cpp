@@ -1,6 +1,7 @@
 #include "diagnose/rules/wrong/hang.hpp"
 
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "report/findings.hpp"
 
@@ -11,8 +12,9 @@ void print_hang(const std::string& trace_path, std::chrono::nanoseconds limit) {
   model::Loader loader(trace_path, with_names({}));
   const model::Model model = diagnose::load_end(loader);
   // The call that set this off may have returned since, and a younger one is no hang yet.
-  const std::vector<diagnose::Finding> findings =
-      diagnose::explain_blocked_calls(model, limit * 3 / 4);
+  std::vector<diagnose::Finding> findings = diagnose::explain_blocked_calls(model, limit * 3 / 4);
+  std::erase_if(findings,
+                [&](const auto& it) { return suppressions().match(model, it).has_value(); });
   if (findings.empty()) return;
   report::Page page(stderr);
   page.blank();

@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/help.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "os/terminal.hpp"
 #include "record/collect/recording.hpp"
@@ -16,6 +17,8 @@ namespace clwhy::cli {
 namespace {
 
 const Command& find_command(std::string_view typed) {
+  for (const Command& command : internal_commands())
+    if (command.name == typed) return command;
   std::vector<std::string> names;
   for (const Command& command : commands()) {
     if (command.name == text::lower_case(typed)) return command;
@@ -107,6 +110,7 @@ int dispatch(std::vector<std::string> words) {
   const Command& command = find_command(words[0]);
   if (const auto arguments = parse(command, {words.begin() + 1, words.end()})) {
     use_sysroots(*arguments);
+    use_suppressions(*arguments);
     return command.run(*arguments);
   }
   fmt::print("{}", command_help(command));

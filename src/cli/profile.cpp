@@ -8,6 +8,7 @@
 #include "cli/run.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "experiment/script/from_model.hpp"
 #include "os/paths.hpp"
 #include "report/html/html.hpp"
@@ -59,7 +60,7 @@ bool profile_trace(const Arguments& arguments, const std::string& path, profile:
   model::LoadOptions options = experiment::script_load_options();
   options.annotate = !arguments.values.contains("TRACE");  // as the summary of `run` would have
   const model::Model model = load_trace(path, options);
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+  const diagnose::Diagnosis diagnosis = diagnose_and_suppress(model);
   if (!diagnosis.statistics.launches && request.kernels.empty()) {
     report::Page page(stderr);
     report::write_brief_summary(page, model, diagnosis);
@@ -95,7 +96,7 @@ int run_profile(const Arguments& arguments) {
   if (arguments.has("--html") && arguments.has("--json"))
     throw text::BadInput("choose one of --html and --json");
   profile::Request request{arguments.get("--device"), listed_words(arguments.all("--kernel")),
-                           launch_option(arguments), arguments.has("--remeasure")};
+                           launch_option(arguments), arguments.has("--remeasure"), suppressions()};
   const bool has_trace = arguments.values.contains("TRACE");
   if (has_trace) {
     refuse_recording_options(arguments);

@@ -7,10 +7,13 @@
 #include "cli/part.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "report/html/html.hpp"
 #include "report/json.hpp"
+#include "report/sarif.hpp"
 #include "report/summary.hpp"
+#include "text/paths.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
 
@@ -67,6 +70,37 @@ class WebPage {
   std::unique_ptr<report::OutputFile> file_;
 };
 
+// Written beside any other output, unless it takes the standard output.
+class SarifLog {
+ public:
+  explicit SarifLog(const Arguments& arguments) {
+    const std::string path = arguments.get("--sarif"), root = arguments.get("--source-root");
+    if (!arguments.has("--sarif")) return;
+    if (path == "-" && arguments.has("--json"))
+      throw text::BadInput("--json takes the standard output, so --sarif needs a file");
+    if (arguments.has("--html") &&
+        text::uniform_path(path) == text::uniform_path(arguments.get("--html")))
+      throw text::BadInput(fmt::format("{} is named for two formats", path));
+    if (!root.empty() && !os::is_folder(root))
+      throw text::BadInput(fmt::format("--source-root takes a folder, and {} is not one", root));
+    root_ = root.empty() ? repository_root() : text::uniform_path(os::real_path(root));
+    file_ = open_output(arguments, path);
+  }
+
+  bool takes_stdout() const { return file_ && file_->path() == "-"; }
+
+  void write(const std::function<std::string()>& json_report) {
+    if (!file_) return;
+    file_->write(report::sarif_text(json_report(), root_, CLWHY_VERSION));
+    file_->commit();
+    if (!takes_stdout()) report::say("Wrote " + file_->path());
+  }
+
+ private:
+  std::string root_;
+  std::unique_ptr<report::OutputFile> file_;
+};
+
 int report_status(const Arguments& arguments, const std::vector<diagnose::Finding>& findings,
                   bool complete) {
   if (!arguments.has("--fail-on")) return success;
@@ -86,12 +120,14 @@ diagnose::Analysis analyse_to_report(const Arguments& arguments, const std::stri
   return analyse_trace(loader, incomplete, source_option(arguments), {.has_overview = html});
 }
 
-int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
+int report_job(const Arguments& arguments, std::optional<WebPage>& web_page, SarifLog& sarif) {
   const std::vector<std::string>& paths = arguments.all("TRACE");
   const model::LoadOptions part = with_part(arguments);
   const report::AnalyseTrace load = [&](const std::string& path) {
     model::Loader loader = open_whole(path, part);
-    return report::analyse_for(source_option(arguments), loader);
+    diagnose::Analysis analysis = report::analyse_for(source_option(arguments), loader);
+    suppressions().apply(analysis);
+    return analysis;
   };
   const report::JobReport merged = [&] {
     StatusLine status;
@@ -100,7 +136,8 @@ int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
     });
   }();
   const model::Run job{.missing = report::job_missing(merged)};
-  report::Page page(web_page || arguments.has("--json") ? stderr : stdout);
+  const bool has_text = !web_page && !arguments.has("--json") && !sarif.takes_stdout();
+  report::Page page(has_text ? stdout : stderr);
   if (web_page) {
     const diagnose::Analysis drawn = analyse_to_report(
         arguments, merged.job.ranks[report::rank_to_draw(merged.job)].path, Incomplete::in_page);
@@ -108,11 +145,12 @@ int report_job(const Arguments& arguments, std::optional<WebPage>& web_page) {
   } else if (arguments.has("--json")) {
     fputs(report::job_json_text(merged, load).c_str(), stdout);
   }
-  if (web_page || arguments.has("--json"))
-    report::write_missing(page, job);
-  else
+  if (has_text)
     report::write_job(page, merged);
+  else
+    report::write_missing(page, job);
   page.print();
+  sarif.write([&] { return report::job_json_text(merged, load); });
   if (!merged.unreadable.empty()) throw text::BadInput(merged.unreadable[0]);
   std::vector<diagnose::Finding> findings;
   for (const diagnose::MergedFinding& finding : merged.job.findings)
@@ -126,23 +164,28 @@ int run_report(const Arguments& arguments) {
   for (const std::string_view option : {"--tuning", "--max-spans"})
     if (arguments.has(option) && !html)
       throw text::BadInput(fmt::format("{} goes with --html FILE", option));
+  if (arguments.has("--source-root") && !arguments.has("--sarif"))
+    throw text::BadInput("--source-root goes with --sarif FILE");
+  SarifLog sarif(arguments);
   std::optional<WebPage> web_page;
   if (html) web_page.emplace(arguments);
-  if (arguments.all("TRACE").size() > 1) return report_job(arguments, web_page);
+  if (arguments.all("TRACE").size() > 1) return report_job(arguments, web_page, sarif);
 
   const diagnose::Analysis analysis = analyse_to_report(
-      arguments, arguments.get("TRACE"), html || json ? Incomplete::say_so : Incomplete::in_page);
+      arguments, arguments.get("TRACE"),
+      html || json || sarif.takes_stdout() ? Incomplete::say_so : Incomplete::in_page);
   const model::Model& model = analysis.model;
   const diagnose::Diagnosis& diagnosis = analysis.diagnosis;
   if (web_page) {
     web_page->write(model, diagnosis);
   } else if (json) {
     fputs(report::report_json_text(model, diagnosis).c_str(), stdout);
-  } else {
+  } else if (!sarif.takes_stdout()) {
     report::Page page(stdout);
     report::write_full_summary(page, model, diagnosis);
     page.print();
   }
+  sarif.write([&] { return report::report_json_text(model, diagnosis); });
   return report_status(arguments, diagnosis.findings, model.run.complete());
 }
 
@@ -156,6 +199,10 @@ Command report_command() {
        {{"TRACE", "", "A trace from `clwhy run`, or those of a job's ranks, to be merged", true},
         {"--json", "", "Print JSON instead"},
         {"--html", "FILE", "Write one web page instead, with a timeline; it needs no network"},
+        {"--sarif", "FILE",
+         "Also write the findings as SARIF 2.1.0, for pull requests and editors"},
+        {"--source-root", "DIR",
+         "Where SARIF's paths start (default: the repository's root, or else here)"},
         {"--no-source", "",
          "Leave out kernel source, headers, build logs and build options, for sharing"},
         {"--tuning", "FILE", "Add what `clwhy tune --json` printed to the page; may be repeated",
@@ -167,6 +214,7 @@ Command report_command() {
          .choices = {"warning", "error"}}},
        {"clwhy report app.clwhy", "clwhy report app.clwhy --html app.html",
         "clwhy report app.clwhy --json --fail-on error",
+        "clwhy report app.clwhy --sarif clwhy.sarif",
         "clwhy report app.clwhy --from 90s --to 91s --html part.html"},
        run_report});
 }

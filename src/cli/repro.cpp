@@ -5,6 +5,7 @@
 #include "cli/part.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "diagnose/diagnosis.hpp"
 #include "experiment/engine/driver.hpp"
 #include "experiment/script/from_model.hpp"
@@ -91,7 +92,7 @@ int run_repro(const Arguments& arguments) {
   } else {
     run.model =
         load_trace(arguments.get("TRACE"), with_part(arguments, experiment::script_load_options()));
-    run.findings = diagnose::diagnose(run.model).findings;
+    run.findings = diagnose_and_suppress(run.model).findings;
   }
   const model::Model& model = run.model;
   repro::Goal goal =

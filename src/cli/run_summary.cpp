@@ -16,6 +16,7 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"
+#include "cli/suppressions.hpp"
 
 namespace clwhy::cli {
 namespace {
@@ -110,8 +111,10 @@ void add_symbols_and_hint(const std::string& path, bool is_window) {
 }
 
 // The trace, and a letter for each that holds: c, it has contents; w, it is a window; p, print.
+// The files of suppressions follow.
 void summarize(const std::vector<std::string>& words) {
   const std::string& path = words[0];
+  use_suppression_files(std::span(words).subspan(2));
   const auto has = [&](char letter) { return words[1].find(letter) != std::string::npos; };
   const os::TerminalUse terminal(os::TerminalUse::ours);
   // Of a long run the summary comes first, since its checkpoints spare the symbol step a second
@@ -138,9 +141,11 @@ std::optional<bool> summarize_run(const std::string& path, const collect::RunOpt
   const std::string letters = fmt::format("{}{}{}", asked.capture ? "c" : "",
                                           asked.delay_ns || asked.duration_ns ? "w" : "",
                                           summary == Summary::printed ? "p" : "");
+  std::vector<std::string> words{path, letters};
+  words.insert(words.end(), suppression_files().begin(), suppression_files().end());
   attempt_run_step([&] {
     // In a child, so that running out of memory costs neither the trace nor the exit status.
-    const os::ChildResult ending = os::run_task(summarize, {path, letters});
+    const os::ChildResult ending = os::run_task(summarize, words);
     if (!ending.reply.empty()) has_errors = ending.reply == "errors";
     if (!ending.succeeded())
       collect::print_message(

@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/part.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "report/export/query.hpp"
 #include "report/page.hpp"
 #include "text/units.hpp"
@@ -29,7 +30,7 @@ int run_sql(const Arguments& arguments) {
   if (arguments.has("--csv") && arguments.has("--json"))
     throw text::BadInput("choose one of --csv and --json");
   const model::Model model = load_trace(arguments.get("TRACE"), with_part(arguments));
-  report::TableSource source(model);
+  report::TableSource source(model, suppressions());
   const std::vector<report::DataTable> tables = report::data_tables(source);
   using Format = report::ResultFormat;
   if (arguments.has("QUERY"))

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "cli/status_line.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "report/ranks_summary.hpp"
 #include "report/summary.hpp"
@@ -67,6 +68,7 @@ diagnose::Analysis analyse_trace(model::Loader& loader, Incomplete incomplete,
                                  report::Source source, diagnose::SurveyOptions options) {
   ReadingProgress progress(loader);
   diagnose::Analysis analysis = report::analyse_for(source, loader, std::move(options));
+  suppressions().apply(analysis);
   progress.finish(analysis.model.run, incomplete);
   return analysis;
 }
@@ -80,7 +82,7 @@ int gate_status(std::string_view option, bool tripped, bool complete) {
 std::unique_ptr<report::OutputFile> open_output(const Arguments& arguments,
                                                 const std::string& path) {
   auto file = std::make_unique<report::OutputFile>(path);
-  for (const std::string_view key : {"TRACE", "--tuning"})
+  for (const std::string_view key : {"TRACE", "--tuning", "--suppressions"})
     if (const auto inputs = arguments.values.find(key); inputs != arguments.values.end())
       for (const std::string& input : inputs->second)
         if (os::is_same_file(input, path))

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/command.hpp"
+#include "cli/suppressions.hpp"
 #include "cli/whole_trace.hpp"
 #include "os/terminal.hpp"
 #include "record/collect/recovery.hpp"
@@ -35,6 +36,7 @@ class Follower {
     snapshot.live_buffers = tally.ending ? tally.ending->live_buffers : 0;
     snapshot.live_bytes = tally.ending ? tally.ending->live_bytes : 0;
     snapshot.analysis = diagnose::analysis_of(*loader_, std::move(tally));
+    suppressions().apply(snapshot.analysis);
     const model::Run& run = snapshot.analysis.model.run;
     snapshot.is_live = is_live;
     snapshot.now = run.end;

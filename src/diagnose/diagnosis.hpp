@@ -22,12 +22,21 @@ struct Windows {
   Overview overview;
 };
 
+// A finding that a line of a suppression file names.
+struct Suppressed {
+  Finding finding;
+  std::string file;
+  size_t line = 0;
+  std::string reason;  // the line's comment
+};
+
 struct Diagnosis {
   Statistics statistics;
   Schedule schedule;
   Accounting accounting;
   std::vector<Finding> findings;  // worst first; users number them from 1
   std::optional<Windows> windows;
+  std::vector<Suppressed> suppressed;  // not among `findings`; see suppressions.hpp
 };
 
 // Of what the model covers. For a window, it leaves conclude() until after the merge.

@@ -232,6 +232,17 @@ Model Loader::load_part() {
   });
 }
 
+Model Loader::load_from(const trace::Checkpoint& start) {
+  return build([&](Model& model, build::Builder& builder) {
+    builder.restore(start);
+    model.run.from = options.from;
+    model.run.is_cut = true;
+    trace::Reader reader(frames, start.position);
+    reader.read(builder);
+    return reader.result();
+  });
+}
+
 Model Loader::load(const trace::Checkpoint& records, const Run& bounds,
                    const trace::ReadResult& read,
                    const std::function<void(uint64_t, CallId)>& placed) {

@@ -100,8 +100,9 @@ std::vector<uint32_t> lines_to_calibrate(const Measures& measures) {
   return lines;
 }
 
+// `names` has what the text calls each verdict's finding.
 void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts,
-                  Profile& profile) {
+                  const std::vector<std::string>& names, Profile& profile) {
   if (const std::optional<Roofline>& roofline = measures.roofline; roofline && roofline->bound) {
     profile.bound = name_of(*roofline->bound);
     profile.verdict = roofline->verdict;
@@ -113,8 +114,8 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
   if (cause == verdicts.end() || cause->gain < bounding_gain) return;
   profile.bound = cause->suspicion->rule->id;
   profile.verdict = fmt::format(
-      "Bound by {}: {} of its time would go with finding {}.{}", cause->suspicion->cause,
-      text::percent(1 - 1 / cause->gain), cause - verdicts.begin() + 1,
+      "Bound by {}: {} of its time would go with {}.{}", cause->suspicion->cause,
+      text::percent(1 - 1 / cause->gain), names[cause - verdicts.begin()],
       measures.roofline && !measures.roofline->limits.empty() ? " " + measures.roofline->limits
                                                               : "");
 }
@@ -122,7 +123,7 @@ void give_verdict(const Measures& measures, const std::vector<Verdict>& verdicts
 }  // namespace
 
 void judge(const Measures& measures, const RunExperiments& run, model::Duration run_time,
-           Profile& profile) {
+           Profile& profile, const diagnose::Suppressions& suppressions) {
   // A kernel as short as an empty one has nothing to gain, and one near that no shares to measure.
   const bool is_short = measures.roofline && measures.roofline->bound == Bound::launch;
   const std::vector<Suspicion> suspicions = is_short && most_gain(measures) < least_measured_gain
@@ -158,9 +159,18 @@ void judge(const Measures& measures, const RunExperiments& run, model::Duration 
     profile.notes.push_back(fmt::format(
         "Not judged, since the experiment failed or time ran out: {}.", text::join_and(untested)));
   std::ranges::stable_sort(verdicts, std::greater(), &Verdict::gain);
-  for (const Verdict& verdict : verdicts)
-    profile.findings.push_back(finding_of(measures, verdict, profile, run_time));
-  give_verdict(measures, verdicts, profile);
+  std::vector<std::string> names;
+  for (const Verdict& verdict : verdicts) {
+    diagnose::Finding finding = finding_of(measures, verdict, profile, run_time);
+    if (auto suppressed = suppressions.match(measures.subject.model, finding)) {
+      profile.suppressed.push_back(std::move(*suppressed));
+      names.emplace_back("a finding that is suppressed");
+    } else {
+      profile.findings.push_back(std::move(finding));
+      names.push_back(fmt::format("finding {}", profile.findings.size()));
+    }
+  }
+  give_verdict(measures, verdicts, names, profile);
 
   std::map<uint32_t, double> savings;
   for (size_t i = 0; i < lines.size(); i++)

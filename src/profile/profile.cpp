@@ -57,7 +57,7 @@ class Profiler {
       return run_experiments(copies, measures.counts.local, experiments, time,
                              began + fixed_allowance + runs_allowed * time, progress_);
     };
-    judge(measures, is_here_ ? run : nullptr, run_time, profile_);
+    judge(measures, is_here_ ? run : nullptr, run_time, profile_, request_.suppressions);
   }
 
  private:
@@ -159,11 +159,14 @@ class Profiler {
 
 // Those of `run` that lie in a launch's sizes are part of why its kernel is slow.
 void add_findings_on_sizes(const diagnose::Diagnosis& diagnosis, Profile& profile) {
+  const auto is_on_sizes = [&](const diagnose::Finding& finding) {
+    return diagnose::rule_of(finding).remedy == diagnose::Remedy::change_sizes && !finding.minor &&
+           std::ranges::count(finding.kernels, profile.kernel);
+  };
+  for (const diagnose::Suppressed& suppressed : diagnosis.suppressed)
+    if (is_on_sizes(suppressed.finding)) profile.suppressed.push_back(suppressed);
   for (const diagnose::Finding& finding : diagnosis.findings) {
-    const diagnose::Rule& rule = diagnose::rule_of(finding);
-    if (rule.remedy != diagnose::Remedy::change_sizes || finding.minor ||
-        !std::ranges::count(finding.kernels, profile.kernel))
-      continue;
+    if (!is_on_sizes(finding)) continue;
     // No change within the kernel can make up for so few work-items.
     const bool comes_first =
         opencl::product(profile.size.global, profile.size.dimensions) < profile.device.lanes;
@@ -225,6 +228,8 @@ std::vector<Profile> profile_run(const model::Model& model, const diagnose::Diag
       profile.obstacle = error.what();
     }
     if (request.device.empty()) add_findings_on_sizes(diagnosis, profile);
+    if (!profile.suppressed.empty())
+      profile.notes.push_back(diagnose::describe_suppressed(profile.suppressed));
   }
   return profiles;
 }

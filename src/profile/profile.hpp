@@ -6,6 +6,7 @@
 
 #include "diagnose/diagnosis.hpp"
 #include "diagnose/rule.hpp"
+#include "diagnose/suppressions.hpp"
 #include "experiment/launch/inputs.hpp"
 #include "profile/compiler.hpp"
 #include "profile/patterns.hpp"
@@ -78,6 +79,7 @@ struct Profile {
   std::optional<Occupancy> occupancy;
   std::optional<Roofline> roofline;
   std::vector<std::string> notes;
+  std::vector<diagnose::Suppressed> suppressed;
 };
 
 struct Request {
@@ -85,6 +87,7 @@ struct Request {
   std::vector<std::string> kernels;  // empty: those that hold most of the device's time
   std::optional<uint64_t> launch;
   bool remeasure = false;
+  diagnose::Suppressions suppressions;
 };
 
 // Throws text::BadInput for a kernel, a launch or a device that there is not.

@@ -20,7 +20,7 @@ std::vector<Coverage::Kernel> cover_kernels(const model::Model& model) {
   std::vector<Coverage::Kernel> kernels(model.kernel_names.size());
   for (model::CommandId id(0); id.index() < model.commands.size(); id = id.next()) {
     const model::Function* function = model.function_of(id);
-    if (!function || model.call_of(id).status != 0) continue;
+    if (!function || model.call_of(id).status != 0 || !model.covers(id)) continue;
     Coverage::Kernel& kernel = kernels[function->name_index];
     kernel.name = function->name;
     kernel.launches++;

@@ -186,8 +186,7 @@ void write_diff_verdict(Page& page, const Diff& diff) {
 
 }  // namespace
 
-DiffSide diff_side(const model::Model& model) {
-  const diagnose::Diagnosis diagnosis = diagnose::diagnose(model);
+DiffSide diff_side(const model::Model& model, const diagnose::Diagnosis& diagnosis) {
   DiffSide side{digest_of(model, diagnosis), run_headline(model, diagnosis.statistics)};
   for (const auto& [label, value] : system_rows(model))
     if (label != "Started" && text::trim(label) != "clock")

@@ -11,7 +11,7 @@ struct DiffSide {
   std::string headline;
   std::vector<std::pair<std::string, std::string>> system;  // label and value
 };
-DiffSide diff_side(const model::Model& model);
+DiffSide diff_side(const model::Model& model, const diagnose::Diagnosis& diagnosis);
 
 struct SystemChange {
   std::string label, before, after;  // a value that one side lacks is empty

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "diagnose/suppressions.hpp"
 #include "model/describe.hpp"
 #include "profile/profile.hpp"
 #include "report/json.hpp"
@@ -175,6 +176,14 @@ Json rule_json(const diagnose::Rule& rule) {
           {"text", full_text(rule)}};
 }
 
+std::vector<diagnose::Suppressed> suppressed_of(const diagnose::Diagnosis& diagnosis,
+                                                const diagnose::Rule& rule) {
+  std::vector<diagnose::Suppressed> own;
+  for (const diagnose::Suppressed& each : diagnosis.suppressed)
+    if (each.finding.rule == rule.id) own.push_back(each);
+  return own;
+}
+
 void write_headline(Page& page, const Finding& finding, const std::string& site, size_t number,
                     std::string_view headline) {
   std::vector<std::string> lines = text::split(text::wrap(headline, page.columns() - 3), '\n');
@@ -215,6 +224,13 @@ void write_finding_at(Page& page, const Finding& finding, const std::string& sit
   if (!finding.remedy.empty())
     page.paragraph("Fix: " + finding.remedy, finding_indent, Style::green);
   if (!finding.gain.empty()) page.paragraph("Gain: " + finding.gain, finding_indent);
+}
+
+std::string write_suppressed(Page& page, const std::vector<diagnose::Suppressed>& suppressed) {
+  if (suppressed.empty()) return "No findings";
+  page.blank();
+  page.paragraph(diagnose::describe_suppressed(suppressed), "", Style::dim);
+  return "No other findings";
 }
 
 void write_rule_list(Page& page) {
@@ -263,7 +279,9 @@ void write_rule(Page& page, const Model& model, const diagnose::Diagnosis& diagn
     write_stack(page, model, finding);
     write_occurrences(page, model, finding);
   }
-  if (found) return;
+  const std::vector<diagnose::Suppressed> suppressed = suppressed_of(diagnosis, rule);
+  write_suppressed(page, suppressed);
+  if (found || !suppressed.empty()) return;
   page.blank();
   page.paragraph(diagnose::find_rule(rule.id)
                      ? "It does not occur in this trace."
@@ -283,6 +301,7 @@ std::string rule_json_text(const Model& model, const diagnose::Diagnosis& diagno
       occurrences.push_back(occurrence_json(model, occurrence));
     json["findings"].push_back(std::move(entry));
   }
+  json.update(suppressed_json(model, suppressed_of(diagnosis, rule)));
   return to_text(json);
 }
 

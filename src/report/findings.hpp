@@ -15,6 +15,9 @@ void write_finding_at(Page& page, const diagnose::Finding& finding, const std::s
 void write_finding_headline(Page& page, const model::Model& model, const diagnose::Finding& finding,
                             size_t number);
 
+// Counts them, if there are any. Gives the words for having no findings: "No other findings".
+std::string write_suppressed(Page& page, const std::vector<diagnose::Suppressed>& suppressed);
+
 // Each rule's id and title; in JSON, all its text.
 void write_rule_list(Page& page);
 std::string rule_list_json_text();

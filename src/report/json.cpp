@@ -117,6 +117,16 @@ Json finding_json(const model::Model& model, const diagnose::Finding& finding) {
   return json;
 }
 
+Json suppressed_json(const model::Model& model, const std::vector<diagnose::Suppressed>& all) {
+  Json findings = Json::array();
+  for (const diagnose::Suppressed& each : all) {
+    findings.push_back(finding_json(model, each.finding));
+    findings.back()["suppression"] = {
+        {"file", each.file}, {"line", each.line}, {"reason", each.reason}};
+  }
+  return {{"suppressed", all.size()}, {"suppressed_findings", std::move(findings)}};
+}
+
 Json kernel_json(const diagnose::KernelStatistics& kernel) {
   const diagnose::Spread& device = kernel.device;
   return {{"name", kernel.name},
@@ -162,6 +172,7 @@ Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis
     json["kernels"].push_back(kernel_json(kernel));
   for (const auto& finding : diagnosis.findings)
     json["findings"].push_back(finding_json(model, finding));
+  json.update(suppressed_json(model, diagnosis.suppressed));
   return json;
 }
 

@@ -18,6 +18,8 @@ Json calls_json(const diagnose::Statistics& statistics);
 Json run_json(const model::Run& run);
 Json site_json(const model::Model& model, model::CallId call);
 Json finding_json(const model::Model& model, const diagnose::Finding& finding);
+// The keys `suppressed` and `suppressed_findings`.
+Json suppressed_json(const model::Model& model, const std::vector<diagnose::Suppressed>& all);
 Json kernel_json(const diagnose::KernelStatistics& kernel);
 Json system_json(const model::Model& model);
 Json report_json(const model::Model& model, const diagnose::Diagnosis& diagnosis);

@@ -121,14 +121,15 @@ void write_merged_findings(Page& page, const JobReport& report) {
                      finding.kernel_site ? describe_site(*finding.kernel_site) : merged.placed.site,
                      tags, number);
   }
+  const std::string none = write_suppressed(page, report.suppressed);
   page.blank();
   if (!number && !report.not_checked.empty())
-    page.paragraph("No findings in what was checked, which is not all.", "", Style::yellow);
+    page.paragraph(none + " in what was checked, which is not all.", "", Style::yellow);
   else if (!number &&
            std::ranges::all_of(job.ranks, [](auto& rank) { return rank.missing.empty(); }))
-    page.paragraph("No findings that matter, in any rank.", "", Style::green);
+    page.paragraph(none + " that matter, in any rank.", "", Style::green);
   else if (!number)
-    page.paragraph("No findings that matter, in what the traces hold.", "", Style::yellow);
+    page.paragraph(none + " that matter, in what the traces hold.", "", Style::yellow);
   if (number > most_job_findings)
     page.paragraph(fmt::format("and {} more, which --json lists", number - most_job_findings), "",
                    Style::dim);

@@ -15,6 +15,9 @@ struct JobReport {
   Source source{};
   bool checked = false;               // some rank ran under `clwhy check`
   std::set<std::string> not_checked;  // in any rank; see Coverage
+  // One for each rule and place, whichever ranks have it, and the same as JSON.
+  std::vector<diagnose::Suppressed> suppressed;
+  std::vector<std::string> suppressed_details;
 };
 
 // Reads the traces on several threads, but only as many at once as fit in about a gigabyte. Throws

@@ -92,6 +92,10 @@ std::string job_json_text(const JobReport& report, const AnalyseTrace& analyse) 
                  {"calls", imbalance_json(job, job.call_time)},
                  {"device", imbalance_json(job, job.device_time)}}},
                {"ranks", std::move(ranks)}});
+  json["suppressed"] = report.suppressed.size();
+  json["suppressed_findings"] = Json::array();
+  for (const std::string& detail : report.suppressed_details)
+    json["suppressed_findings"].push_back(Json::parse(detail));
   if (report.checked) {
     json["check"]["complete"] = report.not_checked.empty() && report.unreadable.empty();
     json["check"]["not_checked"] = report.not_checked;

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "os/file.hpp"
 #include "os/machine.hpp"
 #include "report/coverage.hpp"
+#include "report/json.hpp"
 #include "report/ranks.hpp"
 
 namespace clwhy::report {
@@ -47,10 +49,30 @@ class JobReader {
     JobReport report{job_.finish(), {}, source_, checked_};
     if (checked_) report.not_checked = not_checked_;
     for (const auto& [position, message] : failures_) report.unreadable.push_back(message);
+    for (const auto& [place, each] : suppressed_) {
+      report.suppressed.push_back(each.suppressed);
+      report.suppressed_details.push_back(each.detail);
+    }
     return report;
   }
 
  private:
+  struct FirstSuppressed {
+    size_t position;
+    diagnose::Suppressed suppressed;
+    std::string detail;
+  };
+
+  void add_suppressed(size_t position, const model::Model& model,
+                      const diagnose::Suppressed& each) {
+    const Json json = suppressed_json(model, {each})["suppressed_findings"][0];
+    const FirstSuppressed own{position, each, to_line(json)};
+    const std::string place = to_line(Json::array(
+        {json["rule"], json["call"], json["site"], json["kernel_site"], json["kernels"]}));
+    if (auto& first = suppressed_.try_emplace(place, own).first->second; position < first.position)
+      first = own;
+  }
+
   void read_one(size_t position) {
     try {
       const diagnose::Analysis analysis = analyse_(paths_[position]);
@@ -62,6 +84,8 @@ class JobReader {
       else
         std::ranges::move(Coverage(model).not_checked,
                           std::inserter(not_checked_, not_checked_.end()));
+      for (const diagnose::Suppressed& each : analysis.diagnosis.suppressed)
+        add_suppressed(position, model, each);
       job_.add(position, model, analysis.diagnosis,
                [&](auto& finding) { return finding_json_text(model, finding); });
     } catch (const std::exception& error) {
@@ -83,6 +107,7 @@ class JobReader {
   bool checked_ = false;
   std::set<std::string> not_checked_;
   std::map<size_t, std::string> failures_;
+  std::map<std::string, FirstSuppressed> suppressed_;
 };
 
 }  // namespace

@@ -84,19 +84,21 @@ void write_findings(Page& page, const Model& model, const Diagnosis& diagnosis,
   }
   if (unlisted)
     page.paragraph(fmt::format("and {} more", text::count(unlisted)), "   ", Style::dim);
+  const std::string none = write_suppressed(page, diagnosis.suppressed);
   if (shown || model.calls.empty()) return;
   page.blank();
   if (model.checks.asked) {
     const bool is_whole = Coverage(model).is_whole();
-    return page.paragraph(
-        is_whole ? "No findings." : "No findings in what was checked, which is not all.", "",
-        is_whole ? Style::green : Style::yellow);
+    return page.paragraph(none + (is_whole ? "." : " in what was checked, which is not all."), "",
+                          is_whole ? Style::green : Style::yellow);
   }
   if (!model.run.complete())
-    return page.paragraph("No findings that matter, in what the trace holds.", "", Style::yellow);
-  page.paragraph(minor ? fmt::format("No findings that matter; `report --json` lists {}.",
+    return page.paragraph(none + " that matter, in what the trace holds.", "", Style::yellow);
+  page.paragraph(minor ? fmt::format("{} that matter; `report --json` lists {}.", none,
                                      text::count(minor, "minor one"))
-                       : "No findings: no stalled call, mistake or wasteful pattern.",
+                 : diagnosis.suppressed.empty()
+                     ? "No findings: no stalled call, mistake or wasteful pattern."
+                     : none + ".",
                  "", Style::green);
   if (const std::string rest = not_looked_at(model, diagnosis); !rest.empty())
     page.paragraph(rest, "", Style::dim);
@@ -261,6 +263,16 @@ void write_brief_summary(Page& page, const Model& model, const Diagnosis& diagno
   write_kernels(page, diagnosis.statistics, brief_limits.kernels);
   write_pointer_to_profile(page, model, diagnosis);
   write_foot(page, model, diagnosis, true);
+}
+
+void write_part_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {
+  page.heading(run_headline(model, diagnosis.statistics));
+  write_missing(page, model.run);
+  if (diagnosis.statistics.calls.empty()) return;
+  if (!model.checks.asked) write_brief_accounting(page, model, diagnosis.accounting);
+  write_findings(page, model, diagnosis, full_limits, SIZE_MAX);
+  if (model.checks.asked) return write_coverage(page, Coverage(model));
+  write_kernels(page, diagnosis.statistics, full_limits.kernels);
 }
 
 void write_full_summary(Page& page, const Model& model, const Diagnosis& diagnosis) {

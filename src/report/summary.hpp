@@ -10,6 +10,10 @@ namespace clwhy::report {
 void write_brief_summary(Page& page, const model::Model& model,
                          const diagnose::Diagnosis& diagnosis);
 
+// For a notebook's cell, which no command can name.
+void write_part_summary(Page& page, const model::Model& model,
+                        const diagnose::Diagnosis& diagnosis);
+
 // Every finding that matters, the kernel and call tables, and the system.
 void write_full_summary(Page& page, const model::Model& model,
                         const diagnose::Diagnosis& diagnosis);

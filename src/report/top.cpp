@@ -155,8 +155,8 @@ class TopScreen {
     size_t number = 0;
     for (const diagnose::Finding& finding : now_.findings)
       if (!finding.minor && number < most) write_finding_headline(page_, model_, finding, ++number);
-    if (!number)
-      page_.line({{latest_.is_live ? "No findings so far." : "No findings.", Style::green}});
+    const std::string none = write_suppressed(page_, now_.suppressed);
+    if (!number) page_.line({{none + (latest_.is_live ? " so far." : "."), Style::green}});
   }
 
   Page& page_;

@@ -12,7 +12,7 @@ target_link_libraries(clwhy_text_plain PUBLIC clwhy_text_core clwhy_os)
 
 if(CLWHY_TOOL)
   find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
-  add_library(clwhy_text STATIC units.cpp fmt_library.cpp)
+  add_library(clwhy_text STATIC patterns.cpp units.cpp fmt_library.cpp)
   clwhy_defaults(clwhy_text)
   target_link_libraries(clwhy_text PUBLIC clwhy_text_plain)
   target_include_directories(clwhy_text SYSTEM PUBLIC ${FMT_INCLUDE_DIR})

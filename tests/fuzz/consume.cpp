@@ -67,9 +67,9 @@ void explain(const Analysis& run) {
 }
 
 void compare(const Analysis& run) {
-  const report::DiffSide side = report::diff_side(run.model);
-  const report::Diff diff =
-      report::make_diff(run.choice % 2 ? side : report::diff_side({}), side, 0.1);
+  const report::DiffSide side = report::diff_side(run.model, diagnose::diagnose(run.model));
+  const report::Diff diff = report::make_diff(
+      run.choice % 2 ? side : report::diff_side({}, diagnose::diagnose({})), side, 0.1);
   report::write_diff(run.page, diff);
   report::diff_json_text(diff);
 }

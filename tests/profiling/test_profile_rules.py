@@ -64,3 +64,11 @@ def test_a_cpu_has_no_banks(clwhy):
     report = profile(clwhy, record(clwhy, "square_tile 64x64 32x8 float:4096 64"))
     assert not said(report, "square_tile", "bank-conflict")
     assert {it["bank_ways"] for it in report["kernels"][0]["accesses"]} == {None}
+
+
+def test_suppressed_advice_is_counted(clwhy):
+    (clwhy.folder / ".clwhy-suppressions").write_text("bank-conflict kernel=square_*")
+    report = profile_elsewhere(clwhy, "advice", "square_tile")
+    assert not said(report, "square_tile", "bank-conflict")
+    assert [it["rule"] for it in report["suppressed_findings"]] == ["bank-conflict"]
+    assert "Suppressed by .clwhy-suppressions: 1 finding" in report["kernels"][0]["notes"][-1]

@@ -36,3 +36,10 @@ def test_fail_on_counts_every_trace(clwhy):
     for traces, status in ([good], 0), ([bad], 1), ([good, bad], 1):
         clwhy("report", *traces, "--html", "a.html", "--fail-on", "error", expect=status)
         (clwhy.folder / "a.html").unlink()
+
+
+def test_the_page_counts_what_is_suppressed(clwhy, show):
+    (clwhy.folder / "all.txt").write_text("*")
+    page = show(made_up(clwhy.folder, "stall"), "--suppressions", "all.txt")
+    text = page.evaluate("document.querySelector('.findings').textContent")
+    assert "Suppressed by all.txt: " in text and "No other findings." in text

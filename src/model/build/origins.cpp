@@ -39,6 +39,7 @@ Origin Builder::origin_of(ThreadState& thread, const trace::Record& record) {
     case Kind::process:
     case Kind::process_end:
     case Kind::module:
+    case Kind::checks_begin:
     case Kind::site: return {To::run};
     case Kind::thread:
     case Kind::thread_end: return Origin::of(To::thread, thread.id);

@@ -25,6 +25,8 @@ class Loader {
 
   // A model of the part that the options name.
   Model load_part();
+  // Of a run that goes on: all that the trace has after this checkpoint.
+  Model load_from(const trace::Checkpoint& start);
   // A model of nothing but these records.
   Model load(const trace::Checkpoint& records, const Run& bounds, const trace::ReadResult& read,
              const std::function<void(uint64_t record, CallId)>& placed = {});

@@ -176,7 +176,11 @@ std::vector<Extract> Window::extract(std::span<const Selection> selections) cons
 }
 
 trace::Checkpoint checkpoint_at(Loader& loader, Time time) {
-  trace::Checkpoint start = loader.frames.checkpoint_before(time.time_since_epoch().count());
+  return checkpoint_at(loader, time,
+                       loader.frames.checkpoint_before(time.time_since_epoch().count()));
+}
+
+trace::Checkpoint checkpoint_at(Loader& loader, Time time, trace::Checkpoint start) {
   for (bool is_there = false; !is_there;) {
     Model model;
     Origins origins;

@@ -53,5 +53,7 @@ class Window {
 
 // For exactly that time, from the nearest one in the trace.
 trace::Checkpoint checkpoint_at(Loader& loader, Time time);
+// The same, from this earlier one.
+trace::Checkpoint checkpoint_at(Loader& loader, Time time, trace::Checkpoint start);
 
 }  // namespace clwhy::model

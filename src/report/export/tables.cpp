@@ -8,7 +8,7 @@
 namespace clwhy::report {
 
 const diagnose::Diagnosis& TableSource::diagnosis() {
-  if (!diagnosis_) diagnosis_ = diagnose::diagnose(model);
+  if (!diagnosis_) suppressions_.apply(model, diagnosis_.emplace(diagnose::diagnose(model)));
   return *diagnosis_;
 }
 

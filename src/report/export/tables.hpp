@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "diagnose/diagnosis.hpp"
+#include "diagnose/suppressions.hpp"
 #include "model/model.hpp"
 
 namespace clwhy::report {
@@ -44,7 +44,8 @@ struct DataTable {
 // What the tables are drawn from. A query on the calls alone does not pay for the analysis.
 class TableSource {
  public:
-  explicit TableSource(const model::Model& recorded) : model(recorded) {}
+  explicit TableSource(const model::Model& recorded, diagnose::Suppressions suppressions = {})
+      : model(recorded), suppressions_(std::move(suppressions)) {}
   const diagnose::Diagnosis& diagnosis();
   // Empty also where the device's stamps cannot be trusted, as in the report.
   std::optional<model::Duration> run_time(model::CommandId id);
@@ -52,6 +53,7 @@ class TableSource {
   const model::Model& model;
 
  private:
+  diagnose::Suppressions suppressions_;
   std::optional<diagnose::Diagnosis> diagnosis_;
   std::optional<std::vector<diagnose::ClockCheck>> clocks_;
 };

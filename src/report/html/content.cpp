@@ -2,6 +2,7 @@
 
 #include "diagnose/kernel_profile.hpp"
 #include "diagnose/rule.hpp"
+#include "diagnose/suppressions.hpp"
 #include "model/describe.hpp"
 #include "report/coverage.hpp"
 #include "report/html/excerpt.hpp"
@@ -213,7 +214,8 @@ viewer::Nullable<viewer::Job> page_job(const JobReport* report) {
                      .drawn = rank_to_draw(job),
                      .slowest = job.slowest,
                      .ranks = viewer::list(job.ranks, rank),
-                     .findings = findings};
+                     .findings = findings,
+                     .suppressed = describe_suppressed(report->suppressed)};
 }
 
 }  // namespace
@@ -244,6 +246,7 @@ std::string page_content(const model::Model& model, const diagnose::Diagnosis& d
       .devices = viewer::list(device_facts(model), page_device),
       .accounting = page_accounting(model, diagnosis.accounting),
       .findings = viewer::list(diagnosis.findings, finding),
+      .suppressed = describe_suppressed(diagnosis.suppressed),
       .calls = viewer::list(statistics.calls, page_call),
       .kernels = viewer::list(statistics.kernels, page_kernel),
       .profiles = viewer::list(diagnosis.windows ? std::vector<diagnose::KernelProfile>()

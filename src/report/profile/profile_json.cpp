@@ -118,8 +118,10 @@ Json profile_json(const Profile& profile) {
 std::string profile_json_text(const model::Model& model, std::span<const Profile> profiles) {
   Json json = json_head(model.run), kernels = Json::array(), findings = Json::array();
   std::vector<const diagnose::Finding*> ranked;
+  std::vector<diagnose::Suppressed> suppressed;
   for (const Profile& profile : profiles) {
     kernels.push_back(profile_json(profile));
+    suppressed.insert(suppressed.end(), profile.suppressed.begin(), profile.suppressed.end());
     for (const diagnose::Finding& finding : profile.findings) ranked.push_back(&finding);
   }
   std::ranges::stable_sort(ranked, std::greater(), &diagnose::Finding::saving);
@@ -128,6 +130,7 @@ std::string profile_json_text(const model::Model& model, std::span<const Profile
     findings.back()["remedy_kind"] = name_of(profile::find_rule(finding->rule)->remedy);
   }
   json["findings"] = std::move(findings);
+  json.update(suppressed_json(model, suppressed));
   json["kernels"] = std::move(kernels);
   return to_text(json);
 }

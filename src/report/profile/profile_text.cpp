@@ -154,7 +154,7 @@ void write_profile(Page& page, const model::Model& model, const Profile& profile
                  profile.obstacle.empty() ? Style::bold : Style::yellow);
   for (size_t i = 0; i < profile.findings.size(); i++)
     write_finding(page, model, profile.findings[i], i + 1);
-  if (profile.findings.empty() && profile.obstacle.empty())
+  if (profile.findings.empty() && profile.suppressed.empty() && profile.obstacle.empty())
     page.paragraph("No findings: none of the changes that clwhy knows would clearly gain here.");
   write_hot_lines(page, profile);
   for (const std::string& note : profile.notes) page.paragraph(note, "", Style::yellow);

@@ -305,6 +305,7 @@ export interface Job {
   slowest: number;
   ranks: Rank[];
   findings: JobFinding[];
+  suppressed: string;
 }
 
 export interface CheckedKernel {
@@ -343,6 +344,8 @@ export interface Content {
   devices: Device[];
   accounting: Accounting;
   findings: Finding[];
+  /** A sentence that counts the suppressed findings; empty if there are none. */
+  suppressed: string;
   calls: CallTotals[];
   kernels: Kernel[];
   profiles: Profile[];

@@ -25,10 +25,11 @@ function evidence(finding: Finding): Child {
   return rows.length > 0 && disclosure('Evidence', facts(rows));
 }
 
-function withoutFindings({coverage, findings}: Content): string {
-  if (coverage?.notChecked.length) return 'No findings in what was checked, which is not all.';
-  if (findings.length) return 'No findings that matter.';
-  return coverage ? 'No findings.' : 'No findings: no stalled call, mistake or wasteful pattern.';
+function withoutFindings({coverage, findings, suppressed}: Content): string {
+  const none = suppressed ? 'No other findings' : 'No findings';
+  if (coverage?.notChecked.length) return `${none} in what was checked, which is not all.`;
+  if (findings.length) return `${none} that matter.`;
+  return coverage || suppressed ? `${none}.` : 'No findings: no stalled call, mistake or wasteful pattern.';
 }
 
 export class Findings {
@@ -49,6 +50,7 @@ export class Findings {
         disclosure(`${count(minor.length, 'finding')} too small to matter`, h('ol', '', minor));
     this.element = h('section', {'class': 'card findings', 'aria-label': 'Findings'},
                      h('h2', '', 'Findings ', h('span', 'muted', major.length > 1 && 'worst first')),
+                     content.suppressed && h('p', 'hint', content.suppressed),
                      major.length ? h('ol', '', major) : h('p', 'hint', withoutFindings(content)), this.minor);
   }
 

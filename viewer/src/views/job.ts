@@ -50,7 +50,9 @@ export function jobView(job: Job): Child {
          h('p', 'muted', 'The other views show ', h('a', {href: '#overview'}, drawn.name),
            '. For another rank, give its trace alone to ', h('code', '', 'clwhy report --html'), '.')),
     card('Findings in all ranks', job.findings.map((finding) => mergedFinding(job, finding)),
-         !job.findings.length && h('p', 'hint', 'No findings that matter, in any rank.')),
+         job.suppressed && h('p', 'hint', job.suppressed),
+         !job.findings.length &&
+             h('p', 'hint', `No ${job.suppressed ? 'other ' : ''}findings that matter, in any rank.`)),
     card('Ranks', ranks),
   ];
 }

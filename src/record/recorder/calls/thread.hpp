@@ -14,7 +14,7 @@ struct Target;
 struct ScriptSite {
   uint64_t key;
   uint32_t id;
-  enum class Source : uint8_t { users, installed, generated } source;
+  enum class Source : uint8_t { users, installed, generated, test_runner } source;
 };
 
 // Starts as zeros. An ended thread's is used again, so that short threads stay cheap.

@@ -117,6 +117,7 @@ bool is_worth_showing(std::string_view file) {
 ScriptSite::Source source_of(const char* file) {
   using Source = ScriptSite::Source;
   const std::string_view name = file;
+  if (contains_any(name, {"/_pytest/"})) return Source::test_runner;
   if (is_installed(name)) return Source::installed;
   if (name.starts_with('<')) return name == "<string>" ? Source::generated : Source::users;
   const bool is_real =
@@ -200,6 +201,8 @@ uint32_t site_in_script(const Site& native) {
     if (peek(code, object_type) == interpreter.code_type) {
       const ScriptSite& site = site_of_frame(frame, code);
       using Source = ScriptSite::Source;
+      // Whatever started pytest says nothing of an installed package's test.
+      if (site.source == Source::test_runner) break;
       if (site.id && site.source == Source::users) return site.id;
       if (site.id && site.source == Source::installed) {
         in_package = in_package ? in_package : site.id;
