@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from release import NAME, ROOT, install, run
-from relocatable import METADATA, bundle_libraries, write_wheel
+from release import METADATA, NAME, ROOT, install, run
+from relocatable import bundle_libraries, write_wheel
 
 
 def build(folder: Path) -> None:
@@ -27,10 +27,12 @@ def build(folder: Path) -> None:
 
 def build_wheel(wheel_directory: str, config_settings: object = None,
                 metadata_directory: object = None) -> str:
-    with tempfile.TemporaryDirectory() as work:
+    # Beside the sources, their relative paths are those of any other build, as ccache needs.
+    place = ROOT if os.access(ROOT, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="build-", dir=place) as work:
         prefix = Path(work, "prefix")
-        build(Path(work, "build"))
-        install(Path(work, "build"), prefix)
+        build(Path(work))
+        install(Path(work), prefix)
         bundle_libraries(prefix)
         return write_wheel(prefix, Path(wheel_directory))
 

@@ -5,7 +5,8 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from release import DESCRIPTION, SUMMARY, VERSION, executables_in, install, recorder_in, run
+from release import (DESCRIPTION, SUMMARY, VERSION, executables_in, install, python_files,
+                     recorder_in, run)
 
 
 def dependencies(*binaries: Path) -> str:
@@ -21,6 +22,10 @@ def write_deb(build: Path, root: Path, folder: Path) -> None:
     prefix = root / "usr"
     install(build, prefix)
     run("gzip", "-9n", prefix / "share/man/man1/clwhy.1")
+    for name, content in python_files().items():
+        path = prefix / "lib/python3/dist-packages" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
     fields = {
         "Package": "clwhy",
         "Version": VERSION,
@@ -31,7 +36,7 @@ def write_deb(build: Path, root: Path, folder: Path) -> None:
         "Installed-Size": sum(path.stat().st_size for path in prefix.rglob("*")) // 1024,
         "Depends": dependencies(*executables_in(prefix), recorder_in(prefix)),
         "Recommends": "ocl-icd-libopencl1 | libopencl1",
-        "Suggests": "pocl-opencl-icd | opencl-icd, oclgrind, ocl-icd-opencl-dev",
+        "Suggests": "pocl-opencl-icd | opencl-icd, oclgrind, ocl-icd-opencl-dev, python3",
         "Description": f"{SUMMARY}\n{textwrap.indent(DESCRIPTION.strip(), ' ')}",
     }
     (root / "DEBIAN").mkdir()

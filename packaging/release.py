@@ -11,6 +11,28 @@ NAME = f"clwhy-{VERSION}"
 DESCRIPTION = """Records an unmodified OpenCL program, and says which calls stalled, failed or
 hung, on which line, why, and what to change.
 """
+METADATA = f"""Metadata-Version: 2.1
+Name: clwhy
+Version: {VERSION}
+Summary: {SUMMARY}
+License: MIT
+Requires-Python: >=3.8
+Classifier: Framework :: IPython
+Classifier: Framework :: Pytest
+Classifier: Typing :: Typed
+Provides-Extra: pandas
+Requires-Dist: pandas; extra == "pandas"
+
+{DESCRIPTION}"""
+
+
+def python_files() -> dict[str, bytes]:
+    """The Python package and its description, by their paths in site-packages."""
+    package = ROOT / "python/clwhy"
+    return {**{f"clwhy/{path.name}": path.read_bytes()
+               for path in [*sorted(package.glob("*.py")), package / "py.typed"]},
+            f"{NAME}.dist-info/METADATA": METADATA.encode(),
+            f"{NAME}.dist-info/entry_points.txt": b"[pytest11]\nclwhy = clwhy.pytest_plugin\n"}
 
 
 def run(*command: object) -> None:

@@ -11,16 +11,8 @@ import zipfile
 from pathlib import Path
 from typing import Optional
 
-from release import DESCRIPTION, NAME, SUMMARY, VERSION, executables_in, recorder_in
+from release import NAME, executables_in, python_files, recorder_in
 
-METADATA = f"""Metadata-Version: 2.1
-Name: clwhy
-Version: {VERSION}
-Summary: {SUMMARY}
-License: MIT
-Classifier: Operating System :: POSIX :: Linux
-
-{DESCRIPTION}"""
 # Every system has these, and a driver in our process may need a newer one than we could bring.
 NEVER_BUNDLED = re.compile(r"lib(c|m|dl|rt|pthread|z|stdc\+\+|gcc_s)\.so")
 
@@ -64,13 +56,13 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def write_wheel(prefix: Path, folder: Path) -> str:
+def write_wheel(prefix: Path, folder: Path, tag: Optional[str] = None) -> str:
     """The files go below the environment's prefix, so the tool finds the recorder as ever."""
-    tag = f"py3-none-manylinux_{platform.libc_ver()[1].replace('.', '_')}_{platform.machine()}"
+    glibc = platform.libc_ver()[1].replace(".", "_")
+    tag = tag or f"py3-none-manylinux_{glibc}_{platform.machine()}"
     info = f"{NAME}.dist-info"
-    texts = {f"{info}/METADATA": METADATA,
-             f"{info}/WHEEL": "Wheel-Version: 1.0\nGenerator: clwhy\nRoot-Is-Purelib: false\n"
-                              f"Tag: {tag}\n"}
+    about = f"Wheel-Version: 1.0\nGenerator: clwhy\nRoot-Is-Purelib: false\nTag: {tag}\n"
+    texts = {**python_files(), f"{info}/WHEEL": about.encode()}
     with zipfile.ZipFile(folder / f"{NAME}-{tag}.whl", "w", zipfile.ZIP_DEFLATED,
                          strict_timestamps=False) as wheel:
         for path in sorted(prefix.rglob("*")):

@@ -1,5 +1,6 @@
 """Each package does the main job from outside the checkout, for an unprivileged user."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,7 +13,6 @@ from support.harness import BUILD, ROOT, Clwhy, runtime_environment
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 RACY_KERNEL = "kernel void k(global float* y, float a) { y[get_global_id(0)] += a; }"
-OVERRUNNING_KERNEL = RACY_KERNEL.replace("(0)]", "(0) + (1 << 20)]")
 from_source = pytest.mark.skipif(not os.environ.get("CLWHY_TEST_FROM_SOURCE"),
                                  reason="builds the last commit anew: set CLWHY_TEST_FROM_SOURCE=1")
 
@@ -46,6 +46,31 @@ def do(user, /, *command, **options):
     return done
 
 
+def check_four_commands(user, tool):
+    shutil.copy(ROOT / "tests/packaging/script.py", user.folder)
+    script = ["--", "/usr/bin/python3", "script.py"]
+    assert "1 launch" in do(user, tool, "run", *script, 64, **NOBODY).stderr
+    done = user.bare(tool, "check", *script, 65, **NOBODY)
+    assert done.returncode == 1 and "out-of-bounds" in done.stderr, done.stderr
+    done = do(user, tool, "profile", "-o", "t.clwhy", *script, 64, **NOBODY)
+    assert "x[get_global_id(0)] *= 2" in done.stderr
+    done = do(user, tool, "tune", "t.clwhy", "twice", "--json", "--no-roofline", "--no-rewrite",
+              **NOBODY)
+    assert json.loads(done.stdout)["kernel"] == "twice"
+
+
+def check_python_package(user, python):
+    """pytest finds the plugin, and the package its tool, with neither on PATH."""
+    (user.folder / "test_script.py").write_text(
+        "import runpy, sys\ndef test_it():\n    sys.argv[1:] = [65]; runpy.run_path('script.py')")
+    env = {"CLWHY_TOOL": ""}
+    done = user.bare(python, "-m", "pytest", "--clwhy-check", env=env, **NOBODY)
+    assert "1 failed" in done.stdout and "out-of-bounds" in done.stdout, done.stdout + done.stderr
+    cell = "%%clwhy\nimport runpy, sys; sys.argv[1:] = [64]; runpy.run_path('script.py');"
+    done = do(user, python, "-m", "IPython", "--ext=clwhy", "-c", cell, env=env, **NOBODY)
+    assert "1 launch" in done.stdout
+
+
 def check_main_job(user, prefix, tool=None):
     tool = tool or prefix / "bin/clwhy"
     shutil.copy(ROOT / "tests/board/vector_app.c", user.folder)
@@ -60,9 +85,7 @@ def check_main_job(user, prefix, tool=None):
     do(user, "cc", "verdicts.c", "-o", "verdicts", "-lOpenCL")
     done = do(user, tool, "run", "./verdicts", "race", RACY_KERNEL, **NOBODY)
     assert "writes it through argument 0 (`y`)" in " ".join(done.stderr.split())
-    # `check` needs its library too.
-    done = user.bare(tool, "check", "./verdicts", "reset", OVERRUNNING_KERNEL, **NOBODY)
-    assert done.returncode == 1 and "out-of-bounds" in done.stderr, done.stderr
+    check_four_commands(user, tool)
     assert list(prefix.glob("share/man/man1/clwhy.1*"))
     assert (prefix / "share/bash-completion/completions/clwhy").exists()
     assert (prefix / "include/clwhy/launch.hpp").exists()
@@ -80,6 +103,8 @@ def test_deb(user, packages):
     assert "libdw1" in depends and "llvm" not in depends
     do(user, "dpkg-deb", "--extract", packages("*.deb"), "root")
     check_main_job(user, user.folder / "root/usr")
+    env = {"PYTHONPATH": str(user.folder / "root/usr/lib/python3/dist-packages"), "CLWHY_TOOL": ""}
+    assert "clwhy" in do(user, "/usr/bin/python3", "-Bm", "clwhy", "--version", env=env).stdout
 
 
 def test_tarball_through_a_link(user, packages):
@@ -96,9 +121,8 @@ def test_tarball_through_a_link(user, packages):
 def test_wheel(user, packages):
     prefix = pip_install(user, packages("*.whl"))
     check_main_job(user, prefix)
-    shutil.copy(ROOT / "tests/clients/twice.py", user.folder)
-    done = do(user, prefix / "bin/clwhy", "run", prefix / "bin/python", "twice.py", **NOBODY)
-    assert "launch" in done.stderr
+    check_python_package(user, prefix / "bin/python")
+    assert list(prefix.glob("lib/*/site-packages/clwhy/py.typed"))
     do(user, sys.executable, "-m", "pip", "--python", "venv/bin/python", "uninstall", "-y", "clwhy")
     assert not [path for path in prefix.rglob("*clwhy*") if path.is_file()]
 
@@ -112,7 +136,9 @@ def test_pip_names_what_a_build_needs(user):
 
 @from_source
 def test_pip_builds_from_a_git_url(user):
-    check_main_job(user, pip_install(user, f"git+{ROOT.as_uri()}"))
+    prefix = pip_install(user, f"git+{ROOT.as_uri()}")
+    check_main_job(user, prefix)
+    check_python_package(user, prefix / "bin/python")
 
 
 @from_source
