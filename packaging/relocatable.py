@@ -67,7 +67,9 @@ def write_wheel(prefix: Path, folder: Path, tag: Optional[str] = None) -> str:
                          strict_timestamps=False) as wheel:
         for path in sorted(prefix.rglob("*")):
             if path.is_file():
-                wheel.write(path, f"{NAME}.data/data/{path.relative_to(prefix)}")
+                # Windows's Scripts is not below the prefix in a user's own installation.
+                place = re.sub("^data/Scripts/", "scripts/", f"data/{path.relative_to(prefix)}")
+                wheel.write(path, f"{NAME}.data/{place}")
         for name, text in texts.items():
             wheel.writestr(name, text)
         record = "".join(record_line(name, wheel.read(name)) for name in wheel.namelist())

@@ -11,8 +11,9 @@ if(CLWHY_TESTS)
   list(APPEND parts googletest)
 endif()
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/windows-dependencies ${parts}
-                OUTPUT_VARIABLE CLWHY_WINDOWS_PREFIX OUTPUT_STRIP_TRAILING_WHITESPACE
+                OUTPUT_VARIABLE printed OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
+set(CLWHY_WINDOWS_PREFIX ${printed} CACHE INTERNAL "Packaging takes licences from here")
 
 list(PREPEND CMAKE_FIND_ROOT_PATH ${CLWHY_WINDOWS_PREFIX})
 include_directories(SYSTEM ${CLWHY_WINDOWS_PREFIX}/include)
