@@ -59,6 +59,8 @@ Json sarif_rule(const std::string& id, const Json& level) {
             {"problem.severity", level == "note" ? Json("recommendation") : level}}}};
 }
 
+bool has_words(const Json& text) { return !text.get<std::string>().empty(); }
+
 struct SarifPlace {
   std::string path;  // from the root, if it is in the checkout
   size_t line = 0, column = 0;
@@ -159,12 +161,12 @@ class SarifWriter {
   static std::string words_of(const Json& finding, bool is_at_kernel, bool has_line) {
     std::string words = finding["message"];
     if (const Json& site = finding["kernel_site"];
-        !is_at_kernel && !site.is_null() && site["text"] != "")
+        !is_at_kernel && !site.is_null() && has_words(site["text"]))
       words += fmt::format("\nLine {} of the kernel: {}", site["line"].get<size_t>(),
                            text::trim(site["text"].get<std::string>()));
     for (const auto& [key, label] : {std::pair{"remedy", "\nFix: "}, {"gain", "\nGain: "}})
-      if (finding[key] != "") words += label + finding[key].get<std::string>();
-    if (!has_line && finding["call"] != "")
+      if (has_words(finding[key])) words += label + finding[key].get<std::string>();
+    if (!has_line && has_words(finding["call"]))
       words += "\nThe call has no source line; a program built with -g has them.";
     return words;
   }
