@@ -26,7 +26,8 @@ struct Process {
   std::vector<std::string> command_line;
   double call_cost_ns = 0, timing_cost_ns = 0;  // the recorder's estimates of its own cost
   Time began;
-  std::optional<Time> ended;                  // only for an orderly exit
+  std::optional<Time> ended;      // only for an orderly exit
+  std::optional<Time> unloading;  // on Windows: from then on, only its libraries' destructors run
   std::vector<Content> provisional_contents;  // see trace/provisional.hpp
 };
 

@@ -100,10 +100,20 @@ enum Key : uint8_t { path };
 
 // Starts each program image: the first stream of a new process, also after fork and exec.
 namespace process {
-enum Word { pid, parent_pid, pointer_bytes, timing, mid_run, call_cost_ps, timing_cost_ps };
+enum Word {
+  pid,
+  parent_pid,
+  pointer_bytes,
+  timing,
+  mid_run,
+  call_cost_ps,
+  timing_cost_ps,
+  unloading
+};
 enum Key : uint8_t { executable, command_line /* NUL-separated */, loader /* path */ };
 enum class Timing : uint8_t { automatic, all, off };
 // mid_run: recording began after the program had made OpenCL calls.
+// unloading: the process exits, and Windows now ends its other threads and unloads its libraries.
 // call_cost_ps, timing_cost_ps: the recorder's measure of what it adds to a call, and further to
 // a command that it times. A repeated record updates the nonzero words and the keys it has.
 }  // namespace process

@@ -36,6 +36,7 @@ def programs(wine_is_ready, tmp_path_factory):
     renamed.write_bytes(LOADER.read_bytes())
     return SimpleNamespace(
         linked=linked, library=library, renamed=renamed,
+        late=cross_compile(source, folder / "late.dll", "-DLIBRARY", "-DLOADED", "-shared"),
         loaded=cross_compile(source, folder / "loaded.exe", "-municode", "-DLOADED"),
         with_library=cross_compile(source, folder / "with-library.exe", "-municode", "-DLOADED",
                                    "-Wl,-u,library_function", library))

@@ -51,11 +51,11 @@ def summary(report, case=""):
 
 
 @pytest.mark.parametrize("name, case", list(cases()))
-def test_examples(whole_tool, name, case):
-    there = whole_tool.run(WINDOWS_BUILD / "bin" / name, case, expect=None).trace
+def test_examples(windows, name, case):
+    there = windows.run(WINDOWS_BUILD / "bin" / name, case, expect=None).trace
     # Read on Linux, a trace also gets the rules that need the compiler helper.
-    assert summary(whole_tool.linux.report(there), case) == summary(
-        whole_tool.linux.diagnose(example(name), case, expect=None), case)
+    assert summary(windows.report(there), case) == summary(
+        windows.linux.diagnose(example(name), case, expect=None), case)
 
 
 def test_a_script_on_pyopencls_wheel(whole_tool):

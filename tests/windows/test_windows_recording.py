@@ -46,6 +46,12 @@ def test_calls_before_the_recorder_make_the_trace_incomplete(windows, programs):
     assert "while loading" in " ".join(windows.linux("report", early.trace).stdout.split())
 
 
+def test_calls_after_the_loader_is_gone_are_one_finding(windows, programs):
+    report = windows.diagnose(programs.loaded, "release-late", programs.late, "OpenCL.dll")
+    [late] = findings(report, "call-failed")
+    assert (late["evidence"]["cause"], late["evidence"]["consequence_count"]) == ("after-exit", 1)
+
+
 def test_arguments_reach_the_program_as_they_were(windows, programs):
     words = ["", "two words", 'say "hi"', "C:\\dir\\", 'end\\"', "é 日本 🙂", "*", "%PATH%", "a&b|c^"]
     done = windows.run(programs.linked, "words", *words)

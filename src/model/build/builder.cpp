@@ -175,7 +175,9 @@ void Builder::on_thread_record(ThreadState& thread, const Record& record, Time t
     case Kind::module: return process.sites.add_module(record);
     case Kind::site: return process.sites.add_site(record);
     case Kind::blob: return catalog_.add_blob_part(record);
-    case Kind::process: return describe_process(process, record);
+    case Kind::process:
+      if (record[trace::process::unloading]) model_.processes[process.id].unloading = time;
+      return describe_process(process, record);
     case Kind::callback_begin: return begin_callback(thread, record, time);
     case Kind::process_end: model_.processes[process.id].ended = time; break;
     case Kind::thread_end:

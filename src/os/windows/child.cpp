@@ -120,6 +120,7 @@ void start_up(int argc, char** argv) {
   // Our output is the same bytes on every system.
   _fmode = _O_BINARY;
   for (FILE* stream : {stdin, stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+  setvbuf(stderr, nullptr, _IONBF, 0);  // or a console may get a character one byte at a time
   // A driver that crashes in one of our children must not bring up a dialog.
   SetUnhandledExceptionFilter([](EXCEPTION_POINTERS* crash) -> LONG {
     return TerminateProcess(GetCurrentProcess(), crash->ExceptionRecord->ExceptionCode);

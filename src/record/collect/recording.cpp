@@ -30,7 +30,7 @@ constexpr uint64_t wait_for_descendants_ns = 2'000'000'000;
 }  // namespace
 
 void print_message(std::string_view message) {
-  fprintf(stderr, "clwhy: %s\n", text::printable(message).c_str());
+  fputs(("clwhy: " + text::printable(message) + "\n").c_str(), stderr);
 }
 
 Recording::OwnedPool::~OwnedPool() {

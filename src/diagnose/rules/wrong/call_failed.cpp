@@ -37,7 +37,7 @@ const Rule call_failed{
         "`svm-unsupported`, `kernel-name`, `stale-binary`, `not-built`, `kernels-attached`, "
         "`queue-properties`.\n\n"
         "Others: `failed-prerequisite`, `cancelled`, `possible-fault`, `empty-wait`, `set-twice`, "
-        "`event-status`, `answer-too-long`.",
+        "`event-status`, `answer-too-long`, `after-exit`.",
     .example = "example-mistakes out-of-range",
     .remedy = Remedy::correct_call};
 
@@ -78,6 +78,13 @@ void describe_failure(const Model& model, Finding& finding, CallId call, Cause c
 }
 
 Cause best_cause(Inquiry& inquiry, CallId call) {
+  if (failed_after_exit(inquiry.model, call))
+    return {
+        "after-exit", "it came while the process was exiting",
+        "release OpenCL objects before main returns, or leave them to the system; not from a DLL's "
+        "static destructor or DllMain",
+        "Windows had ended the driver's threads and was unloading libraries, so OpenCL may have "
+        "been gone."};
   const CallDetail* detail = inquiry.model.detail(call);
   const MaybeCause cause = detail ? cause_of_call(inquiry, call, *detail) : MaybeCause();
   return cause ? *cause : plain_cause(inquiry.model.calls[call], detail);

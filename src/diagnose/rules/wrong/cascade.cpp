@@ -77,6 +77,10 @@ class CascadeTracker {
   }
 
   CallId root_of(CallId id) {
+    if (failed_after_exit(model_, id)) {
+      const auto [first, is_first] = after_exit_.try_emplace(key_for(id, {}).first, id);
+      return is_first ? CallId() : first->second;
+    }
     for (const Misuse& misuse : misuses_between(model_, id, id)) {
       // A failed enqueue leaves its event's variable as it was; other calls return NULL.
       const Type type = parameter_of(model_, misuse).type;
@@ -97,6 +101,7 @@ class CascadeTracker {
   const Model& model_;
   std::map<std::pair<ProcessId, Type>, Failure> unmade_;
   std::map<ObjectId, CallId> unbuilt_;  // programs, each with the first cause
+  std::map<ProcessId, CallId> after_exit_;
 };
 
 }  // namespace
@@ -128,17 +133,19 @@ void add_consequences(const Inquiry& inquiry, Finding& finding) {
     }
   }
   if (!count) return;
+  const bool is_after_exit = failed_after_exit(model, finding.occurrences[0].call);
   // A build's explanation ends with its log.
   finding.explanation += fmt::format(
-      "{}The program went on without the result, so {} went wrong too{} {}.",
+      "{}{} {} went wrong too{} {}.",
       finding.explanation.find('\n') == std::string::npos ? " " : "\n",
+      is_after_exit ? "For the same reason," : "The program went on without the result, so",
       text::count(count, "later call"), count > 1 ? ", beginning with" : ":", listed[0]);
   finding.evidence.emplace_back("consequence_count", whole(count));
   finding.evidence.emplace_back("consequences", listed);
 
   finding.severity = Severity::error;
   finding.minor = false;
-  finding.remedy += " Check what the call returns.";
+  if (!is_after_exit) finding.remedy += " Check what the call returns.";
 }
 
 }  // namespace clwhy::diagnose::wrong

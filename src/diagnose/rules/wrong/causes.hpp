@@ -36,4 +36,11 @@ bool is_given_up_on(const Model& model, CallId call);
 // The call only asks what the system can do, or the program tried something else in its place.
 bool is_probe(const Model& model, CallId call);
 
+// The loader's answer once Windows has unloaded it, as the process exits.
+inline bool failed_after_exit(const model::Model& model, model::CallId id) {
+  const model::Call& call = model.calls[id];
+  const auto unloading = model.processes[model.threads[call.thread].process].unloading;
+  return call.status == CL_INVALID_OPERATION && unloading && call.begin >= *unloading;
+}
+
 }  // namespace clwhy::diagnose::wrong

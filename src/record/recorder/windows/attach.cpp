@@ -7,6 +7,7 @@
 #include "os/windows/injection.hpp"
 #include "record/recorder/calls/thread.hpp"
 #include "record/recorder/entry/linker.hpp"
+#include "record/recorder/support/slots.hpp"
 #include "record/recorder/support/system.hpp"
 #include "record/recorder/timing/watcher.hpp"
 #include "record/recorder/transport/membership.hpp"
@@ -60,6 +61,8 @@ void exit_process(DWORD status) {
   // Ctrl-C ends a program this way, and so does Microsoft's C library after a crash.
   is_cut_off = std::ranges::count(os::windows_endings, status, &os::WindowsEnding::status);
   stop_watcher();
+  if (Stream* stream = membership.pid && !is_cut_off ? this_stream() : nullptr)
+    stream->write(slot::rare, trace::Kind::process, ticks(), {0, 0, 0, 0, 0, 0, 0, true});
   real_exit_process(status);
 }
 
@@ -100,8 +103,9 @@ void CALLBACK on_image(ULONG event, const LoadNotice* notice, void* /*context*/)
 
 bool is_being_loaded_as_layer() {
   void* frames[60];
-  return std::any_of(frames, frames + RtlCaptureStackBackTrace(0, std::size(frames), frames, nullptr),
-                     [](void* frame) { return has_role(module_at(to_word(frame)), Module::Role::library); });
+  return std::any_of(
+      frames, frames + RtlCaptureStackBackTrace(0, std::size(frames), frames, nullptr),
+      [](void* frame) { return has_role(module_at(to_word(frame)), Module::Role::library); });
 }
 
 // A driver that is here already has served a library that the program links, as that started.
