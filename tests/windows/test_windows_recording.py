@@ -83,6 +83,11 @@ def test_what_cannot_run_gets_a_reason(windows):
     assert not list(windows.folder.glob("*.clwhy"))
 
 
+def test_a_name_is_looked_up_as_cmd_does(windows):
+    (windows.folder / "hostname.bat").write_text("@echo ours\n")  # Windows has a hostname.exe
+    assert windows("run", "--", "hostname").stdout == "ours\n"
+
+
 def test_children_are_followed_through_a_shell(windows, programs):
     (windows.folder / "twice.bat").write_text("@%1 ask 2\n@%1 ask 3\n")
     report = windows.diagnose(programs.linked, "start", f"cmd /c twice.bat {quoted(programs.linked, '')}")

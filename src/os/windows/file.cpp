@@ -38,7 +38,11 @@ void release_lock(const File& file, uint64_t byte) {
 bool is_on_disk(const File& file) { return GetFileType(handle_of(file)) == FILE_TYPE_DISK; }
 
 File open_name(const char* path, DWORD access, DWORD flags = 0) {
-  return open_file(path, access, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | flags);
+  flags |= FILE_FLAG_BACKUP_SEMANTICS;
+  File file = open_file(path, access, OPEN_EXISTING, flags);
+  if (file || GetLastError() != ERROR_CANT_ACCESS_FILE) return file;
+  // The alias of an app from the Store, such as python.exe, can be run but not followed.
+  return open_file(path, access, OPEN_EXISTING, flags | FILE_FLAG_OPEN_REPARSE_POINT);
 }
 
 bool move_in_one_step(const char* from, const char* to) {
@@ -191,19 +195,24 @@ bool resolve_path(const char* path, Path& absolute) {
          !to_utf8({whole, size}, absolute).empty();
 }
 
-// As cmd does, this looks in the current folder first.
+// As cmd does, this looks in the current folder first, and only there for a name with a folder.
 bool find_on_path(const char* name, Path& found) {
-  constexpr DWORD longest_variable = 32'767;
-  wchar_t folders[longest_variable + 3] = L".;", whole[sizeof found];
-  GetEnvironmentVariableW(L"PATH", folders + 2, longest_variable + 1);
-  for (const char* ending : {".exe", ".com", ".bat", ".cmd", ""}) {
-    snprintf(found, sizeof found, "%s%s", name, ending);
-    const DWORD size = SearchPathW(folders, Wide(found), nullptr, std::size(whole), whole, nullptr);
-    if (size < std::size(whole) &&
-        status_of(to_utf8({whole, size}, found).data()).kind == FileStatus::Kind::regular)
-      return true;
+  const char* list = strpbrk(name, "/\\:") ? nullptr : getenv("PATH");
+  for (std::string_view folder, rest = list ? list : "";;) {
+    for (const char* ending : {".com", ".exe", ".bat", ".cmd", ""}) {
+      Path tried;
+      snprintf(tried, sizeof tried, "%.*s%s%s%s", static_cast<int>(folder.size()), folder.data(),
+               folder.empty() ? "" : "\\", name, ending);
+      // A file without any ending may be a script for another shell.
+      if ((*ending || strchr(name, '.')) && status_of(tried).kind == FileStatus::Kind::regular)
+        return resolve_path(tried, found);
+    }
+    if (rest.empty()) return false;
+    folder = {rest.data(), std::min(rest.find(';'), rest.size())};
+    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
+    if (folder.size() > 1 && folder.starts_with('"') && folder.ends_with('"'))
+      folder = {folder.data() + 1, folder.size() - 2};
   }
-  return false;
 }
 
 bool gains_privileges(const char* /*program*/) { return false; }  // it would not start at all

@@ -55,8 +55,8 @@ Draft::Draft(const std::string& target) : target_(target) {
   if (status_of(target.c_str(), false).id != status_of(target.c_str()).id)
     if (const File linked = File::open(target.c_str(), File::Mode::write))
       target_ = path_of(handle_of(linked));
-  std::string name = folder_of(target_) + "\\.clwhy-" + std::to_string(GetCurrentProcessId()) +
-                     "-" + std::to_string(monotonic_ns());
+  std::string name = target_.substr(0, target_.size() - name_of(target_).size()) + ".clwhy-" +
+                     std::to_string(GetCurrentProcessId()) + "-" + std::to_string(monotonic_ns());
   file_ = File::open(name.c_str(), File::Mode::create_new);
   if (file_) path_ = std::move(name);
 }

@@ -180,6 +180,11 @@ void Pool::note_exec(uint32_t pid) const {
   header_->exec_pids[header_->execs++ % std::size(header_->exec_pids)] = pid;
 }
 
+void Pool::forget_exec(uint32_t pid) const {
+  for (std::atomic<uint32_t>& noted : header_->exec_pids)
+    if (uint32_t expected = pid; noted.compare_exchange_strong(expected, 0)) return;
+}
+
 void Pool::note_unrecordable(const char* program, const char* why) const {
   if (header_->unrecordable_programs++ == 0)
     snprintf(header_->unrecordable_reason, sizeof header_->unrecordable_reason,

@@ -57,6 +57,7 @@ class Pool {
   bool collector_lives() const;
 
   void note_exec(uint32_t pid) const;
+  void forget_exec(uint32_t pid) const;  // it holds its lock now, and its id may soon be used again
   void note_unrecordable(const char* program, const char* why) const;  // the trace is incomplete
   // Whether any process that descends from the program lives, and so may yet call OpenCL.
   bool has_descendants(const os::File& file) const;

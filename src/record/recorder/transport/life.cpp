@@ -1,10 +1,10 @@
 // How processes and threads join the trace and leave it.
 #include <cstring>
 
-#include "os/clock.hpp"
 #include "os/memory.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
+#include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/system.hpp"
 #include "record/recorder/transport/membership.hpp"
 #include "record/recorder/transport/own_collector.hpp"
@@ -56,7 +56,7 @@ Stream* StreamLife::start() {
   for (State seen = State::outside; !state_.compare_exchange_strong(seen, State::joining);
        seen = State::outside) {
     if (seen != State::joining) return seen == State::joined ? make_stream(false) : nullptr;
-    os::sleep_ns(10'000);
+    if (!nap()) return nullptr;
   }
   Stream* stream = join();
   state_ = stream ? State::joined : State::refused;

@@ -127,6 +127,9 @@ void note_calls_before_us() {
   if (!membership.pool ||
       Image(GetModuleHandleW(L"clwhy-recorder.dll")).base() != Image::of_recorder().base())
     return;
+  // A file system without locks leaves only the id to go by.
+  if (membership.pool.reopen().byte_is_locked(0))
+    membership.pool.forget_exec(GetCurrentProcessId());
   keep_loaded(own_path);
   Image::of_recorder().path(own_path);
   real_create_process = os::system_function<CreateUserProcess>(L"ntdll", "NtCreateUserProcess");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/clock.hpp"
 #include "os/windows/win32.hpp"
 #include "record/recorder/support/spin_lock.hpp"
 #include "record/recorder/support/valgrind.hpp"
@@ -16,7 +17,10 @@ namespace clwhy::recorder {
 
 bool nap() {
   if (RtlDllShutdownInProgress()) return false;
-  if (!SwitchToThread()) Sleep(1);
+  // The shortest sleep lasts 15.6 ms. This yields even to a thread of lower priority.
+  constexpr uint64_t nap_ns = 70'000;
+  for (const uint64_t end = os::monotonic_ns() + nap_ns; os::monotonic_ns() < end;)
+    SwitchToThread();
   return true;
 }
 
