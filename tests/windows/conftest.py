@@ -29,7 +29,8 @@ def whole_tool(windows):
 
 @pytest.fixture(scope="session")
 def programs(wine_is_ready, tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("prógrams and dlls"), Path(__file__).parent / "program.c"
+    folder = tmp_path_factory.mktemp("prógrams and dlls")
+    source = Path(__file__).parent / "program.c"
     library = cross_compile(source, folder / "plug-in.dll", "-DLIBRARY", "-shared", LOADER)
     linked = cross_compile(source, folder / "línked 日本.exe", "-municode", LOADER)
     renamed = folder / "bundled-1f2e.dll"

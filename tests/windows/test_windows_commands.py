@@ -41,7 +41,8 @@ def test_a_trace_from_linux_reads_the_same(tool):
     for command in (["explain", trace.name, "spin"], ["diff", trace.name, trace.name],
                     ["sql", trace.name, "select count(*), sum(duration_ns) from calls"]):
         assert tool(*command).stdout == tool.linux(*command, env=without_helper).stdout
-    there, here = (json.loads(it("report", "--json", trace.name).stdout) for it in (tool, tool.linux))
+    there, here = (json.loads(it("report", "--json", trace.name).stdout)
+                   for it in (tool, tool.linux))
     assert there["findings"] == here["findings"] and there["accounting"] == here["accounting"]
 
 
@@ -66,7 +67,8 @@ def test_replay_and_repro_work_on_both_systems_without_the_header(tool, programs
     header = tool.folder / "inc" / "step.h"
     header.parent.mkdir()
     header.write_text("#define STEP 2\r\n")
-    done = tool.run(programs.linked, "header", flags=["--capture"], env={"BUILD_OPTIONS": r"-I .\inc"})
+    done = tool.run(programs.linked, "header", flags=["--capture"],
+                    env={"BUILD_OPTIONS": r"-I .\inc"})
     assert done.stdout == "10\n"
     header.unlink()
     for system in (tool, tool.linux):

@@ -90,7 +90,8 @@ def test_a_name_is_looked_up_as_cmd_does(windows):
 
 def test_children_are_followed_through_a_shell(windows, programs):
     (windows.folder / "twice.bat").write_text("@%1 ask 2\n@%1 ask 3\n")
-    report = windows.diagnose(programs.linked, "start", f"cmd /c twice.bat {quoted(programs.linked, '')}")
+    line = f"cmd /c twice.bat {quoted(programs.linked, '')}"
+    report = windows.diagnose(programs.linked, "start", line)
     assert report["complete"] and calls(report) == 6
 
 
@@ -125,7 +126,7 @@ def test_a_fault_that_is_survived_hides_no_call_and_gets_no_blame(windows, progr
 def test_a_crash_names_its_call(windows, programs):
     report = windows.diagnose(programs.linked, "crash", expect=5)  # Wine keeps the low byte
     [crash] = findings(report, "crash")
-    assert "an access violation (0xC0000005) during clGetPlatformIDs" in crash["headline"]
+    assert "access violation (0xC0000005) during clGetPlatformIDs" in crash["headline"]
     assert "// crashes" in source_line(crash["site"]) and report["run"]["exit_status"] == 0xC000_0005
 
 
