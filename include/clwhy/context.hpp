@@ -166,7 +166,7 @@ class Context : public detail::Shared<detail::ContextState> {
                               detail::ValueType element) const;
 
   template <class T>
-  static Reduction<T> typed(SharedKernel kernel) {
+  static Reduction<T> typed(SharedKernel&& kernel) {
     Reduction<T> made;
     made.state_ = std::move(kernel);
     return made;

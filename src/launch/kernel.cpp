@@ -74,8 +74,8 @@ KernelBuild* KernelState::with_blocks(std::size_t length, Keep keep) {
   return alike ? &other : nullptr;
 }
 
-std::shared_ptr<KernelState> KernelState::clone(std::shared_ptr<ProgramState> source) const {
-  auto copy = std::make_shared<KernelState>(source ? std::move(source) : program, name);
+std::shared_ptr<KernelState> KernelState::clone(const std::shared_ptr<ProgramState>& source) const {
+  auto copy = std::make_shared<KernelState>(source ? source : program, name);
   const std::size_t count = copy->arguments.size();
   copy->parameters = parameters;
   copy->parameters.resize(count);

@@ -75,7 +75,7 @@ struct KernelState {
               Handle<cl_kernel> own = {});
 
   /// With `source`, the same kernel in that program, which may add or drop hidden arguments.
-  std::shared_ptr<KernelState> clone(std::shared_ptr<ProgramState> source = nullptr) const;
+  std::shared_ptr<KernelState> clone(const std::shared_ptr<ProgramState>& source = nullptr) const;
   KernelBuild& build(Flavor flavor, Keep keep = Keep::on_disk);
   /// Null if the kernel cannot run with this BLOCK_LEN, or makes no use of it.
   KernelBuild* with_blocks(std::size_t length, Keep keep = Keep::on_disk);

@@ -211,7 +211,7 @@ Event Reducer::reduce_into(const Queue& queue, const Range& elements, const Byte
   const LentArgument lent(finish, finish_partials, partials);
   finish.set_index(finish_count, groups);
   // A condition that fails must stop both launches.
-  const Event done = run_stage(
+  Event done = run_stage(
       {finish, on, elements, on->out_of_order ? EventList(first) : conditions, want},
       plan_groups(last, 1, group_size(finish, last, bytes)), finish_result, result, bytes);
   if (timed) state_of(done).first_part = Handle<cl_event>::retain(state_of(first).handle.get());
