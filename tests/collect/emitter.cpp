@@ -17,11 +17,15 @@
 #include <vector>
 
 #include "numbered.hpp"
+#include "record/recorder/support/spin_lock.hpp"
+#include "record/recorder/support/system.hpp"
 #include "record/recorder/transport/stream.hpp"
 
 namespace recorder = clwhy::recorder;
 void recorder::hooks::thread_exit(Stream&) {}
 void recorder::hooks::process_exit(Stream&) {}
+bool recorder::system::is_exit_orderly() { return true; }
+bool recorder::nap() { return usleep(20), true; }
 
 namespace {
 

@@ -127,7 +127,8 @@ def test_a_crash_names_its_call(windows, programs):
     report = windows.diagnose(programs.linked, "crash", expect=5)  # Wine keeps the low byte
     [crash] = findings(report, "crash")
     assert "access violation (0xC0000005) during clGetPlatformIDs" in crash["headline"]
-    assert "// crashes" in source_line(crash["site"]) and report["run"]["exit_status"] == 0xC000_0005
+    assert "// crashes" in source_line(crash["site"])
+    assert report["run"]["exit_status"] == 0xC000_0005
 
 
 def test_terminated_programs_lose_no_record(windows, programs):
