@@ -45,7 +45,8 @@ class Tests:
         self.follower = Follower(*settings.suppressions, cwd=config.invocation_params.dir)
         config.add_cleanup(self.follower.close)
         self.starts: list[int] = []
-        self.owners: list[str] = []  # of the calls from each of those times on
+        # Of the calls from each of those times on.
+        self.owners: list[tuple[str, pytest.Item | None]] = []
         self.raising_lines: set[tuple[str, int]] = set()
         self.look_outside("while pytest started")
         patch = pytest.MonkeyPatch()
@@ -83,15 +84,18 @@ class Tests:
         seen, failures = Seen.of_report(report), []
         if "run" in report:
             self.starts.append(report["run"]["from_ns"])
-            self.owners.append(owner)
+            self.owners.append((owner, item))
         for finding in filter(is_mistake, map(Finding.from_json, report.get("findings", []))):
             if finding.severity not in self.failing:
                 if finding.severity == "warning" and not self.is_expected(finding, item):
                     seen.warnings.append([finding.rule, self.describe(finding.site),
                                           finding.headline])
             elif finding.kernel_site and finding.at_ns and finding.at_ns < self.starts[-1]:
-                launcher = self.owners[max(bisect.bisect(self.starts, finding.at_ns) - 1, 0)]
-                seen.strays.append(f"{launcher}, after it had ended: {self.describe(finding)}")
+                name, launcher = self.owners[max(bisect.bisect(self.starts, finding.at_ns) - 1, 0)]
+                if self.is_expected(finding, launcher):
+                    seen.expected += 1
+                else:
+                    seen.strays.append(f"{name}, after it had ended: {self.describe(finding)}")
             elif self.is_expected(finding, item):
                 seen.expected += 1
             else:

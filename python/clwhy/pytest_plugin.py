@@ -126,7 +126,8 @@ def pytest_configure(config: pytest.Config) -> None:
     settings = config.stash.get(SETTINGS, settings)
     summary = Summary(config, settings)
     config.pluginmanager.register(summary, "clwhy-summary")
-    if hasattr(config, "workerinput") or config.getoption("dist", "no") == "no":
+    has_workers = config.getoption("dist", "no") != "no" and config.getoption("tx", None)
+    if hasattr(config, "workerinput") or not has_workers:
         try:
             settings.record_this_process()
             config.pluginmanager.register(Tests(config, settings, summary), "clwhy-tests")

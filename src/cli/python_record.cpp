@@ -38,7 +38,7 @@ int record_for_python(const Arguments& arguments) {
   const RunOutcome outcome = record_and_summarize(options, Summary::left_out);
   if (arguments.has("--temporary")) {
     os::remove_file(outcome.trace.c_str());
-    remove(os::folder_of(outcome.trace).c_str());
+    os::remove_file(os::folder_of(outcome.trace).c_str());
   } else if (os::is_regular_file(outcome.trace)) {
     try {
       annotate_for_python(outcome.trace, !arguments.has("--silent"));

@@ -6,10 +6,11 @@
 #include <set>
 
 #include "diagnose/long/analysis.hpp"
+#include "os/paths.hpp"
 #include "text/paths.hpp"
+#include "text/patterns.hpp"
 #include "text/units.hpp"
 #include "text/words.hpp"
-#include "text/patterns.hpp"
 
 namespace clwhy::diagnose {
 namespace {
@@ -72,6 +73,10 @@ class SuppressionParser {
       list->push_back(read_word(" \t,"));
       if (list->back().empty() || (key != "file" && list->back().find('=') != std::string::npos))
         throw text::BadInput(fmt::format("{}= lacks a value", key));
+      for (const std::string_view other : {"rule=", "kernel=", "file="})
+        if (text::lower_case(list->back()).starts_with(other))
+          throw text::BadInput(
+              fmt::format("`{}` is taken for a file; only a space goes before it", list->back()));
     } while (skip(','));
   }
 
@@ -90,7 +95,13 @@ class SuppressionParser {
 
 // A pattern names a file or a folder at any depth, unless it starts with `/` or `./`. The folders
 // above the suppression file count only for a whole path.
-bool names_file(std::string pattern, const std::string& folder, const std::string& path) {
+bool names_file(std::string pattern, std::string folder, std::string path) {
+  if (text::is_windows_path(path) && !pattern.starts_with("../")) {
+    // Windows ignores case. A drive stays a capital, as in any uniform path.
+    for (std::string* it : {&folder, &path})
+      if (it->size() > 2) *it = it->substr(0, 2) + text::lower_case(it->substr(2));
+    pattern = text::lower_case(pattern);
+  }
   std::ranges::replace(pattern, '\\', '/');
   const auto covers = [](const std::string& whole, std::string start) {
     if (start.ends_with('/')) start.pop_back();
@@ -98,9 +109,12 @@ bool names_file(std::string pattern, const std::string& folder, const std::strin
   };
   if (pattern.starts_with("../")) return covers(path, text::uniform_path(pattern, folder));
   if (text::is_windows_path(pattern))
- return covers(text::lower_case(path), text::lower_case(text::uniform_path(pattern)));
+    return covers(text::lower_case(path), text::lower_case(text::uniform_path(pattern)));
   if (pattern.starts_with('/') && covers(path, pattern)) return true;
-  const std::optional<std::string> below = text::path_below(folder, path);
+  std::optional<std::string> below = text::path_below(folder, path);
+  // The compiler may have reached the checkout through a link.
+  if (const std::string real = below ? "" : os::real_path(path); !real.empty())
+    below = text::path_below(folder, real);
   if (pattern.starts_with("./")) pattern.erase(0, 1);
   if (pattern.starts_with('/')) return below && covers("/" + *below, pattern);
   return covers(below.value_or(path), "**/" + pattern);

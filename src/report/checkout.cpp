@@ -4,8 +4,8 @@
 
 #include "os/paths.hpp"
 #include "text/paths.hpp"
-#include "text/words.hpp"
 #include "text/patterns.hpp"
+#include "text/words.hpp"
 
 namespace clwhy::report {
 namespace {
@@ -41,12 +41,16 @@ std::optional<std::string> Checkout::find(const std::string& recorded) const {
   const std::string path = whole_path(recorded);
   if (os::is_regular_file(text::native_path(path))) {
     if (auto below = text::path_below(root_, path)) return below;
-    if (auto below = text::path_below(root_, text::uniform_path(os::real_path(text::native_path(path)))))
+    if (auto below =
+            text::path_below(root_, text::uniform_path(os::real_path(text::native_path(path)))))
       return below;
     // Unless the run was in another copy of the checkout, the file is somebody else's.
     if (text::path_below(root_, whole_path("x")) || !text::path_below(whole_path("."), path))
       return std::nullopt;
   }
+  // A run in this checkout with a file outside it: that is a library's, which was built elsewhere.
+  if (text::path_below(root_, whole_path("x")) && !text::path_below(root_, path))
+    return std::nullopt;
   // It was built or run in another place, such as a container.
   for (size_t at = 0; at != std::string::npos; at = path.find('/', at + 1))
     if (std::string tail = path.substr(at + (path[at] == '/'));
@@ -58,7 +62,8 @@ std::optional<std::string> Checkout::find(const std::string& recorded) const {
 const std::vector<std::string>& Checkout::lines_of(const std::string& file) {
   const auto [found, is_new] = files_.try_emplace(file);
   if (!is_new) return found->second;
-  const std::string text = os::read_file(text::native_path(file, root_), largest_source_file).value_or("");
+  const std::string text =
+      os::read_file(text::native_path(file, root_), largest_source_file).value_or("");
   for (size_t at = 0, end = 0; end != std::string::npos;) {
     end = text.find_first_of("\r\n", at);
     found->second.push_back(text.substr(at, end - at));

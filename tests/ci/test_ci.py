@@ -91,6 +91,7 @@ def test_a_line_suppresses_what_it_names(user, text, gone):
     ("file=vendor é", "needs quotation marks"),
     ("kernal=blur", "`kernal=` is none of"),
     ("kernel= file=a", "kernel= lacks a value"),
+    ("leak file=vendor, kernel=fft", "only a space goes before it"),
     ("file='a", "is not closed"),
     ("r\0a\0", "UTF-16"),
     pytest.param("#" * (2 << 20), "1 MiB", id="large"),

@@ -77,7 +77,7 @@ def test_a_crash_is_explained(user):
 
 def test_inside_another_program_it_stops_at_the_first_failure(user):
     start = ["-c", "import pyopencl, pytest, sys; sys.exit(pytest.main(sys.argv[1:]))"]
-    done = run_pytest(user, "--clwhy", "-x", start=start)
+    done = run_pytest(user, "--clwhy", "-x", "--dist=loadfile", start=start)  # without workers
     assert_as_named(done, 2)
 
 
