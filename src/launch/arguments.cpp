@@ -58,7 +58,9 @@ std::string value_bytes(const KernelState& kernel, std::size_t index, const Argu
     refuse_argument(kernel, index, CL_INVALID_ARG_VALUE,
                     explain_inexact(view.object, given, wanted));
   }
-  if (wanted.kind != Number::other && given.size != wanted.size * parameter.lanes) {
+  const bool is_number_for_vector = is_number(given) && parameter.lanes > 1;
+  if (wanted.kind != Number::other &&
+      (is_number_for_vector || given.size != wanted.size * parameter.lanes)) {
     refuse_argument(kernel, index, CL_INVALID_ARG_SIZE,
                     "it was given " + name_of_value(view) + "; convert it to cl_" + parameter.type);
   }

@@ -64,16 +64,24 @@ bool check_lengths(const Request& request, const ElementwiseFacts& facts, std::s
 void refuse_if_racing(const Request& request, std::size_t written, std::size_t other) {
   const KernelState& kernel = request.kernel;
   const KernelParameter& parameter = kernel.parameters[other];
-  if (!kernel.parameters[written].assigned || !parameter.indexed ||
-      kernel.arguments[written].offset == kernel.arguments[other].offset)
-    return;
+  if (!kernel.parameters[written].assigned) return;
   const auto used = [&](std::size_t index) {
     const Extent whole = extent_of(kernel.arguments[index]);
     const std::size_t element = element_bytes(kernel, index);
     return Extent{whole.root, whole.start + request.work.offset()[0] * element,
                   request.work.sizes()[0] * element};
   };
-  if (used(written).start == used(other).start || !used(written).overlaps(used(other))) return;
+  Extent shared = extent_of(kernel.arguments[other]);
+  shared.size = parameter.shared_reach.value_or(0) * element_bytes(kernel, other);
+  // Only of its first element is it sure that the body reads it.
+  if (parameter.shared_reach == 1U && request.work.sizes()[0] > 1 && used(written).overlaps(shared))
+    refuse_launch(request, CL_INVALID_VALUE,
+                  kernel.describe(written) +
+                      " is written, and holds the value that every element reads from " +
+                      kernel.describe(other) + ", so elements would race; copy that value first");
+  if (!parameter.indexed || kernel.arguments[written].offset == kernel.arguments[other].offset ||
+      used(written).start == used(other).start || !used(written).overlaps(used(other)))
+    return;
   refuse_launch(request, CL_INVALID_VALUE,
                 kernel.describe(written) + " is written, and overlaps " + kernel.describe(other) +
                     " at another offset, so elements would race; write to another buffer");
@@ -102,9 +110,12 @@ bool vectors_are_aligned(const KernelState& kernel, std::size_t first) {
   const std::size_t width = kernel.pinned ? kernel.pinned->vector_width : usual_width(device);
   for (std::size_t index = 0; !device.cpu && index < kernel.visible_count(); ++index) {
     const std::size_t element = element_bytes(kernel, index);
-    if (kernel.parameters[index].indexed && element != 0 &&
-        (start_address(kernel.arguments[index]) + first * element) % (width * element) != 0)
-      return false;
+    if (!kernel.parameters[index].indexed || element == 0) continue;
+    // Of a buffer over host memory, the device may use that memory or an aligned copy.
+    const Argument& argument = kernel.arguments[index];
+    for (const std::size_t start :
+         {std::size_t{start_address(argument)}, extent_of(argument).start})
+      if ((start + first * element) % (width * element) != 0) return false;
   }
   return true;
 }

@@ -42,6 +42,21 @@ TEST_F(Views, ElementwiseTakesAnyOffsetsAndOverlaps) {
                [&] { add.set_arg(2, numbers.slice(8, 100)).enqueue(queue, 100); });
 }
 
+TEST_F(Views, AValueThatAllElementsReadIsNotOverwritten) {
+  Buffer<int> few = context.buffer(std::vector<int>{2, 4, 6});
+  Elementwise divide = context.elementwise("divide", "int* y, const int* by", "y[i] /= *by;");
+  expect_error(CL_INVALID_VALUE, {"(int* y) is written", "race"},
+               [&] { divide.set_args(few, few.slice(0, 1)).enqueue(queue, 3); });
+  divide.set_args(few.slice(1, 2), few.slice(0, 1)).enqueue(queue, 2);
+  EXPECT_EQ(queue.to_vector(few), (std::vector<int>{2, 2, 3}));
+}
+
+TEST_F(Views, ANumberIsNoVectorOfItsSize) {
+  Kernel pair = context.build("kernel void pair(float2 both) {}").kernel("pair");
+  expect_error(CL_INVALID_ARG_SIZE, {"cl_float2"}, [&] { pair.set_arg(0, 2.0); });
+  pair.set_arg(0, cl_float2{{1, 2}});
+}
+
 TEST_F(Views, AKernelWithLocalMemoryTakesAnyOffset) {
   Kernel reverse = context
                        .build(R"(#define IN __global const
