@@ -97,6 +97,12 @@ def test_each_command_fits_the_option_tables(tables):
     assert not wrong
 
 
+def test_each_pytest_option_is_the_plugins():
+    plugin = "".join(path.read_text() for path in (ROOT / "python").rglob("*.py"))
+    shown = {name for page in WRITTEN for name in re.findall(r"--clwhy[\w-]*", text_of(page))}
+    assert shown == set(re.findall(r'addoption\(\s*"(--clwhy[\w-]*)"', plugin)) != set()
+
+
 def runnable(page):
     return [] if page.name in OTHER_SYSTEMS else [
         it for it in shell_commands(page)
