@@ -18,7 +18,8 @@ def build(folder: Path) -> None:
             "-DCLWHY_EXAMPLES=OFF", "-DCMAKE_INSTALL_LIBDIR=lib",
             *shlex.split(os.environ.get("CMAKE_ARGS", "")))
     except (FileNotFoundError, subprocess.CalledProcessError):
-        needed = (ROOT / "scripts/packages/build.txt").read_text().split()
+        listed = (ROOT / "scripts/packages/build.txt").read_text().splitlines()
+        needed = [line for line in listed if not line.startswith("#")]
         sys.exit("clwhy is built from C++, and CMake is missing or could not set that up. "
                  f"On Debian 12:\n  sudo apt install {' '.join(needed)}")
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0))

@@ -7,6 +7,7 @@
 #include "cli/adb_install.hpp"
 #include "cli/status_line.hpp"
 #include "cli/summary.hpp"
+#include "cli/suppressions.hpp"
 #include "opencl/cl.hpp"
 #include "os/paths.hpp"
 #include "os/signals.hpp"
@@ -16,7 +17,6 @@
 #include "text/units.hpp"
 #include "text/words.hpp"
 #include "trace/writer.hpp"
-#include "cli/suppressions.hpp"
 
 namespace clwhy::cli {
 namespace {

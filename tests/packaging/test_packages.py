@@ -131,7 +131,7 @@ def test_pip_names_what_a_build_needs(user):
     build = "import backend; backend.build_wheel('.')"
     done = user.bare(sys.executable, "-Bc", build,
                      env={"PYTHONPATH": str(ROOT / "packaging"), "PATH": "/none"})
-    assert done.returncode == 1 and "apt install cmake" in done.stderr
+    assert done.returncode == 1 and "apt install clang-15 cmake" in done.stderr
 
 
 @from_source

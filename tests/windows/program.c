@@ -26,15 +26,15 @@ static void ask(int times) {
 #ifdef LIBRARY
 __declspec(dllexport) void library_function(void) { ask(1); }
 
-static __typeof__(&clReleaseContext) release_late;
+static __typeof__(&clReleaseContext) call_late;
 static cl_context kept;
-__declspec(dllexport) void release_at_exit(void* function, cl_context context) {
-  release_late = function, kept = context;
+__declspec(dllexport) void call_at_exit(void* function, cl_context context) {
+  call_late = function, kept = context;
 }
 
 BOOL WINAPI DllMain(HINSTANCE self, DWORD event, void* unused) {
   if (event == DLL_PROCESS_ATTACH && getenv("ASK_WHILE_LOADING")) ask(1);
-  if (event == DLL_PROCESS_DETACH && kept) release_late(kept), release_late(kept);
+  if (event == DLL_PROCESS_DETACH && kept) call_late(kept), call_late(kept);
 #ifndef LOADED
   if (event == DLL_PROCESS_DETACH) ask(1);
 #endif
@@ -116,7 +116,7 @@ static void wait_for_ever(void) {
 int wmain(int count, wchar_t** words) {
 #define IS(name) (wcscmp(words[1], L##name) == 0)
 #ifdef LOADED
-  if (IS("release-late")) LoadLibraryW(words[2]);  // first, and so it is unloaded last
+  if (IS("call-late")) LoadLibraryW(words[2]);  // first, and so it is unloaded last
   loader = LoadLibraryW(words[--count]);
 #endif
   if (IS("launch")) launch("kernel void count(global int* n) { *n += 1; }", "");
@@ -142,10 +142,10 @@ int wmain(int count, wchar_t** words) {
       GetProcAddress(plug_in, "library_function")();
       if (i == 0) FreeLibrary(plug_in);
     }
-  if (IS("release-late")) {
+  if (IS("call-late")) {
     cl_device_id device;
-    GetProcAddress(GetModuleHandleW(L"late.dll"), "release_at_exit")(CL(clReleaseContext),
-                                                                     new_context(&device));
+    GetProcAddress(GetModuleHandleW(L"late.dll"), "call_at_exit")(CL(clRetainContext),
+                                                                  new_context(&device));
   }
   if (IS("threads"))
     for (int i = 0; i < 40; i++)

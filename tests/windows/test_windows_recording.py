@@ -47,7 +47,7 @@ def test_calls_before_the_recorder_make_the_trace_incomplete(windows, programs):
 
 
 def test_calls_after_the_loader_is_gone_are_one_finding(windows, programs):
-    report = windows.diagnose(programs.loaded, "release-late", programs.late, "OpenCL.dll")
+    report = windows.diagnose(programs.loaded, "call-late", programs.late, "OpenCL.dll")
     [late] = findings(report, "call-failed")
     assert (late["evidence"]["cause"], late["evidence"]["consequence_count"]) == ("after-exit", 1)
 

@@ -160,8 +160,9 @@ void PeFile::mend_clangs_names(std::span<char> tables) const {
 std::string PeFile::dwarf_as_elf() {
   std::string image(sizeof(Elf64_Ehdr), '\0'), names(1, '\0');
   std::vector<Elf64_Shdr> headers(1);
-  for (const std::string name :
+  for (const char* short_name :
        {"info", "abbrev", "line", "line_str", "str", "str_offsets", "addr", "ranges", "rnglists"}) {
+    const std::string name = short_name;
     const auto section = std::ranges::find(sections_, ".debug_" + name, &Section::name);
     if (section == sections_.end()) continue;
     const size_t offset = image.size();
