@@ -54,6 +54,7 @@ bool is_meant_as_trace(const std::string& word) {
 // Empty if the user asked for help. `words` are those after the command's name.
 std::optional<Arguments> parse(const Command& command, const std::vector<std::string>& words) {
   CLI::App app;
+  app.allow_windows_style_options(false);  // a word that starts with a slash is a path
   std::map<std::string_view, CLI::Option*> declared;
   const Option* program = nullptr;
   for (const Option& option : command.options) {

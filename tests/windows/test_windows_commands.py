@@ -41,7 +41,7 @@ def test_a_trace_from_linux_reads_the_same(tool):
     for command in (["explain", trace.name, "spin"], ["diff", trace.name, trace.name],
                     ["sql", trace.name, "select count(*), sum(duration_ns) from calls"]):
         assert tool(*command).stdout == tool.linux(*command, env=without_helper).stdout
-    there, here = (json.loads(it("report", "--json", trace.name).stdout)
+    there, here = (json.loads(it("report", "--json", str(trace)).stdout)
                    for it in (tool, tool.linux))
     assert there["findings"] == here["findings"] and there["accounting"] == here["accounting"]
 
