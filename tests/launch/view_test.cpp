@@ -43,12 +43,12 @@ TEST_F(Views, ElementwiseTakesAnyOffsetsAndOverlaps) {
 }
 
 TEST_F(Views, AValueThatAllElementsReadIsNotOverwritten) {
-  Buffer<int> few = context.buffer(std::vector<int>{2, 4, 6});
-  Elementwise divide = context.elementwise("divide", "int* y, const int* by", "y[i] /= *by;");
-  expect_error(CL_INVALID_VALUE, {"(int* y) is written", "race"},
+  Buffer<float> few = context.buffer(std::vector<float>{2, 4, 6});
+  Elementwise divide = context.elementwise("divide", "float* y, const float* by", "y[i] /= *by;");
+  expect_error(CL_INVALID_VALUE, {"(float* y) is written", "race"},
                [&] { divide.set_args(few, few.slice(0, 1)).enqueue(queue, 3); });
   divide.set_args(few.slice(1, 2), few.slice(0, 1)).enqueue(queue, 2);
-  EXPECT_EQ(queue.to_vector(few), (std::vector<int>{2, 2, 3}));
+  EXPECT_EQ(queue.to_vector(few), (std::vector<float>{2, 2, 3}));
 }
 
 TEST_F(Views, ANumberIsNoVectorOfItsSize) {

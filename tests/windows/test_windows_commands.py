@@ -100,7 +100,7 @@ def test_kernels_are_looked_into_on_linux(tool):
 
 
 def test_keep_last_cuts_a_trace_that_is_open(tool, programs):
-    done = tool.run(programs.linked, "ask", "600000", flags=["--keep-last", "256KiB"])
+    done = tool.run(programs.linked, "ask", "3000000", flags=["--keep-last", "1MiB"])
     report = tool.report(done.trace)
-    assert report["calls"]["clGetPlatformIDs"]["count"] == 600_000
+    assert report["calls"]["clGetPlatformIDs"]["count"] == 3_000_000
     assert report["run"]["kept_from_ns"] > 0 and len(list(tool.folder.iterdir())) == 1

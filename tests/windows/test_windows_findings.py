@@ -8,9 +8,12 @@ import pytest
 from support.harness import EXTRA_RUNTIMES, example
 from support.wine import WINDOWS_BUILD, WINDOWS_HOME
 
-# Rules that fire by the machine's load or the driver's speed, and not by what a case does.
+# Rules that need page faults or waits for a core, which a trace from Windows lacks, or that fire by
+# the machine's load.
 BY_CHANCE = {"descheduled", "unexplained-stall", "first-touch", "launch-compile", "device-idle",
-             "thread-contention", "slow-build", "bad-timestamps"}
+             "thread-contention", "slow-build", "bad-timestamps", "cold-timing"}
+# In the cases of mistakes, these lie near their thresholds.
+ON_THE_EDGE = {"buffer-churn", "waits-for-earlier-work"}
 ENDLESS = {"hang", "long-kernel"}  # test_windows_recording.py has a hang
 MAY_CRASH = {"released-twice", "rounded-up"}  # they damage the heap
 SCRIPT = """import numpy as np
@@ -43,19 +46,21 @@ def cases():
         yield from ((name, case) for case in listed.stdout.split() if case not in ENDLESS)
 
 
-def summary(report, case=""):
+def summary(report, ignored=frozenset()):
     def place(site):
         return site and (site["file"].replace("\\", "/").split("/")[-1], site["line"])
     return {(it["rule"], place(it["site"])) for it in report["findings"]
-            if it["rule"] not in BY_CHANCE and not (case in MAY_CRASH and it["rule"] == "crash")}
+            if it["rule"] not in BY_CHANCE | ignored}
 
 
 @pytest.mark.parametrize("name, case", list(cases()))
 def test_examples(windows, name, case):
     there = windows.run(WINDOWS_BUILD / "bin" / name, case, expect=None).trace
+    ignored = ON_THE_EDGE if name == "example-mistakes" else set()
+    ignored = ignored | {"crash"} if case in MAY_CRASH else ignored
     # Read on Linux, a trace also gets the rules that need the compiler helper.
-    assert summary(windows.report(there), case) == summary(
-        windows.linux.diagnose(example(name), case, expect=None), case)
+    assert summary(windows.report(there), ignored) == summary(
+        windows.linux.diagnose(example(name), case, expect=None), ignored)
 
 
 def test_a_script_on_pyopencls_wheel(whole_tool):

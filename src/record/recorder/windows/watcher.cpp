@@ -29,8 +29,10 @@ void* watch_queues(void* /*unused*/) {
     return WaitForSingleObject(watcher_wakes, os::milliseconds_in(rest_ns)) != WAIT_TIMEOUT ||
            has_outlived_program();
   });
-  watcher_state = WatcherState::stopped;
-  SetEvent(watcher_has_stopped);
+  // The process exits next, and a thread that is killed while it ends may hold a lock of the
+  // system's. So this one is asleep by then.
+  if (watcher_state.exchange(WatcherState::stopped) == WatcherState::stopped)
+    SignalObjectAndWait(watcher_has_stopped, GetCurrentProcess(), INFINITE, FALSE);
   return nullptr;
 }
 
@@ -41,8 +43,9 @@ void start_watcher() {
   if (!watcher_state.compare_exchange_strong(absent, WatcherState::stopped)) return;
   watcher_wakes = CreateEventW(nullptr, TRUE, FALSE, nullptr);
   watcher_has_stopped = CreateEventW(nullptr, TRUE, FALSE, nullptr);
-  if (watcher_wakes && watcher_has_stopped && os::start_thread(watch_queues))
-    watcher_state = WatcherState::running;
+  if (!watcher_wakes || !watcher_has_stopped) return;
+  watcher_state = WatcherState::running;
+  if (!os::start_thread(watch_queues)) watcher_state = WatcherState::stopped;
 }
 
 // The exiting thread only waits, and not for long: it may hold a lock of the driver's.
