@@ -37,7 +37,7 @@ def test_old_calls_go_and_their_totals_and_findings_stay(clwhy):
 
 
 def test_a_size_holds_under_a_flood(clwhy):
-    done = clwhy.run(check_program("race_patterns"), "finished", 400_000,
+    done = clwhy.run(check_program("race_patterns"), "finished", 1_200_000,
                      flags=["--keep-last", "1MiB"])
     assert "keeps the calls from" in done.stderr and done.trace.stat().st_size < 1.5 * 2**20
 

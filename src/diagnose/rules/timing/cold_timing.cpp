@@ -65,7 +65,7 @@ void find_cold_timings(Inquiry& inquiry) {
   std::vector<Timed> kernels(model.kernel_names.size());
   for (const CommandId id : model.commands.ids()) {
     const Function* function = model.commands[id].stamps_read ? model.function_of(id) : nullptr;
-    if (!function) continue;
+    if (!function || is_librarys_reading(model, inquiry.readings.of(id))) continue;
     Timed& timed = kernels[function->name_index];
     timed.any_warm = timed.any_warm || labels.compiling(id) + labels.touching(id) == 0ns;
     if (!timed.any_warm) timed.cold.push_back(id);

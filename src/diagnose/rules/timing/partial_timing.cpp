@@ -131,6 +131,7 @@ void find_partial_timings(Inquiry& inquiry) {
     if (batch.missed() < min_missed_ratio * batch.read || batch.missed() < min_missed) return;
     // One of many launches alike is a fair sample.
     if (samples.include_one_like(batch.longest_unread)) return;
+    if (is_librarys_reading(model, inquiry.readings.of(batch.timed))) return;
     inquiry.groups.add(
         partial_timing,
         {inquiry.readings.of(batch.timed), batch.timed, batch.longest_unread, batch.missed()},

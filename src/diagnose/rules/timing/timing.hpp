@@ -38,4 +38,16 @@ struct Inquiry {
 using Search = void(Inquiry& inquiry);
 CLWHY_DECLARE_RULES(CLWHY_TIMING_RULES)
 
+// The launch library reads stamps to choose a launch, and those are no figure of the program's.
+inline bool is_librarys_reading(const model::Model& model, model::CallId reading) {
+  if (!reading || !model.calls[reading].site) return false;
+  for (const model::Frame& frame : model.sites[model.calls[reading].site].frames) {
+    if (frame.function.starts_with("clwhy::detail::launch_") ||
+        frame.function.starts_with("clwhy::detail::Tuner::"))
+      return true;
+    if (!frame.function.starts_with("clwhy::")) break;
+  }
+  return false;
+}
+
 }  // namespace clwhy::diagnose::timing
